@@ -1,0 +1,5 @@
+//! Flags and settings in, exit code out.
+
+pub fn main() -> std::process::ExitCode {
+    todo!()
+}

@@ -1,0 +1,1 @@
+//! Judges tests and patches.

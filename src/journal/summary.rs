@@ -1,0 +1,193 @@
+//! The fold of a journal: the state that stop conditions, `resume` and the reports read.
+
+use std::collections::BTreeMap;
+
+use super::{
+    Baseline, Candidate, Commit, Deferral, Event, Finding, Iteration, Ranking, Refusal, RepoPath,
+    Request, Start, Stop, TargetEnd, Totals,
+};
+
+#[derive(Debug, Clone, Default)]
+pub struct Summary {
+    pub start: Start,
+    pub baseline: Baseline,
+    pub ranking: Ranking,
+    pub warnings: Vec<String>,
+    pub targets: Vec<TargetSummary>,
+    pub iterations: Vec<Iteration>,
+    pub rejections: Vec<Rejection>,
+    pub findings: Vec<Finding>,
+    pub deferred: Vec<Deferral>,
+    pub usage: Usage,
+    /// Each file's coverage now.
+    pub files: BTreeMap<RepoPath, Totals>,
+    /// Candidates that were proposed and not yet judged, by id.
+    pub pending: BTreeMap<usize, Candidate>,
+    pub next_candidate: usize,
+    pub stop: Option<Stop>,
+}
+
+#[derive(Debug, Clone)]
+pub struct TargetSummary {
+    pub path: RepoPath,
+    pub reason: String,
+    pub before: Totals,
+    /// How often the writer was asked for new tests.
+    pub rounds: u32,
+    /// The try that the latest round has reached.
+    pub attempt: u32,
+    pub end: Option<TargetEnd>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Rejection {
+    pub target: RepoPath,
+    pub behaviour: String,
+    pub refusal: Refusal,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Usage {
+    pub seconds: f64,
+    pub requests: u64,
+    pub prompt_tokens: u64,
+    pub completion_tokens: u64,
+    /// In dollars; `None` where no price is set.
+    pub cost: Option<f64>,
+    /// Requests by class: `ok`, `rate_limited`, …
+    pub classes: BTreeMap<String, u64>,
+}
+
+impl Usage {
+    pub fn tokens(&self) -> u64 {
+        self.prompt_tokens + self.completion_tokens
+    }
+
+    fn add(&mut self, request: &Request) {
+        self.requests += 1;
+        self.prompt_tokens += request.prompt_tokens;
+        self.completion_tokens += request.completion_tokens;
+        if let Some(cost) = request.cost {
+            *self.cost.get_or_insert(0.0) += cost;
+        }
+        *self.classes.entry(request.class.clone()).or_default() += 1;
+    }
+}
+
+impl Summary {
+    /// Folds in an event that happened `seconds` into the session.
+    pub fn apply(&mut self, seconds: f64, event: &Event) {
+        self.usage.seconds = seconds;
+        match event {
+            Event::Started(start) => self.start = start.clone(),
+            Event::Notice { .. } => {}
+            Event::Warning { text } => self.warnings.push(text.clone()),
+            Event::Baseline(baseline) => {
+                self.files = baseline.files.clone();
+                self.baseline = baseline.clone();
+            }
+            Event::Ranked(ranking) => self.ranking = ranking.clone(),
+            Event::TargetStarted {
+                path,
+                reason,
+                before,
+            } => self.targets.push(TargetSummary {
+                path: path.clone(),
+                reason: reason.clone(),
+                before: *before,
+                rounds: 0,
+                attempt: 0,
+                end: None,
+            }),
+            Event::Requested(request) => self.usage.add(request),
+            Event::Proposed {
+                target,
+                attempt,
+                first_id,
+                candidates,
+            } => {
+                self.pending
+                    .extend((*first_id..).zip(candidates.iter().cloned()));
+                self.next_candidate = first_id + candidates.len();
+                if let Some(target) = self.target_mut(target) {
+                    target.rounds += u32::from(*attempt == 1);
+                    target.attempt = *attempt;
+                }
+            }
+            Event::Rejected {
+                candidate,
+                target,
+                behaviour,
+                refusal,
+            } => {
+                self.settle(*candidate);
+                self.rejections.push(Rejection {
+                    target: target.clone(),
+                    behaviour: behaviour.clone(),
+                    refusal: refusal.clone(),
+                });
+            }
+            Event::Iteration(iteration) => {
+                self.settle(iteration.candidate);
+                if let Some(commit) = &iteration.commit {
+                    self.files
+                        .insert(iteration.target.clone(), commit.target_after);
+                }
+                self.iterations.push(iteration.clone());
+            }
+            Event::Finding(finding) => self.findings.push(finding.clone()),
+            Event::Deferred(deferral) => self.deferred.push(deferral.clone()),
+            Event::TargetEnded { path, end } => {
+                self.pending.clear();
+                if let Some(target) = self.target_mut(path) {
+                    target.end = Some(*end);
+                }
+            }
+            Event::Measured { files } => self.files = files.clone(),
+            Event::Stopped(stop) => self.stop = Some(stop.clone()),
+        }
+    }
+
+    fn settle(&mut self, candidate: Option<usize>) {
+        if let Some(id) = candidate {
+            self.pending.remove(&id);
+        }
+    }
+
+    fn target_mut(&mut self, path: &RepoPath) -> Option<&mut TargetSummary> {
+        self.targets.iter_mut().rfind(|target| target.path == *path)
+    }
+
+    pub fn before(&self) -> Totals {
+        self.baseline.files.values().copied().sum()
+    }
+
+    pub fn after(&self) -> Totals {
+        self.files.values().copied().sum()
+    }
+
+    pub fn target_after(&self, target: &TargetSummary) -> Totals {
+        self.files
+            .get(&target.path)
+            .copied()
+            .unwrap_or(target.before)
+    }
+
+    pub fn commits(&self) -> impl DoubleEndedIterator<Item = (&Iteration, &Commit)> {
+        self.iterations
+            .iter()
+            .filter_map(|it| Some((it, it.commit.as_ref()?)))
+    }
+
+    /// The branch, once it has a commit.
+    pub fn branch(&self) -> Option<&str> {
+        self.commits().next().map(|_| self.start.branch.as_str())
+    }
+
+    /// The last commit of the session, or its base.
+    pub fn tip(&self) -> &str {
+        self.commits()
+            .next_back()
+            .map_or(&self.start.base, |(_, commit)| &commit.sha)
+    }
+}

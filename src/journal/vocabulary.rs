@@ -1,0 +1,235 @@
+//! The words that every layer shares: coverage counts, tests, oracles, citations and findings.
+
+use std::fmt;
+
+use camino::Utf8PathBuf;
+use serde::{Deserialize, Serialize};
+
+/// A path relative to the repository root.
+pub type RepoPath = Utf8PathBuf;
+
+/// Coverage counts as `(hit, total)`. `branches` is `None` where the tool reports none.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Totals {
+    pub lines: (u64, u64),
+    pub branches: Option<(u64, u64)>,
+}
+
+impl Totals {
+    /// Lines and branches counted together.
+    pub fn combined(&self) -> (u64, u64) {
+        let (hit, total) = self.branches.unwrap_or_default();
+        (self.lines.0 + hit, self.lines.1 + total)
+    }
+
+    /// Line+branch coverage. Nothing to cover counts as fully covered.
+    pub fn percent(&self) -> f64 {
+        match self.combined() {
+            (_, 0) => 100.0,
+            (hit, total) => 100.0 * hit as f64 / total as f64,
+        }
+    }
+}
+
+impl std::iter::Sum for Totals {
+    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
+        let add = |a: (u64, u64), b: (u64, u64)| (a.0 + b.0, a.1 + b.1);
+        parts.fold(Self::default(), |sum, part| Self {
+            lines: add(sum.lines, part.lines),
+            branches: sum.branches.into_iter().chain(part.branches).reduce(add),
+        })
+    }
+}
+
+/// One test as its file declares it. The cases of a table share one id.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct TestId {
+    pub file: RepoPath,
+    /// The enclosing classes, modules or `describe` titles, then the test's own name.
+    pub name: Vec<String>,
+}
+
+impl fmt::Display for TestId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.file)?;
+        self.name.iter().try_for_each(|part| write!(f, "::{part}"))
+    }
+}
+
+/// Where a test's expectation came from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Oracle {
+    Spec,
+    Inferred,
+    Observed,
+}
+
+impl Oracle {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Spec => "spec",
+            Self::Inferred => "inferred",
+            Self::Observed => "observed",
+        }
+    }
+}
+
+/// A quote that was found, word for word, in text that people wrote.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Citation {
+    pub path: Utf8PathBuf,
+    pub line: u32,
+    pub text: String,
+}
+
+/// The whole new text of one file.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Edit {
+    pub path: RepoPath,
+    pub text: String,
+}
+
+/// One test that a writer proposes. Nothing in it is trusted until the gate has run it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Candidate {
+    /// The qualified name of the function under test, where the writer names one.
+    pub function: Option<String>,
+    /// A short sentence, such as "total rejects a negative quantity".
+    pub behaviour: String,
+    pub oracle: Oracle,
+    /// The words of the spec that the writer says the expectation comes from.
+    pub quote: Option<String>,
+    /// A test file that holds this one test and what it needs.
+    pub code: String,
+    /// The test file that the writer chose, if it chose one.
+    pub file: Option<RepoPath>,
+    /// New files that the test needs, such as data.
+    pub support: Vec<Edit>,
+    /// The test is a documented example or error, transcribed by rule and not by a model.
+    pub transcribed: bool,
+}
+
+/// Why a test, patch or change was turned down.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Refusal {
+    pub kind: RefusalKind,
+    /// Written for the writer's next try and for the report.
+    pub detail: String,
+}
+
+impl Refusal {
+    pub fn new(kind: RefusalKind, detail: impl Into<String>) -> Self {
+        Self {
+            kind,
+            detail: detail.into(),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RefusalKind {
+    // What the test's text shows.
+    NoTest,
+    Syntax,
+    NoAssertion,
+    WeakAssertion,
+    SwallowedAssertion,
+    Skipped,
+    MocksSubject,
+    ReadsSource,
+    ExitsEarly,
+    Nondeterministic,
+    Duplicate,
+    InventedCitation,
+
+    // What running it shows.
+    BuildError,
+    NotRun,
+    Crashed,
+    TimedOut,
+    WrongExpectation,
+    NoGain,
+    NoMutantCaught,
+    Flaky,
+    CheckFailed,
+    BreaksSuite,
+
+    // What a bug claim or a patch shows.
+    WitnessDisagrees,
+    PatchTooLarge,
+    PatchSpecialCases,
+    PatchStillRed,
+
+    // What a diff shows.
+    TestDeleted,
+    TestSkipped,
+    TestWeakened,
+    TestChanged,
+    FixtureChanged,
+    ConfigChanged,
+    CoverageExcluded,
+    SourceChanged,
+    OutsideRepository,
+}
+
+impl fmt::Display for RefusalKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", heck::AsSnakeCase(format!("{self:?}")))
+    }
+}
+
+/// How a test was seen to fail.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "proof", rename_all = "snake_case")]
+pub enum Red {
+    Mutant {
+        path: RepoPath,
+        line: u32,
+        before: String,
+        after: String,
+        /// The first line of the failure.
+        message: String,
+    },
+    Fix {
+        /// The first line of the failure.
+        message: String,
+        citation: Citation,
+        /// A unified diff of the source.
+        patch: String,
+        /// `observed` tests that the fix contradicted and removed.
+        replaced: Vec<String>,
+    },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FindingKind {
+    Bug,
+    Question,
+}
+
+/// A bug that was not fixed, or a question that only people can answer.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Finding {
+    pub kind: FindingKind,
+    pub path: RepoPath,
+    pub function: String,
+    /// The function's first line.
+    pub line: u32,
+    pub summary: String,
+    pub citation: Option<Citation>,
+    /// The source of a test that reproduces it.
+    pub test: Option<String>,
+    /// A unified diff that would make the test pass, but was not committed.
+    pub suggestion: Option<String>,
+}
+
+/// Work that was left for people, with the reason.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Deferral {
+    pub path: RepoPath,
+    pub function: String,
+    pub reason: String,
+}

@@ -1,0 +1,15 @@
+//! Go.
+
+mod runner;
+mod source;
+mod testfile;
+
+use super::Language;
+
+pub static LANGUAGE: Language = Language {
+    name: "Go",
+    extensions: &["go"],
+    source: &source::SYNTAX,
+    tests: &testfile::SYNTAX,
+    detect: runner::detect,
+};

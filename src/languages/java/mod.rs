@@ -1,0 +1,15 @@
+//! Java.
+
+mod runner;
+mod source;
+mod testfile;
+
+use super::Language;
+
+pub static LANGUAGE: Language = Language {
+    name: "Java",
+    extensions: &["java"],
+    source: &source::SYNTAX,
+    tests: &testfile::SYNTAX,
+    detect: runner::detect,
+};

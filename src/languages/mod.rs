@@ -1,0 +1,36 @@
+//! One folder for each language: its syntax, its test syntax and its runners.
+
+pub mod go;
+pub mod java;
+pub mod javascript;
+pub mod python;
+pub mod rust;
+
+use camino::Utf8Path;
+
+use crate::runner::Detect;
+use crate::source::Syntax;
+use crate::testfile::TestSyntax;
+
+pub struct Language {
+    pub name: &'static str,
+    pub extensions: &'static [&'static str],
+    pub source: &'static Syntax,
+    pub tests: &'static TestSyntax,
+    pub detect: Detect,
+}
+
+pub static ALL: [&Language; 5] = [
+    &python::LANGUAGE,
+    &javascript::LANGUAGE,
+    &go::LANGUAGE,
+    &rust::LANGUAGE,
+    &java::LANGUAGE,
+];
+
+/// The language of a file, by its extension.
+pub fn of(path: &Utf8Path) -> Option<&'static Language> {
+    let extension = path.extension()?;
+    ALL.into_iter()
+        .find(|language| language.extensions.contains(&extension))
+}

@@ -1,0 +1,15 @@
+//! Rust.
+
+mod runner;
+mod source;
+mod testfile;
+
+use super::Language;
+
+pub static LANGUAGE: Language = Language {
+    name: "Rust",
+    extensions: &["rs"],
+    source: &source::SYNTAX,
+    tests: &testfile::SYNTAX,
+    detect: runner::detect,
+};

@@ -1,0 +1,28 @@
+//! A red/green test writer: every committed test has been seen to fail for the right reason.
+//!
+//! The product is the command line. `docs/architecture.md` maps the modules.
+#![allow(dead_code, unused_variables, unused_imports, clippy::todo)]
+
+mod cli;
+mod coverage;
+mod error;
+mod gate;
+mod journal;
+mod languages;
+mod llm;
+mod project;
+mod publish;
+mod rank;
+mod report;
+mod runner;
+mod session;
+mod settings;
+mod source;
+mod testfile;
+mod workspace;
+mod writer;
+
+/// Runs the command line of the current process and returns its exit code.
+pub fn main() -> std::process::ExitCode {
+    cli::main()
+}

@@ -1,0 +1,5 @@
+//! The `tw-loop` binary.
+
+fn main() -> std::process::ExitCode {
+    tw_loop::main()
+}

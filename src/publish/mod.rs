@@ -1,0 +1,1 @@
+//! Opens or updates the pull request.

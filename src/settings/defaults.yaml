@@ -1,0 +1,108 @@
+# Settings for tw-loop. A flag of the same name, or a variable such as TW_LOOP_MAX_ITERATIONS, overrides each.
+# Those marked "trusted" are ignored in a repository's tw-loop.yaml unless you pass --trust.
+
+# The version of this file's format.
+format: 1
+
+## The writer
+
+# builtin, model or agent. By default: agent if agent_command is set, model if model is set, else builtin.
+writer: null
+# The model's name at an OpenAI-compatible endpoint. The key comes from OPENAI_API_KEY.
+model: null
+# The endpoint's address; OPENAI_BASE_URL also sets it. Trusted.
+base_url: null
+# The model's context, in tokens. Prompts are cut to fit it, with room for the reply.
+context_tokens: 32000
+# The longest reply, in tokens.
+reply_tokens: 8000
+# Sent only if set.
+temperature: null
+# Seconds to wait for one reply.
+request_timeout: 600
+# Dollars per million tokens. Without both, cost shows as unknown.
+prompt_price: null
+completion_price: null
+# A shell command that runs your coding agent, with the prompt on standard input. Trusted.
+agent_command: null
+# Seconds that one run of the agent may take.
+agent_timeout: 900
+# Extra guidance on style, added to each prompt.
+instructions: null
+# Files that specify behaviour, besides doc comments, the README and docs/.
+spec: []
+
+## When to stop
+
+# 0 means no limit.
+max_iterations: 10
+# A target ends after `patience` iterations in a row that each gain under `min_gain` points. 0 turns this off.
+min_gain: 1.0
+patience: 2
+# Stop once line+branch coverage in scope reaches this percentage.
+goal: null
+# Budgets: seconds, tokens and dollars.
+max_time: null
+max_tokens: null
+max_cost: null
+# continue or stop, when a behaviour is specified nowhere.
+on_question: continue
+
+## What to write
+
+# coverage, or mutants to aim at the mutants that the suite misses.
+aim: coverage
+# When source may change for a confirmed bug: confirmed, ask or never.
+fix: confirmed
+# The most lines that a fix may add and remove.
+max_patch_lines: 40
+# Globs of files that are never targets.
+exclude: []
+# The same seed gives the same choices.
+seed: 0
+
+## The gate
+
+# The most mutants tried against one test.
+max_mutants: 8
+# Reruns of a new test, each under another hash seed and time zone.
+stability_runs: 2
+# A linter or type checker that each commit must pass.
+check_command: null
+# full runs the whole suite for every commit; affected runs the target's tests, and the whole suite at the end.
+suite: full
+# Tests proven at once. 0 means one for each core, up to four.
+jobs: 0
+# Go on, without fixes, although over a tenth of the suite fails.
+allow_red_baseline: false
+
+## Running the project
+
+# A shell command that runs the suite and writes a coverage report, in place of the detected runner.
+coverage_command: null
+# Where that report is, if not in a usual place.
+coverage_report: null
+# With coverage_command: a shell command that runs the test file {file}.
+test_command: null
+# With coverage_command: where the commands write JUnit XML or TAP (a path or glob; - is standard output).
+test_results: null
+# A shell command that prepares the worktree, once.
+setup_command: null
+# A shell command to run after a test was killed.
+reset_command: null
+# Ignored files that the suite needs, such as .env, as globs. Trusted.
+copy_files: []
+# Variables to set for the suite.
+env: {}
+# Variables to pass on from your environment. Trusted.
+pass_env: []
+# Local services that tests may reach: host:port, or the path of a socket. Trusted.
+services: []
+# Seconds that the baseline may take. Later limits derive from how long it took.
+suite_timeout: 3600
+# Never install a missing coverage tool into tw-loop's cache.
+no_install: false
+# auto, bubblewrap, landlock or none. Trusted.
+sandbox: auto
+# Megabytes that one run may use. Trusted.
+memory_limit: 4096

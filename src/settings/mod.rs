@@ -1,0 +1,106 @@
+//! Settings, layered: defaults, the user's file, the repository's file, the environment, flags.
+
+mod layers;
+
+use std::collections::BTreeMap;
+
+use camino::Utf8PathBuf;
+use clap::ValueEnum;
+use serde::{Deserialize, Serialize};
+
+pub use layers::{Layer, Loaded, REPOSITORY_FILE, load};
+
+/// Every setting with its default and its meaning; also the template that `init` writes.
+pub const DEFAULTS: &str = include_str!("defaults.yaml");
+
+/// `defaults.yaml` says what each field means.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Settings {
+    pub format: u32,
+
+    pub writer: Option<WriterKind>,
+    pub model: Option<String>,
+    pub base_url: Option<String>,
+    pub context_tokens: u32,
+    pub reply_tokens: u32,
+    pub temperature: Option<f64>,
+    pub request_timeout: u64,
+    pub prompt_price: Option<f64>,
+    pub completion_price: Option<f64>,
+    pub agent_command: Option<String>,
+    pub agent_timeout: u64,
+    pub instructions: Option<String>,
+    pub spec: Vec<Utf8PathBuf>,
+
+    pub max_iterations: u32,
+    pub min_gain: f64,
+    pub patience: u32,
+    pub goal: Option<f64>,
+    pub max_time: Option<u64>,
+    pub max_tokens: Option<u64>,
+    pub max_cost: Option<f64>,
+    pub on_question: OnQuestion,
+
+    pub aim: Aim,
+    pub fix: FixPolicy,
+    pub max_patch_lines: usize,
+    pub exclude: Vec<String>,
+    pub seed: u64,
+
+    pub max_mutants: usize,
+    pub stability_runs: u32,
+    pub check_command: Option<String>,
+    pub suite: SuitePolicy,
+    pub jobs: usize,
+    pub allow_red_baseline: bool,
+
+    pub coverage_command: Option<String>,
+    pub coverage_report: Option<Utf8PathBuf>,
+    pub test_command: Option<String>,
+    pub test_results: Option<String>,
+    pub setup_command: Option<String>,
+    pub reset_command: Option<String>,
+    pub copy_files: Vec<String>,
+    pub env: BTreeMap<String, String>,
+    pub pass_env: Vec<String>,
+    pub services: Vec<String>,
+    pub suite_timeout: u64,
+    pub no_install: bool,
+    pub sandbox: SandboxKind,
+    pub memory_limit: u64,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        serde_saphyr::from_str(DEFAULTS).expect("the compiled-in defaults are valid")
+    }
+}
+
+impl Settings {
+    pub fn writer_kind(&self) -> WriterKind {
+        match (self.writer, &self.agent_command, &self.model) {
+            (Some(kind), ..) => kind,
+            (None, Some(_), _) => WriterKind::Agent,
+            (None, None, Some(_)) => WriterKind::Model,
+            (None, None, None) => WriterKind::Builtin,
+        }
+    }
+}
+
+macro_rules! choices {
+    ($($name:ident { $($choice:ident),+ })+) => {$(
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
+        #[serde(rename_all = "snake_case")]
+        pub enum $name { $($choice),+ }
+    )+};
+}
+
+choices! {
+    WriterKind { Builtin, Model, Agent }
+    OnQuestion { Continue, Stop }
+    Aim { Coverage, Mutants }
+    FixPolicy { Confirmed, Ask, Never }
+    SuitePolicy { Full, Affected }
+    SandboxKind { Auto, Bubblewrap, Landlock, None }
+}

@@ -1,0 +1,105 @@
+//! Proposes tests and patches. Never judges them.
+
+pub mod builtin;
+
+use std::collections::BTreeSet;
+
+use crate::coverage::FileCoverage;
+use crate::error::Result;
+use crate::journal::{Candidate, Citation, Deferral, Edit, Refusal};
+use crate::languages::Language;
+use crate::project::Specs;
+use crate::runner::{Runner, TestHome};
+use crate::settings::Settings;
+use crate::source::{Function, Module, Mutant};
+use crate::workspace::Worktree;
+
+/// All that a writer is told about one target.
+pub struct Brief<'a> {
+    pub tree: &'a Worktree,
+    pub runner: &'a dyn Runner,
+    pub language: &'static Language,
+    pub module: &'a Module,
+    pub home: &'a TestHome,
+    /// What the suite covers of the target now.
+    pub coverage: &'a FileCoverage,
+    pub specs: &'a Specs,
+    /// Source files that import the target.
+    pub importers: &'a [crate::journal::RepoPath],
+    /// Qualified names of the functions to leave alone: deferred, in question, or out of scope.
+    pub left_alone: &'a BTreeSet<String>,
+    /// With `--aim mutants`, the sampled mutants that the suite misses.
+    pub survivors: &'a [Mutant],
+    /// How often this writer was asked for new tests of this target before.
+    pub round: u32,
+    /// Whether the round before this one led to a commit.
+    pub last_round_gained: bool,
+    pub settings: &'a Settings,
+}
+
+#[derive(Debug, Default)]
+pub struct Proposal {
+    pub candidates: Vec<Candidate>,
+    pub deferrals: Vec<Deferral>,
+    pub questions: Vec<Question>,
+    /// Why a whole reply or diff gave no candidate.
+    pub refusals: Vec<Refusal>,
+}
+
+/// A behaviour that is specified nowhere.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Question {
+    pub function: String,
+    pub text: String,
+}
+
+/// A test that is red on today's code, with the words that it rests on.
+pub struct Claim<'a> {
+    pub candidate: &'a Candidate,
+    pub function: &'a Function,
+    pub citation: &'a Citation,
+    /// How the test failed. Never shown to a witness.
+    pub failure: &'a str,
+}
+
+#[derive(Debug)]
+pub enum Witness {
+    /// A test file with the expected result derived again from the spec alone, or with a second
+    /// documented example.
+    Test(String),
+    /// The spec does not settle the result.
+    Unspecified,
+    /// The writer has no witness to offer.
+    None,
+}
+
+#[derive(Debug, Clone)]
+pub struct Patch {
+    pub edits: Vec<Edit>,
+    /// Only to be shown with the finding, never committed.
+    pub suggestion_only: bool,
+}
+
+/// A writer keeps no state that `resume` would lose: the brief says where the session stands.
+pub trait Writer {
+    /// New tests of the target. `None` means that there are no more to be had.
+    fn propose(&mut self, brief: &Brief) -> Result<Option<Proposal>>;
+
+    /// Another try at rejected tests. `refusals` are those of whole replies.
+    fn revise(
+        &mut self,
+        brief: &Brief,
+        rejected: &[(Candidate, Refusal)],
+        refusals: &[Refusal],
+    ) -> Result<Proposal>;
+
+    fn witness(&mut self, brief: &Brief, claim: &Claim) -> Result<Witness>;
+
+    /// A source change that makes the claim's test pass. `refused` holds the earlier tries.
+    fn patch(
+        &mut self,
+        brief: &Brief,
+        claim: &Claim,
+        refused: &[(Patch, Refusal)],
+    ) -> Result<Option<Patch>>;
+}
