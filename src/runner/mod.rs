@@ -1,6 +1,7 @@
 //! What every test runner offers: run some tests, and say how each ended. Knows no language.
 
 pub mod custom;
+pub mod junit;
 
 use std::time::Duration;
 

@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# Installs the JavaScript runners, package managers and linters that the tests use.
+set -euo pipefail
+
+tools="${TW_LOOP_TEST_TOOLS:-$HOME/.cache/tw-loop-test-tools}"
+
+# install FOLDER PACKAGE...: each runner has a node_modules of its own, as a real project would.
+install() {
+  local folder="$tools/javascript/$1"
+  shift
+  if [[ -f "$folder/installed" && "$(<"$folder/installed")" == "$*" ]]; then
+    return
+  fi
+  mkdir -p "$folder"
+  echo '{"private": true}' >"$folder/package.json"
+  npm install --prefix "$folder" --no-package-lock --no-audit --no-fund --loglevel=error "$@"
+  echo "$*" >"$folder/installed"
+}
+
+install vitest vitest@4.1.12 @vitest/coverage-v8@4.1.12
+install jest jest@30.5.2 ts-jest@29.4.5 typescript@5.9.3 @types/jest@30.0.0
+install mocha mocha@12.0.3 chai@4.5.0 c8@10.1.3 tsx@4.20.6 prettier@3.6.2
+install managers pnpm@10.18.3 yarn@1.22.22
