@@ -1,13 +1,15 @@
 //! The user's repository. Its checkout, index and branches are never changed.
 
-use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::Command;
-use crate::error::Result;
-use crate::journal::{Edit, RepoPath};
+use super::{Command, Exit, Output, files, text};
+use crate::error::{Error, Result};
+use crate::journal::RepoPath;
+
+pub(super) const LINK_MODE: &str = "120000";
+pub(super) const SUBMODULE_MODE: &str = "160000";
 
 #[derive(Debug, Clone)]
 pub struct Repo {
@@ -41,47 +43,154 @@ pub struct LineOrigin {
     pub commit: String,
 }
 
+/// A file, link or submodule of a commit.
+#[derive(Debug, Clone)]
+pub(super) struct Entry {
+    pub mode: String,
+    pub object: String,
+    pub path: RepoPath,
+}
+
+impl Entry {
+    pub fn is_file(&self) -> bool {
+        self.mode.starts_with("100")
+    }
+}
+
 impl Repo {
     /// The repository that holds `dir`. Having no commit is not an error until `head`.
     pub fn discover(dir: &Utf8Path) -> Result<Self> {
-        todo!()
+        if !dir.is_dir() {
+            return Err(
+                Error::usage(format!("{dir} is not a folder")).hint("check the path given to -C")
+            );
+        }
+        let output = git_in(dir)
+            .args(["rev-parse", "--show-toplevel", "--git-common-dir"])
+            .arg("--show-prefix")
+            .run()?;
+        let lines: Vec<_> = output.stdout.lines().collect();
+        let (true, [root, git_dir, prefix]) = (output.success(), &lines[..]) else {
+            return Err(not_a_checkout(dir, &output));
+        };
+        let git_dir = dir.join(git_dir);
+        Ok(Self {
+            root: root.into(),
+            git_dir: git_dir.canonicalize_utf8().unwrap_or(git_dir),
+            prefix: prefix.trim_end_matches('/').into(),
+        })
     }
+
     /// `git`, ready to run in this repository.
     pub fn git(&self) -> Command {
-        todo!()
+        git_in(&self.root)
     }
+
     /// Runs git and returns its trimmed output; a failure is an error that quotes git.
     pub fn git_output(&self, args: &[&str]) -> Result<String> {
-        todo!()
+        Ok(run_git(self.git(), args)?.trim().to_owned())
     }
+
     pub fn head(&self) -> Result<String> {
-        todo!()
+        self.find_commit("HEAD")?.ok_or_else(|| {
+            Error::unmeasurable("the repository has no commit yet")
+                .hint("commit the project first: git add -A && git commit")
+        })
     }
+
     pub fn current_branch(&self) -> Result<Option<String>> {
-        todo!()
+        let name = self.git_output(&["branch", "--show-current"])?;
+        Ok(Some(name).filter(|name| !name.is_empty()))
     }
+
     /// The commit that a user's revision names; a usage error if there is none.
     pub fn resolve(&self, revision: &str) -> Result<String> {
-        todo!()
+        self.find_commit(revision)?.ok_or_else(|| {
+            Error::usage(format!("no commit is named `{revision}`")).hint(if self.is_shallow() {
+                "this clone is shallow: run `git fetch --unshallow`"
+            } else {
+                "give a branch, tag or commit that `git log --all` shows"
+            })
+        })
     }
+
+    fn find_commit(&self, revision: &str) -> Result<Option<String>> {
+        let output = (self.git())
+            .args(["rev-parse", "--quiet", "--verify", "--end-of-options"])
+            .arg(format!("{revision}^{{commit}}"))
+            .run()?;
+        Ok(output.success().then(|| output.stdout.trim().to_owned()))
+    }
+
     pub fn is_shallow(&self) -> bool {
-        todo!()
+        self.git_dir.join("shallow").exists()
     }
+
     /// Changed and untracked files in the checkout.
     pub fn uncommitted(&self) -> Result<Vec<RepoPath>> {
-        todo!()
+        let args = ["status", "--porcelain", "-z", "--no-renames", "-uall"];
+        let listing = run_git(self.git(), &args)?;
+        let paths = listing.split('\0').filter_map(|entry| entry.get(3..));
+        Ok(paths.map(RepoPath::from).collect())
     }
+
+    /// The checkout's ignored files. A folder that is ignored whole is one path, ending in `/`.
+    pub fn ignored(&self) -> Result<Vec<RepoPath>> {
+        let args = ["ls-files", "-zoi", "--exclude-standard", "--directory"];
+        let listing = run_git(self.git(), &args)?;
+        Ok(listing.split_terminator('\0').map(RepoPath::from).collect())
+    }
+
     /// The regular files of a commit, sorted.
     pub fn files(&self, commit: &str) -> Result<Vec<RepoPath>> {
-        todo!()
+        Ok(regular_files(&self.entries(commit, None)?))
     }
+
+    pub(super) fn entries(&self, commit: &str, only: Option<&Utf8Path>) -> Result<Vec<Entry>> {
+        let mut args = vec!["ls-tree", "-rz", commit, "--"];
+        args.extend(only.map(Utf8Path::as_str));
+        let listing = run_git(self.git().arg("--literal-pathspecs"), &args)?;
+        let entry = |record: &str| {
+            let (about, path) = record.split_once('\t')?;
+            Some(Entry {
+                mode: about.split(' ').next()?.into(),
+                object: about.rsplit(' ').next()?.into(),
+                path: path.into(),
+            })
+        };
+        Ok(listing.split('\0').filter_map(entry).collect())
+    }
+
+    pub(super) fn entry(&self, commit: &str, path: &Utf8Path) -> Result<Option<Entry>> {
+        let entries = self.entries(commit, Some(path))?;
+        Ok(entries.into_iter().find(|entry| entry.path == path))
+    }
+
     /// A file's clean text at a commit.
     pub fn read(&self, commit: &str, path: &Utf8Path) -> Result<Option<String>> {
-        todo!()
+        match self.git_bytes(&["cat-file", "blob", &format!("{commit}:{path}")]) {
+            Ok(bytes) => Ok(Some(text::decode(&bytes))),
+            Err(error) => match self.entry(commit, path)? {
+                Some(entry) if entry.is_file() => Err(error),
+                _ => Ok(None),
+            },
+        }
     }
+
+    pub(super) fn git_bytes(&self, args: &[&str]) -> Result<Vec<u8>> {
+        let (output, bytes) = self.git().args(args).run_binary()?;
+        if output.success() {
+            Ok(bytes)
+        } else {
+            Err(git_failure(args, &output))
+        }
+    }
+
     pub fn changes(&self, from: &str, to: &str) -> Result<Vec<Change>> {
-        todo!()
+        let args = ["diff-tree", "-r", "-z", "-M", "--raw", from, to, "--"];
+        Ok(parse_changes(&run_git(self.git(), &args)?))
     }
+
     /// Blame, with changes of white space ignored.
     pub fn blame(
         &self,
@@ -89,22 +198,96 @@ impl Repo {
         path: &Utf8Path,
         lines: RangeInclusive<u32>,
     ) -> Result<Vec<LineOrigin>> {
-        todo!()
+        let range = format!("-L{},{}", lines.start(), lines.end());
+        let path = path.as_str();
+        let args = ["blame", "--porcelain", "-w", &range, commit, "--", path];
+        let origin = |header: &str| {
+            let mut fields = header.split(' ');
+            let commit = fields.next()?;
+            let line = fields.nth(1)?.parse().ok()?;
+            let is_id = commit.len() >= 40 && commit.bytes().all(|c| c.is_ascii_hexdigit());
+            is_id.then(|| LineOrigin {
+                line,
+                commit: commit.into(),
+            })
+        };
+        Ok(self.git_output(&args)?.lines().filter_map(origin).collect())
     }
+
     pub fn is_ancestor(&self, older: &str, newer: &str) -> Result<bool> {
-        todo!()
+        let args = ["merge-base", "--is-ancestor", older, newer];
+        let output = self.git().args(args).run()?;
+        match output.exit {
+            Exit::Code(code @ (0 | 1)) => Ok(code == 0),
+            _ => Err(git_failure(&args, &output)),
+        }
     }
-    /// Writes a commit of `edits` on `parent`, under the user's identity and signing settings,
-    /// and moves no ref. Each file keeps its encoding, line ends and mode.
-    pub fn write_commit(&self, parent: &str, edits: &[Edit], message: &str) -> Result<String> {
-        todo!()
+}
+
+fn git_in(dir: &Utf8Path) -> Command {
+    Command::new("git")
+        .cwd(dir)
+        // Otherwise `git status` would rewrite the user's index.
+        .env("GIT_OPTIONAL_LOCKS", "0")
+        .env("GIT_TERMINAL_PROMPT", "0")
+        .env("LANGUAGE", "en")
+}
+
+/// Git's whole output; a failure is an error that quotes git.
+pub(super) fn run_git(git: Command, args: &[&str]) -> Result<String> {
+    let output = git.args(args).run()?;
+    if output.success() {
+        Ok(output.stdout)
+    } else {
+        Err(git_failure(args, &output))
     }
-    /// A usage error unless `name` is a valid branch name that is not taken.
-    pub fn check_new_branch(&self, name: &str) -> Result<()> {
-        todo!()
+}
+
+fn git_failure(args: &[&str], output: &Output) -> Error {
+    let (verb, said) = (args.first().unwrap_or(&""), output.excerpt());
+    let error = Error::unmeasurable(format!("git {verb} failed: {said}"));
+    if said.contains("No space left") || said.contains("Out of diskspace") {
+        return error.hint(files::DISK_FULL_HINT);
     }
-    /// Points a branch that is not checked out at `commit`.
-    pub fn set_branch(&self, name: &str, commit: &str) -> Result<()> {
-        todo!()
+    error
+}
+
+fn not_a_checkout(dir: &Utf8Path, output: &Output) -> Error {
+    let dir = dir.canonicalize_utf8().unwrap_or_else(|_| dir.to_owned());
+    if output.stderr.contains("not a git repository") {
+        Error::unmeasurable(format!("{dir} is not in a git repository"))
+            .hint("run `git init` and commit the project, or name its folder with -C")
+    } else {
+        Error::unmeasurable(format!("git cannot work in {dir}: {}", output.excerpt()))
+            .hint("run tw-loop in a checkout where `git status` works")
     }
+}
+
+pub(super) fn regular_files(entries: &[Entry]) -> Vec<RepoPath> {
+    let files = entries.iter().filter(|entry| entry.is_file());
+    let mut paths: Vec<_> = files.map(|entry| entry.path.clone()).collect();
+    paths.sort();
+    paths
+}
+
+/// Reads the output of a diff with `--raw -z`.
+pub(super) fn parse_changes(raw: &str) -> Vec<Change> {
+    let mut fields = raw.split('\0');
+    let next_change = || {
+        let about: Vec<_> = fields.next()?.split(' ').collect();
+        let kind = match about.last()?.chars().next()? {
+            'A' => ChangeKind::Added,
+            'D' => ChangeKind::Deleted,
+            'R' => ChangeKind::Renamed {
+                from: fields.next()?.into(),
+            },
+            _ => ChangeKind::Modified,
+        };
+        Some(Change {
+            path: fields.next()?.into(),
+            kind,
+            symlink: about.get(1) == Some(&LINK_MODE),
+        })
+    };
+    std::iter::from_fn(next_change).collect()
 }

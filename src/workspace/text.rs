@@ -1,10 +1,83 @@
 //! Files as clean text, however they were saved, and back again.
 
-use camino::Utf8Path;
+use std::borrow::Cow;
 
-use crate::error::Result;
+use camino::Utf8Path;
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use similar::{Algorithm, DiffTag, capture_diff_slices};
+
+use crate::error::{Context, Error, Result};
 
 /// A file's text with no byte-order mark and with `\n` line ends.
 pub fn read(path: &Utf8Path) -> Result<String> {
-    todo!()
+    Ok(decode(&std::fs::read(path).cannot(format!("read {path}"))?))
+}
+
+/// As `read`, for a file's bytes.
+pub fn decode(bytes: &[u8]) -> String {
+    Saved::new(bytes).text.replace("\r\n", "\n")
+}
+
+/// The bytes that save `text` as `original` was saved. Unchanged lines keep their own line ends.
+pub fn encode_like(original: &[u8], text: &str, path: &Utf8Path) -> Result<Vec<u8>> {
+    let saved = Saved::new(original);
+    let text = with_line_ends_of(&saved.text, text);
+    let mut bytes = saved.mark.to_vec();
+    if saved.encoding == UTF_16LE {
+        bytes.extend(text.encode_utf16().flat_map(u16::to_le_bytes));
+    } else if saved.encoding == UTF_16BE {
+        bytes.extend(text.encode_utf16().flat_map(u16::to_be_bytes));
+    } else {
+        let (encoded, _, lossy) = saved.encoding.encode(&text);
+        if lossy {
+            let message = format!("the encoding of {path} cannot hold the new text");
+            return Err(Error::unmeasurable(message).hint("save the file as UTF-8"));
+        }
+        bytes.extend_from_slice(&encoded);
+    }
+    Ok(bytes)
+}
+
+struct Saved<'a> {
+    mark: &'a [u8],
+    encoding: &'static Encoding,
+    text: Cow<'a, str>,
+}
+
+impl<'a> Saved<'a> {
+    fn new(bytes: &'a [u8]) -> Self {
+        let (encoding, mark_length) = Encoding::for_bom(bytes).unwrap_or_else(|| match bytes {
+            [1..=127, 0, 1..=127, 0, ..] => (UTF_16LE, 0),
+            [0, 1..=127, 0, 1..=127, ..] => (UTF_16BE, 0),
+            _ if str::from_utf8(bytes).is_ok() => (UTF_8, 0),
+            // Every byte survives a round trip through this one, whatever the true encoding.
+            _ => (WINDOWS_1252, 0),
+        });
+        let (mark, body) = bytes.split_at(mark_length);
+        let text = encoding.decode_without_bom_handling(body).0;
+        Self {
+            mark,
+            encoding,
+            text,
+        }
+    }
+}
+
+fn with_line_ends_of(original: &str, text: &str) -> String {
+    let crlf_lines = original.matches("\r\n").count();
+    if crlf_lines == 0 {
+        return text.to_owned();
+    }
+    let mostly_crlf = 2 * crlf_lines >= original.matches('\n').count();
+    let usual_end = if mostly_crlf { "\r\n" } else { "\n" };
+    let (clean, text) = (original.replace("\r\n", "\n"), text.replace("\r\n", "\n"));
+    let [saved, old, new] =
+        [original, &clean, &text].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
+    capture_diff_slices(Algorithm::Myers, &old, &new)
+        .iter()
+        .map(|step| match step.tag() {
+            DiffTag::Equal => saved[step.old_range()].concat(),
+            _ => new[step.new_range()].concat().replace('\n', usual_end),
+        })
+        .collect()
 }

@@ -1,0 +1,119 @@
+//! New commits and branches in the user's repository, made without its index or checkout.
+
+use std::time::Duration;
+
+use super::repo::run_git;
+use super::{Command, Repo, text};
+use crate::error::{Context, Error, Result};
+use crate::journal::Edit;
+
+/// A signing program that waits for a passphrase must not hold an unattended session for ever.
+const SIGNING_LIMIT: Duration = Duration::from_secs(120);
+
+impl Repo {
+    /// Writes a commit of `edits` on `parent`, under the user's identity and signing settings,
+    /// and moves no ref. Each file keeps its encoding, line ends and mode.
+    pub fn write_commit(&self, parent: &str, edits: &[Edit], message: &str) -> Result<String> {
+        let folder = tempfile::tempdir().cannot("make a temporary folder")?;
+        let index = folder.path().join("index");
+        let git = self.git_with_index(&index.to_string_lossy());
+        let mut records = String::new();
+        for edit in edits {
+            let (mode, blob) = self.write_blob(parent, edit)?;
+            records += &format!("{mode} {blob}\t{}\0", edit.path);
+        }
+        run_git(git.clone(), &["read-tree", parent])?;
+        let update = ["update-index", "-z", "--index-info"];
+        run_git(git.clone().stdin(records), &update)?;
+        // A partial clone need not fetch the files that this commit leaves alone.
+        let tree = run_git(git, &["write-tree", "--missing-ok"])?;
+        self.commit_tree(tree.trim(), parent, message)
+    }
+
+    /// Git on an index of our own, with the settings and hooks that are about the user's turned off.
+    pub(super) fn git_with_index(&self, index: &str) -> Command {
+        let settings = [
+            "core.sparseCheckout=false",
+            "core.splitIndex=false",
+            "core.fsmonitor=false",
+            "core.untrackedCache=false",
+            "core.ignoreStat=false",
+            "core.hooksPath=/dev/null",
+            "index.sparse=false",
+            "submodule.recurse=false",
+        ];
+        let flags = settings.into_iter().flat_map(|setting| ["-c", setting]);
+        self.git().env("GIT_INDEX_FILE", index).args(flags)
+    }
+
+    /// Stores the edited file, and returns its mode and id.
+    fn write_blob(&self, parent: &str, edit: &Edit) -> Result<(String, String)> {
+        let as_path = format!("--path={}", edit.path);
+        let old = self.entry(parent, &edit.path)?.filter(|old| old.is_file());
+        let (mode, bytes, filters) = match old {
+            None => ("100644".into(), edit.text.clone().into(), &*as_path),
+            Some(old) => {
+                let stored = self.git_bytes(&["cat-file", "blob", &old.object])?;
+                let on_disk = self.git_bytes(&["cat-file", "--filters", &as_path, &old.object])?;
+                // A file that was stored as it is must not have all its line ends converted now.
+                let filters = if stored == on_disk {
+                    "--no-filters"
+                } else {
+                    &as_path
+                };
+                let bytes = text::encode_like(&on_disk, &edit.text, &edit.path)?;
+                (old.mode, bytes, filters)
+            }
+        };
+        let args = ["hash-object", "-w", "--stdin", filters];
+        Ok((mode, run_git(self.git().stdin(bytes), &args)?.trim().into()))
+    }
+
+    fn commit_tree(&self, tree: &str, parent: &str, message: &str) -> Result<String> {
+        let message = format!("{}\n", message.trim_end().replace('\0', ""));
+        let mut git = self.git().stdin(message).timeout(SIGNING_LIMIT);
+        for role in ["AUTHOR", "COMMITTER"] {
+            let identity = self.git_output(&["var", &format!("GIT_{role}_IDENT")]);
+            if identity.is_err() {
+                git = git
+                    .env(format!("GIT_{role}_NAME"), "tw-loop")
+                    .env(format!("GIT_{role}_EMAIL"), "tw-loop@localhost");
+            }
+        }
+        let signing = self.git_output(&["config", "--type=bool", "commit.gpgSign"]);
+        let signs = signing.is_ok_and(|value| value == "true");
+        let mut args = vec!["commit-tree", tree, "-p", parent];
+        args.extend(signs.then_some("-S"));
+        match run_git(git, &args) {
+            Ok(commit) => Ok(commit.trim().to_owned()),
+            Err(error) if signs && error.hint.is_none() => Err(error
+                .hint("commit.gpgSign is set: unlock the signing key, then run `tw-loop resume`")),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// A usage error unless `name` is a valid branch name that is not taken.
+    pub fn check_new_branch(&self, name: &str) -> Result<()> {
+        let checked = self.git_output(&["check-ref-format", "--branch", name]);
+        if !checked.is_ok_and(|checked| checked == name) {
+            return Err(Error::usage(format!("`{name}` is not a valid branch name"))
+                .hint("give --branch a name such as tests/billing"));
+        }
+        let list = ["for-each-ref", "--format=%(refname:strip=2)", "refs/heads"];
+        let nested =
+            |outer: &str, inner: &str| format!("{inner}/").starts_with(&format!("{outer}/"));
+        let branches = self.git_output(&list)?;
+        match (branches.lines()).find(|taken| nested(taken, name) || nested(name, taken)) {
+            Some(taken) => Err(Error::usage(format!("the branch {taken} exists already"))
+                .hint("give --branch another name")),
+            None => Ok(()),
+        }
+    }
+
+    /// Points a branch that is not checked out at `commit`.
+    pub fn set_branch(&self, name: &str, commit: &str) -> Result<()> {
+        // Unlike update-ref, this refuses to move a branch under a checkout.
+        self.git_output(&["branch", "--force", "--no-track", "--", name, commit])
+            .map(drop)
+    }
+}

@@ -1,0 +1,62 @@
+//! File operations whose errors name the file, and that cope with what tests leave behind.
+
+use std::fs;
+use std::io::ErrorKind;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use camino::Utf8Path;
+
+use crate::error::{Context, Error, Result};
+
+pub fn create_dir(dir: &Utf8Path) -> Result<()> {
+    fs::create_dir_all(dir).map_err(|cause| write_error(dir, &cause))
+}
+
+/// Writes a file, and the folders above it.
+pub fn write(path: &Utf8Path, bytes: impl AsRef<[u8]>) -> Result<()> {
+    path.parent().map_or(Ok(()), create_dir)?;
+    fs::write(path, bytes).map_err(|cause| write_error(path, &cause))
+}
+
+fn write_error(path: &Utf8Path, cause: &std::io::Error) -> Error {
+    let error = Error::unmeasurable(format!("cannot write {path}: {cause}"));
+    match cause.kind() {
+        ErrorKind::StorageFull | ErrorKind::QuotaExceeded => error.hint(DISK_FULL_HINT),
+        _ => error,
+    }
+}
+
+pub const DISK_FULL_HINT: &str = "free some disk space, then run `tw-loop resume`";
+
+/// Removes a file, link or folder if it is there, read-only or not. Never follows a link.
+pub fn remove(path: impl AsRef<Path>) -> Result<()> {
+    let path = path.as_ref();
+    let Ok(metadata) = path.symlink_metadata() else {
+        return Ok(());
+    };
+    let removed = if metadata.is_dir() {
+        fs::remove_dir_all(path).or_else(|_| {
+            unlock_folders(path);
+            fs::remove_dir_all(path)
+        })
+    } else {
+        fs::remove_file(path)
+    };
+    removed.cannot(format!("remove {}", path.display()))
+}
+
+/// Gives the owner full access to a folder. Whatever needed that reports a failure.
+pub fn unlock_folder(dir: &Path) {
+    let _ = fs::set_permissions(dir, fs::Permissions::from_mode(0o755));
+}
+
+fn unlock_folders(top: &Path) {
+    let mut pending = vec![top.to_owned()];
+    while let Some(dir) = pending.pop() {
+        unlock_folder(&dir);
+        let entries = fs::read_dir(dir).into_iter().flatten().flatten();
+        let folders = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
+        pending.extend(folders.map(|entry| entry.path()));
+    }
+}

@@ -1,0 +1,36 @@
+//! The untracked files of the user's checkout that `copy_files` names.
+
+use camino::Utf8Path;
+use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+
+use crate::error::{Error, Result};
+use crate::journal::RepoPath;
+use crate::workspace::Repo;
+use crate::workspace::repo::run_git;
+
+/// The untracked files that a glob matches, or that lie in a folder that it matches.
+pub fn matching(repo: &Repo, globs: &[String]) -> Result<Vec<RepoPath>> {
+    if globs.is_empty() {
+        return Ok(vec![]);
+    }
+    let wanted = compile(globs).map_err(|cause| {
+        Error::usage(format!("copy_files holds a bad glob: {cause}"))
+            .hint("write globs such as .env or config/*.local.json")
+    })?;
+    let untracked = run_git(repo.git(), &["ls-files", "-z", "--others"])?;
+    let paths = untracked.split_terminator('\0').map(Utf8Path::new);
+    Ok(paths
+        .filter(|path| path.ancestors().any(|above| wanted.is_match(above)))
+        .filter(|path| repo.root.join(path).is_file())
+        .map(Utf8Path::to_owned)
+        .collect())
+}
+
+fn compile(globs: &[String]) -> Result<GlobSet, globset::Error> {
+    let mut set = GlobSetBuilder::new();
+    for glob in globs {
+        let glob = glob.trim_start_matches("./").trim_matches('/');
+        set.add(GlobBuilder::new(glob).literal_separator(true).build()?);
+    }
+    set.build()
+}

@@ -1,0 +1,345 @@
+//! A throwaway copy of one commit, where all project code runs.
+
+mod checkout;
+mod copies;
+mod slot;
+mod snapshot;
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::ErrorKind;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, SystemTime};
+
+use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
+
+use self::checkout::Checkout;
+use self::slot::Slot;
+use self::snapshot::{Snapshot, Stamp};
+use super::repo::{SUBMODULE_MODE, regular_files};
+use super::sandbox::Policy;
+use super::{Change, ChangeKind, Command, Repo, cache_dir, files, text};
+use crate::error::{Context, Error, Result};
+use crate::journal::RepoPath;
+use crate::settings::Settings;
+
+pub struct Worktree {
+    checkout: Checkout,
+    commit: String,
+    files: Vec<RepoPath>,
+    cache: Utf8PathBuf,
+    scratch: Utf8PathBuf,
+    settings: Settings,
+    worker: usize,
+    state: Mutex<State>,
+    slot: Slot,
+}
+
+#[derive(Default)]
+struct State {
+    snapshot: Snapshot,
+    /// What `write` replaced inside the set-up, where the snapshot does not look.
+    overwritten: BTreeMap<RepoPath, Option<Vec<u8>>>,
+    visible_repository: [Option<Stamp>; 3],
+}
+
+impl Worktree {
+    /// Checks out `commit` in a locked slot of the cache, and brings in `copy_files`.
+    pub fn create(repo: &Repo, commit: &str, settings: &Settings) -> Result<Self> {
+        Self::create_in(&cache_dir()?, repo, commit, settings)
+    }
+
+    /// As `create`, with another cache folder.
+    pub fn create_in(
+        cache: &Utf8Path,
+        repo: &Repo,
+        commit: &str,
+        settings: &Settings,
+    ) -> Result<Self> {
+        let slot = Slot::acquire(cache, &repo.root)?;
+        // Some projects expect their folder's name.
+        let name = repo.root.file_name().unwrap_or("project");
+        let (root, state) = (slot.dir.join("tree").join(name), slot.dir.join("git"));
+        let mut tree = Self {
+            checkout: Checkout::new(repo.clone(), root, state.clone()),
+            commit: String::new(),
+            files: vec![],
+            cache: cache.to_owned(),
+            scratch: slot.dir.join("scratch"),
+            settings: settings.clone(),
+            worker: 0,
+            state: Mutex::default(),
+            slot,
+        };
+        files::remove(&tree.scratch)?;
+        for dir in [
+            &state,
+            &tree.scratch.join("tmp"),
+            &tree.slot.dir.join("build"),
+        ] {
+            files::create_dir(dir)?;
+        }
+        let commit = repo.resolve(commit)?;
+        if tree.switch(&commit).is_err() {
+            // The last session here may have been killed in the middle of anything.
+            files::remove(tree.root())?;
+            files::remove(&state)?;
+            files::create_dir(&state)?;
+            tree.switch(&commit)?;
+        }
+        for path in copies::matching(repo, &settings.copy_files)? {
+            tree.bring(&path)?;
+        }
+        Ok(tree)
+    }
+
+    pub fn repo(&self) -> &Repo {
+        &self.checkout.repo
+    }
+
+    pub fn root(&self) -> &Utf8Path {
+        &self.checkout.root
+    }
+
+    pub fn commit(&self) -> &str {
+        &self.commit
+    }
+
+    /// The tracked regular files, sorted.
+    pub fn files(&self) -> &[RepoPath] {
+        &self.files
+    }
+
+    /// A writable folder outside the tree, for reports and drivers. It lasts as long as `self`.
+    pub fn scratch(&self) -> &Utf8Path {
+        &self.scratch
+    }
+
+    /// The cache folder that holds this worktree: `cache_dir()`, except in tests.
+    pub fn cache(&self) -> &Utf8Path {
+        &self.cache
+    }
+
+    /// A writable folder for build output, private to this slot and kept between sessions.
+    pub fn build_cache(&self, name: &str) -> Result<Utf8PathBuf> {
+        let dir = self.slot.dir.join("build").join(name);
+        files::create_dir(&dir)?;
+        Ok(dir)
+    }
+
+    /// Numbers this tree among a session's parallel ones, as `TW_LOOP_WORKER`. The first is 0.
+    pub fn set_worker(&mut self, number: usize) {
+        self.worker = number;
+    }
+
+    /// A file's clean text, or `None` if it does not exist.
+    pub fn read(&self, path: &Utf8Path) -> Result<Option<String>> {
+        let file = self.root().join(path);
+        // A link may lead to a secret, which must not reach a prompt.
+        let inside = |real: Utf8PathBuf| real.starts_with(self.root()) && real.is_file();
+        if !file.canonicalize_utf8().is_ok_and(inside) {
+            return Ok(None);
+        }
+        text::read(&file).map(Some)
+    }
+
+    /// Writes text in the file's own encoding and line ends, with a modification time that differs
+    /// from the last. Refuses a path that leaves the tree or passes through a link.
+    pub fn write(&self, path: &Utf8Path, text: &str) -> Result<()> {
+        let file = self.writable_path(path)?;
+        let old = match fs::read(&file) {
+            Err(cause) if cause.kind() == ErrorKind::NotFound => None,
+            read => Some(read.cannot(format!("read {path}"))?),
+        };
+        let bytes = text::encode_like(old.as_deref().unwrap_or_default(), text, path)?;
+        let mut state = self.state();
+        if state.snapshot.is_kept(path.as_ref()) && !state.snapshot.is_tracked(path.as_ref()) {
+            state.overwritten.entry(path.to_owned()).or_insert(old);
+        }
+        let last = modified(&file);
+        files::write(&file, bytes)?;
+        make_newer(&file, last)
+    }
+
+    fn writable_path(&self, path: &Utf8Path) -> Result<Utf8PathBuf> {
+        let mut file = self.root().to_owned();
+        for part in path
+            .components()
+            .filter(|part| *part != Utf8Component::CurDir)
+        {
+            file.push(part);
+            let plain =
+                matches!(part, Utf8Component::Normal(name) if !name.eq_ignore_ascii_case(".git"));
+            if !plain || file.is_symlink() {
+                let message =
+                    format!("cannot write {path}: it leaves the project or passes through a link");
+                return Err(Error::unmeasurable(message));
+            }
+        }
+        Ok(file)
+    }
+
+    /// Copies an untracked file from the user's checkout, as part of the set-up.
+    pub fn bring(&self, path: &Utf8Path) -> Result<()> {
+        let mut state = self.state();
+        if !state.snapshot.is_tracked(path.as_ref()) {
+            let file = self.writable_path(path)?;
+            file.parent().map_or(Ok(()), files::create_dir)?;
+            files::remove(&file)?;
+            fs::copy(self.repo().root.join(path), file).cannot(format!("copy {path}"))?;
+            state.snapshot.keep(path.as_ref());
+        }
+        Ok(())
+    }
+
+    /// Marks what is untracked now (dependencies, generated files) as part of the set-up.
+    pub fn keep_untracked(&mut self) -> Result<()> {
+        let mut state = self.state();
+        for path in state.snapshot.drift(self.root().as_ref())?.litter {
+            state.snapshot.keep(&path);
+        }
+        state.overwritten.clear();
+        Ok(())
+    }
+
+    /// Undoes every write, ours or a test's, since the checkout. Only the set-up stays.
+    pub fn restore(&self) -> Result<()> {
+        let root = self.root().as_std_path();
+        let mut state = self.state();
+        for (path, old) in std::mem::take(&mut state.overwritten) {
+            let file = self.writable_path(&path)?;
+            old.map_or_else(|| files::remove(&file), |old| files::write(&file, old))?;
+        }
+        let drift = state.snapshot.drift(root)?;
+        for path in &drift.litter {
+            files::remove(root.join(path))?;
+        }
+        if !drift.damaged.is_empty() {
+            for path in &drift.damaged {
+                files::remove(root.join(path))?;
+            }
+            self.checkout.rewrite(&drift.damaged)?;
+            for path in &drift.damaged {
+                state.snapshot.stamp(root, path);
+            }
+        }
+        let stamps = || (self.checkout.visible_state()).map(|file| Stamp::of(file.as_ref()));
+        if state.visible_repository != stamps() || state.visible_repository[0].is_none() {
+            self.checkout.show_repository(&self.commit)?;
+            state.visible_repository = stamps();
+        }
+        Ok(())
+    }
+
+    /// Moves to another commit of the user's repository, and restores.
+    pub fn checkout(&mut self, commit: &str) -> Result<()> {
+        self.restore()?;
+        if commit == self.commit {
+            return Ok(());
+        }
+        self.switch(&self.repo().resolve(commit)?)
+    }
+
+    fn switch(&mut self, commit: &str) -> Result<()> {
+        let entries = self.repo().entries(commit, None)?;
+        self.checkout.switch(commit)?;
+        self.checkout.fill_submodules(&entries)?;
+        self.commit = commit.to_owned();
+        self.files = regular_files(&entries);
+        let (submodules, tracked): (Vec<_>, Vec<_>) = entries
+            .iter()
+            .partition(|entry| entry.mode == SUBMODULE_MODE);
+        let mut state = self.state();
+        let tracked = tracked.iter().map(|entry| entry.path.as_std_path());
+        state.snapshot.track(self.root().as_ref(), tracked);
+        for submodule in submodules {
+            state.snapshot.keep(submodule.path.as_ref());
+        }
+        state.visible_repository = Default::default();
+        drop(state);
+        self.restore()
+    }
+
+    /// How the files differ from `commit()`, whatever was staged or committed in the tree.
+    pub fn changes(&self) -> Result<Vec<Change>> {
+        let state = self.state();
+        let mut changes = self.checkout.changes(&self.commit)?;
+        changes.retain(|change| {
+            change.kind != ChangeKind::Added || !state.snapshot.is_kept(change.path.as_ref())
+        });
+        Ok(changes)
+    }
+
+    /// Project code: sandboxed, with a scrubbed environment, starting in the tree's root.
+    pub fn command(&self, program: impl AsRef<str>) -> Command {
+        let settings = &self.settings;
+        let worker = self.worker.to_string();
+        let for_worker = |text: &String| {
+            (text.replace("${TW_LOOP_WORKER}", &worker)).replace("$TW_LOOP_WORKER", &worker)
+        };
+        let policy = Policy {
+            writable: vec![
+                self.root().into(),
+                self.scratch.clone(),
+                self.slot.dir.join("build"),
+            ],
+            network: false,
+            services: settings.services.iter().map(for_worker).collect(),
+            memory: settings.memory_limit.saturating_mul(1 << 20),
+        };
+        let passed = (settings.pass_env.iter())
+            .filter_map(|name| Some((name, for_worker(&std::env::var(name).ok()?))));
+        Command::new(program)
+            .confined(policy)
+            .cwd(self.root())
+            .env("TMPDIR", self.scratch.join("tmp"))
+            .env("NO_COLOR", "1")
+            // Bytecode is matched to its source by the second, and mutants come faster than that.
+            .env("PYTHONDONTWRITEBYTECODE", "1")
+            .env("TW_LOOP_WORKER", &worker)
+            .envs(passed)
+            .envs(
+                settings
+                    .env
+                    .iter()
+                    .map(|(name, value)| (name, for_worker(value))),
+            )
+    }
+
+    /// As `command`, for `sh -c SCRIPT`.
+    pub fn shell(&self, script: &str) -> Command {
+        self.command("sh").args(["-c", script])
+    }
+
+    /// What the sandbox enforces here, in words for `doctor` and the report.
+    pub fn protections(&self) -> Vec<String> {
+        vec!["no keys or tokens in the environment".into()]
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Drop for Worktree {
+    fn drop(&mut self) {
+        // Copies of files such as .env should not lie in the cache. The next session tries again.
+        self.state().snapshot.forget_set_up();
+        let _ = self.restore();
+        let _ = files::remove(&self.scratch);
+    }
+}
+
+fn modified(file: &Utf8Path) -> Option<SystemTime> {
+    file.metadata().and_then(|file| file.modified()).ok()
+}
+
+/// The file system's clock is coarse, and build tools go by it.
+fn make_newer(file: &Utf8Path, last: Option<SystemTime>) -> Result<()> {
+    match last {
+        Some(last) if modified(file) <= Some(last) => File::open(file)
+            .and_then(|file| file.set_modified(last + Duration::from_millis(1)))
+            .cannot(format!("touch {file}")),
+        _ => Ok(()),
+    }
+}
