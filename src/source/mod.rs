@@ -1,18 +1,27 @@
 //! The syntax of source files: functions, docs, imports and mutants. Pure; knows no language.
 
+mod docs;
+mod imports;
+mod lines;
+mod merge;
+mod mutants;
+mod parse;
+mod structure;
+mod syntax;
+
 use std::ops::{Range, RangeInclusive};
 
 use camino::Utf8Path;
 
+pub use imports::{FileIndex, Import, normalize};
+pub use mutants::{HELPER, Mutation, Site};
+pub use parse::MAX_BYTES;
+pub use syntax::{Declared, Queries, Syntax, ancestors};
+
 use crate::error::Result;
 use crate::journal::RepoPath;
-
-/// One language's source syntax, as data.
-pub struct Syntax {
-    /// The grammar for a file, by its name.
-    pub grammar: fn(&Utf8Path) -> tree_sitter::Language,
-    pub line_comment: &'static str,
-}
+use lines::Lines;
+use structure::{ItemKind, Structure};
 
 pub struct Module {
     pub path: RepoPath,
@@ -26,6 +35,11 @@ pub struct Module {
     /// Lines of tests inside the source file, which count neither as source nor as covered.
     pub inline_tests: Vec<RangeInclusive<u32>>,
     pub has_syntax_errors: bool,
+    /// The line of each decision in a function: a condition, loop, case or handler.
+    pub decisions: Vec<u32>,
+    tree: tree_sitter::Tree,
+    lines: Lines,
+    structure: Structure,
 }
 
 /// A docstring or doc comment without its markers. Line `n` of `text` is line `line + n` of the file.
@@ -101,7 +115,7 @@ pub enum MutantKind {
     Condition,
     /// A literal is changed within its type.
     Literal,
-    /// A returned or yielded value is altered within its type.
+    /// A returned, yielded or assigned value is altered within its type.
     Result,
     /// A raise, a call or an assignment is left out.
     Statement,
@@ -110,45 +124,119 @@ pub enum MutantKind {
 impl Module {
     /// Fails only past the limits on size and nesting.
     pub fn parse(syntax: &'static Syntax, path: &Utf8Path, text: String) -> Result<Self> {
-        todo!()
+        let tree = parse::tree(syntax, path, &text)?;
+        let lines = Lines::new(&text);
+        let mut module = Self {
+            path: path.to_owned(),
+            text,
+            syntax,
+            doc: None,
+            functions: Vec::new(),
+            definitions: Vec::new(),
+            inline_tests: Vec::new(),
+            has_syntax_errors: tree.root_node().has_error(),
+            decisions: Vec::new(),
+            tree,
+            lines,
+            structure: Structure::default(),
+        };
+        module.read_structure();
+        Ok(module)
     }
+
     /// By qualified name, or else by a plain name that only one function has.
     pub fn function(&self, name: &str) -> Option<&Function> {
-        todo!()
+        // Overload stubs share a name with the function that does the work.
+        let qualified = self.functions.iter().filter(|f| f.qualified == name);
+        qualified.min_by_key(|f| f.trivial).or_else(|| {
+            let mut plain = self.functions.iter().filter(|f| f.name == name);
+            plain.next().filter(|_| plain.next().is_none())
+        })
     }
+
     /// The function whose `body_lines` hold `line`.
     pub fn function_at(&self, line: u32) -> Option<&Function> {
-        todo!()
+        let before = self
+            .functions
+            .partition_point(|f| *f.body_lines.end() < line);
+        self.functions
+            .get(before)
+            .filter(|f| f.body_lines.contains(&line))
     }
+
     /// The file with every function body withheld. Imports, types, constants, signatures and docs
     /// stay; functions that `keep` turns down are left out whole.
     pub fn outline(&self, keep: impl Fn(&Function) -> bool) -> String {
-        todo!()
+        let mut edits = Vec::new();
+        for item in &self.structure.items {
+            let ItemKind::Function(index) = item.kind else {
+                continue;
+            };
+            if !keep(&self.functions[index]) {
+                edits.push((
+                    lines::whole(&self.text, item.documented.clone()),
+                    String::new(),
+                ));
+            } else if !item.code.is_empty() {
+                edits.push((item.code.clone(), "...".to_owned()));
+            }
+        }
+        let tests = self.structure.inline_tests.iter();
+        edits.extend(tests.map(|test| (lines::whole(&self.text, test.clone()), String::new())));
+        lines::edited(&self.text, edits)
     }
-    /// All mutants in function bodies, in order. None empties a body, returns nothing, or lies in
-    /// logging or in the message of an error.
-    pub fn mutants(&self) -> Vec<Mutant> {
-        todo!()
-    }
-    /// The file's text with one mutant in it. Existing lines keep their numbers.
-    pub fn mutated(&self, mutant: &Mutant) -> String {
-        todo!()
-    }
+
     /// The number and string literals within `bytes`, as written.
     pub fn literals(&self, bytes: Range<usize>) -> Vec<String> {
-        todo!()
+        let mut found = Vec::new();
+        self.each_match(Queries::mutants, bytes.clone(), |captures| {
+            let literal = captures.get("number").or_else(|| captures.get("string"));
+            found.extend(literal.map(|node| node.byte_range()));
+        });
+        found.retain(|literal| {
+            bytes.start <= literal.start
+                && literal.end <= bytes.end
+                && !self.structure.docstrings.contains(literal)
+        });
+        found.sort_by_key(|literal| literal.start);
+        found.dedup();
+        found
+            .into_iter()
+            .map(|literal| self.slice(literal).to_owned())
+            .collect()
     }
+
     /// The files, among the sorted `files`, that this one imports.
     pub fn imported_files(&self, files: &[RepoPath]) -> Vec<RepoPath> {
-        todo!()
+        self.imported_in(&FileIndex::new(files))
     }
+
+    /// As `imported_files`, for callers that ask about many modules.
+    pub fn imported_in(&self, index: &FileIndex) -> Vec<RepoPath> {
+        let imports = self.structure.imports.iter();
+        let mut files: Vec<_> = imports
+            .flat_map(|import| (self.syntax.resolve)(import, &self.path, index))
+            .filter(|file| *file != self.path)
+            .collect();
+        files.sort();
+        files.dedup();
+        files.into_iter().map(Utf8Path::to_owned).collect()
+    }
+
+    /// Whether it has import statements, or statements that export what another file defines.
+    pub fn has_imports(&self) -> bool {
+        self.structure
+            .imports
+            .iter()
+            .any(|import| import.statement.is_some())
+    }
+
     /// The text with a statement that fails on loading or building, and that prints `marker`.
     pub fn with_canary(&self, marker: &str) -> String {
-        todo!()
+        format!("{}\n{}\n", self.text, (self.syntax.canary)(marker))
     }
-    /// The text with `code` merged in: a function or definition replaces its namesake (a method may
-    /// come bare or in its class), and new imports and definitions go where they belong.
-    pub fn with_definitions(&self, code: &str) -> Option<String> {
-        todo!()
+
+    fn slice(&self, bytes: Range<usize>) -> &str {
+        self.text.get(bytes).unwrap_or_default()
     }
 }

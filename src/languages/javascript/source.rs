@@ -1,8 +1,24 @@
 //! The source syntax of JavaScript and TypeScript.
 
-use crate::source::Syntax;
+use crate::source::{Mutation, Queries, Syntax};
+
+static QUERIES: Queries = Queries::new("", "");
 
 pub static SYNTAX: Syntax = Syntax {
     grammar: |_| tree_sitter_javascript::LANGUAGE.into(),
+    queries: |_| &QUERIES,
     line_comment: "//",
+    is_public: |_| true,
+    resolve: |_, _, _| Vec::new(),
+    import_statement: |_| String::new(),
+    canary: |marker| format!("{marker} {marker}"),
+    around_method: ("", ""),
+    only_methods: false,
+    blank_lines: 1,
+    mutation: Mutation {
+        swaps: &[],
+        not: "!",
+        replacements: |site| site.usual(),
+        define_helper: |_, text| text,
+    },
 };

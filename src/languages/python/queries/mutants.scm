@@ -1,0 +1,52 @@
+; Where Python code can be broken.
+
+(comparison_operator operators: _ @operator)
+(binary_operator operator: _ @operator)
+(augmented_assignment operator: _ @operator)
+(unary_operator operator: "-" @operator)
+(boolean_operator operator: _ @operator.logical)
+(call function: (identifier) @operator (#any-of? @operator "min" "max" "any" "all"))
+
+(if_statement condition: (_) @condition)
+(elif_clause condition: (_) @condition)
+(while_statement condition: (_) @condition)
+(if_clause (expression) @condition)
+(conditional_expression "if" . (expression) @condition)
+
+[(integer) (float)] @number
+(string) @string
+[(true) (false)] @boolean
+
+(return_statement [(expression) (expression_list)] @result)
+(yield [(expression) (expression_list)] @result)
+(lambda body: (_) @result)
+(assignment right: [(expression) (expression_list)] @result.assigned)
+
+(raise_statement) @statement.raise
+[(break_statement) (continue_statement) (delete_statement) (assert_statement)] @statement
+(expression_statement [(call) (await) (augmented_assignment)]) @statement
+(expression_statement (assignment right: (_))) @statement.assignment
+(return_statement) @statement.return
+
+(block (_) @anchor)
+[(elif_clause) (except_clause)] @anchor
+
+; Messages, logging, types and docs.
+(raise_statement (_) @ignored)
+(assert_statement "," (_) @ignored)
+(expression_statement
+  (call function: (attribute object: (_) @_logger attribute: (_) @_level))
+  (#match? @_logger "(?i)(^|[._])(log|logger|logging|warnings)$|getLogger")
+  (#any-of? @_level "debug" "info" "warn" "warning" "error" "exception" "critical" "log")) @ignored
+(expression_statement . (string) .) @ignored
+[(type) (decorator) (format_specifier)] @ignored
+(interpolation (string) @ignored)
+
+; Names in strings: changing one only crashes.
+(subscript subscript: (string) @kept)
+(pair key: (string) @kept)
+(keyword_argument name: (_) @_name value: (string) @kept (#any-of? @_name "encoding" "errors" "mode"))
+(call
+  function: [(identifier) @_callee (attribute attribute: (_) @_callee)]
+  arguments: (argument_list (string) @kept)
+  (#any-of? @_callee "getattr" "setattr" "delattr" "open" "encode" "decode" "cast" "Decimal" "float"))
