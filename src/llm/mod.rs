@@ -1,12 +1,26 @@
 //! The client of an OpenAI-compatible endpoint. Knows nothing of tests.
 
-use camino::Utf8PathBuf;
+mod address;
+mod budget;
+mod client;
+mod completion;
+mod dialect;
+mod fault;
+mod tape;
+#[cfg(test)]
+mod tests;
+mod text;
+mod transport;
+
+use serde::{Deserialize, Serialize};
+
+pub use client::Client;
+pub use fault::retry_after;
+pub use tape::Tapes;
+pub use text::{code_blocks, estimate_tokens};
+pub use transport::install_tls;
 
 use crate::error::Result;
-use crate::journal::Journal;
-use crate::settings::Settings;
-
-pub struct Client {}
 
 pub struct Prompt<'a> {
     /// As in `journal::Request::purpose`.
@@ -15,7 +29,14 @@ pub struct Prompt<'a> {
     pub user: &'a str,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+impl Prompt<'_> {
+    fn tokens(&self) -> u64 {
+        (estimate_tokens(self.system) + estimate_tokens(self.user)) as u64
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Reply {
     /// The answer, with reasoning text removed.
     Text(String),
@@ -25,45 +46,5 @@ pub enum Reply {
     ContextFull,
 }
 
-/// Folders of replies, each stored under the hash of its prompt.
-#[derive(Debug, Clone, Default)]
-pub struct Tapes {
-    /// The session's own replies: read first, so that `resume` asks nothing twice, and written.
-    pub session: Option<Utf8PathBuf>,
-    pub record: Option<Utf8PathBuf>,
-    /// The only source of replies: the endpoint is never contacted.
-    pub replay: Option<Utf8PathBuf>,
-}
-
 /// Polled while waiting; an error ends the wait.
 pub type Cancel = fn() -> Result<()>;
-
-impl Client {
-    pub fn new(
-        settings: &Settings,
-        journal: Journal,
-        tapes: Tapes,
-        cancel: Cancel,
-    ) -> Result<Self> {
-        todo!()
-    }
-    /// Fails at once, before any slow work, if nothing listens at the endpoint.
-    pub fn check_reachable(&self) -> Result<()> {
-        todo!()
-    }
-    /// Journals every attempt. Fails with a `Writer` error once retries are spent, and with a
-    /// `Budget` error rather than overspend.
-    pub fn ask(&self, prompt: &Prompt) -> Result<Reply> {
-        todo!()
-    }
-}
-
-/// A cautious estimate of the tokens in `text`.
-pub fn estimate_tokens(text: &str) -> usize {
-    todo!()
-}
-
-/// The fenced code blocks of a reply, in order; an unclosed last one is included.
-pub fn code_blocks(reply: &str) -> Vec<String> {
-    todo!()
-}

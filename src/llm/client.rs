@@ -1,0 +1,261 @@
+//! Asks one prompt: from a tape if it can, else with bounded retries inside the budget.
+
+use std::collections::HashMap;
+use std::sync::{Mutex, MutexGuard, Once, PoisonError};
+use std::time::{Duration, Instant};
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+use super::address::{Address, Variables};
+use super::budget::Budget;
+use super::completion::Completion;
+use super::dialect::Dialect;
+use super::fault::{Class, Fault, Parameter};
+use super::tape::{self, Take};
+use super::transport::Transport;
+use super::{Cancel, Prompt, Reply, Tapes};
+use crate::error::{Error, Result};
+use crate::journal::{Event, Journal, Request};
+use crate::settings::Settings;
+
+const FIRST_WAIT: Duration = Duration::from_millis(if cfg!(test) { 1 } else { 500 });
+/// Past this, writing the report serves the user better than sleeping.
+const LONGEST_WAIT: Duration = Duration::from_secs(90);
+
+pub struct Client {
+    source: Source,
+    journal: Journal,
+    tapes: Tapes,
+    budget: Budget,
+    request_timeout: Duration,
+    dialect: Mutex<Dialect>,
+    /// How often each prompt was asked, since asking again is asking for another answer.
+    asked: Mutex<HashMap<String, u32>>,
+    /// Held while spending under a budget, so that two threads cannot both spend the remainder.
+    purse: Mutex<()>,
+    truncation_warning: Once,
+}
+
+enum Source {
+    Endpoint(Box<Transport>),
+    Replay(Utf8PathBuf),
+}
+
+impl Client {
+    pub fn new(
+        settings: &Settings,
+        journal: Journal,
+        tapes: Tapes,
+        cancel: Cancel,
+    ) -> Result<Self> {
+        let variables = |name: &str| std::env::var(name).ok();
+        Self::with_variables(settings, journal, tapes, cancel, &variables)
+    }
+
+    pub(super) fn with_variables(
+        settings: &Settings,
+        journal: Journal,
+        tapes: Tapes,
+        cancel: Cancel,
+        variables: Variables,
+    ) -> Result<Self> {
+        let budget = Budget::new(settings)?;
+        let source = match (&tapes.replay, &settings.model) {
+            (Some(dir), _) if dir.is_dir() => Source::Replay(dir.clone()),
+            (Some(dir), _) => {
+                return Err(Error::usage(format!("there is no recording in {dir}"))
+                    .hint("give --replay a folder that --record wrote"));
+            }
+            (None, Some(_)) => {
+                let address = Address::new(settings.base_url.as_deref(), variables)?;
+                Source::Endpoint(Box::new(Transport::new(address, cancel)?))
+            }
+            (None, None) => {
+                return Err(Error::usage("the model writer needs a model")
+                    .hint("name one with --model, or use --writer builtin"));
+            }
+        };
+        let first_party = matches!(&source, Source::Endpoint(to) if to.address.first_party);
+        Ok(Self {
+            source,
+            journal,
+            tapes,
+            budget,
+            request_timeout: Duration::from_secs(settings.request_timeout),
+            dialect: Mutex::new(Dialect::new(settings, first_party)),
+            asked: Mutex::default(),
+            purse: Mutex::default(),
+            truncation_warning: Once::new(),
+        })
+    }
+
+    /// Fails at once, before any slow work, if nothing listens at the endpoint.
+    pub fn check_reachable(&self) -> Result<()> {
+        match &self.source {
+            Source::Endpoint(transport) => transport.address.check_reachable(),
+            Source::Replay(_) => Ok(()),
+        }
+    }
+
+    /// Journals every attempt. Fails with a `Writer` error once retries are spent, and with a
+    /// `Budget` error rather than overspend.
+    pub fn ask(&self, prompt: &Prompt) -> Result<Reply> {
+        let name = self.take_name(prompt);
+        if let Some(dir) = &self.tapes.session
+            && let Some(take) = Take::load(dir, &name)?
+        {
+            return Ok(take.reply);
+        }
+        let _purse = self.budget.limits_spending().then(|| lock(&self.purse));
+        let take = match &self.source {
+            Source::Endpoint(transport) => self.request(transport, prompt)?,
+            Source::Replay(dir) => self.replay(dir, &name, prompt)?,
+        };
+        for dir in [&self.tapes.session, &self.tapes.record]
+            .into_iter()
+            .flatten()
+        {
+            take.save(dir, &name)?;
+        }
+        Ok(take.reply)
+    }
+
+    fn take_name(&self, prompt: &Prompt) -> String {
+        let hash = tape::hash(prompt);
+        let mut asked = lock(&self.asked);
+        let times = asked.entry(hash.clone()).or_default();
+        *times += 1;
+        format!("{hash}-{times}.json")
+    }
+
+    /// Counts the recorded tokens, so that a budget ends the rerun where it ended the original.
+    fn replay(&self, dir: &Utf8Path, name: &str, prompt: &Prompt) -> Result<Take> {
+        let wanted = lock(&self.dialect).reply_tokens;
+        self.reply_room(prompt, wanted)?;
+        let take = Take::load(dir, name)?.ok_or_else(|| {
+            let purpose = prompt.purpose;
+            Error::writer(format!("{dir} holds no reply to this `{purpose}` prompt"))
+                .hint("replay on the same commit with the same settings, or record again")
+        })?;
+        self.journal.record(Event::Requested(Request {
+            class: "replayed".to_owned(),
+            seconds: 0.0,
+            ..take.request.clone()
+        }))?;
+        Ok(take)
+    }
+
+    fn request(&self, transport: &Transport, prompt: &Prompt) -> Result<Take> {
+        let mut failures = 0;
+        loop {
+            let dialect = lock(&self.dialect).clone();
+            let body = dialect.body(prompt, self.reply_room(prompt, dialect.reply_tokens)?);
+            let time_left = self.budget.time_left(self.journal.seconds())?;
+            let began = Instant::now();
+            let document = transport.post(&body, time_left.min(self.request_timeout))?;
+            let outcome = document.and_then(|document| Completion::read(&document));
+            let row = self.row(prompt, &outcome, began.elapsed());
+            self.journal.record(Event::Requested(row.clone()))?;
+            let fault = match outcome {
+                Ok(completion) => {
+                    self.warn_of_truncation(prompt, &completion)?;
+                    return Ok(Take::new(prompt, completion.into_reply(), row));
+                }
+                Err(fault) => fault,
+            };
+            match fault.class {
+                Class::RefusedParameter(refused) if self.adapt(&dialect, refused)? => {}
+                Class::ContextFull => return Ok(Take::new(prompt, Reply::ContextFull, row)),
+                _ => {
+                    failures += 1;
+                    self.back_off(transport, fault, failures)?;
+                }
+            }
+        }
+    }
+
+    fn reply_room(&self, prompt: &Prompt, wanted: u64) -> Result<u64> {
+        let tokens = prompt.tokens();
+        (self.journal).read(|summary| self.budget.reply_room(&summary.usage, tokens, wanted))
+    }
+
+    fn row(&self, prompt: &Prompt, outcome: &Result<Completion, Fault>, time: Duration) -> Request {
+        let (class, prompt_tokens, completion_tokens, estimated) = match outcome {
+            Ok(reply) => (
+                reply.class(),
+                reply.prompt_tokens.unwrap_or_else(|| prompt.tokens()),
+                reply.completion_tokens.unwrap_or(reply.estimated_tokens),
+                reply.lacks_usage(),
+            ),
+            Err(Fault { class, .. }) if class.may_be_billed() => {
+                (class.name(), prompt.tokens(), 0, true)
+            }
+            Err(Fault { class, .. }) => (class.name(), 0, 0, false),
+        };
+        Request {
+            purpose: prompt.purpose.to_owned(),
+            class: class.to_owned(),
+            prompt_tokens,
+            completion_tokens,
+            estimated,
+            cost: self.budget.cost(prompt_tokens, completion_tokens),
+            seconds: time.as_secs_f64(),
+        }
+    }
+
+    /// Whether the next request will differ from the one that was `sent`.
+    fn adapt(&self, sent: &Dialect, refused: Parameter) -> Result<bool> {
+        let mut dialect = lock(&self.dialect);
+        if *dialect == *sent
+            && let Some(change) = dialect.adapt(refused)
+        {
+            self.journal.notice(change)?;
+        }
+        Ok(*dialect != *sent)
+    }
+
+    /// Waits before the next attempt, or fails if there should be none.
+    fn back_off(&self, transport: &Transport, mut fault: Fault, failures: u32) -> Result<()> {
+        self.budget.time_left(self.journal.seconds())?;
+        if failures >= fault.class.attempts() {
+            return Err(fault.into_error(&transport.address, failures));
+        }
+        let doubled = FIRST_WAIT * 2_u32.pow(failures - 1);
+        let jittered = doubled.mul_f64(0.75 + fastrand::f64() / 2.0);
+        let wait = fault.retry_after.unwrap_or(jittered);
+        let seconds = wait.as_secs();
+        if wait > LONGEST_WAIT {
+            fault.detail = format!("it asks for a wait of {seconds} s; {}", fault.detail);
+            return Err(fault.into_error(&transport.address, failures));
+        }
+        (self.budget).time_left(self.journal.seconds() + wait.as_secs_f64())?;
+        if seconds >= 2 {
+            let why = fault.class.name().replace('_', " ");
+            (self.journal).notice(format!("{why}: asking the model again in {seconds} s"))?;
+        }
+        transport.sleep(wait)
+    }
+
+    /// Ollama drops the start of a prompt that is too long, and says nothing.
+    fn warn_of_truncation(&self, prompt: &Prompt, completion: &Completion) -> Result<()> {
+        let sent = prompt.tokens();
+        let mut result = Ok(());
+        if let Some(read) = completion.prompt_tokens
+            && sent > 1000
+            && read < sent / 2
+        {
+            self.truncation_warning.call_once(|| {
+                result = self.journal.warn(format!(
+                    "the server counted {read} tokens in a prompt of about {sent}, so it may have \
+                     truncated it; raise its context size (OLLAMA_CONTEXT_LENGTH for Ollama), or \
+                     lower context_tokens"
+                ));
+            });
+        }
+        result
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

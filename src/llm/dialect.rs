@@ -1,0 +1,80 @@
+//! The form of request that this server accepts, learnt from its refusals.
+
+use serde_json::{Value, json};
+
+use super::Prompt;
+use super::fault::Parameter;
+use crate::settings::Settings;
+
+const SMALLEST_LIMIT: u64 = 1000;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Dialect {
+    model: String,
+    /// Reasoning models take only `max_completion_tokens`; many local servers ignore it.
+    modern_limit: bool,
+    limit_renamed: bool,
+    temperature: Option<f64>,
+    system_role: bool,
+    pub reply_tokens: u64,
+}
+
+impl Dialect {
+    pub fn new(settings: &Settings, first_party: bool) -> Self {
+        Self {
+            model: settings.model.clone().unwrap_or_default(),
+            modern_limit: first_party,
+            limit_renamed: false,
+            temperature: settings.temperature,
+            system_role: true,
+            reply_tokens: settings.reply_tokens.into(),
+        }
+    }
+
+    pub fn body(&self, prompt: &Prompt, reply_tokens: u64) -> Value {
+        let message = |role, content: &str| json!({"role": role, "content": content});
+        let messages = match (prompt.system, self.system_role) {
+            ("", _) => vec![message("user", prompt.user)],
+            (system, true) => vec![message("system", system), message("user", prompt.user)],
+            (system, false) => vec![message("user", &format!("{system}\n\n{}", prompt.user))],
+        };
+        let mut body = json!({"model": self.model, "messages": messages});
+        body[self.limit_name()] = reply_tokens.into();
+        if let Some(temperature) = self.temperature {
+            body["temperature"] = temperature.into();
+        }
+        body
+    }
+
+    /// Changes the form so as to avoid a refusal, and says how; `None` if that was tried already.
+    pub fn adapt(&mut self, refused: Parameter) -> Option<String> {
+        match refused {
+            Parameter::LimitName if !self.limit_renamed => {
+                self.limit_renamed = true;
+                self.modern_limit = !self.modern_limit;
+                Some(format!("the model wants {}", self.limit_name()))
+            }
+            Parameter::LimitSize if self.reply_tokens > SMALLEST_LIMIT => {
+                self.reply_tokens = (self.reply_tokens / 2).max(SMALLEST_LIMIT);
+                let tokens = self.reply_tokens;
+                Some(format!(
+                    "the model wants shorter replies: trying {tokens} tokens"
+                ))
+            }
+            Parameter::Temperature if self.temperature.take().is_some() => {
+                Some("the model takes no temperature: leaving it out".to_owned())
+            }
+            Parameter::SystemRole if std::mem::take(&mut self.system_role) => {
+                Some("the model takes no system message: joining it to the prompt".to_owned())
+            }
+            _ => None,
+        }
+    }
+
+    fn limit_name(&self) -> &'static str {
+        match self.modern_limit {
+            true => "max_completion_tokens",
+            false => "max_tokens",
+        }
+    }
+}

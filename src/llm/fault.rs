@@ -1,0 +1,231 @@
+//! The ways in which a request fails, told apart across servers, and what each deserves.
+
+use std::time::Duration;
+
+use reqwest::header::HeaderMap;
+use serde_json::Value;
+
+use super::address::{Address, REACH_HINT};
+use crate::error::Error;
+
+const LONGEST_DETAIL: usize = 400;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Class {
+    Connection,
+    Timeout,
+    /// The reply died midway, or was not a chat completion.
+    BrokenReply,
+    RateLimited,
+    ServerError,
+    RefusedParameter(Parameter),
+    ContextFull,
+    Unauthorized,
+    NoCredit,
+    NotFound,
+    BadRequest,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Parameter {
+    LimitName,
+    LimitSize,
+    Temperature,
+    SystemRole,
+}
+
+#[derive(Debug, Clone, thiserror::Error)]
+#[error("{detail}")]
+pub struct Fault {
+    pub class: Class,
+    pub detail: String,
+    pub retry_after: Option<Duration>,
+}
+
+impl Class {
+    /// As the journal counts it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Connection => "connection",
+            Self::Timeout => "timeout",
+            Self::BrokenReply => "broken_reply",
+            Self::RateLimited => "rate_limited",
+            Self::ServerError => "server_error",
+            Self::RefusedParameter(_) => "refused_parameter",
+            Self::ContextFull => "context_full",
+            Self::Unauthorized => "unauthorized",
+            Self::NoCredit => "no_credit",
+            Self::NotFound => "not_found",
+            Self::BadRequest => "bad_request",
+        }
+    }
+
+    /// How many attempts a prompt gets when they end this way.
+    pub fn attempts(self) -> u32 {
+        match self {
+            Self::RateLimited => 6,
+            Self::ServerError => 5,
+            Self::Connection | Self::BrokenReply => 3,
+            Self::Timeout => 2,
+            _ => 1,
+        }
+    }
+
+    /// The model may have read the prompt, so the provider may charge for it.
+    pub fn may_be_billed(self) -> bool {
+        matches!(self, Self::Timeout | Self::BrokenReply)
+    }
+}
+
+impl Fault {
+    pub fn new(class: Class, detail: impl Into<String>) -> Self {
+        Self {
+            class,
+            detail: detail.into(),
+            retry_after: None,
+        }
+    }
+
+    /// A failure that has no status.
+    pub fn of_transport(class: Class, error: &reqwest::Error) -> Self {
+        let mut cause: &dyn std::error::Error = error;
+        while let Some(deeper) = cause.source() {
+            cause = deeper;
+        }
+        Self::new(class, cause.to_string())
+    }
+
+    pub fn of_status(status: u16, headers: &HeaderMap, body: &str) -> Self {
+        let document = serde_json::from_str(body).unwrap_or(Value::Null);
+        let message = message_in(&document).unwrap_or(body);
+        Self {
+            class: classify(status, &body.to_lowercase()),
+            detail: format!("HTTP {status}: {}", message.trim()),
+            retry_after: retry_after(headers),
+        }
+    }
+
+    /// OpenRouter reports a failure during generation inside a 200.
+    pub fn inside(document: &Value) -> Option<Self> {
+        let errors = [&document["error"], &document["choices"][0]["error"]];
+        let error = errors.into_iter().find(|error| !error.is_null())?;
+        let status = error["code"].as_u64().and_then(|code| code.try_into().ok());
+        let status = status.filter(|status| (400..600).contains(status));
+        Some(Self::of_status(
+            status.unwrap_or(502),
+            &HeaderMap::new(),
+            &error.to_string(),
+        ))
+    }
+
+    /// The error that ends the writer.
+    pub fn into_error(self, address: &Address, attempts: u32) -> Error {
+        let (what, hint) = match self.class {
+            Class::Connection => ("cannot be reached", REACH_HINT.to_owned()),
+            Class::Timeout => (
+                "did not answer in time",
+                "raise request_timeout, or choose a faster model".to_owned(),
+            ),
+            Class::BrokenReply | Class::NotFound if !address.has_version() => (
+                "has no chat completions there",
+                format!("most servers need /v1: try --base-url {address}/v1"),
+            ),
+            Class::BrokenReply => (
+                "sent a broken reply",
+                "check the server's log, and any proxy in front of it".to_owned(),
+            ),
+            Class::RateLimited => ("is rate limited", "run `tw-loop resume` later".to_owned()),
+            Class::ServerError => (
+                "keeps failing",
+                "check the server, then run `tw-loop resume`".to_owned(),
+            ),
+            Class::Unauthorized => (
+                "refused the key",
+                format!("set {} to a key for this address", address.key_variable),
+            ),
+            Class::NoCredit => (
+                "has no credit left",
+                "add credit, then run `tw-loop resume`".to_owned(),
+            ),
+            Class::NotFound => ("was not found", "check --model and --base-url".to_owned()),
+            Class::RefusedParameter(_) | Class::ContextFull | Class::BadRequest => (
+                "refused the request",
+                "check --model, --base-url and reply_tokens".to_owned(),
+            ),
+        };
+        let tries = match attempts {
+            0 | 1 => String::new(),
+            _ => format!(" ({attempts} attempts)"),
+        };
+        // Redacted before it is cut, so that no half of a key is left.
+        let detail = address.redact(&self.detail);
+        let words = detail.split(|c: char| c.is_whitespace() || c.is_control());
+        let detail = itertools::join(words.filter(|word| !word.is_empty()), " ");
+        let detail = &detail[..detail.floor_char_boundary(LONGEST_DETAIL)];
+        Error::writer(format!("the model at {address} {what}{tries}: {detail}")).hint(hint)
+    }
+}
+
+/// Gemini wraps its error in an array; vLLM and LM Studio may leave out a level.
+fn message_in(document: &Value) -> Option<&str> {
+    [
+        "/error/message",
+        "/0/error/message",
+        "/message",
+        "/error",
+        "/detail",
+    ]
+    .iter()
+    .find_map(|pointer| document.pointer(pointer)?.as_str())
+}
+
+fn classify(status: u16, body: &str) -> Class {
+    let says = |phrases: &[&str]| phrases.iter().any(|phrase| body.contains(phrase));
+    let names_limit = says(&["max_tokens", "max_completion_tokens"]);
+    let context_full = says(&[
+        "context_length",
+        "context length",
+        "context size",
+        "context window",
+        "prompt is too long",
+        "input token count",
+        "maximum model length",
+    ]);
+    let refused = Class::RefusedParameter;
+    match status {
+        401 | 403 => Class::Unauthorized,
+        402 => Class::NoCredit,
+        _ if says(&["insufficient_quota", "credit balance"]) => Class::NoCredit,
+        404 | 405 => Class::NotFound,
+        408 => Class::Timeout,
+        413 => Class::ContextFull,
+        429 => Class::RateLimited,
+        _ if names_limit && says(&["too large", "at most", "less than", "maximum allowed"]) => {
+            refused(Parameter::LimitSize)
+        }
+        _ if context_full => Class::ContextFull,
+        409 | 500.. => Class::ServerError,
+        _ if names_limit => refused(Parameter::LimitName),
+        _ if says(&["temperature"]) => refused(Parameter::Temperature),
+        _ if says(&["system role", "'system'", "developer instruction"]) => {
+            refused(Parameter::SystemRole)
+        }
+        _ if says(&["api key", "api_key"]) => Class::Unauthorized,
+        _ => Class::BadRequest,
+    }
+}
+
+/// Seconds or a date, as HTTP has it; OpenAI and Azure also give milliseconds.
+pub fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+    let header = |name: &str| Some(headers.get(name)?.to_str().ok()?.trim());
+    let number = |name: &str| header(name)?.parse::<f64>().ok();
+    let until_date = || {
+        let date = jiff::fmt::rfc2822::parse(header("retry-after")?).ok()?;
+        let left = date.timestamp().duration_since(jiff::Timestamp::now());
+        Some(left.as_secs_f64())
+    };
+    let seconds = (number("retry-after-ms").map(|millis| millis / 1000.0))
+        .or_else(|| number("retry-after"))
+        .or_else(until_date)?;
+    Some(Duration::try_from_secs_f64(seconds.max(0.0)).unwrap_or(Duration::MAX))
+}

@@ -1,0 +1,81 @@
+//! Replies kept on disk, for `resume`, `--record` and `--replay`.
+
+use std::fs;
+use std::io::{ErrorKind, Write};
+
+use camino::{Utf8Path, Utf8PathBuf};
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use super::{Prompt, Reply};
+use crate::error::{Context, Error, Result};
+use crate::journal::Request;
+
+const FORMAT: u32 = 1;
+
+/// Folders of replies, each stored under the hash of its prompt.
+#[derive(Debug, Clone, Default)]
+pub struct Tapes {
+    /// The session's own replies: read first, so that `resume` asks nothing twice, and written.
+    pub session: Option<Utf8PathBuf>,
+    pub record: Option<Utf8PathBuf>,
+    /// The only source of replies: the endpoint is never contacted.
+    pub replay: Option<Utf8PathBuf>,
+}
+
+/// One prompt with its reply.
+#[derive(Serialize, Deserialize)]
+pub struct Take {
+    format: u32,
+    system: String,
+    user: String,
+    pub reply: Reply,
+    pub request: Request,
+}
+
+impl Take {
+    pub fn new(prompt: &Prompt, reply: Reply, request: Request) -> Self {
+        Self {
+            format: FORMAT,
+            system: prompt.system.to_owned(),
+            user: prompt.user.to_owned(),
+            reply,
+            request,
+        }
+    }
+
+    pub fn load(dir: &Utf8Path, name: &str) -> Result<Option<Self>> {
+        let path = dir.join(name);
+        let text = match fs::read_to_string(&path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+            read => read.cannot(format!("read {path}"))?,
+        };
+        let refuse = |why: String| {
+            Error::usage(format!("{path} is not a recorded reply: {why}"))
+                .hint("delete it, and record the session again with --record")
+        };
+        match serde_json::from_str::<Self>(text.trim_start_matches('\u{feff}')) {
+            Ok(take) if take.format <= FORMAT => Ok(Some(take)),
+            Ok(take) => Err(refuse(format!("format {} is too new", take.format))),
+            Err(cause) => Err(refuse(cause.to_string())),
+        }
+    }
+
+    /// A crash leaves the whole file or none of it.
+    pub fn save(&self, dir: &Utf8Path, name: &str) -> Result<()> {
+        let write = || -> std::io::Result<()> {
+            fs::create_dir_all(dir)?;
+            let mut file = tempfile::NamedTempFile::new_in(dir)?;
+            file.write_all(&serde_json::to_vec_pretty(self)?)?;
+            file.persist(dir.join(name))?;
+            Ok(())
+        };
+        write().cannot(format!("record a reply in {dir}"))
+    }
+}
+
+pub fn hash(prompt: &Prompt) -> String {
+    let digest = Sha256::digest([prompt.system, prompt.user].join("\0"));
+    let bytes = digest.iter().take(12);
+    bytes.map(|byte| format!("{byte:02x}")).collect()
+}
