@@ -1,27 +1,42 @@
 //! Draws a journal: on the terminal, and as Markdown, HTML, JSON and SARIF. Decides nothing.
 
+mod html;
+mod json;
+mod markdown;
+mod sarif;
+mod terminal;
+#[cfg(test)]
+pub mod tests;
+pub mod text;
+pub mod wording;
+
+use std::fs;
+
 use camino::Utf8Path;
 
-use crate::error::Result;
-use crate::journal::{Listener, Summary};
+pub use html::html;
+pub use json::json;
+pub use markdown::{findings_markdown, markdown};
+pub use sarif::sarif;
+pub use terminal::{closing, terminal};
+
+use crate::error::{Context, Result};
+use crate::journal::Summary;
 use crate::workspace::Repo;
 
-/// Draws events on standard error. `quiet` leaves only warnings; `verbose` adds each rejection.
-pub fn terminal(quiet: bool, verbose: bool) -> Listener {
-    Box::new(|_, _| {})
-}
-
-/// The session's JSON document.
-pub fn json(summary: &Summary) -> serde_json::Value {
-    todo!()
-}
-
-/// The closing lines for standard output: the outcome, the branch, and where the report is.
-pub fn closing(summary: &Summary, report_dir: &Utf8Path) -> String {
-    todo!()
-}
+/// The final coverage, which a session leaves beside its reports.
+pub const LCOV_FILE: &str = "lcov.info";
 
 /// Writes `report.md`, `report.json`, `report.html` and `findings.sarif`.
+/// The HTML marks uncovered lines if `dir` already holds `lcov.info`.
 pub fn write_all(summary: &Summary, repo: &Repo, dir: &Utf8Path) -> Result<()> {
-    todo!()
+    fs::create_dir_all(dir).cannot(format!("create {dir}"))?;
+    let write = |name: &str, text: String| {
+        let path = dir.join(name);
+        fs::write(&path, text).cannot(format!("write {path}"))
+    };
+    write("report.json", format!("{:#}\n", json(summary)))?;
+    write("report.md", markdown(summary, usize::MAX))?;
+    write("findings.sarif", format!("{:#}\n", sarif(summary)))?;
+    write("report.html", html(summary, repo, dir)?)
 }

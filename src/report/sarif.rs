@@ -1,0 +1,91 @@
+//! Findings as SARIF 2.1.0, for code scanning.
+
+use camino::Utf8Path;
+use itertools::Itertools;
+use serde_json::{Value, json};
+use url::form_urlencoded::byte_serialize;
+
+use super::text;
+use crate::journal::{Finding, FindingKind, Summary};
+
+pub fn sarif(summary: &Summary) -> Value {
+    let rule = |kind, title: &str, help: &str| {
+        let (id, level) = rule_of(kind);
+        json!({
+            "id": id,
+            "shortDescription": {"text": title},
+            "fullDescription": {"text": help},
+            "help": {"text": help},
+            "defaultConfiguration": {"level": level},
+        })
+    };
+    let rules = [
+        rule(
+            FindingKind::Bug,
+            "The code contradicts its documentation",
+            "A test drawn from the cited text fails. Correct the code, or the text.",
+        ),
+        rule(
+            FindingKind::Question,
+            "The intended behaviour is unclear",
+            "Say what is intended, in the documentation or in tw-loop-answers.md.",
+        ),
+    ];
+    json!({
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [{
+            "tool": {"driver": {
+                "name": "tw-loop",
+                "version": env!("CARGO_PKG_VERSION"),
+                "rules": rules,
+            }},
+            "results": Value::from_iter(summary.findings.iter().map(result)),
+        }],
+    })
+}
+
+fn rule_of(kind: FindingKind) -> (&'static str, &'static str) {
+    match kind {
+        FindingKind::Bug => ("bug", "error"),
+        FindingKind::Question => ("question", "note"),
+    }
+}
+
+fn result(finding: &Finding) -> Value {
+    let (rule, level) = rule_of(finding.kind);
+    // A `--spec` file outside the repository has no place that a viewer could open.
+    let citations = finding.citation.iter().filter(|it| it.path.is_relative());
+    let related = citations.map(|citation| {
+        json!({
+            "id": 1,
+            "physicalLocation": place(&citation.path, citation.line),
+            "message": message(&citation.text),
+        })
+    });
+    json!({
+        "ruleId": rule,
+        "level": level,
+        "message": message(&format!("{}: {}", finding.function, finding.summary)),
+        "locations": [{
+            "physicalLocation": place(&finding.path, finding.line),
+            "logicalLocations": [{"fullyQualifiedName": finding.function, "kind": "function"}],
+        }],
+        "relatedLocations": Value::from_iter(related),
+        "properties": {"test": finding.test},
+    })
+}
+
+fn place(path: &Utf8Path, line: u32) -> Value {
+    let encode =
+        |part: &str| String::from_iter(byte_serialize(part.as_bytes())).replace('+', "%20");
+    json!({
+        "artifactLocation": {"uri": path.iter().map(encode).join("/"), "uriBaseId": "%SRCROOT%"},
+        "region": {"startLine": line.max(1)},
+    })
+}
+
+/// Brackets would make a link.
+fn message(words: &str) -> Value {
+    json!({"text": text::line(words).replace('[', r"\[").replace(']', r"\]")})
+}

@@ -1,0 +1,299 @@
+//! A session as it runs: lines on standard error, under a progress bar where that is a terminal.
+
+use std::io::{IsTerminal, Write};
+use std::time::Duration;
+
+use camino::Utf8Path;
+use console::{Style, style};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use super::text::line;
+use super::wording::{self, count};
+use crate::journal::{
+    Baseline, Commit, Event, Finding, FindingKind, Iteration, Listener, Outcome, Red, Summary,
+};
+
+const MOST_NAMED: usize = 10;
+
+/// Draws events on standard error. `quiet` leaves only warnings; `verbose` adds each rejection.
+pub fn terminal(quiet: bool, verbose: bool) -> Listener {
+    let animated = !quiet && std::io::stderr().is_terminal();
+    let mut bar = None;
+    Box::new(move |event, summary| {
+        let shown = match event {
+            Event::Warning { .. } => true,
+            Event::Rejected { .. } | Event::Requested(_) | Event::Proposed { .. } => {
+                verbose && !quiet
+            }
+            _ => !quiet,
+        };
+        // Only a session has a bar: other commands print their result with no event to clear it.
+        match event {
+            Event::Stopped(_) => bar = None,
+            _ if animated && !summary.start.base.is_empty() && is_progress(event) => {
+                bar.get_or_insert_with(|| new_bar(summary.start.max_iterations));
+            }
+            _ => {}
+        }
+        let text = if shown { draw(event, summary) } else { vec![] };
+        let print = || {
+            for row in &text {
+                // A closed pipe must not end the session.
+                let _ = writeln!(std::io::stderr(), "{row}");
+            }
+        };
+        match &bar {
+            Some(bar) => {
+                bar.set_position(wording::iterations_run(summary) as u64);
+                bar.set_message(activity(summary));
+                bar.suspend(print);
+            }
+            None => print(),
+        }
+    })
+}
+
+/// The closing lines for standard output: the outcome, the branch, and where the report is.
+pub fn closing(summary: &Summary, report_dir: &Utf8Path) -> String {
+    let (reason, detail) = wording::stop(summary);
+    let branch = match summary.branch() {
+        Some(branch) => format!("{branch} ({})", count(summary.commits().count(), "commit")),
+        None => "none, since nothing was committed".to_owned(),
+    };
+    let mut rows = vec![("coverage", wording::coverage_change(summary))];
+    if summary.branch().is_some() {
+        rows.push(("oracles", wording::by_oracle(summary)));
+    }
+    if !summary.deferred.is_empty() {
+        rows.push(("deferred", count(summary.deferred.len(), "function")));
+    }
+    rows.extend([
+        ("stopped", format!("{reason}: {detail}")),
+        ("spent", wording::usage(&summary.usage)),
+        ("branch", branch),
+        ("report", report_dir.join("report.md").into_string()),
+    ]);
+    let iterations = count(wording::iterations_run(summary), "iteration");
+    let mut text = format!(
+        "{}, in {iterations}",
+        style(wording::headline(summary)).bold()
+    );
+    for (label, words) in rows {
+        text.push_str(&format!("\n  {label:<9} {}", line(&words)));
+    }
+    text
+}
+
+fn is_progress(event: &Event) -> bool {
+    !matches!(event, Event::Notice { .. } | Event::Warning { .. })
+}
+
+fn new_bar(max_iterations: u32) -> ProgressBar {
+    let template = match max_iterations {
+        0 => "{spinner} {pos} {elapsed:.dim} {wide_msg}",
+        _ => "{spinner} {bar:20.green/dim} {pos}/{len} {elapsed:.dim} {wide_msg}",
+    };
+    let look = ProgressStyle::with_template(template).expect("the compiled-in template is valid");
+    let bar = ProgressBar::new(max_iterations.into())
+        .with_style(look.progress_chars("━╸─"))
+        .with_finish(ProgressFinish::AndClear);
+    bar.enable_steady_tick(Duration::from_millis(120));
+    bar
+}
+
+fn activity(summary: &Summary) -> String {
+    line(&match (summary.targets.last(), summary.pending.len()) {
+        (None, _) if summary.baseline.runners.is_empty() => "measuring the baseline".to_owned(),
+        (None, _) => "ranking".to_owned(),
+        (Some(target), 0) => format!("writing tests for {}", target.path),
+        (Some(target), left) => format!("proving {} for {}", count(left, "test"), target.path),
+    })
+}
+
+fn label(text: &str, look: Style) -> String {
+    look.for_stderr().apply_to(text).to_string()
+}
+
+fn detail(name: &str, look: Style, words: &str) -> String {
+    format!("  {} {}", label(&format!("{name:<9}"), look), line(words))
+}
+
+pub(super) fn draw(event: &Event, summary: &Summary) -> Vec<String> {
+    let look = Style::new();
+    let row = |name, look, words: &str| format!("{} {}", label(name, look), line(words));
+    vec![match event {
+        Event::Started(start) => {
+            let base = wording::short(&start.base);
+            row(
+                "starting",
+                look.bold(),
+                &format!("at {base}, writer: {}", start.writer),
+            )
+        }
+        Event::Notice { text } => line(text),
+        Event::Warning { text } => row("warning:", look.yellow().bold(), text),
+        Event::Baseline(baseline) => return draw_baseline(baseline, summary),
+        Event::TargetStarted { path, reason, .. } => row(
+            "targeting",
+            look.cyan().bold(),
+            &format!("{path}: {reason}"),
+        ),
+        Event::Requested(request) => {
+            let tokens = request.prompt_tokens + request.completion_tokens;
+            let (purpose, class) = (&request.purpose, &request.class);
+            let time = wording::duration(request.seconds);
+            detail(
+                "request",
+                look.dim(),
+                &format!("{purpose}: {class}, {tokens} tokens, {time}"),
+            )
+        }
+        Event::Proposed { candidates, .. } => {
+            detail("proposed", look.dim(), &count(candidates.len(), "test"))
+        }
+        Event::Rejected {
+            behaviour, refusal, ..
+        } => {
+            let why = format!("{behaviour} ({}: {})", refusal.kind, refusal.detail);
+            detail("rejected", look.dim(), &why)
+        }
+        Event::Iteration(iteration) if iteration.outcome != Outcome::Deferred => {
+            return draw_iteration(iteration, summary);
+        }
+        Event::Finding(finding) => draw_finding(finding),
+        Event::Deferred(deferral) => {
+            let why = format!(
+                "{} in {}: {}",
+                deferral.function, deferral.path, deferral.reason
+            );
+            row("deferred", look.yellow(), &why)
+        }
+        Event::Iteration(_)
+        | Event::Ranked(_)
+        | Event::TargetEnded { .. }
+        | Event::Measured { .. }
+        | Event::Stopped(_) => return vec![],
+    }]
+}
+
+fn draw_baseline(baseline: &Baseline, summary: &Summary) -> Vec<String> {
+    let dim = Style::new().dim();
+    let suite = format!(
+        "{} in {}, by {}",
+        count(baseline.tests, "test"),
+        wording::duration(baseline.seconds),
+        baseline.runners.join("; ")
+    );
+    let mut rows = vec![
+        format!(
+            "{} {}",
+            label("baseline", Style::new().bold()),
+            line(&suite)
+        ),
+        detail(
+            "coverage",
+            dim.clone(),
+            &wording::coverage(summary.before()),
+        ),
+    ];
+    let named = baseline.failing.iter().take(MOST_NAMED);
+    rows.extend(named.map(|test| detail("failing", Style::new().yellow(), test)));
+    if let more @ 1.. = baseline.failing.len().saturating_sub(MOST_NAMED) {
+        rows.push(detail("failing", dim.clone(), &format!("and {more} more")));
+    }
+    if baseline.estimated_seconds > 0.0 {
+        let time = wording::duration(baseline.estimated_seconds);
+        rows.push(detail(
+            "estimate",
+            dim,
+            &format!("about {time} for this session"),
+        ));
+    }
+    rows
+}
+
+fn draw_iteration(iteration: &Iteration, summary: &Summary) -> Vec<String> {
+    let number = match (
+        wording::iterations_run(summary),
+        summary.start.max_iterations,
+    ) {
+        (number, 0) => format!("[{number}]"),
+        (number, most) => format!("[{number}/{most}]"),
+    };
+    let title = format!(
+        "{} {}",
+        label(&number, Style::new().bold()),
+        line(&iteration.behaviour)
+    );
+    let mut rows = vec![title];
+    match &iteration.commit {
+        Some(commit) => rows.extend(draw_commit(iteration, commit)),
+        None => rows.push(detail(
+            wording::outcome(iteration.outcome),
+            Style::new().yellow(),
+            iteration
+                .reason
+                .as_deref()
+                .unwrap_or("nothing was committed"),
+        )),
+    }
+    rows
+}
+
+fn draw_commit(iteration: &Iteration, commit: &Commit) -> [String; 5] {
+    let runs = count(commit.green_runs as usize, "run");
+    let green = match &commit.red {
+        Red::Mutant { .. } => format!("passes on the unbroken code ({runs})"),
+        Red::Fix { citation, .. } => {
+            format!(
+                "passes after the fix ({runs}), as {}:{} says",
+                citation.path, citation.line
+            )
+        }
+    };
+    let suite = format!(
+        "green, {} in {}",
+        count(commit.suite_tests, "test"),
+        wording::duration(commit.suite_seconds)
+    );
+    let coverage = format!(
+        "{} of the target ({}), {} overall",
+        wording::percent(commit.target_after.combined()),
+        wording::gain(iteration, commit),
+        wording::percent(commit.total_after.combined())
+    );
+    let oracle = iteration
+        .oracle
+        .map(|oracle| format!(" ({})", oracle.name()));
+    let kept = format!(
+        "{}{}",
+        wording::short(&commit.sha),
+        oracle.unwrap_or_default()
+    );
+    [
+        detail("red", Style::new().red(), &wording::red(&commit.red)),
+        detail("green", Style::new().green(), &green),
+        detail("suite", Style::new().dim(), &suite),
+        detail("coverage", Style::new().dim(), &coverage),
+        detail(
+            wording::outcome(iteration.outcome),
+            Style::new().dim(),
+            &kept,
+        ),
+    ]
+}
+
+fn draw_finding(finding: &Finding) -> String {
+    let kind = match finding.kind {
+        FindingKind::Bug => label("bug", Style::new().red().bold()),
+        FindingKind::Question => label("question", Style::new().yellow().bold()),
+    };
+    let Finding {
+        path,
+        function,
+        summary,
+        ..
+    } = finding;
+    let words = format!("in {function} ({path}:{}): {summary}", finding.line);
+    format!("{kind} {}", line(&words))
+}

@@ -1,0 +1,212 @@
+//! The phrases that every form of the report shares, so that they agree. None is escaped yet.
+
+use itertools::Itertools;
+
+use crate::journal::{
+    Commit, Finding, FindingKind, Iteration, Oracle, Outcome, Red, StopReason, Summary, Totals,
+    Usage,
+};
+
+/// "1 test", "2 tests", "2 bug fixes".
+pub fn count(number: usize, noun: &str) -> String {
+    match number {
+        1 => format!("1 {noun}"),
+        _ if noun.ends_with('x') || noun.ends_with("ch") => format!("{number} {noun}es"),
+        _ => format!("{number} {noun}s"),
+    }
+}
+
+/// A share that reads as all or nothing only when it is.
+pub fn percent((hit, total): (u64, u64)) -> String {
+    let share = match (hit, total) {
+        _ if hit >= total => 100.0,
+        (0, _) => 0.0,
+        _ => (100.0 * hit as f64 / total as f64).clamp(0.1, 99.9),
+    };
+    format!("{share:.1}%")
+}
+
+/// Line+branch coverage, as in "22.0% → 61.5%".
+pub fn change(before: Totals, after: Totals) -> String {
+    let (before, after) = (before.combined(), after.combined());
+    format!("{} → {}", percent(before), percent(after))
+}
+
+/// "lines 80.0% (8/10), branches 50.0% (1/2)".
+pub fn coverage(totals: Totals) -> String {
+    let share = |part: (u64, u64)| format!("{} ({}/{})", percent(part), part.0, part.1);
+    let branches = branches_of(totals).map_or_else(str::to_owned, share);
+    format!("lines {}, branches {branches}", share(totals.lines))
+}
+
+pub fn line_change(before: Totals, after: Totals) -> String {
+    format!("{} → {}", percent(before.lines), percent(after.lines))
+}
+
+pub fn branch_change(before: Totals, after: Totals) -> String {
+    match (branches_of(before), branches_of(after)) {
+        (Ok(before), Ok(after)) => format!("{} → {}", percent(before), percent(after)),
+        (Err(_), Ok(after)) => percent(after),
+        (_, Err(why)) => why.to_owned(),
+    }
+}
+
+fn branches_of(totals: Totals) -> Result<(u64, u64), &'static str> {
+    match totals.branches {
+        None => Err("not measured"),
+        Some((_, 0)) => Err("none to cover"),
+        Some(branches) => Ok(branches),
+    }
+}
+
+/// "22.0% → 61.5% (lines …, branches …)".
+pub fn coverage_change(summary: &Summary) -> String {
+    if summary.baseline.files.is_empty() {
+        return "not measured".to_owned();
+    }
+    let (before, after) = (summary.before(), summary.after());
+    format!(
+        "{} (lines {}, branches {})",
+        change(before, after),
+        line_change(before, after),
+        branch_change(before, after)
+    )
+}
+
+pub fn duration(seconds: f64) -> String {
+    match seconds.round() as u64 {
+        0..10 => format!("{seconds:.1} s"),
+        whole @ 10..120 => format!("{whole} s"),
+        whole @ 120..7200 => format!("{} min", (whole + 30) / 60),
+        _ => format!("{:.1} h", seconds / 3600.0),
+    }
+}
+
+pub fn short(sha: &str) -> &str {
+    sha.get(..8).unwrap_or(sha)
+}
+
+pub fn test_count(summary: &Summary) -> usize {
+    summary.commits().map(|(_, it)| it.tests.len()).sum()
+}
+
+pub fn is_fix((_, commit): &(&Iteration, &Commit)) -> bool {
+    matches!(commit.red, Red::Fix { .. })
+}
+
+pub fn findings(summary: &Summary, kind: FindingKind) -> impl Iterator<Item = &Finding> {
+    summary.findings.iter().filter(move |it| it.kind == kind)
+}
+
+/// "5 tests added, 1 bug fixed, 2 questions".
+pub fn headline(summary: &Summary) -> String {
+    let mut parts = vec![match test_count(summary) {
+        0 => "no tests added".to_owned(),
+        tests => format!("{} added", count(tests, "test")),
+    }];
+    for (number, noun, verb) in [
+        (summary.commits().filter(is_fix).count(), "bug", " fixed"),
+        (
+            findings(summary, FindingKind::Bug).count(),
+            "bug",
+            " found and not fixed",
+        ),
+        (
+            findings(summary, FindingKind::Question).count(),
+            "question",
+            "",
+        ),
+    ] {
+        if number > 0 {
+            parts.push(count(number, noun) + verb);
+        }
+    }
+    parts.join(", ")
+}
+
+/// "3 spec, 2 observed".
+pub fn by_oracle(summary: &Summary) -> String {
+    let each_test =
+        (summary.commits()).flat_map(|(it, commit)| commit.tests.iter().map(|_| it.oracle));
+    let counted = each_test.flatten().sorted().dedup_with_count();
+    (counted.map(|(tests, oracle)| format!("{tests} {}", oracle.name()))).join(", ")
+}
+
+pub fn oracle_meaning(oracle: Oracle) -> &'static str {
+    match oracle {
+        Oracle::Spec => "expects what the documentation says",
+        Oracle::Inferred => "expects what names, types and callers suggest",
+        Oracle::Observed => "pins today's behaviour, right or wrong",
+    }
+}
+
+/// How a test was seen to fail. Code is in backticks.
+pub fn red(red: &Red) -> String {
+    match red {
+        Red::Fix { message, .. } => format!("failed before the fix: {}", message.trim()),
+        Red::Mutant {
+            path,
+            line,
+            before,
+            after,
+            ..
+        } => match (before.trim(), after.trim()) {
+            (before, "") => format!("fails when `{before}` is removed ({path}:{line})"),
+            (before, after) => format!("fails when `{before}` becomes `{after}` ({path}:{line})"),
+        },
+    }
+}
+
+pub fn gain(iteration: &Iteration, commit: &Commit) -> String {
+    match commit.adds.as_str() {
+        "" => format!("{:+.1} points", iteration.gain),
+        adds if iteration.gain.abs() < 0.05 => adds.to_owned(),
+        adds => format!("{adds}, {:+.1} points", iteration.gain),
+    }
+}
+
+pub fn outcome(outcome: Outcome) -> &'static str {
+    match outcome {
+        Outcome::Kept => "kept",
+        Outcome::Fixed => "fixed",
+        Outcome::Finding => "finding",
+        Outcome::Deferred => "deferred",
+        Outcome::Rejected => "rejected",
+    }
+}
+
+pub fn stop_name(reason: StopReason) -> String {
+    heck::AsSnakeCase(format!("{reason:?}")).to_string()
+}
+
+/// The reason's name and its detail. A journal with no stop belongs to a session that was killed.
+pub fn stop(summary: &Summary) -> (String, &str) {
+    match &summary.stop {
+        Some(stop) => (stop_name(stop.reason), &stop.detail),
+        None => (
+            stop_name(StopReason::Interrupted),
+            "the session has not finished; `tw-loop resume` continues it",
+        ),
+    }
+}
+
+/// Deferrals use up no iteration.
+pub fn iterations_run(summary: &Summary) -> usize {
+    let all = summary.iterations.iter();
+    all.filter(|it| it.outcome != Outcome::Deferred).count()
+}
+
+pub fn usage(usage: &Usage) -> String {
+    let time = duration(usage.seconds);
+    if usage.requests == 0 {
+        return format!("{time}, no model requests");
+    }
+    let cost = usage.cost.map(|dollars| format!("${dollars:.4}"));
+    format!(
+        "{time}, {}, {} prompt and {} completion tokens, cost {}",
+        count(usage.requests as usize, "request"),
+        usage.prompt_tokens,
+        usage.completion_tokens,
+        cost.as_deref().unwrap_or("unknown")
+    )
+}
