@@ -1,0 +1,6 @@
+//! The binary, end to end, on real repositories. Only the model and remote forges are scripted.
+
+// Helpers outside `#[test]` functions may panic too.
+#![allow(clippy::unwrap_used)]
+
+mod support;
