@@ -81,3 +81,45 @@ fn with_line_ends_of(original: &str, text: &str) -> String {
         })
         .collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn check(original: &[u8], text: &str, edited: &str, saved: &[u8]) {
+        assert_eq!(decode(original), text);
+        assert_eq!(encode_like(original, edited, "f".into()).unwrap(), saved);
+    }
+
+    #[test]
+    fn edits_are_saved_as_the_file_was() {
+        check(b"", "", "a\n", b"a\n");
+        check(
+            b"\xef\xbb\xbfa\r\n",
+            "a\n",
+            "a\nb\n",
+            b"\xef\xbb\xbfa\r\nb\r\n",
+        );
+        check(b"\xff\xfea\0\n\0", "a\n", "b\n", b"\xff\xfeb\0\n\0");
+        check(b"\0a\0\n", "a\n", "b\n", b"\0b\0\n");
+        check(b"caf\xe9\n", "café\n", "café é\n", b"caf\xe9 \xe9\n");
+        check(
+            b"a\nb\r\nc\n",
+            "a\nb\nc\n",
+            "x\nb\nc\nd\n",
+            b"x\nb\r\nc\nd\n",
+        );
+        assert!(encode_like(b"caf\xe9", "→", "f".into()).is_err());
+    }
+
+    proptest! {
+        #[test]
+        fn unedited_text_keeps_its_bytes(lines in prop::collection::vec((prop::collection::vec(14u8..0xfe, 0..4), any::<bool>()), 0..8)) {
+            let end = |crlf| if crlf { &b"\r\n"[..] } else { b"\n" };
+            let bytes: Vec<u8> = lines.iter().flat_map(|(line, crlf)| [line, end(*crlf)].concat()).collect();
+            prop_assert_eq!(encode_like(&bytes, &decode(&bytes), "f".into()).unwrap(), bytes);
+        }
+    }
+}

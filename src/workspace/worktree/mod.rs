@@ -4,6 +4,8 @@ mod checkout;
 mod copies;
 mod slot;
 mod snapshot;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
