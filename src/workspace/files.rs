@@ -19,6 +19,21 @@ pub fn write(path: &Utf8Path, bytes: impl AsRef<[u8]>) -> Result<()> {
     fs::write(path, bytes).map_err(|cause| write_error(path, &cause))
 }
 
+/// Makes a folder of the cache if it is not there. It appears whole or not at all, even when
+/// another process makes it at the same moment.
+pub fn fill_once(dir: &Utf8Path, fill: impl FnOnce(&Utf8Path) -> Result<()>) -> Result<()> {
+    if dir.exists() {
+        return Ok(());
+    }
+    let draft = dir.with_extension(format!("draft-{:x}", fastrand::u64(..)));
+    create_dir(&draft)?;
+    let filled = fill(&draft).and_then(|()| match fs::rename(&draft, dir) {
+        Err(cause) if !dir.exists() => Err(write_error(dir, &cause)),
+        _ => Ok(()),
+    });
+    filled.and(remove(&draft))
+}
+
 fn write_error(path: &Utf8Path, cause: &std::io::Error) -> Error {
     let error = Error::unmeasurable(format!("cannot write {path}: {cause}"));
     match cause.kind() {

@@ -12,8 +12,16 @@ pub use repo::{Ran, Repo};
 /// A file or folder that `scripts/test` installed.
 pub fn tool(path: &str) -> PathBuf {
     let tools = std::env::var_os("TW_LOOP_TEST_TOOLS").map(PathBuf::from);
-    let default = || std::env::home_dir().unwrap().join(".cache/tw-loop-test-tools");
+    let default = || {
+        std::env::home_dir()
+            .unwrap()
+            .join(".cache/tw-loop-test-tools")
+    };
     let tool = tools.unwrap_or_else(default).join(path);
-    assert!(tool.exists(), "{} is missing; run scripts/test", tool.display());
+    assert!(
+        tool.exists(),
+        "{} is missing; run scripts/test",
+        tool.display()
+    );
     tool
 }

@@ -36,18 +36,31 @@ impl Model {
             let choice = json!({"message": {"role": "assistant", "content": content}, "finish_reason": "stop"});
             ResponseTemplate::new(200).set_body_json(json!({"choices": [choice], "usage": usage}))
         };
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()
+            .unwrap();
         let server = runtime.block_on(async {
             let server = MockServer::start().await;
-            Mock::given(method("POST")).respond_with(respond).mount(&server).await;
+            Mock::given(method("POST"))
+                .respond_with(respond)
+                .mount(&server)
+                .await;
             server
         });
-        Self { url: format!("{}/v1", server.uri()), prompts, _server: server }
+        Self {
+            url: format!("{}/v1", server.uri()),
+            prompts,
+            _server: server,
+        }
     }
 
     /// Answers each task with its fenced code, and any other with prose.
     pub fn by_task(answers: &[(&str, &str)]) -> Self {
-        let answers: Vec<(String, String)> = answers.iter().map(|(task, code)| (task.to_string(), fenced(code))).collect();
+        let answers: Vec<(String, String)> = answers
+            .iter()
+            .map(|(task, code)| (task.to_string(), fenced(code)))
+            .collect();
         Self::new(move |prompt| {
             let answer = answers.iter().find(|(task, _)| *task == prompt.task);
             answer.map_or("I have nothing to add.".into(), |(_, reply)| reply.clone())
@@ -67,8 +80,16 @@ impl Model {
 impl Prompt {
     fn of(request: &Value) -> Self {
         let messages = request["messages"].as_array().unwrap().iter();
-        let text = messages.map(|message| message["content"].as_str().unwrap()).collect::<Vec<_>>().join("\n");
-        let task = text.lines().rev().find_map(|line| line.strip_prefix("# Task: ")).unwrap_or_default().to_owned();
+        let text = messages
+            .map(|message| message["content"].as_str().unwrap())
+            .collect::<Vec<_>>()
+            .join("\n");
+        let task = text
+            .lines()
+            .rev()
+            .find_map(|line| line.strip_prefix("# Task: "))
+            .unwrap_or_default()
+            .to_owned();
         Self { task, text }
     }
 }

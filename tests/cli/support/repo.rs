@@ -46,7 +46,15 @@ impl Repo {
     pub fn copy_of(folder: &str) -> Self {
         let repo = Self::empty();
         let source = Path::new(env!("CARGO_MANIFEST_DIR")).join(folder).join(".");
-        assert!(Command::new("cp").arg("-R").arg(source).arg(&repo.root).status().unwrap().success());
+        assert!(
+            Command::new("cp")
+                .arg("-R")
+                .arg(source)
+                .arg(&repo.root)
+                .status()
+                .unwrap()
+                .success()
+        );
         repo.commit("Start", &[]);
         repo
     }
@@ -80,7 +88,11 @@ impl Repo {
     /// Any program, in the repository, cut off from the user's own settings and keys.
     pub fn program(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
-        let is_ours = |name: &str| ["TW_LOOP_", "OPENAI_", "GITHUB_", "GIT_", "GITLAB_", "CI"].iter().any(|prefix| name.starts_with(prefix));
+        let is_ours = |name: &str| {
+            ["TW_LOOP_", "OPENAI_", "GITHUB_", "GIT_", "GITLAB_", "CI"]
+                .iter()
+                .any(|prefix| name.starts_with(prefix))
+        };
         for (name, _) in std::env::vars().filter(|(name, _)| is_ours(name)) {
             command.env_remove(name);
         }
@@ -114,14 +126,26 @@ impl Repo {
 
     /// A file as a session's branch has it.
     pub fn on_branch(&self, session: &Value, path: &str) -> String {
-        self.git(&["show", &format!("{}:{path}", session["branch"].as_str().expect("the session made no commit"))])
+        self.git(&[
+            "show",
+            &format!(
+                "{}:{path}",
+                session["branch"]
+                    .as_str()
+                    .expect("the session made no commit")
+            ),
+        ])
     }
 }
 
 impl From<Output> for Ran {
     fn from(output: Output) -> Self {
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Self { code: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        Self {
+            code: output.status.code(),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
     }
 }
 
@@ -133,14 +157,25 @@ impl Ran {
 
     #[track_caller]
     pub fn exits(self, code: i32) -> Self {
-        assert_eq!(self.code, Some(code), "stdout:\n{}\nstderr:\n{}", self.stdout, self.stderr);
+        assert_eq!(
+            self.code,
+            Some(code),
+            "stdout:\n{}\nstderr:\n{}",
+            self.stdout,
+            self.stderr
+        );
         self
     }
 
     /// Requires `text` on either stream.
     #[track_caller]
     pub fn says(self, text: &str) -> Self {
-        assert!(self.stdout.contains(text) || self.stderr.contains(text), "no {text:?} in\n{}\n{}", self.stdout, self.stderr);
+        assert!(
+            self.stdout.contains(text) || self.stderr.contains(text),
+            "no {text:?} in\n{}\n{}",
+            self.stdout,
+            self.stderr
+        );
         self
     }
 

@@ -1,0 +1,38 @@
+//! The scripts that run inside the project's Python, unpacked where tests cannot change them.
+
+use camino::Utf8PathBuf;
+use sha2::{Digest, Sha256};
+
+use crate::error::{Context, Result};
+use crate::workspace::{Worktree, fill_once};
+
+macro_rules! scripts {
+    ($($name:literal),+) => { [$(($name, include_str!(concat!("drivers/", $name)))),+] };
+}
+
+const SCRIPTS: [(&str, &str); 8] = scripts![
+    "sitecustomize.py",
+    "tw_loop_cache.py",
+    "tw_loop_coverage.py",
+    "tw_loop_probe.py",
+    "tw_loop_pytest.py",
+    "tw_loop_record.py",
+    "tw_loop_run.py",
+    "tw_loop_unittest.py"
+];
+
+/// The folder that holds them, named after their content.
+pub fn unpack(tree: &Worktree) -> Result<Utf8PathBuf> {
+    let digest = Sha256::digest(SCRIPTS.map(|(_, text)| text).concat());
+    let version: String = digest[..6]
+        .iter()
+        .map(|byte| format!("{byte:02x}"))
+        .collect();
+    let folder = tree.cache().join(format!("python/drivers-{version}"));
+    fill_once(&folder, |draft| {
+        SCRIPTS.iter().try_for_each(|(name, text)| {
+            std::fs::write(draft.join(name), text).cannot(format!("write {folder}/{name}"))
+        })
+    })?;
+    Ok(folder)
+}

@@ -1,0 +1,97 @@
+"""Measures a run with coverage.py, under the project's own configuration."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import sys
+import warnings
+from typing import Any
+
+import tw_loop_cache
+from tw_loop_record import Job
+
+# Our own copy, for an interpreter that has none. The project must not come to see it.
+FETCHED = [os.environ["TW_LOOP_COVERAGE"]] if "TW_LOOP_COVERAGE" in os.environ else []
+sys.path[:0] = FETCHED
+import coverage  # noqa: E402
+import coverage.python  # noqa: E402
+
+del sys.path[: len(FETCHED)]
+
+REPORT_OPTIONS = ["exclude_lines", "partial_branches", "omit", "include"]
+
+
+class Measurement:
+    def __init__(self, job: Job, sources: list[str]) -> None:
+        self.job = job
+        os.environ["COVERAGE_FILE"] = os.path.join(job.folder, "coverage")
+        self.tool: Any = coverage.Coverage(branch=True)
+        self.configure("run:relative_files", False)
+        self.configure("run:dynamic_context", None)
+        self.configure("json:show_contexts", False)
+        if not any(self.option(f"run:source{kind}") for kind in ("", "_pkgs", "_dirs")):
+            include = self.option("report:include") or self.option("run:include")
+            self.configure("report:include", include)
+            self.configure("run:include", [])
+            self.configure("run:source", sources)
+            self.configure("report:include_namespace_packages", True)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            self.tool.start()
+
+    def option(self, name: str) -> Any:
+        with contextlib.suppress(coverage.CoverageException):  # An older version.
+            return self.tool.get_option(name)
+
+    def configure(self, name: str, value: Any) -> None:
+        with contextlib.suppress(coverage.CoverageException):
+            self.tool.set_option(name, value)
+
+    def finish(self) -> None:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            self.tool.stop()
+            self.tool.save()
+            if self.option("run:parallel"):
+                with contextlib.suppress(coverage.CoverageException):
+                    self.tool.combine()
+            files = self.files()
+        report = json.dumps({"meta": {"branch_coverage": True}, "files": files})
+        for name, text in [("coverage.json", report), ("measured", "\n".join(files))]:
+            with open(f"{self.job.folder}/{name}", "w", encoding="utf-8") as file:
+                file.write(text)
+
+    def files(self) -> dict[str, Any]:
+        """Analysis is slow, and most files run just as they did the time before."""
+        data = self.tool.get_data()
+        options = [self.option(f"report:{name}") for name in REPORT_OPTIONS]
+        subject = f"coverage {coverage.__version__} {options}"
+        entries, unknown = {}, {}
+        for path in data.measured_files():
+            arcs = sorted(data.arcs(path) or [])
+            if os.path.isfile(path) and (arcs or self.job.suite):
+                with open(path, "rb") as file:
+                    content = file.read() + repr(arcs).encode()
+                entries[path] = tw_loop_cache.load(f"{subject} {path}", content)
+                if entries[path] is None:
+                    unknown[path] = content
+        analysed = self.analyse(list(unknown)) if unknown else {}
+        for path, content in unknown.items():
+            entries[path] = analysed.get(path, {})
+            tw_loop_cache.store(f"{subject} {path}", content, entries[path])
+        return {path: entry for path, entry in entries.items() if entry}
+
+    def analyse(self, paths: list[str]) -> dict[str, Any]:
+        # Figures for each function would take longer than all the rest.
+        reporter: Any = coverage.python.PythonFileReporter
+        reporter.code_regions = lambda _: []
+        report = os.path.join(self.job.folder, "analysed.json")
+        try:
+            self.tool.json_report(morfs=paths, outfile=report, ignore_errors=True)
+        except coverage.CoverageException:  # The configuration omits them all.
+            return {}
+        with open(report, encoding="utf-8") as file:
+            files = json.load(file)["files"]
+        return {os.path.abspath(path): entry for path, entry in files.items()}

@@ -1,0 +1,1 @@
+//! Real projects under real runners.
