@@ -1,19 +1,44 @@
 //! The syntax of test files: finding, isolating, inspecting and placing tests. Pure; knows no language.
 
-use std::ops::RangeInclusive;
+mod captures;
+mod checks;
+mod imports;
+mod inputs;
+mod inspect;
+mod isolate;
+mod layout;
+mod outline;
+mod place;
+mod recover;
+mod rename;
+mod reshape;
+mod syntax;
+mod tokens;
 
-use camino::Utf8Path;
+use std::ops::{Range, RangeInclusive};
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+pub use imports::{Import, ImportSyntax, Usage};
+pub use outline::{Item, Role};
+pub use syntax::{Join, Joining, TestSyntax};
 
 use crate::journal::Refusal;
 
-/// One language's test syntax, as data.
-pub struct TestSyntax {
-    /// Whether a path is test code or its support (fixtures, snapshots, helpers), and not source.
-    pub is_test_path: fn(&Utf8Path) -> bool,
-}
+type Span = Range<usize>;
 
 pub struct TestFile {
     pub tests: Vec<Test>,
+    pub path: Utf8PathBuf,
+    pub text: String,
+    syntax: &'static TestSyntax,
+    tree: Option<tree_sitter::Tree>,
+    tokens: Vec<tokens::Token>,
+    /// The file as a whole. Its children are the top-level items.
+    root: Item,
+    errors: Vec<Span>,
+    /// What the checks query finds, once it is asked for.
+    facts: std::sync::OnceLock<Vec<captures::Match>>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -55,28 +80,58 @@ pub struct Subject<'a> {
 impl TestFile {
     /// Never fails: a syntax error spoils only the tests that it touches.
     pub fn parse(syntax: &'static TestSyntax, path: &Utf8Path, text: &str) -> Self {
-        todo!()
+        outline::parse(syntax, path, text)
     }
     /// A file that holds only `test`, with the imports, helpers, fixtures and set-up that it uses.
     pub fn isolate(&self, test: &Test) -> String {
-        todo!()
+        self.chain(test)
+            .map(|chain| isolate::isolate(self, &chain))
+            .unwrap_or_default()
     }
     /// The static guardrails: what the text of `test` alone shows to be wrong with it.
     pub fn inspect(&self, test: &Test, subject: &Subject) -> Result<(), Refusal> {
-        todo!()
+        inspect::inspect(self, test, subject)
     }
     /// The test's set-up statements and the expressions that it checks, with no expected value and
     /// no name of the test. `None` where they cannot be told apart, as in a table.
     pub fn inputs(&self, test: &Test) -> Option<String> {
-        todo!()
+        inputs::inputs(self, &self.chain(test)?)
     }
     /// Adds the one test of `isolated` to this file, which may be empty. Imports are merged, the
     /// indentation follows the file's, and every other byte stays.
     pub fn place(&self, isolated: &str, placement: &Placement) -> Result<Placed, Refusal> {
-        todo!()
+        place::place(self, isolated, placement)
     }
     /// The file's text without `test` and the comments above it.
     pub fn without(&self, test: &Test) -> String {
-        todo!()
+        self.chain(test)
+            .map_or_else(|| self.text.clone(), |chain| isolate::without(self, &chain))
     }
+
+    /// The test of that name. Of several, the last, which is the one that shadows the others.
+    pub fn test(&self, name: &[String]) -> Option<&Test> {
+        self.tests.iter().rfind(|test| test.name == name)
+    }
+    pub fn has_syntax_errors(&self) -> bool {
+        !self.errors.is_empty()
+    }
+    /// The top-level items.
+    pub fn items(&self) -> &[Item] {
+        &self.root.children
+    }
+    pub fn slice(&self, span: &Span) -> &str {
+        self.text.get(span.clone()).unwrap_or_default()
+    }
+    /// Another text of the same file.
+    pub fn reparse(&self, text: &str) -> Self {
+        Self::parse(self.syntax, &self.path, text)
+    }
+    fn chain(&self, test: &Test) -> Option<outline::Chain<'_>> {
+        let index = self.tests.iter().position(|known| known == test)?;
+        self.root.chains().into_iter().nth(index)
+    }
+}
+
+fn encloses(outer: &Span, inner: &Span) -> bool {
+    outer.start <= inner.start && inner.end <= outer.end
 }

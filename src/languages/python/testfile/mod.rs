@@ -1,0 +1,159 @@
+//! The test syntax of Python: pytest, unittest and Django.
+
+mod imports;
+
+use camino::Utf8Path;
+use itertools::Itertools;
+
+use crate::testfile::{Item, Join, Joining, Role, TestFile, TestSyntax};
+
+pub static SYNTAX: TestSyntax = TestSyntax {
+    is_test_path,
+    grammar: |_| tree_sitter_python::LANGUAGE.into(),
+    outline: include_str!("outline.scm"),
+    checks: include_str!("checks.scm"),
+    role,
+    imports: imports::SYNTAX,
+    adapt: |file, new| marks_as_decorators(file, new).or_else(|| as_method(file, new)),
+    join,
+    inline_tests: false,
+    line_comment: "#",
+    indent: "    ",
+    blank_lines: 2,
+    word_separator: "_",
+    test_opening: r"^(async )?def test",
+    test_closing: "0",
+};
+
+fn is_test_path(path: &Utf8Path) -> bool {
+    let name = path.file_name().unwrap_or_default();
+    let mut folders = path.parent().into_iter().flat_map(Utf8Path::iter);
+    folders.any(|it| {
+        matches!(
+            it,
+            "test" | "tests" | "unittests" | "unit_tests" | "__snapshots__"
+        )
+    }) || path.starts_with("testing")
+        || matches!(name, "conftest.py" | "test.py" | "tests.py")
+        || (name.starts_with("test_") && name.ends_with(".py"))
+        || name.ends_with("_test.py")
+        || name.ends_with("_tests.py")
+}
+
+fn role(head: &str, name: &str) -> Role {
+    let is_hook = ["setUp", "tearDown", "asyncSetUp", "asyncTearDown"]
+        .iter()
+        .any(|it| name.starts_with(it))
+        || ["setup", "teardown"]
+            .iter()
+            .filter_map(|it| name.strip_prefix(it))
+            .any(|scope| matches!(scope, "" | "_method" | "_class" | "_function" | "_module"))
+        || matches!(name, "pytest_generate_tests" | "load_tests");
+    let is_fixture = head.lines().any(|line| {
+        line.split('(')
+            .next()
+            .is_some_and(|it| it.ends_with("fixture"))
+    });
+    if is_hook || (is_fixture && head.contains("autouse=True")) {
+        Role::SetUp
+    } else if name.starts_with("test") && !is_fixture {
+        Role::Test
+    } else {
+        Role::Definition
+    }
+}
+
+/// A class's decorators, and the last word of each of its bases.
+fn ancestry(head: &str) -> (Vec<&str>, Vec<&str>) {
+    let (decorators, class) = head.rsplit_once("class ").unwrap_or(("", head));
+    let line = class.split(':').next().unwrap_or_default();
+    let bases = line
+        .split(['(', ',', ')'])
+        .skip(1)
+        .filter_map(|it| it.trim().rsplit('.').next());
+    (
+        decorators.split_whitespace().collect(),
+        bases.filter(|it| !matches!(*it, "" | "object")).collect(),
+    )
+}
+
+/// Whether a test takes no fixtures or cases, which a `TestCase` cannot give it.
+fn is_plain(test_head: &str) -> bool {
+    let signature = test_head.rsplit("def ").next().unwrap_or_default();
+    signature.contains("()") || signature.contains("(self)")
+}
+
+fn join(it: &Joining) -> Join {
+    let ((old_decorators, old), (new_decorators, new)) =
+        (ancestry(it.old_head), ancestry(it.new_head));
+    let is_test_case = old
+        .iter()
+        .any(|base| base.contains("Test") || base.contains("Case"));
+    let bases_agree = old == new
+        || (new == ["TestCase"] && is_test_case)
+        || (new.is_empty() && is_plain(it.test_head));
+    if bases_agree && old_decorators == new_decorators {
+        Join::IfSetUpAgrees
+    } else {
+        Join::Never
+    }
+}
+
+/// unittest does not collect loose functions, so one becomes a method of the closest `TestCase`.
+fn as_method(file: &TestFile, new: &TestFile) -> Option<String> {
+    let test = new.items().iter().find(|item| item.role == Role::Test)?;
+    let uses_pytest = file
+        .items()
+        .iter()
+        .any(|item| item.role == Role::Test || item.imports.iter().any(|it| it.module == "pytest"));
+    if uses_pytest || !is_plain(new.slice(&test.head())) {
+        return None;
+    }
+    let is_test_case = |item: &&Item| {
+        let (decorators, bases) = ancestry(file.slice(&item.head()));
+        item.role == Role::Suite
+            && decorators.is_empty()
+            && bases.iter().any(|it| it.contains("Test"))
+    };
+    let mut classes = file.items().iter().filter(is_test_case).collect_vec();
+    if classes.iter().any(|class| class.has_tests()) {
+        classes.retain(|class| class.has_tests());
+    }
+    let (class, _) = file.closest_suite(&classes, new, test)?;
+    let head = format!(
+        "class {}({}):",
+        class.name,
+        ancestry(file.slice(&class.head())).1.join(", ")
+    );
+    let method = new.wrapped(&[test], &head, "").replacen(
+        &format!("def {}()", test.name),
+        &format!("def {}(self)", test.name),
+        1,
+    );
+    Some(new.spliced(vec![(test.lead..test.span.end, method)]))
+}
+
+/// `pytestmark` would mark the file's old tests too, so its marks move onto the new one.
+fn marks_as_decorators(file: &TestFile, new: &TestFile) -> Option<String> {
+    let item = new.items().iter().find(|item| item.name == "pytestmark")?;
+    let statement = new.slice(&item.span);
+    if file.tests.is_empty() || file.text.contains(statement) {
+        return None;
+    }
+    let mark = statement
+        .split_once('=')?
+        .1
+        .trim()
+        .trim_start_matches('[')
+        .trim_end_matches(']');
+    let marks = mark
+        .split("pytest.mark.")
+        .map(|it| it.trim().trim_end_matches(','))
+        .filter(|it| !it.is_empty());
+    let decorators = marks.map(|mark| format!("@pytest.mark.{mark}\n")).join("");
+    let start = new.items().iter().find(|item| item.has_tests())?.span.start;
+    Some(new.spliced(vec![
+        (item.span.clone(), String::new()),
+        (start..start, decorators),
+    ]))
+}
