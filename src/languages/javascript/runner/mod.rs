@@ -1,10 +1,114 @@
-//! The test runners of JavaScript and TypeScript.
+//! The test runners of JavaScript and TypeScript: vitest, jest, mocha and node:test.
 
+mod build;
+mod detect;
+mod fetch;
+mod format;
+mod frameworks;
+mod header;
+mod home;
+mod job;
+mod layout;
+mod manifest;
+mod modules;
+mod names;
+mod outcome;
+mod plan;
+mod script;
+mod setup;
+#[cfg(test)]
+mod tests;
+mod v8;
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+pub use detect::detect;
+
+use self::layout::Layout;
+use self::manifest::Manifest;
+use self::plan::Plan;
 use crate::error::Result;
-use crate::runner::Package;
-use crate::settings::Settings;
-use crate::workspace::Worktree;
+use crate::runner::{Description, Run, RunRequest, Runner, TestHome, Tool};
+use crate::workspace::{Command, Worktree};
 
-pub fn detect(tree: &Worktree, settings: &Settings) -> Result<Vec<Package>> {
-    Ok(vec![])
+/// One package and the way in which its tests run.
+struct NodeRunner {
+    layout: Layout,
+    manifest: Manifest,
+    plan: Plan,
+    /// `npm`, `pnpm` or `yarn`.
+    manager: &'static str,
+    no_install: bool,
+    /// The built-in writer will load the source outside the runner.
+    explores: bool,
+    /// What `prepare` found.
+    ready: setup::Ready,
+}
+
+impl Runner for NodeRunner {
+    fn describe(&self) -> Description {
+        let command = match self.plan.script.as_deref() {
+            Some("test") => format!("{} test", self.manager),
+            Some(script) => format!("{} run {script}", self.manager),
+            None => self.plan.bare_command().into(),
+        };
+        Description {
+            runner: self.plan.framework.name().into(),
+            coverage: self.plan.framework.coverage_tool().into(),
+            evidence: self.plan.evidence.clone(),
+            command,
+        }
+    }
+
+    fn tools(&self, tree: &Worktree) -> Vec<Tool> {
+        setup::tools(self, tree)
+    }
+
+    fn prepare(&mut self, tree: &Worktree) -> Result<Vec<String>> {
+        let mut notes = Vec::new();
+        self.ready = setup::prepare(self, tree, &mut notes)?;
+        Ok(notes)
+    }
+
+    fn run(&self, tree: &Worktree, request: &RunRequest) -> Result<Run> {
+        job::Job::new(self, tree, request)?.run()
+    }
+
+    fn test_home(
+        &self,
+        tree: &Worktree,
+        source: &Utf8Path,
+        topic: Option<&str>,
+    ) -> Result<TestHome> {
+        let home = home::choose(self, tree, source, topic);
+        Ok(header::describe(self, tree, source, home))
+    }
+
+    fn format(&self, tree: &Worktree, path: &Utf8Path, text: &str) -> Result<Option<String>> {
+        format::format(self, tree, path, text)
+    }
+
+    fn interpreter(&self, tree: &Worktree) -> Option<Command> {
+        let node = self.command(tree, "node").args(&self.plan.node_flags);
+        Some(node.args(&self.ready.loader))
+    }
+}
+
+impl NodeRunner {
+    /// The package's folder in the worktree.
+    fn folder(&self, tree: &Worktree) -> Utf8PathBuf {
+        tree.root().join(&self.layout.root).components().collect()
+    }
+
+    /// `program` as the package's `test` script would start it.
+    fn command(&self, tree: &Worktree, program: &str) -> Command {
+        tree.command(program)
+            .cwd(self.folder(tree))
+            .envs(modules::search_paths(tree, &self.layout.root))
+            .envs(self.plan.env.iter().cloned())
+            // Runners then neither watch nor write new snapshots.
+            .env("CI", "true")
+            // Babel's register hook trusts modification times.
+            .env("BABEL_DISABLE_CACHE", "1")
+    }
 }

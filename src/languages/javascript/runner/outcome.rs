@@ -1,0 +1,174 @@
+//! Tells a failed check from a crash in the code under test, and both from a broken test.
+
+use std::sync::LazyLock;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use itertools::Itertools;
+use regex::Regex;
+
+use super::frameworks::{Ended, State};
+use super::layout::is_source;
+use crate::runner::Status;
+use crate::workspace::two_ends;
+
+const MAX_MESSAGE_BYTES: usize = 3000;
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("the pattern is valid")
+}
+
+static FRAME: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^\s*at (?:async )?(?:.*? \()?((?:file:)?[^:]+?):\d+(?::\d+)?\)?$"));
+static COLOUR: LazyLock<Regex> = LazyLock::new(|| pattern(r"\x1b\[[0-9;]*m"));
+static ASSERTION: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r"^(?:\w*Assert(?:ion)?Error\b|(?:Error: )?(?:expect[(.]|assert[(.]|Snapshot .*mismatched",
+        r#"|promise resolved .* instead of rejecting|Received promise resolved))"#,
+    ))
+});
+/// The check only passes on an error that the code threw, so no result was compared.
+static RELAYED_ERROR: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r"promise rejected .*instead of resolv|Got unwanted (?:exception|rejection)",
+        r"|^(?:Error: )?(?:expect\(.*\)\.not\.toThrow|assert\.doesNot(?:Throw|Reject))",
+        r"|to not throw .*but .* was thrown|to be fulfilled but it was rejected",
+        r"|Received promise rejected|^(?:Error: )?thrown: |was thrown, throw an Error",
+    ))
+});
+static TIMEOUT: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r"^(?:\w*: )*(?:thrown: .)?(?:Exceeded timeout of|Timeout of \d+ms|Timeout - Async callback",
+        r"|(?:[Tt]est|Hook) timed out|STACK_TRACE_ERROR|Promise resolution is still pending)",
+    ))
+});
+/// The test misused its framework, or named a module that is not there.
+static MISUSE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"Matcher error: |snapshot was not written|^\w*(?: \[\w+\])?: Cannot find (?:module|package)",
+    )
+});
+static IN_HOOK: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"\bat (?:async )?(?:_callCircusHook|callSuiteHook) "));
+
+pub struct Verdict {
+    pub status: Status,
+    pub message: String,
+    /// The framework's own limit for one test ran out.
+    pub timed_out: bool,
+}
+
+pub fn judge(test: &Ended, root: &Utf8Path) -> Verdict {
+    let error = COLOUR.replace_all(&test.error, "");
+    let error = error.trim_start();
+    let timed_out = TIMEOUT.is_match(error);
+    let status = match test.state {
+        State::Passed => Status::Passed,
+        State::Skipped => Status::Skipped,
+        State::Failed if timed_out || test.in_hook || IN_HOOK.is_match(error) => Status::Errored,
+        State::Failed => failure(error, test.is_assertion, root),
+    };
+    let message = match timed_out {
+        true => "the test ran out of the time that its framework allows".into(),
+        false => tidy(error, root),
+    };
+    Verdict {
+        status,
+        message,
+        timed_out,
+    }
+}
+
+fn failure(error: &str, is_assertion: bool, root: &Utf8Path) -> Status {
+    let text = error
+        .lines()
+        .take_while(|line| !FRAME.is_match(line))
+        .join("\n");
+    let thrown_in_source = error
+        .lines()
+        .find_map(|line| project_frame(line, root))
+        .is_some_and(|file| is_source(&file));
+    if MISUSE.is_match(&text) && !thrown_in_source {
+        Status::Errored
+    } else if thrown_in_source || RELAYED_ERROR.is_match(&text) {
+        // An assertion in the source is the source's crash, and no check of the test's.
+        Status::Raised
+    } else if is_assertion || ASSERTION.is_match(&text) {
+        Status::Failed
+    } else {
+        Status::Errored
+    }
+}
+
+/// The file of a line of a stack trace, if it is the project's own.
+fn project_frame(line: &str, root: &Utf8Path) -> Option<Utf8PathBuf> {
+    let place = FRAME.captures(line)?.get(1)?.as_str();
+    let path = local_path(place);
+    // mocha makes paths relative.
+    let inside = match path.is_absolute() {
+        true => path.strip_prefix(root).ok()?,
+        false => &path,
+    };
+    let is_own = !inside
+        .iter()
+        .any(|part| part == "node_modules" || part == "internal" && !path.is_absolute());
+    (is_own && inside.extension().is_some()).then(|| inside.to_owned())
+}
+
+/// A path, from a path or a `file:` address.
+pub fn local_path(place: &str) -> Utf8PathBuf {
+    let from_address = || {
+        url::Url::parse(place)
+            .ok()?
+            .to_file_path()
+            .ok()?
+            .try_into()
+            .ok()
+    };
+    let plain = || place.split('?').next().unwrap_or(place).into();
+    place
+        .starts_with("file:")
+        .then(from_address)
+        .flatten()
+        .unwrap_or_else(plain)
+}
+
+/// An error for people: a first line that says it all, short paths, and no frames of libraries.
+pub fn tidy(error: &str, root: &Utf8Path) -> String {
+    let error = COLOUR.replace_all(error, "");
+    let is_frame =
+        |line: &str| line.starts_with([' ', '\t']) && line.trim_start().starts_with("at ");
+    let lines: Vec<&str> = error
+        .lines()
+        .filter(|line| !line.trim().is_empty() && !line.contains("● Test suite failed to run"))
+        .filter(|line| !is_frame(line) || project_frame(line, root).is_some())
+        .collect();
+    // jest and node:assert put the two values on the lines after a general heading.
+    let first = lines.first().map_or("", |line| line.trim());
+    let is_heading = first.ends_with(':') || first.contains("expect(");
+    let details = lines
+        .iter()
+        .skip(1)
+        .take_while(|line| is_heading && !is_frame(line));
+    let joined = if details.clone().count() <= 3 {
+        details.count()
+    } else {
+        0
+    };
+    let (head, rest) = lines.split_at((1 + joined).min(lines.len()));
+    let head = head.iter().map(|line| line.trim()).join(" ");
+    let text = std::iter::once(head.as_str())
+        .chain(rest.iter().copied())
+        .join("\n");
+    let text = text
+        .replace(&format!("file://{root}/"), "")
+        .replace(&format!("{root}/"), "");
+    two_ends(&text, MAX_MESSAGE_BYTES)
+}
+
+/// The error in what Node printed as it died, without the excerpt of code that comes before it.
+pub fn uncaught(stderr: &str) -> &str {
+    static START: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)\b\w*Error(?: ?\[\w+\])?: "));
+    START
+        .find(stderr)
+        .map_or(stderr, |found| &stderr[found.start()..])
+}
