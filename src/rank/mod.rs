@@ -1,12 +1,23 @@
 //! Chooses the targets, and says why. Never runs project code.
 
+mod history;
+mod score;
+mod skip;
+mod survey;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{BTreeMap, HashMap};
+
 use camino::Utf8Path;
 
 use crate::coverage::Coverage;
 use crate::error::Result;
-use crate::journal::{Ranking, RepoPath};
+use crate::journal::{Factors, RankedTarget, Ranking, RepoPath, SkippedFile};
 use crate::settings::Settings;
 use crate::workspace::Repo;
+use history::History;
+use survey::Surveyed;
 
 pub struct RankInput<'a> {
     pub repo: &'a Repo,
@@ -24,9 +35,90 @@ pub struct Ranked {
     pub ranking: Ranking,
     pub warnings: Vec<String>,
     /// For each target, the source files that import it.
-    pub importers: std::collections::BTreeMap<RepoPath, Vec<RepoPath>>,
+    pub importers: BTreeMap<RepoPath, Vec<RepoPath>>,
 }
 
 pub fn rank(input: &RankInput) -> Result<Ranked> {
-    todo!()
+    let (history, files) = rayon::join(
+        || History::read(input.repo, input.commit),
+        || survey::all(input),
+    );
+    let files = files?;
+    let mut warnings = Vec::new();
+    let history = history
+        .inspect_err(|cause| warnings.push(format!("churn is unknown: {cause}")))
+        .ok();
+    let graph = ImportGraph::new(&files);
+    let (mut ranking, mut importers) = (Ranking::default(), BTreeMap::new());
+    for file in &files {
+        let path = file.path.to_owned();
+        match &file.verdict {
+            None => {}
+            Some(Err(reason)) => ranking.skipped.push(SkippedFile {
+                path,
+                reason: reason.clone(),
+            }),
+            Some(Ok(logic)) => {
+                let direct: Vec<_> = graph
+                    .importers(file.path)
+                    .iter()
+                    .map(|by| by.path.to_owned())
+                    .collect();
+                let factors = Factors {
+                    coverage: logic.coverage,
+                    untested_branches: logic.untested_branches,
+                    churn: history.as_ref().map(|history| history.churn(file.path)),
+                    density: logic.density,
+                    importers: direct.len() as u32,
+                };
+                importers.insert(path.clone(), direct);
+                ranking.targets.push(RankedTarget {
+                    path,
+                    score: score::score(
+                        &factors,
+                        logic.lines_to_test,
+                        graph.indirect_importers(file.path),
+                    ),
+                    reason: score::reason(&factors, logic.measured),
+                    factors,
+                });
+            }
+        }
+    }
+    ranking.targets.sort_by(|a, b| {
+        b.score
+            .total_cmp(&a.score)
+            .then_with(|| a.path.cmp(&b.path))
+    });
+    Ok(Ranked {
+        ranking,
+        warnings,
+        importers,
+    })
+}
+
+/// For each file, those that import it.
+struct ImportGraph<'a>(HashMap<&'a Utf8Path, Vec<&'a Surveyed<'a>>>);
+
+impl<'a> ImportGraph<'a> {
+    fn new(files: &'a [Surveyed]) -> Self {
+        let mut graph: HashMap<_, Vec<_>> = HashMap::new();
+        for file in files {
+            for imported in &file.imports {
+                graph.entry(imported.as_path()).or_default().push(file);
+            }
+        }
+        Self(graph)
+    }
+
+    fn importers<'b>(&'b self, path: &'b Utf8Path) -> &'b [&'b Surveyed<'b>] {
+        self.0.get(path).map_or(&[], Vec::as_slice)
+    }
+
+    /// Each importer shares its own importers among the files that it imports, so that a module
+    /// behind a file of re-exports counts as widely used.
+    fn indirect_importers(&self, path: &Utf8Path) -> f64 {
+        let share = |by: &&Surveyed| self.importers(by.path).len() as f64 / by.imports.len() as f64;
+        self.importers(path).iter().map(share).sum()
+    }
 }

@@ -1,0 +1,235 @@
+//! Reads each source file once, in parallel, and keeps only what ranking needs of it.
+
+use std::borrow::Cow;
+
+use camino::Utf8Path;
+use rayon::prelude::*;
+
+use super::RankInput;
+use super::skip::{self, Rules};
+use crate::coverage::FileCoverage;
+use crate::error::Result;
+use crate::journal::RepoPath;
+use crate::languages::{self, Language};
+use crate::settings::Aim;
+use crate::source::{FileIndex, MAX_BYTES, Module};
+use crate::workspace::text;
+
+pub struct Surveyed<'a> {
+    pub path: &'a Utf8Path,
+    pub imports: Vec<RepoPath>,
+    /// What there is to test, or why it is skipped. `None` outside the scope.
+    pub verdict: Option<Result<Logic, String>>,
+}
+
+pub struct Logic {
+    /// The coverage report has the file.
+    pub measured: bool,
+    pub coverage: f64,
+    /// Lines of functions that do not run, or with the aim `mutants`, all lines of functions.
+    pub lines_to_test: u32,
+    pub untested_branches: u32,
+    pub density: f64,
+}
+
+/// Every file that has a grammar or is in the report, in order.
+pub fn all<'a>(input: &RankInput<'a>) -> Result<Vec<Surveyed<'a>>> {
+    let reported = input
+        .coverage
+        .files
+        .keys()
+        .filter_map(|path| languages::of(path));
+    let survey = Survey {
+        input,
+        rules: Rules::new(input)?,
+        index: FileIndex::new(input.files),
+        measured_languages: reported.map(|language| language.name).collect(),
+    };
+    let is_source = |path: &&RepoPath| {
+        languages::of(path).is_some()
+            || input.coverage.files.contains_key(*path)
+            || input.scope.contains(path)
+    };
+    Ok(input
+        .files
+        .par_iter()
+        .filter(is_source)
+        .map(|path| survey.file(path))
+        .collect())
+}
+
+struct Survey<'a> {
+    input: &'a RankInput<'a>,
+    rules: Rules,
+    index: FileIndex<'a>,
+    measured_languages: std::collections::HashSet<&'static str>,
+}
+
+impl Survey<'_> {
+    fn file<'p>(&self, path: &'p Utf8Path) -> Surveyed<'p> {
+        let asked = self
+            .input
+            .scope
+            .iter()
+            .filter(|scope| path.starts_with(scope));
+        let scope = asked
+            .max_by_key(|scope| scope.as_str().len())
+            .map(RepoPath::as_path);
+        let named = scope == Some(path);
+        let module = self.read(path, scope.unwrap_or(Utf8Path::new("")));
+        let imports = match &module {
+            Ok(Some(module)) => module.imported_in(&self.index),
+            _ => Vec::new(),
+        };
+        let in_scope = scope.is_some() || self.input.scope.is_empty();
+        let verdict = in_scope.then(|| self.judge(path, module?.as_ref(), named));
+        Surveyed {
+            path,
+            imports,
+            verdict,
+        }
+    }
+
+    /// The file's syntax, if it has a grammar; or why it is no part of the project's own source.
+    fn read(&self, path: &Utf8Path, scope: &Utf8Path) -> Result<Option<Module>, String> {
+        let named = scope == path;
+        if skip::is_test(path) {
+            return Err("test code".to_owned());
+        }
+        if let Some(reason) = self.rules.by_path(path, scope).filter(|_| !named) {
+            return Err(reason.to_owned());
+        }
+        let file = self.input.root.join(path);
+        let size = file
+            .metadata()
+            .map_err(|cause| format!("cannot be read: {cause}"))?
+            .len();
+        if size > MAX_BYTES as u64 {
+            return Err(format!("over {} MB", MAX_BYTES / 1_000_000));
+        }
+        let text = text::read(&file).map_err(|error| error.message)?;
+        if let Some(reason) = skip::by_text(&text).filter(|_| !named) {
+            return Err(reason.to_owned());
+        }
+        let parse = |language: &Language| Module::parse(language.source, path, text);
+        languages::of(path)
+            .map(parse)
+            .transpose()
+            .map_err(|error| error.message)
+    }
+
+    fn judge(
+        &self,
+        path: &Utf8Path,
+        module: Option<&Module>,
+        named: bool,
+    ) -> Result<Logic, String> {
+        if self.rules.excludes(path) {
+            return Err(skip::EXCLUDED.to_owned());
+        }
+        if let Some(reason) = module.and_then(|module| skip::by_contents(module, named)) {
+            return Err(reason.to_owned());
+        }
+        let files = &self.input.coverage.files;
+        let reported = files.get(path).filter(|file| !file.lines.is_empty());
+        // Many tools leave out files that no test loads, but none leaves out a language that it measures.
+        let is_measured = |language: &Language| {
+            named || files.is_empty() || self.measured_languages.contains(language.name)
+        };
+        let coverage = match (reported, module) {
+            (Some(coverage), _) => Cow::Borrowed(coverage),
+            (None, Some(module)) if languages::of(path).is_some_and(is_measured) => {
+                Cow::Owned(never_run(module))
+            }
+            _ => return Err("not in the coverage report".to_owned()),
+        };
+        let aim = self.input.settings.aim;
+        let logic = Logic {
+            measured: reported.is_some() || files.is_empty(),
+            ..logic(module, &coverage, aim)
+        };
+        match logic.lines_to_test + logic.untested_branches {
+            0 if !named && logic.coverage >= 100.0 => Err("fully covered".to_owned()),
+            0 if !named => Err("fully covered, but for accessors and top-level code".to_owned()),
+            _ => Ok(logic),
+        }
+    }
+}
+
+/// Stands in for the coverage of a file that the report leaves out.
+fn never_run(module: &Module) -> FileCoverage {
+    let lines = (1..).zip(module.text.lines()).filter(|(number, line)| {
+        let line = line.trim_start();
+        line.contains(char::is_alphanumeric)
+            && !line.starts_with(module.syntax.line_comment)
+            && module.function_at(*number).is_some()
+    });
+    FileCoverage {
+        lines: lines.map(|(number, _)| (number, false)).collect(),
+        branches: None,
+    }
+}
+
+/// With no grammar, every line counts as logic.
+fn logic(module: Option<&Module>, coverage: &FileCoverage, aim: Aim) -> Logic {
+    let is_logic = |line: &u32| {
+        module.is_none_or(|module| {
+            module
+                .function_at(*line)
+                .is_some_and(|function| !function.trivial)
+        })
+    };
+    let is_source = |line: &u32| {
+        module.is_none_or(|module| !module.inline_tests.iter().any(|test| test.contains(line)))
+    };
+    let count = |hit| coverage.lines_where(hit).filter(is_logic).count();
+    let (run, missed) = (count(true), count(false));
+    let decisions = module.map_or(&[][..], |module| &module.decisions);
+    let untested_branches = match coverage.branches {
+        Some(_) => coverage
+            .branches_where(false)
+            .filter(|branch| is_logic(&branch.line))
+            .count(),
+        // A decision that never ran has two ways out. It may lie on a later line of its statement.
+        None => {
+            let never_ran = |line: &&u32| {
+                coverage
+                    .lines
+                    .range(..=**line)
+                    .next_back()
+                    .is_some_and(|(_, hit)| !hit)
+            };
+            2 * decisions.iter().filter(never_ran).count()
+        }
+    };
+    let outcomes = |hit| {
+        let branches = coverage.branches_where(hit).map(|branch| branch.line);
+        coverage
+            .lines_where(hit)
+            .chain(branches)
+            .filter(is_source)
+            .count() as f64
+    };
+    let (hits, misses) = (outcomes(true), outcomes(false));
+    Logic {
+        measured: true,
+        coverage: if misses == 0.0 {
+            100.0
+        } else {
+            100.0 * hits / (hits + misses)
+        },
+        lines_to_test: (if aim == Aim::Mutants {
+            run + missed
+        } else {
+            missed
+        }) as u32,
+        untested_branches: untested_branches as u32,
+        density: decisions.len() as f64
+            / coverage
+                .lines
+                .keys()
+                .filter(|line| is_source(line))
+                .count()
+                .max(1) as f64,
+    }
+}
