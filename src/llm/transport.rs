@@ -16,6 +16,10 @@ const LARGEST_REPLY: usize = 16 << 20;
 const POLL: Duration = Duration::from_millis(50);
 
 /// Must precede the first HTTP client, since the build holds no default provider.
+#[expect(
+    deprecated,
+    reason = "ring lacks post-quantum key exchange, but needs no long C build"
+)]
 pub fn install_tls() {
     // An error only means that it is installed already.
     let _ = rustls::crypto::ring::default_provider().install_default();

@@ -6,7 +6,7 @@ mod markdown;
 mod sarif;
 mod terminal;
 #[cfg(test)]
-pub mod tests;
+mod tests;
 pub mod text;
 pub mod wording;
 

@@ -117,7 +117,9 @@ fn escaped(text: &str) -> String {
             '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' => out.extend(['\\', c]),
             // At the start of a line these open a heading, a list or a GitLab quick action.
             '#' | '-' | '+' | '=' | '/' if index == 0 => out.extend(['\\', c]),
-            '.' | ')' if index == digits && digits > 0 => out.extend(['\\', c]),
+            '.' | ')' if index == digits && digits > 0 && !is_word(index + 1) => {
+                out.extend(['\\', c])
+            }
             _ => out.push(c),
         }
     }

@@ -246,5 +246,5 @@ fn names(tests: &[String]) -> String {
 
 fn sha(commit: &Commit) -> String {
     let digits = wording::short(&commit.sha).chars();
-    digits.filter(char::is_ascii_hexdigit).collect()
+    digits.filter(char::is_ascii_alphanumeric).collect()
 }
