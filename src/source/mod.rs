@@ -1,22 +1,27 @@
 //! The syntax of source files: functions, docs, imports and mutants. Pure; knows no language.
 
 mod docs;
+mod found;
 mod imports;
 mod lines;
 mod merge;
+mod merge_imports;
 mod mutants;
 mod parse;
+mod site;
 mod structure;
 mod syntax;
 
 use std::ops::{Range, RangeInclusive};
 
 use camino::Utf8Path;
+use itertools::Itertools;
 
 pub use imports::{FileIndex, Import, normalize};
-pub use mutants::{HELPER, Mutation, Site};
+pub use mutants::{HELPER, Mutation};
 pub use parse::MAX_BYTES;
-pub use syntax::{Declared, Queries, Syntax, ancestors};
+pub use site::Site;
+pub use syntax::{Declared, Queries, Syntax, ancestors, children};
 
 use crate::error::Result;
 use crate::journal::RepoPath;
@@ -213,7 +218,11 @@ impl Module {
 
     /// As `imported_files`, for callers that ask about many modules.
     pub fn imported_in(&self, index: &FileIndex) -> Vec<RepoPath> {
-        let imports = self.structure.imports.iter();
+        let imports = self
+            .structure
+            .imports
+            .iter()
+            .unique_by(|import| (&import.module, &import.name));
         let mut files: Vec<_> = imports
             .flat_map(|import| (self.syntax.resolve)(import, &self.path, index))
             .filter(|file| *file != self.path)

@@ -1,12 +1,13 @@
 //! Reads a file's functions, classes, constants and imports from its structure query.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use itertools::Itertools;
 use tree_sitter::Node;
 
-use super::syntax::{Captures, children, is_comment};
+use super::found::{Declaration, Found};
+use super::syntax::{children, is_comment};
 use super::{Declared, Definition, Doc, Function, Import, Module, Parameter, Queries};
 
 /// What editing a file needs to know beyond its public parts.
@@ -33,7 +34,15 @@ pub struct Item {
     pub docstring: Option<Range<usize>>,
     /// What is in its body after any docstring.
     pub code: Range<usize>,
+    /// The statement that it shares with others, as in `const (a = 1; b = 2)`.
+    pub group: Option<Range<usize>>,
+    /// Its name with what is said of it, without the keyword of its statement.
+    pub core: Range<usize>,
+    /// Commas part it from its neighbours.
+    pub listed: bool,
     public: bool,
+    /// Its members are not called by its name.
+    anonymous: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -47,127 +56,14 @@ pub enum ItemKind {
     Value,
 }
 
-#[derive(Clone, Copy)]
-struct Declaration<'a> {
-    kind: ItemKind,
-    node: Node<'a>,
-    name: Node<'a>,
-    owner: Option<Node<'a>>,
-    body: Option<Node<'a>>,
-    /// The node with the fields `parameters` and `body`, where that is not `node`.
-    callable: Option<Node<'a>>,
-}
-
-/// Everything that the query captured.
-#[derive(Default)]
-struct Found<'a> {
-    /// By where the name starts.
-    declarations: BTreeMap<usize, Declaration<'a>>,
-    /// Nodes that are only marked, as `(capture name, node id)`.
-    marks: HashSet<(&'static str, usize)>,
-    calls: Vec<Node<'a>>,
-    decisions: Vec<usize>,
-    exports: Vec<&'a str>,
-    inline_tests: Vec<Node<'a>>,
-    imports: Vec<Import>,
-    preamble_end: usize,
-}
-
-impl<'a> Found<'a> {
-    fn add(&mut self, module: &'a Module, captures: &Captures<'_, 'a>) {
-        let text = |node: Node| module.slice(node.byte_range());
-        for (capture, node) in captures.iter() {
-            match capture {
-                "function" => self.declare(ItemKind::Function(0), node, captures),
-                "class" => self.declare(ItemKind::Class, node, captures),
-                "scope" => self.declare(ItemKind::Scope, node, captures),
-                "value" => self.declare(ItemKind::Value, node, captures),
-                "call" => self.calls.push(node),
-                "decision" => self.decisions.push(node.start_byte()),
-                "export" => self.exports.push(text(node)),
-                "inline_test" => self.inline_tests.push(node),
-                "preamble" => self.preamble_end = self.preamble_end.max(node.end_byte()),
-                "import.module" => {
-                    let name = captures.get("import.name");
-                    self.imports.push(Import {
-                        module: text(node).to_owned(),
-                        name: name.map(|name| text(name).to_owned()),
-                        bytes: name.unwrap_or(node).byte_range(),
-                        statement: captures.get("import").map(|node| node.byte_range()),
-                    });
-                }
-                "wrapper" | "attribute" | "docstring" | "trivial" | "receiver" => {
-                    self.marks.insert((capture, node.id()));
-                }
-                _ => {}
-            }
-        }
-    }
-
-    fn declare(&mut self, kind: ItemKind, node: Node<'a>, captures: &Captures<'_, 'a>) {
-        let Some(name) = captures.get("name") else {
-            return;
-        };
-        let callable = captures.get("callable");
-        let new = Declaration {
-            kind,
-            node,
-            name,
-            owner: captures.get("owner"),
-            body: (captures.get("body")).or(callable.unwrap_or(node).child_by_field_name("body")),
-            callable,
-        };
-        // A constant that holds a function is the function.
-        let known = self.declarations.entry(name.start_byte()).or_insert(new);
-        if known.kind == ItemKind::Value {
-            *known = new;
-        }
-    }
-
-    fn is(&self, mark: &'static str, node: &Node) -> bool {
-        self.marks.contains(&(mark, node.id()))
-    }
-
-    /// The outermost wrapper of a definition, and the first of the attributes before that.
-    fn decorated(&self, node: Node<'a>) -> (Node<'a>, Range<usize>) {
-        let wrappers = super::ancestors(node).take_while(|parent| self.is("wrapper", parent));
-        let outer = wrappers.last().unwrap_or(node);
-        let first = std::iter::successors(outer.prev_named_sibling(), Node::prev_named_sibling)
-            .take_while(|sibling| self.is("attribute", sibling))
-            .last()
-            .unwrap_or(outer);
-        (first, first.start_byte()..outer.end_byte())
-    }
-
-    /// A body's docstring, and its statements and comments after that.
-    fn contents(&self, body: Node<'a>) -> (Option<Node<'a>>, Vec<Node<'a>>) {
-        let mut nodes = match body.kind() {
-            kind if kind.ends_with("block") || kind.ends_with("body") => children(body),
-            "module" | "declaration_list" => children(body),
-            _ => vec![body],
-        };
-        if let Some(at) = nodes
-            .iter()
-            .position(|node| node.kind() == "statement_list")
-        {
-            nodes.splice(at..=at, children(nodes[at]));
-        }
-        let first = nodes.iter().position(|node| !is_comment(node));
-        let docstring = first.filter(|&at| self.is("docstring", &nodes[at]));
-        (
-            docstring.and_then(|at| nodes.drain(..=at).next_back()),
-            nodes,
-        )
-    }
-}
-
 impl Module {
     pub(super) fn read_structure(&mut self) {
         let mut found = Found::default();
         self.each_match(Queries::structure, 0..self.text.len(), |captures| {
             found.add(self, &captures)
         });
-        found.calls.sort_by_key(Node::start_byte);
+        found.calls.sort_by_key(|call| call.start);
+        found.split_groups();
         let mut reader = Reader {
             module: self,
             found: &found,
@@ -227,7 +123,9 @@ impl<'a> Reader<'a> {
             let parent = open.last().copied();
             let holds_members =
                 |item: usize| matches!(items[item].kind, ItemKind::Class | ItemKind::Scope);
-            if parent.is_none_or(holds_members) && !self.is_test(at) {
+            let stands_alone =
+                declaration.kind != ItemKind::Value || !self.found.is("listed", &declaration.node);
+            if parent.map_or(stands_alone, holds_members) && !self.is_test(at) {
                 open.push(items.len());
                 self.read_item(declaration, parent, &mut public_types);
             }
@@ -250,11 +148,12 @@ impl<'a> Reader<'a> {
     }
 
     fn read_inline_tests(&mut self) {
-        let tests = self
-            .found
-            .inline_tests
-            .iter()
-            .map(|&test| self.found.decorated(test).1);
+        let is_lead_in = |node: &Node| self.found.is("attribute", node) || is_comment(node);
+        let tests = self.found.inline_tests.iter().filter_map(|&mark| {
+            let test = std::iter::successors(Some(mark), Node::next_named_sibling)
+                .find(|node| !is_lead_in(node))?;
+            Some(self.found.decorated(test).1.start.min(mark.start_byte())..test.end_byte())
+        });
         for test in tests.sorted_by_key(|test| test.start) {
             if !self.is_test(test.start) {
                 self.structure.inline_tests.push(test);
@@ -291,7 +190,9 @@ impl<'a> Reader<'a> {
         let holder = parent.map(|parent| &self.structure.items[parent]);
         let owner = match declaration.owner {
             Some(owner) => Some(module.slice(owner.byte_range())),
-            None => holder.map(|holder| holder.name.as_str()),
+            None => holder
+                .filter(|holder| !holder.anonymous)
+                .map(|holder| holder.name.as_str()),
         };
         let public = match declaration.kind {
             ItemKind::Scope => public_types.get(name).copied().unwrap_or(true),
@@ -315,6 +216,14 @@ impl<'a> Reader<'a> {
             decorated,
             docstring,
             code: span(&code).unwrap_or(declaration.node.end_byte()..declaration.node.end_byte()),
+            group: declaration.group.map(|group| self.found.decorated(group).1),
+            core: declaration
+                .name
+                .parent()
+                .unwrap_or(declaration.node)
+                .byte_range(),
+            listed: self.found.is("listed", &declaration.node),
+            anonymous: self.found.is("anonymous", &declaration.name),
             public,
         };
         match declaration.kind {
@@ -356,8 +265,7 @@ impl<'a> Reader<'a> {
             })
             .map_or(item.decorated.end, |last| last.end_byte());
         let calls = &self.found.calls;
-        let calls =
-            calls[calls.partition_point(|call| call.start_byte() < item.code.start)..].iter();
+        let calls = calls[calls.partition_point(|call| call.start < item.code.start)..].iter();
         let end = item.bare.end.saturating_sub(1);
         Function {
             name: item.name.clone(),
@@ -372,8 +280,8 @@ impl<'a> Reader<'a> {
             body_lines: module.lines.span(&span(&statements).unwrap_or(end..end)),
             public: item.public,
             trivial: statements.iter().all(|node| self.found.is("trivial", node)),
-            calls: (calls.take_while(|call| call.start_byte() < item.code.end))
-                .map(|call| module.slice(call.byte_range()))
+            calls: (calls.take_while(|call| call.start < item.code.end))
+                .map(|call| module.slice(call.clone()))
                 .unique()
                 .map(str::to_owned)
                 .collect(),

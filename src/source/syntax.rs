@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use camino::Utf8Path;
 use tree_sitter::{Language, Node, Query, QueryCapture, QueryCursor, StreamingIterator};
 
-use super::{FileIndex, Import, Module, Mutation};
+use super::{FileIndex, Function, Import, Module, Mutation};
 
 /// One language's source syntax, as data.
 pub struct Syntax {
@@ -23,10 +23,10 @@ pub struct Syntax {
     pub import_statement: fn(&Import) -> String,
     /// Top-level code that fails on loading or building, and that prints the given marker.
     pub canary: fn(&str) -> String,
-    /// What must stand before and after a method for it to parse alone.
-    pub around_method: (&'static str, &'static str),
-    /// Every function belongs to a class.
-    pub only_methods: bool,
+    /// Where an unused import does not compile: the text that each use of this one holds.
+    pub required_use: fn(&Import) -> Option<String>,
+    /// Whether a function that came without a class belongs in one.
+    pub is_method: fn(&Function) -> bool,
     /// The blank lines between top-level definitions.
     pub blank_lines: usize,
     pub mutation: Mutation,
@@ -120,6 +120,7 @@ pub(super) fn is_comment(node: &Node) -> bool {
     node.kind().ends_with("comment")
 }
 
-pub(super) fn children(node: Node) -> Vec<Node> {
+/// A node's named children.
+pub fn children(node: Node) -> Vec<Node> {
     node.named_children(&mut node.walk()).collect()
 }

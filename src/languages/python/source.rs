@@ -23,14 +23,19 @@ pub static SYNTAX: Syntax = Syntax {
         None => format!("import {}", import.module),
     },
     canary: |marker| format!("raise RuntimeError({marker:?})"),
-    around_method: ("", ""),
-    only_methods: false,
+    required_use: |_| None,
+    is_method: |function| {
+        function
+            .parameters
+            .first()
+            .is_some_and(|first| matches!(&*first.name, "self" | "cls"))
+    },
     blank_lines: 2,
     mutation: Mutation {
         swaps: SWAPS,
         not: "not ",
         replacements,
-        define_helper,
+        prepare: define_helper,
     },
 };
 
@@ -103,15 +108,15 @@ fn replacements(site: &Site) -> Vec<String> {
     let omitted = || vec!["pass".to_owned()];
     match site.capture {
         "operator"
-            if site.operands().any(|operand| is_sequence(site, operand)) && is_arithmetic(site) =>
+            if site
+                .operands()
+                .chain(site.terms())
+                .any(|operand| is_sequence(site, operand))
+                && is_arithmetic(site) =>
         {
             vec![]
         }
-        "operator.logical" if gives_a_boolean(site.node) => Site {
-            capture: "operator",
-            ..*site
-        }
-        .usual(),
+        "operator.logical" if !gives_a_boolean(site.node) => vec![],
         "result" => altered(site),
         "result.assigned"
             if !site
@@ -136,7 +141,7 @@ fn altered(site: &Site) -> Vec<String> {
     match site.node.kind() {
         "none" | "true" | "false" | "integer" | "float" | "ellipsis" => vec![],
         "expression_list" => vec![format!("{HELPER}(({}))", site.text())],
-        _ => vec![format!("{HELPER}({})", site.text())],
+        _ => site.altered(),
     }
 }
 
@@ -145,15 +150,7 @@ fn is_arithmetic(site: &Site) -> bool {
 }
 
 /// Whether an expression is plainly a string or a list, for which other arithmetic only crashes.
-fn is_sequence(site: &Site, mut node: Node) -> bool {
-    while node.kind() == "binary_operator" {
-        let operand = |side| node.child_by_field_name(side);
-        match (operand("left"), operand("right")) {
-            (_, Some(right)) if right.kind() == "string" => return true,
-            (Some(left), _) => node = left,
-            _ => return false,
-        }
-    }
+fn is_sequence(site: &Site, node: Node) -> bool {
     matches!(
         node.kind(),
         "string" | "concatenated_string" | "list" | "tuple" | "list_comprehension"

@@ -1,24 +1,349 @@
 //! The source syntax of Rust.
 
-use crate::source::{Mutation, Queries, Syntax};
+use camino::{Utf8Path, Utf8PathBuf};
+use itertools::Itertools;
+use tree_sitter::Node;
 
-static QUERIES: Queries = Queries::new("", "");
+use crate::source::{
+    Declared, FileIndex, Import, Mutation, Queries, Site, Syntax, ancestors, children,
+};
+
+static QUERIES: Queries = Queries::new(
+    include_str!("queries/structure.scm"),
+    include_str!("queries/mutants.scm"),
+);
 
 pub static SYNTAX: Syntax = Syntax {
     grammar: |_| tree_sitter_rust::LANGUAGE.into(),
     queries: |_| &QUERIES,
     line_comment: "//",
-    is_public: |_| true,
-    resolve: |_, _, _| Vec::new(),
-    import_statement: |_| String::new(),
-    canary: |marker| format!("{marker} {marker}"),
-    around_method: ("", ""),
-    only_methods: false,
+    is_public,
+    resolve: |import, from, index| resolve(import, from, index).into_iter().collect(),
+    import_statement: |import| match &import.name {
+        Some(name) => format!("use {}::{name};", import.module),
+        None => format!("use {};", import.module),
+    },
+    canary: |marker| format!("compile_error!({marker:?});"),
+    required_use: |_| None,
+    is_method: |function| {
+        function
+            .parameters
+            .first()
+            .is_some_and(|first| first.name.ends_with("self"))
+    },
     blank_lines: 1,
     mutation: Mutation {
-        swaps: &[],
+        swaps: SWAPS,
         not: "!",
-        replacements: |site| site.usual(),
-        define_helper: |_, text| text,
+        replacements,
+        prepare: |_, text| text,
     },
 };
+
+#[rustfmt::skip]
+const SWAPS: &[(&str, &[&str])] = &[
+    ("==", &["!="]), ("!=", &["=="]),
+    ("<", &["<=", ">="]), ("<=", &["<", ">"]), (">", &[">=", "<="]), (">=", &[">", "<"]),
+    ("+", &["-"]), ("-", &["+"]), ("*", &["+"]), ("/", &["*"]), ("%", &["/"]),
+    ("&", &["|"]), ("|", &["&"]), ("^", &["&"]), ("<<", &[">>"]), (">>", &["<<"]),
+    ("+=", &["-="]), ("-=", &["+="]), ("*=", &["+="]), ("/=", &["*="]), ("%=", &["/="]),
+    ("|=", &["&="]), ("&=", &["|="]), ("..", &["..="]), ("..=", &[".."]),
+    ("&&", &["||"]), ("||", &["&&"]), ("true", &["false"]), ("false", &["true"]),
+    ("min", &["max"]), ("max", &["min"]), ("any", &["all"]), ("all", &["any"]),
+    ("is_some", &["is_none"]), ("is_none", &["is_some"]), ("is_ok", &["is_err"]), ("is_err", &["is_ok"]),
+    ("floor", &["ceil"]), ("ceil", &["floor"]), ("starts_with", &["ends_with"]), ("ends_with", &["starts_with"]),
+];
+
+/// A trait's methods are as visible as the trait, and carry no `pub`.
+fn is_public(declared: &Declared) -> bool {
+    let holder = ancestors(declared.node).nth(1);
+    declared
+        .node
+        .child(0)
+        .is_some_and(|first| first.kind() == "visibility_modifier")
+        || holder.is_some_and(|node| {
+            node.kind() == "trait_item" || node.child_by_field_name("trait").is_some()
+        })
+}
+
+/// The file of the longest part of a path that names a module.
+fn resolve<'a>(import: &Import, from: &Utf8Path, index: &FileIndex<'a>) -> Option<&'a Utf8Path> {
+    let path = format!(
+        "{}::{}",
+        import.module,
+        import.name.as_deref().unwrap_or_default()
+    );
+    let path = path.split([' ', '{', '<', '*']).next()?;
+    let mut parts = path.split("::").filter(|part| !part.is_empty()).peekable();
+    let file_of = |module: &Utf8Path| {
+        let inside = ["mod.rs", "lib.rs", "main.rs"].map(|name| module.join(name));
+        std::iter::once(module.with_extension("rs"))
+            .chain(inside)
+            .find_map(|file| index.get(file))
+    };
+    let own = match from.file_stem()? {
+        "mod" | "lib" | "main" => from.parent()?.to_owned(),
+        _ => from.with_extension(""),
+    };
+    let is_root = |folder: &&Utf8Path| {
+        ["lib.rs", "main.rs"]
+            .iter()
+            .any(|name| index.get(folder.join(name)).is_some())
+    };
+    let mut module: Utf8PathBuf = match parts.next()? {
+        "crate" => from.ancestors().skip(1).find(is_root)?.to_owned(),
+        "self" => own,
+        "super" => own.parent()?.to_owned(),
+        child if file_of(&own.join(child)).is_some() => own.join(child),
+        package => {
+            let folders = [package.to_owned(), package.replace('_', "-")];
+            let roots = folders
+                .iter()
+                .flat_map(|folder| index.files_ending(&format!("{folder}/src/lib.rs")));
+            FileIndex::nearest(from, roots)?.parent()?.to_owned()
+        }
+    };
+    while parts.next_if_eq(&"super").is_some() {
+        module.pop();
+    }
+    module.extend(parts.take_while(|part| part.starts_with(char::is_lowercase) && *part != "self"));
+    module.ancestors().find_map(file_of)
+}
+
+fn replacements(site: &Site) -> Vec<String> {
+    let text = site.text();
+    // Code that never runs still uses its variables, so it passes `deny(warnings)`.
+    let omitted = || vec![format!("if false {{ {text} }}")];
+    let diverges = [
+        "panic!",
+        "unreachable!",
+        "todo!",
+        "unimplemented!",
+        "bail!",
+        "anyhow::bail!",
+    ]
+    .iter()
+    .any(|name| text.starts_with(name));
+    match site.capture {
+        "operator"
+            if text.starts_with('+')
+                && site
+                    .operands()
+                    .any(|operand| is_text(site.text_of(operand))) =>
+        {
+            vec![]
+        }
+        // After a cast, `<` would open the type's arguments.
+        "operator" if follows_a_cast(site.node) => site
+            .usual()
+            .into_iter()
+            .filter(|swap| !matches!(&**swap, "<" | "<<"))
+            .collect(),
+        "operator.sign" => vec![String::new()],
+        "result" => altered(site).into_iter().collect(),
+        "result.tail" if is_tail(site.node) => altered(site).into_iter().collect(),
+        "statement" if diverges && !site.is_guarded() => vec![],
+        "statement" if diverges || (text.ends_with(';') && !initializes(site)) => omitted(),
+        "statement.exit" if site.is_guarded() => omitted(),
+        _ => site.usual(),
+    }
+}
+
+fn is_text(operand: &str) -> bool {
+    operand.starts_with(['&', '"']) || operand.ends_with(".as_str()")
+}
+
+fn follows_a_cast(operator: Node) -> bool {
+    let mut ends = std::iter::successors(operator.prev_sibling(), |node| {
+        node.child_by_field_name("right")
+    });
+    ends.any(|node| node.kind() == "type_cast_expression")
+}
+
+/// Whether a statement gives its first value to a variable declared without one.
+fn initializes(site: &Site) -> bool {
+    let target = site
+        .node
+        .named_child(0)
+        .and_then(|node| node.child_by_field_name("left"));
+    target.is_some_and(|name| {
+        site.earlier_uses(site.text_of(name))
+            .iter()
+            .any(|(before, after)| {
+                (before.ends_with("let") || before.ends_with("let mut"))
+                    && !after.split(';').next().unwrap_or_default().contains('=')
+            })
+    })
+}
+
+/// Whether an expression's value is its function's.
+fn is_tail(node: Node) -> bool {
+    let mut inner = node;
+    for outer in ancestors(node) {
+        let passes_on = match outer.kind() {
+            "function_item" => return true,
+            "block" => children(outer).into_iter().rfind(|child| !child.is_extra()) == Some(inner),
+            "expression_statement" => outer.child_count() == 1,
+            "if_expression" => outer.child_by_field_name("condition") != Some(inner),
+            "match_expression" => inner.kind() == "match_block",
+            kind => matches!(
+                kind,
+                "else_clause" | "match_arm" | "match_block" | "unsafe_block"
+            ),
+        };
+        if !passes_on {
+            return false;
+        }
+        inner = outer;
+    }
+    false
+}
+
+/// A returned value, altered as the function's declared type allows.
+fn altered(site: &Site) -> Option<String> {
+    let (kind, text) = (site.node.kind(), site.text());
+    let has_own_mutants = kind.ends_with("_literal") && kind != "char_literal"
+        || matches!(
+            kind,
+            "block" | "if_expression" | "match_expression" | "unsafe_block" | "loop_expression"
+        );
+    let is_no_value = matches!(
+        kind,
+        "return_expression" | "break_expression" | "continue_expression"
+    ) || [
+        "None",
+        "Err(",
+        "panic!",
+        "unreachable!",
+        "todo!",
+        "unimplemented!",
+        "bail!",
+    ]
+    .iter()
+    .any(|start| text.starts_with(start));
+    let function = ancestors(site.node).find(|node| {
+        matches!(
+            node.kind(),
+            "function_item" | "closure_expression" | "async_block"
+        )
+    })?;
+    let declared = function
+        .child_by_field_name("return_type")
+        .filter(|_| !has_own_mutants && !is_no_value)?;
+    let change = alteration(site, declared, 0)?;
+    let declared = site.text_of(declared).split_whitespace().join(" ");
+    let is_constant = site.function.signature.contains("const fn")
+        && (change.contains('|') || change.contains('"'));
+    (!is_constant && !declared.contains("impl "))
+        .then(|| format!("{{ let v: {declared} = {text}; {change} }}"))
+}
+
+/// An expression that gives another value of the type of `v`.
+fn alteration(site: &Site, kind: Node, depth: u8) -> Option<String> {
+    if depth > 3 {
+        return None;
+    }
+    let inner = |kind: Node| alteration(site, kind, depth + 1);
+    let head = site.text_of(kind.child_by_field_name("type").unwrap_or(kind));
+    let arguments = kind
+        .child_by_field_name("type_arguments")
+        .map(children)
+        .unwrap_or_default();
+    let argument = arguments
+        .iter()
+        .find(|node| node.kind() != "lifetime")
+        .and_then(|node| inner(*node));
+    Some(match (kind.kind(), head.rsplit("::").next()?) {
+        ("reference_type", "str") => r#"if v == "X" { "Y" } else { "X" }"#.to_owned(),
+        ("reference_type", slice)
+            if slice.starts_with('[')
+                && !slice.contains(';')
+                && !site.text_of(kind).contains("mut ") =>
+        {
+            "if v.len() > 1 { &v[1..] } else { v }".to_owned()
+        }
+        ("reference_type" | "pointer_type", _) => return None,
+        ("tuple_type", _) => {
+            let changes = children(kind)
+                .into_iter()
+                .enumerate()
+                .map(|(at, part)| (at.to_string(), part));
+            fields_altered(changes.filter_map(|(name, part)| Some((name, inner(part)?))))?
+        }
+        (_, "bool") => "!v".to_owned(),
+        (_, "char") => "if v == 'X' { 'Y' } else { 'X' }".to_owned(),
+        (_, "f32" | "f64") => "v + 1.0".to_owned(),
+        ("primitive_type", _) => "v.wrapping_add(1)".to_owned(),
+        (_, "String") => r#"v + "X""#.to_owned(),
+        (_, "PathBuf") => r#"v.join("X")"#.to_owned(),
+        (_, "Ordering") => "v.reverse()".to_owned(),
+        (_, "Cow") if site.text_of(kind).ends_with("str>") => {
+            r#"(v.into_owned() + "X").into()"#.to_owned()
+        }
+        (_, "Option" | "Result") => format!("v.map(|v| {})", argument?),
+        (_, "Vec" | "VecDeque" | "HashSet" | "BTreeSet" | "HashMap" | "BTreeMap") => {
+            match argument.filter(|_| !head.ends_with("Map")) {
+                Some(change) => format!("v.into_iter().map(|v| {change}).collect()"),
+                None => "{ let n = usize::from(v.len() > 1); v.into_iter().skip(n).collect() }"
+                    .to_owned(),
+            }
+        }
+        (_, name) => local_alteration(site, name, depth)?,
+    })
+}
+
+/// For a struct or an enum that this file defines.
+fn local_alteration(site: &Site, name: &str, depth: u8) -> Option<String> {
+    let name = if name == "Self" && depth <= 1 {
+        site.function.owner.as_deref()?
+    } else {
+        name
+    };
+    let named = |node: &Node| {
+        node.child_by_field_name("name")
+            .map(|name| site.text_of(name))
+    };
+    let item = children(ancestors(site.node).last()?)
+        .into_iter()
+        .find(|item| named(item) == Some(name))?;
+    let body = item.child_by_field_name("body")?;
+    let is_plain = |node: &Node| {
+        node.prev_named_sibling()
+            .is_none_or(|above| !site.text_of(above).starts_with("#[cfg"))
+    };
+    let members = children(body).into_iter().filter(is_plain);
+    match body.kind() {
+        // A field cannot be moved out of a type that implements `Drop`.
+        _ if site.module.text.contains(&format!("Drop for {name}")) => None,
+        "enum_variant_list" => {
+            let units = members.filter(|node| {
+                node.kind() == "enum_variant" && node.child_by_field_name("body").is_none()
+            });
+            let (first, second) = units.filter_map(|node| named(&node)).next_tuple()?;
+            Some(format!(
+                "match v {{ {name}::{first} => {name}::{second}, _ => {name}::{first} }}"
+            ))
+        }
+        "ordered_field_declaration_list" => {
+            let types = body
+                .children_by_field_name("type", &mut body.walk())
+                .collect_vec();
+            fields_altered(types.into_iter().enumerate().filter_map(|(at, kind)| {
+                Some((at.to_string(), alteration(site, kind, depth + 2)?))
+            }))
+        }
+        _ => fields_altered(members.filter_map(|field| {
+            Some((
+                named(&field)?.to_owned(),
+                alteration(site, field.child_by_field_name("type")?, depth + 2)?,
+            ))
+        })),
+    }
+}
+
+fn fields_altered(changes: impl Iterator<Item = (String, String)>) -> Option<String> {
+    let changes = changes
+        .map(|(field, change)| format!("w.{field} = {{ let v = w.{field}; {change} }};"))
+        .join(" ");
+    (!changes.is_empty()).then(|| format!("{{ let mut w = v; {changes} w }}"))
+}

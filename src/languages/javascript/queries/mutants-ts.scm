@@ -1,0 +1,3 @@
+; Types, which do not run.
+
+[(type_annotation) (type_arguments) (literal_type) (decorator)] @ignored
