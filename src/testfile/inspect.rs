@@ -222,7 +222,10 @@ impl Inspection<'_> {
             // Another function of the module may be a collaborator of the one under test.
             let is_under_test =
                 self.is_function(name) && (calls(None, name) || self.subject.functions.len() == 1);
-            is_under_test && (calls(Some(owner), name) || self.is_of_subject(holder))
+            let is_called = callees
+                .iter()
+                .any(|it| (it.0, it.1) == (owner, name) && !encloses(it.2, target));
+            is_under_test && (is_called || self.is_of_subject(holder))
         });
         let support = isolate::support_of(self.file, &self.chain, isolate::test_spans(&self.chain));
         let copy = support.into_iter().find(|item| {
@@ -275,7 +278,7 @@ impl Inspection<'_> {
                 || is_support(owner);
             let is_known_check = self.checks.iter().any(|it| encloses(&it.span, call));
             let is_bare = matches!(name, "assertThat" | "expect");
-            let opens_test = encloses(call, &self.chain.test.body);
+            let opens_test = encloses(call, &self.chain.test.name_span);
             likely
                 && !is_bare
                 && !is_known_check
@@ -292,6 +295,10 @@ impl Inspection<'_> {
 
     /// Why a check cannot tell a wrong value from the right one.
     fn weakness(&self, check: &Check) -> Option<&'static str> {
+        let is_failure = |it: &Span| matches!(self.file.slice(it), "False" | "false" | "0");
+        if check.expected.is_none() && check.actual.as_ref().is_some_and(is_failure) {
+            return None;
+        }
         let operands = check.actual.iter().chain(&check.expected);
         let values = operands
             .map(|it| self.facts.resolved(it, &self.checks))

@@ -13,6 +13,8 @@ mod recover;
 mod rename;
 mod reshape;
 mod syntax;
+#[cfg(test)]
+mod tests;
 mod tokens;
 
 use std::ops::{Range, RangeInclusive};

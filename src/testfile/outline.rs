@@ -191,7 +191,13 @@ impl<'a> Reader<'a> {
                 roles.entry(span).or_default().push((role, found));
             }
         }
-        let all = |name| matches.iter().filter_map(|it| it.get(name)).collect();
+        let all = |name| {
+            let captures = matches.iter().flat_map(Match::iter);
+            captures
+                .filter(|(capture, _)| *capture == name)
+                .map(|(_, span)| span)
+                .collect()
+        };
         Self {
             file,
             roles,
@@ -249,6 +255,7 @@ impl<'a> Reader<'a> {
         item.role = role;
         item.defines = all("name")
             .flat_map(|it| file.names(it))
+            .unique()
             .map(String::from)
             .collect();
         if let Some(name) = all("name").next() {

@@ -76,7 +76,7 @@ fn first_test(file: &TestFile) -> Result<Chain<'_>, Refusal> {
 }
 
 impl<'a> Merge<'a> {
-    fn new(file: &'a TestFile, new: &'a TestFile) -> Result<Self, Refusal> {
+    pub fn new(file: &'a TestFile, new: &'a TestFile) -> Result<Self, Refusal> {
         let top = Level {
             old: &file.root,
             new: &new.root,
@@ -114,6 +114,7 @@ impl<'a> Merge<'a> {
             .old
             .with_role(Role::Suite)
             .rev()
+            .sorted_by_key(|old| old.name != new.name)
             .map(|old| (None, old));
         let below = outer
             .old
@@ -123,7 +124,7 @@ impl<'a> Merge<'a> {
             below.flat_map(|via| via.with_role(Role::Suite).map(move |old| (Some(via), old)));
         let (via, old) = beside
             .chain(below)
-            .find(|(_, old)| old.name == new.name && self.joins(old, new))?;
+            .find(|(_, old)| rename::is_variant(&old.name, &new.name) && self.joins(old, new))?;
         let names = via.into_iter().chain([old]).map(|suite| suite.name.clone());
         Some(Level {
             old,

@@ -18,12 +18,58 @@ pub fn clashes(merge: &Merge) -> Result<Vec<Splice>, Refusal> {
             return Ok(splices);
         }
         let names = clashing_helpers(merge, level)?;
+        if let Some(splices) = earlier_renaming(merge, level, &names) {
+            return Ok(splices);
+        }
         if !names.is_empty() {
             let renamed = |name: &&str| respelled(merge, level, name, &unused_name(merge, name));
             return Ok(names.iter().flat_map(renamed).collect());
         }
     }
     Ok(Vec::new())
+}
+
+/// Whether `name` is `original`, or what a clash has made of it.
+pub fn is_variant(name: &str, original: &str) -> bool {
+    name.strip_prefix(original).is_some_and(|suffix| {
+        suffix.is_empty()
+            || suffix
+                .trim_matches(['_', ' ', '(', ')'])
+                .parse::<u8>()
+                .is_ok()
+    })
+}
+
+/// Tests of one reply share helpers, so the file may hold these already under a numbered name.
+fn earlier_renaming(merge: &Merge, level: &Level, names: &BTreeSet<&str>) -> Option<Vec<Splice>> {
+    let together = names.iter().copied().collect_vec();
+    let groups = std::iter::once(together).chain(names.iter().map(|&name| vec![name]));
+    groups.filter(|group| !group.is_empty()).find_map(|group| {
+        let numbered = (2..).map(|number| {
+            group
+                .iter()
+                .map(|name| numbered(merge, name, number))
+                .collect_vec()
+        });
+        let is_defined = |name: &String| level.old.children.iter().any(|old| binds(old, name));
+        numbered
+            .take_while(|names| names.iter().all(is_defined))
+            .find_map(|names| {
+                let splices = group
+                    .iter()
+                    .zip(&names)
+                    .flat_map(|(from, to)| respelled(merge, level, from, to))
+                    .collect_vec();
+                let renamed = merge.file.reparse(&merge.new.spliced(splices.clone()));
+                let trial = Merge::new(merge.file, &renamed).ok()?;
+                let level = trial.levels.iter().find(|it| it.path == level.path)?;
+                let clashing = clashing_helpers(&trial, level).ok()?;
+                names
+                    .iter()
+                    .all(|name| !clashing.contains(name.as_str()))
+                    .then_some(splices)
+            })
+    })
 }
 
 /// Gives the added suite or test a name of its own, if it needs one.
@@ -164,6 +210,9 @@ fn aliased_import(merge: &Merge, level: &Level) -> Option<Vec<Splice>> {
     } else {
         telling
     };
+    let mut old = level.old.children.iter().flat_map(|it| &it.imports);
+    let earlier = old.find(|old| old.module == import.module && old.name == import.name);
+    let alias = earlier.and_then(|old| old.binds.clone()).unwrap_or(alias);
     import.alias = Some(alias.clone());
     let mut splices = respelled(merge, level, &name, &alias);
     splices.push(merge.new.import_rewritten(item, &imports));
@@ -177,14 +226,18 @@ fn is_known(merge: &Merge, name: &str) -> bool {
 }
 
 fn unused_name(merge: &Merge, name: &str) -> String {
+    let mut names = (2..).map(|number| numbered(merge, name, number));
+    names.find(|it| !is_known(merge, it)).unwrap_or_default()
+}
+
+fn numbered(merge: &Merge, name: &str, number: u32) -> String {
     let is_camel = name.contains(char::is_uppercase) && name.contains(char::is_lowercase);
     let separator = match (name.contains('_'), is_camel) {
         (true, _) => "_",
         (false, true) => "",
         (false, false) => merge.file.syntax.word_separator,
     };
-    let mut numbered = (2..).map(|number| format!("{name}{separator}{number}"));
-    numbered.find(|it| !is_known(merge, it)).unwrap_or_default()
+    format!("{name}{separator}{number}")
 }
 
 /// Replaces the name throughout a level's scope, outside imports.

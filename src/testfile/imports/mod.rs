@@ -56,6 +56,10 @@ impl Import {
         self.name.as_deref() == Some("*")
     }
 
+    fn is_type_only(&self) -> bool {
+        self.form == "type"
+    }
+
     /// As a list of names spells it, with `keyword` before an alias.
     pub fn spelled(&self, keyword: &str) -> String {
         let name = self.name.as_ref().unwrap_or(&self.module);
@@ -81,7 +85,7 @@ impl Import {
     pub(super) fn shares_list(&self, other: &Self) -> bool {
         self.entry.is_some()
             && other.entry.is_some()
-            && self.form == other.form
+            && self.is_type_only() == other.is_type_only()
             && self.segments() == other.segments()
             && self.module.starts_with('.') == other.module.starts_with('.')
     }
@@ -113,7 +117,7 @@ impl Import {
             Some(bound) if self.name.is_none() && self.module.starts_with(&format!("{bound}.")) => {
                 self.agrees_with(old) && old.segments().starts_with(&self.segments())
             }
-            Some(_) => self.agrees_with(old) && (old.form != "type" || self.form == "type"),
+            Some(_) => self.agrees_with(old) && (self.is_type_only() || !old.is_type_only()),
         }
     }
 }

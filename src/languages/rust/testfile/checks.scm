@@ -22,7 +22,7 @@
 ((attribute_item) @check (#match? @check "^#\\[should_panic"))
 ((call_expression function: (field_expression field: (_) @_name)) @check
  (#any-of? @_name "unwrap_err" "expect_err"))
-((macro_invocation) @weak (#match? @weak "^assert!\\([^&|!]*\\.is_some\\(\\)\\)$"))
+((macro_invocation) @weak (#match? @weak "^assert!\\([^!].*\\.is_some\\(\\)\\)$") (#not-match? @weak "&&"))
 ((macro_invocation) @vacuous (#match? @vacuous "^assert!\\(.*\\|\\| true\\)$"))
 
 ; What keeps an assertion from counting

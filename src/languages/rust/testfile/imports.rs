@@ -44,8 +44,7 @@ pub const SYNTAX: ImportSyntax = ImportSyntax {
     write,
     is_used,
     group: |import| match import.module.split("::").next() {
-        Some("std" | "core" | "alloc") => 0,
-        Some("self" | "super" | "crate") => 2,
+        Some("self" | "super" | "crate") => 0,
         _ => 1,
     },
     parts_groups: false,

@@ -1,0 +1,141 @@
+//! Cases are written in the languages themselves, in the text files beside this one.
+//!
+//! A file is a row of `=== title` cases, each made of `--- section` parts.
+
+mod conformance;
+
+use camino::Utf8Path;
+use itertools::Itertools;
+
+use super::{Placement, Subject, TestFile};
+
+fn parse(path: &str, text: &str) -> TestFile {
+    let path = Utf8Path::new(path);
+    TestFile::parse(crate::languages::of(path).unwrap().tests, path, text)
+}
+
+struct Case<'a> {
+    title: &'a str,
+    sections: Vec<(&'a str, String)>,
+}
+
+impl Case<'_> {
+    /// What follows the keyword on a section's first line, and the section's text.
+    fn section(&self, keyword: &str) -> Option<(&str, &str)> {
+        let argument = |head| str::strip_prefix(head, keyword).map(str::trim);
+        self.sections
+            .iter()
+            .find_map(|(head, text)| Some((argument(*head)?, text.as_str())))
+    }
+}
+
+fn cases(text: &str) -> Vec<Case<'_>> {
+    let mut cases: Vec<Case> = Vec::new();
+    for line in text.lines() {
+        if let Some(title) = line.strip_prefix("=== ") {
+            cases.push(Case {
+                title,
+                sections: Vec::new(),
+            });
+        } else if let Some(head) = line.strip_prefix("--- ") {
+            cases
+                .last_mut()
+                .unwrap()
+                .sections
+                .push((head, String::new()));
+        } else {
+            cases.last_mut().unwrap().sections.last_mut().unwrap().1 += &format!("{line}\n");
+        }
+    }
+    cases
+}
+
+/// Offers the last test of `offer` to `file`, and compares with `isolated`, `inputs`, `placed` or `refused`.
+fn check_placement(text: &str) {
+    let mut failures = Vec::new();
+    for case in cases(text) {
+        let (path, old) = case.section("file").unwrap();
+        let (comment, offer) = case.section("offer").unwrap();
+        let offer = parse(path, offer);
+        let test = offer
+            .tests
+            .last()
+            .unwrap_or_else(|| panic!("{}: no test", case.title));
+        let placement = Placement {
+            comment: Some(comment).filter(|it| !it.is_empty()),
+            before: None,
+        };
+        let placed = parse(path, old).place(&offer.isolate(test), &placement);
+        for (head, expected) in &case.sections {
+            let actual = match (head.split(' ').next().unwrap(), &placed) {
+                ("isolated", _) => offer.isolate(test),
+                ("inputs", _) => offer.inputs(test).unwrap_or("none".into()) + "\n",
+                ("without", _) => offer.without(test),
+                ("placed" | "refused", Ok(placed)) => placed.text.clone(),
+                ("placed" | "refused", Err(refusal)) => format!("{}\n", refusal.kind),
+                _ => continue,
+            };
+            if actual != *expected {
+                failures.push(format!("=== {}\n--- {head}\n{actual}", case.title));
+            }
+        }
+    }
+    assert!(failures.is_empty(), "{}", failures.join(""));
+}
+
+/// Each test's first comment names the refusal that it earns, or says `honest`.
+fn check_verdicts(text: &str) {
+    let mut failures = Vec::new();
+    for case in cases(text) {
+        let (path, code) = case.section("file").unwrap();
+        let (source, functions) = case.section("subject").unwrap();
+        let functions = functions.split_whitespace().map(String::from).collect_vec();
+        let subject = Subject {
+            path: source.into(),
+            functions: &functions,
+        };
+        let file = parse(path, code);
+        assert_eq!(
+            file.tests.len(),
+            code.matches("verdict: ").count(),
+            "{}",
+            case.title
+        );
+        for test in &file.tests {
+            let alone = parse(path, &file.isolate(test));
+            let verdict = alone.inspect(&alone.tests[0], &subject);
+            let kind = verdict
+                .as_ref()
+                .map_or_else(|it| it.kind.to_string(), |()| "honest".into());
+            if test.comments[0] != format!("verdict: {kind}") {
+                failures.push(format!(
+                    "{:?}: {} but {verdict:?}",
+                    test.name, test.comments[0]
+                ));
+            }
+        }
+    }
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+macro_rules! language {
+    ($name:ident) => {
+        mod $name {
+            #[test]
+            fn placement() {
+                super::check_placement(include_str!(concat!(stringify!($name), "-placement.txt")));
+            }
+
+            #[test]
+            fn verdicts() {
+                super::check_verdicts(include_str!(concat!(stringify!($name), "-verdicts.txt")));
+            }
+        }
+    };
+}
+
+language!(go);
+language!(java);
+language!(javascript);
+language!(python);
+language!(rust);
