@@ -2,6 +2,7 @@
 
 pub mod custom;
 pub mod junit;
+pub mod toolchain;
 
 use std::time::Duration;
 

@@ -1,0 +1,1 @@
+//! Real runs of `go test`.
