@@ -1,0 +1,1 @@
+//! Real runs of Maven and Gradle.
