@@ -3,6 +3,8 @@
 pub mod custom;
 pub mod junit;
 pub mod toolchain;
+#[cfg(test)]
+pub mod trial;
 
 use std::time::Duration;
 

@@ -53,7 +53,8 @@ impl PackageLog {
 }
 
 pub fn says_unbuilt(line: &str) -> bool {
-    line.starts_with("FAIL\t") && (line.ends_with("[build failed]") || line.ends_with("[setup failed]"))
+    line.starts_with("FAIL\t")
+        && (line.ends_with("[build failed]") || line.ends_with("[setup failed]"))
 }
 
 pub fn read(stream: &str) -> Events {

@@ -48,7 +48,9 @@ pub fn failed_checks(tree: &Worktree, folder: &Utf8Path, output: &str) -> Option
     // `t.Log` and `t.Error` print alike, so only the source tells them apart.
     let only_logs = |file: &str, line: &str| {
         let text = tree.read(&folder.join(file)).ok().flatten()?;
-        let line = text.lines().nth(line.parse::<usize>().ok()?.checked_sub(1)?)?;
+        let line = text
+            .lines()
+            .nth(line.parse::<usize>().ok()?.checked_sub(1)?)?;
         Some(line.contains(".Log(") || line.contains(".Logf("))
     };
     let mut said = vec![];
@@ -69,7 +71,9 @@ pub fn failed_checks(tree: &Worktree, folder: &Utf8Path, output: &str) -> Option
 /// Puts first what testify spreads over several lines.
 fn headline(said: &str) -> String {
     let said = said.trim();
-    let Some((_, error)) = said.split_once("\nError:").filter(|_| said.starts_with("Error Trace:"))
+    let Some((_, error)) = said
+        .split_once("\nError:")
+        .filter(|_| said.starts_with("Error Trace:"))
     else {
         return said.to_owned();
     };

@@ -40,7 +40,12 @@ struct Context<'a> {
 }
 
 pub fn run(go: &Go, module: &GoModule, tree: &Worktree, request: &RunRequest) -> Result<Run> {
-    let context = Context { go, module, tree, request };
+    let context = Context {
+        go,
+        module,
+        tree,
+        request,
+    };
     let deadline = Deadline::after(request.timeout);
     let mut jobs = jobs(tree, request.selection)?;
     let mut run = Run::default();
@@ -70,7 +75,11 @@ pub fn run(go: &Go, module: &GoModule, tree: &Worktree, request: &RunRequest) ->
 }
 
 fn jobs(tree: &Worktree, selection: Selection) -> Result<Vec<Job>> {
-    let job = |folder, only| Job { folder, only, skip: vec![] };
+    let job = |folder, only| Job {
+        folder,
+        only,
+        skip: vec![],
+    };
     let mut names = BTreeMap::<RepoPath, BTreeSet<String>>::new();
     match selection {
         Selection::Suite => return Ok(vec![job(None, None)]),
@@ -89,7 +98,9 @@ fn jobs(tree: &Worktree, selection: Selection) -> Result<Vec<Job>> {
         }
     }
     let jobs = names.into_iter();
-    Ok(jobs.map(|(folder, only)| job(Some(folder), Some(only))).collect())
+    Ok(jobs
+        .map(|(folder, only)| job(Some(folder), Some(only)))
+        .collect())
 }
 
 fn pattern<'a>(names: impl IntoIterator<Item = &'a String>) -> String {
@@ -101,9 +112,18 @@ impl Context<'_> {
     fn command(&self, job: &Job, profile: &Utf8Path) -> Command {
         let request = self.request;
         let is_mutant = request.warm && !request.coverage;
-        let mut args = ["test", "-json", "-count=1", "-timeout=0"].map(String::from).to_vec();
+        let mut args = ["test", "-json", "-count=1", "-timeout=0"]
+            .map(String::from)
+            .to_vec();
         // Vet may object to a mutant. Every other run shares one instrumented build.
-        args.push(if is_mutant { "-vet=off" } else { "-coverpkg=./..." }.into());
+        args.push(
+            if is_mutant {
+                "-vet=off"
+            } else {
+                "-coverpkg=./..."
+            }
+            .into(),
+        );
         args.extend((request.coverage).then(|| format!("-coverprofile={profile}")));
         args.extend((request.fail_fast).then(|| "-failfast".into()));
         args.extend((request.variation > 0).then(|| format!("-shuffle={}", request.variation)));
@@ -126,7 +146,13 @@ impl Context<'_> {
     }
 
     /// Adds a job's results to `run`, and returns the jobs that finish what a panic cut short.
-    fn record(&self, job: &Job, events: &Events, output: &Output, run: &mut Run) -> Result<Vec<Job>> {
+    fn record(
+        &self,
+        job: &Job,
+        events: &Events,
+        output: &Output,
+        run: &mut Run,
+    ) -> Result<Vec<Job>> {
         let timed_out = output.exit == Exit::TimedOut;
         let said = format!("{}{}", events.build_output, output.stderr);
         let unbuilt = events.text.lines().any(events::says_unbuilt);
@@ -142,19 +168,34 @@ impl Context<'_> {
                 continue;
             };
             let results = self.results(&folder, log)?;
-            let is_fine = |result: &TestResult| matches!(result.status, Status::Passed | Status::Skipped);
-            let crashed = log.tests.iter().filter(|(_, test)| failure::split_crash(&test.output).1.is_some());
-            let crashed: Vec<String> = crashed.map(|(name, _)| split_name(name).0.to_owned()).collect();
+            let is_fine =
+                |result: &TestResult| matches!(result.status, Status::Passed | Status::Skipped);
+            let crashed = log
+                .tests
+                .iter()
+                .filter(|(_, test)| failure::split_crash(&test.output).1.is_some());
+            let crashed: Vec<String> = crashed
+                .map(|(name, _)| split_name(name).0.to_owned())
+                .collect();
             let unfinished = log.tests.values().any(|test| test.ending.is_none());
-            let is_silent = unfinished && crashed.is_empty() || log.failed && results.iter().all(is_fine);
+            let is_silent =
+                unfinished && crashed.is_empty() || log.failed && results.iter().all(is_fine);
             if is_silent && !timed_out && !log.did_not_build() {
                 run.problems.push(self.ended_early(import_path, log));
             }
             let skip = [job.skip.as_slice(), &crashed].concat();
             let has_more = (job.only.as_ref()).is_none_or(|only| only.len() > skip.len());
-            if !crashed.is_empty() && has_more && !self.request.fail_fast && skip.len() <= MOST_RERUNS {
+            if !crashed.is_empty()
+                && has_more
+                && !self.request.fail_fast
+                && skip.len() <= MOST_RERUNS
+            {
                 let only = job.only.clone();
-                reruns.push(Job { folder: Some(folder), only, skip });
+                reruns.push(Job {
+                    folder: Some(folder),
+                    only,
+                    skip,
+                });
             }
             let is_rerun = |old: &TestResult| results.iter().any(|new| new.id == old.id);
             if !job.skip.is_empty() {
@@ -173,14 +214,20 @@ impl Context<'_> {
         }
         let place = PLACE.captures(said);
         let file = place.and_then(|place| locate(self.tree, &self.module.root, &place[1]));
-        let message = said.lines().filter(|line| !line.starts_with("# ")).join("\n");
+        let message = said
+            .lines()
+            .filter(|line| !line.starts_with("# "))
+            .join("\n");
         Some(Problem::Build { file, message })
     }
 
     /// The package failed outside any test: in `init`, in `TestMain`, or by `os.Exit`.
     fn ended_early(&self, import_path: &str, log: &PackageLog) -> Problem {
         let unfinished = log.tests.values().filter(|test| test.ending.is_none());
-        let said = unfinished.map(|test| &test.output).chain([&log.output]).join("");
+        let said = unfinished
+            .map(|test| &test.output)
+            .chain([&log.output])
+            .join("");
         match failure::split_crash(&said) {
             (_, Some(trace)) if log.tests.is_empty() => Problem::Build {
                 file: None,
@@ -208,7 +255,9 @@ impl Context<'_> {
             // A subtest's panic is printed under the function that started it.
             let outer_crash = || failure::split_crash(&log.tests.get(function)?.output).1;
             let checks = || failure::failed_checks(self.tree, folder, printed);
-            let child_failed = endings.iter().any(|ending| matches!(ending, None | Some(Ending::Fail)));
+            let child_failed = endings
+                .iter()
+                .any(|ending| matches!(ending, None | Some(Ending::Fail)));
             let (status, message) = match test.ending {
                 Some(Ending::Pass) if !endings.is_empty() => continue,
                 Some(Ending::Pass) => (Status::Passed, String::new()),
@@ -222,9 +271,17 @@ impl Context<'_> {
                 },
             };
             if let Some(file) = files.get(function).cloned() {
-                let id = TestId { file, name: vec![function.to_owned()] };
+                let id = TestId {
+                    file,
+                    name: vec![function.to_owned()],
+                };
                 let case = case.map(str::to_owned);
-                results.push(TestResult { id, case, status, message });
+                results.push(TestResult {
+                    id,
+                    case,
+                    status,
+                    message,
+                });
             }
         }
         Ok(results)

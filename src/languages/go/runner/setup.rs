@@ -70,7 +70,11 @@ impl Go {
 /// Some distributions keep the programs only on the `PATH`.
 fn tool(root: &Utf8Path, name: &str) -> Utf8PathBuf {
     let bundled = root.join("bin").join(name);
-    if bundled.is_file() { bundled } else { name.into() }
+    if bundled.is_file() {
+        bundled
+    } else {
+        name.into()
+    }
 }
 
 /// Compiling and vetting the standard library's share of a test takes many seconds. That is done

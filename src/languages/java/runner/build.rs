@@ -53,9 +53,13 @@ pub struct SourceSet {
 pub fn jdk_tool(home: Option<&Utf8Path>, name: &str) -> Utf8PathBuf {
     let chosen = std::env::var("JAVA_HOME").ok().map(Utf8PathBuf::from);
     // Java 8 calls its `jre` folder home.
-    let homes = home.into_iter().flat_map(|home| [home.to_owned(), home.join("..")]);
+    let homes = home
+        .into_iter()
+        .flat_map(|home| [home.to_owned(), home.join("..")]);
     let mut programs = homes.chain(chosen).map(|home| home.join("bin").join(name));
-    programs.find(|program| program.is_file()).unwrap_or(name.into())
+    programs
+        .find(|program| program.is_file())
+        .unwrap_or(name.into())
 }
 
 /// The chosen methods of each test class, by its binary name. No methods means all of them.
@@ -98,7 +102,10 @@ impl<'a> Job<'a> {
     pub fn jvm_options(&self) -> Vec<String> {
         let temporary = format!("-Djava.io.tmpdir={}", self.tree.scratch().join("tmp"));
         let agent = (self.request.coverage).then(|| self.jacoco.agent(&self.folder, self.sources));
-        [temporary, "-XX:-UsePerfData".into()].into_iter().chain(agent).collect()
+        [temporary, "-XX:-UsePerfData".into()]
+            .into_iter()
+            .chain(agent)
+            .collect()
     }
 
     /// `cases` holds each module's reports, and `classes` where each module's main classes are.
@@ -108,8 +115,13 @@ impl<'a> Job<'a> {
         cases: &[(usize, Case)],
         classes: &[(usize, &Utf8Path)],
     ) -> Result<Run> {
-        let mut run = Run { output: output.excerpt(), ..Run::default() };
-        let all = cases.iter().filter_map(|(module, case)| results::result(self.sources, *module, case));
+        let mut run = Run {
+            output: output.excerpt(),
+            ..Run::default()
+        };
+        let all = cases
+            .iter()
+            .filter_map(|(module, case)| results::result(self.sources, *module, case));
         run.results = results::select(all.collect(), self.request.selection);
         if output.exit == Exit::TimedOut {
             run.problems.push(Problem::TimedOut);
@@ -124,7 +136,10 @@ impl<'a> Job<'a> {
 
     /// The main classes of every module, where the build put them.
     pub fn built_classes(&self) -> Vec<(usize, &Utf8Path)> {
-        let classes = self.modules.iter().map(|module| module.main.classes.as_path());
+        let classes = self
+            .modules
+            .iter()
+            .map(|module| module.main.classes.as_path());
         classes.enumerate().collect()
     }
 }
@@ -135,7 +150,8 @@ fn choose(sources: &Sources, selection: Selection) -> Option<BTreeMap<usize, Cla
         Selection::Suite => return None,
         Selection::Files(files) => {
             for file in files.iter().filter_map(|path| sources.files.get(path)) {
-                (chosen.entry(file.module).or_default()).insert(file.class.clone(), BTreeSet::new());
+                (chosen.entry(file.module).or_default())
+                    .insert(file.class.clone(), BTreeSet::new());
             }
         }
         Selection::Tests(ids) => {
@@ -145,7 +161,9 @@ fn choose(sources: &Sources, selection: Selection) -> Option<BTreeMap<usize, Cla
                 {
                     let class = file.qualify(&classes.join("$"));
                     let methods = chosen.entry(file.module).or_default().entry(class);
-                    methods.or_default().extend((method != results::WHOLE_CLASS).then(|| method.clone()));
+                    methods
+                        .or_default()
+                        .extend((method != results::WHOLE_CLASS).then(|| method.clone()));
                 }
             }
         }

@@ -36,12 +36,25 @@ pub struct Direct {
 }
 
 impl Direct {
-    pub fn prepare(tree: &Worktree, build: &dyn BuildTool, modules: &[JavaModule], no_install: bool) -> Result<Self> {
-        let folder = toolchain::fresh_folder(tree.scratch().join("java-classes").join(build.root()).join("copy"))?;
+    pub fn prepare(
+        tree: &Worktree,
+        build: &dyn BuildTool,
+        modules: &[JavaModule],
+        no_install: bool,
+    ) -> Result<Self> {
+        let folder = toolchain::fresh_folder(
+            tree.scratch()
+                .join("java-classes")
+                .join(build.root())
+                .join("copy"),
+        )?;
         let compiled = Sources::scan(tree, modules)?.files;
         let mut modules = modules.to_vec();
         let mut copies = BTreeMap::new();
-        for set in modules.iter_mut().flat_map(|module| [&mut module.main, &mut module.tests]) {
+        for set in modules
+            .iter_mut()
+            .flat_map(|module| [&mut module.main, &mut module.tests])
+        {
             let copy = folder.join(copies.len().to_string());
             toolchain::copy_folder(&set.classes, &copy)?;
             copies.insert(std::mem::replace(&mut set.classes, copy.clone()), copy);
@@ -53,7 +66,12 @@ impl Direct {
             let launcher = platform_launcher(tree, build, &module.class_path, no_install);
             module.class_path.extend(launcher);
         }
-        Ok(Self { folder, modules, compiled, plain: BTreeSet::new() })
+        Ok(Self {
+            folder,
+            modules,
+            compiled,
+            plain: BTreeSet::new(),
+        })
     }
 
     /// `None` where only the build tool can do the job.
@@ -67,7 +85,8 @@ impl Direct {
         let Some(launcher) = launcher(&module.class_path) else {
             return Ok(None);
         };
-        let is_changed = |(path, file): &(&RepoPath, &SourceFile)| self.compiled.get(*path) != Some(file);
+        let is_changed =
+            |(path, file): &(&RepoPath, &SourceFile)| self.compiled.get(*path) != Some(file);
         let changed = job.sources.files.iter().filter(is_changed).collect_vec();
         if changed.len() > MOST_CHANGES {
             return Ok(None);
@@ -77,7 +96,10 @@ impl Direct {
 
         let mut groups = BTreeMap::<(bool, usize), Vec<_>>::new();
         for (path, file) in changed {
-            groups.entry((file.is_test, file.module)).or_default().push((path, file));
+            groups
+                .entry((file.is_test, file.module))
+                .or_default()
+                .push((path, file));
         }
         for ((is_test, owner), files) in groups {
             let Some(failure) = self.compile(job, owner, is_test, &files)? else {
@@ -85,7 +107,11 @@ impl Direct {
             };
             let run = job.conclude(&failure, &[], &[])?;
             let is_certain = match &run.problems[..] {
-                [Problem::Build { file: Some(file), .. }] => self.plain.contains(file),
+                [
+                    Problem::Build {
+                        file: Some(file), ..
+                    },
+                ] => self.plain.contains(file),
                 problems => problems == [Problem::TimedOut],
             };
             return Ok(is_certain.then_some(run));
@@ -102,34 +128,56 @@ impl Direct {
         let records = job.folder.join("records");
         let tests = classes.iter().flat_map(|(class, methods)| {
             let whole = methods.is_empty().then(|| class.clone());
-            methods.iter().map(move |method| format!("{class}#{method}")).chain(whole)
+            methods
+                .iter()
+                .map(move |method| format!("{class}#{method}"))
+                .chain(whole)
         });
         let folder = job.tree.root().join(&module.root);
-        let output = (job.tree.command(jdk_tool(module.java_home.as_deref(), "java")).cwd(&folder))
-            .env("CLASSPATH", module.class_path.iter().chain([&own]).join(":"))
-            .envs(job.request.variation_env())
-            .args([QUICK_START, "-ea", &format!("-Dbasedir={folder}")])
-            .args(job.jvm_options())
-            .args([main_class, records.as_str()])
-            .args(tests)
-            .timeout(job.deadline.left())
-            .run()?;
+        let output = (job
+            .tree
+            .command(jdk_tool(module.java_home.as_deref(), "java"))
+            .cwd(&folder))
+        .env(
+            "CLASSPATH",
+            module.class_path.iter().chain([&own]).join(":"),
+        )
+        .envs(job.request.variation_env())
+        .args([QUICK_START, "-ea", &format!("-Dbasedir={folder}")])
+        .args(job.jvm_options())
+        .args([main_class, records.as_str()])
+        .args(tests)
+        .timeout(job.deadline.left())
+        .run()?;
         let cases = results::read_records(&toolchain::read_lossy(&records));
         let cases = cases.into_iter().map(|case| (index, case)).collect_vec();
-        let classes = self.modules.iter().map(|module| module.main.classes.as_path()).enumerate();
-        let loaded = classes.filter(|(_, classes)| module.class_path.iter().any(|entry| entry == classes));
-        job.conclude(&output, &cases, &loaded.collect_vec()).map(Some)
+        let classes = self
+            .modules
+            .iter()
+            .map(|module| module.main.classes.as_path())
+            .enumerate();
+        let loaded =
+            classes.filter(|(_, classes)| module.class_path.iter().any(|entry| entry == classes));
+        job.conclude(&output, &cases, &loaded.collect_vec())
+            .map(Some)
     }
 
     fn classes_of(&self, file: &SourceFile) -> Option<&Utf8Path> {
         let module = self.modules.get(file.module)?;
-        Some(if file.is_test { &module.tests.classes } else { &module.main.classes })
+        Some(if file.is_test {
+            &module.tests.classes
+        } else {
+            &module.main.classes
+        })
     }
 
     fn forget_removed(&mut self, sources: &Sources) {
-        let removed = self.compiled.extract_if(.., |path, _| !sources.files.contains_key(path));
+        let removed = self
+            .compiled
+            .extract_if(.., |path, _| !sources.files.contains_key(path));
         for (_, file) in removed.collect_vec() {
-            self.classes_of(&file).inspect(|classes| file.remove_classes(classes));
+            self.classes_of(&file)
+                .inspect(|classes| file.remove_classes(classes));
         }
     }
 
@@ -142,7 +190,11 @@ impl Direct {
         files: &[(&RepoPath, &SourceFile)],
     ) -> Result<Option<Output>> {
         let module = &self.modules[owner];
-        let classes = if is_test { &module.tests.classes } else { &module.main.classes };
+        let classes = if is_test {
+            &module.tests.classes
+        } else {
+            &module.main.classes
+        };
         for (path, file) in files {
             file.remove_classes(classes);
             self.compiled.remove(*path);
@@ -166,22 +218,39 @@ fn javac(
     into: &Utf8Path,
     files: impl IntoIterator<Item = Utf8PathBuf>,
 ) -> Result<Output> {
-    let class_path = module.class_path.iter().chain([&module.main.classes]).join(":");
-    (job.tree.command(jdk_tool(module.java_home.as_deref(), "javac")))
-        .env("CLASSPATH", class_path)
-        .args([QUICK_START, "-XX:-UsePerfData"].map(|option| format!("-J{option}")))
-        .args(["-g", "-parameters", "-nowarn", "-encoding", "UTF-8", "-implicit:none"])
-        .args(["-d", into.as_str()])
-        .args(files)
-        .timeout(job.deadline.left())
-        .run()
+    let class_path = module
+        .class_path
+        .iter()
+        .chain([&module.main.classes])
+        .join(":");
+    (job.tree
+        .command(jdk_tool(module.java_home.as_deref(), "javac")))
+    .env("CLASSPATH", class_path)
+    .args([QUICK_START, "-XX:-UsePerfData"].map(|option| format!("-J{option}")))
+    .args([
+        "-g",
+        "-parameters",
+        "-nowarn",
+        "-encoding",
+        "UTF-8",
+        "-implicit:none",
+    ])
+    .args(["-d", into.as_str()])
+    .args(files)
+    .timeout(job.deadline.left())
+    .run()
 }
 
 /// The version in the name of the class path's jar of `artifact`.
 fn version<'a>(class_path: &'a [Utf8PathBuf], artifact: &str) -> Option<&'a str> {
     class_path.iter().find_map(|entry| {
-        let version = entry.file_stem()?.strip_prefix(artifact)?.strip_prefix('-')?;
-        version.starts_with(|first: char| first.is_ascii_digit()).then_some(version)
+        let version = entry
+            .file_stem()?
+            .strip_prefix(artifact)?
+            .strip_prefix('-')?;
+        version
+            .starts_with(|first: char| first.is_ascii_digit())
+            .then_some(version)
     })
 }
 

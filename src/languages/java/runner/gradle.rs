@@ -28,7 +28,10 @@ pub struct Gradle {
 }
 
 fn is_build_file(path: &Utf8Path) -> bool {
-    let name = path.file_name().unwrap_or_default().trim_end_matches(".kts");
+    let name = path
+        .file_name()
+        .unwrap_or_default()
+        .trim_end_matches(".kts");
     matches!(name, "build.gradle" | "settings.gradle")
 }
 
@@ -38,7 +41,9 @@ pub fn find(tree: &Worktree) -> Vec<Gradle> {
     let mut found: Vec<Gradle> = vec![];
     for file in files.sorted_by_key(|path| path.iter().count()) {
         let root = folder_of(file);
-        if !found.iter().any(|outer| root.starts_with(&outer.root)) && !is_beside_the_point(tree, root) {
+        if !found.iter().any(|outer| root.starts_with(&outer.root))
+            && !is_beside_the_point(tree, root)
+        {
             found.push(Gradle {
                 root: root.to_owned(),
                 evidence: file.clone(),
@@ -83,22 +88,40 @@ impl BuildTool for Gradle {
     }
 
     fn tool(&self, tree: &Worktree) -> Tool {
-        let on_path = which::which("gradle").ok().map(|path| path.display().to_string());
+        let on_path = which::which("gradle")
+            .ok()
+            .map(|path| path.display().to_string());
         Tool {
             name: "gradle".into(),
-            found: self.wrapper(tree).map(|_| "./gradlew".to_owned()).or(on_path),
+            found: self
+                .wrapper(tree)
+                .map(|_| "./gradlew".to_owned())
+                .or(on_path),
             install: INSTALL.into(),
             fetchable: false,
         }
     }
 
     fn declared_modules(&self, tree: &Worktree) -> Result<Vec<JavaModule>> {
-        let files = (tree.files().iter()).filter(|path| is_build_file(path) && path.starts_with(&self.root));
+        let files = (tree.files().iter())
+            .filter(|path| is_build_file(path) && path.starts_with(&self.root));
         let module = |root: &Utf8Path| {
-            let set = |folder| SourceSet { folders: vec![root.join(folder)], ..SourceSet::default() };
-            JavaModule { root: root.to_owned(), main: set("src/main/java"), tests: set("src/test/java"), ..JavaModule::default() }
+            let set = |folder| SourceSet {
+                folders: vec![root.join(folder)],
+                ..SourceSet::default()
+            };
+            JavaModule {
+                root: root.to_owned(),
+                main: set("src/main/java"),
+                tests: set("src/test/java"),
+                ..JavaModule::default()
+            }
         };
-        Ok(files.map(|path| folder_of(path)).unique().map(module).collect())
+        Ok(files
+            .map(|path| folder_of(path))
+            .unique()
+            .map(module)
+            .collect())
     }
 
     fn prepare(&mut self, tree: &Worktree) -> Result<Vec<JavaModule>> {
@@ -110,7 +133,9 @@ impl BuildTool for Gradle {
             }
         }
         let folder = toolchain::fresh_folder(tree.scratch().join("gradle-modules"))?;
-        let describe = self.online(tree, &json!({ "folder": folder }))?.arg("twLoopDescribe");
+        let describe = self
+            .online(tree, &json!({ "folder": folder }))?
+            .arg("twLoopDescribe");
         toolchain::fetch(describe, "build the project with Gradle", CHECK)?;
 
         let place = |path: &String| locate(tree, &self.root, path);
@@ -123,7 +148,11 @@ impl BuildTool for Gradle {
             let text = toolchain::read_lossy(&file);
             let module: Described = serde_json::from_str(&text).cannot("read Gradle's modules")?;
             self.program = module.gradle_home.join("bin/gradle");
-            if module.class_path.iter().any(|entry| !entry.starts_with(tree.root())) {
+            if module
+                .class_path
+                .iter()
+                .any(|entry| !entry.starts_with(tree.root()))
+            {
                 self.fetcher.clone_from(&module.name);
             }
             modules.push(JavaModule {
@@ -141,9 +170,16 @@ impl BuildTool for Gradle {
     fn fetch(&self, tree: &Worktree, jars: &[String], into: &Utf8Path) -> Result<()> {
         let folder = toolchain::fresh_folder(tree.scratch().join("gradle-fetch"))?;
         let job = json!({ "folder": folder, "jars": jars });
-        let fetch = (self.online(tree, &job)?).args(["--dependency-verification=off", &task(&self.fetcher, "twLoopFetch")]);
+        let fetch = (self.online(tree, &job)?).args([
+            "--dependency-verification=off",
+            &task(&self.fetcher, "twLoopFetch"),
+        ]);
         let action = format!("fetch {}", jars.join(" and "));
-        toolchain::fetch(fetch, &action, "add mavenCentral(), or a mirror of it, to the build")?;
+        toolchain::fetch(
+            fetch,
+            &action,
+            "add mavenCentral(), or a mirror of it, to the build",
+        )?;
         toolchain::copy_folder(&folder, into)
     }
 
@@ -157,7 +193,10 @@ impl BuildTool for Gradle {
             };
             let patterns = classes.iter().flat_map(|(class, methods)| {
                 let whole = methods.is_empty().then(|| class.clone());
-                methods.iter().map(move |method| format!("{class}.{method}")).chain(whole)
+                methods
+                    .iter()
+                    .map(move |method| format!("{class}.{method}"))
+                    .chain(whole)
             });
             filters.insert(&module.name, patterns.collect_vec());
         }
@@ -196,17 +235,28 @@ impl Gradle {
     }
 
     fn command(&self, tree: &Worktree, job: &serde_json::Value) -> Result<Command> {
-        let [script, wishes] = ["init.gradle", "gradle-job.json"].map(|name| tree.scratch().join(name));
+        let [script, wishes] =
+            ["init.gradle", "gradle-job.json"].map(|name| tree.scratch().join(name));
         toolchain::write(&script, include_str!("init.gradle"))?;
         toolchain::write(&wishes, &job.to_string())?;
         let inherited = std::env::var("JAVA_TOOL_OPTIONS").unwrap_or_default();
         let temporary = tree.scratch().join("tmp");
-        Ok((tree.command(&self.program).cwd(tree.root().join(&self.root)))
-            .env("TW_LOOP_JOB", wishes)
-            .env("JAVA_TOOL_OPTIONS", format!("{QUICK_START} \"-Djava.io.tmpdir={temporary}\" {inherited}"))
-            .args(["--init-script", script.as_str(), "--console=plain"])
-            // A daemon would outlive its sandbox, and a cached result is no run.
-            .args(["--no-daemon", "--no-watch-fs", "--no-build-cache", "--no-configuration-cache"]))
+        Ok((tree
+            .command(&self.program)
+            .cwd(tree.root().join(&self.root)))
+        .env("TW_LOOP_JOB", wishes)
+        .env(
+            "JAVA_TOOL_OPTIONS",
+            format!("{QUICK_START} \"-Djava.io.tmpdir={temporary}\" {inherited}"),
+        )
+        .args(["--init-script", script.as_str(), "--console=plain"])
+        // A daemon would outlive its sandbox, and a cached result is no run.
+        .args([
+            "--no-daemon",
+            "--no-watch-fs",
+            "--no-build-cache",
+            "--no-configuration-cache",
+        ]))
     }
 
     fn online(&self, tree: &Worktree, job: &serde_json::Value) -> Result<Command> {

@@ -47,19 +47,36 @@ impl Framework {
     }
 
     fn used_in(text: &str) -> Option<Self> {
-        let marks = [("org.junit.jupiter.", Self::JUnit5), ("org.junit.", Self::JUnit4), ("org.testng.", Self::TestNg)];
-        marks.into_iter().find_map(|(mark, framework)| text.contains(mark).then_some(framework))
+        let marks = [
+            ("org.junit.jupiter.", Self::JUnit5),
+            ("org.junit.", Self::JUnit4),
+            ("org.testng.", Self::TestNg),
+        ];
+        marks
+            .into_iter()
+            .find_map(|(mark, framework)| text.contains(mark).then_some(framework))
     }
 
     /// The one that most of the module's tests use, or else the one that its build names.
-    pub fn of(tree: &Worktree, module: &JavaModule, sources: &Sources, index: usize) -> Result<Option<Self>> {
+    pub fn of(
+        tree: &Worktree,
+        module: &JavaModule,
+        sources: &Sources,
+        index: usize,
+    ) -> Result<Option<Self>> {
         let texts = sample(tree, sources, index)?;
         let counts = texts.iter().filter_map(|text| Self::used_in(text)).counts();
-        let usual = counts.into_iter().max_by_key(|&(framework, count)| (count, framework));
+        let usual = counts
+            .into_iter()
+            .max_by_key(|&(framework, count)| (count, framework));
         if let Some((framework, _)) = usual {
             return Ok(Some(framework));
         }
-        let jars = module.class_path.iter().filter_map(|entry| entry.file_name()).join(" ");
+        let jars = module
+            .class_path
+            .iter()
+            .filter_map(|entry| entry.file_name())
+            .join(" ");
         let build = match module.class_path.is_empty() {
             true => dependencies(&build_files(tree, &module.root.join("pom.xml"))?),
             false => jars,
@@ -75,7 +92,9 @@ impl Framework {
         ];
         // JUnit 3 has no annotations.
         let is_junit_3 = build.contains("junit-3") || build.contains("<version>3.8");
-        let named = marks.into_iter().find_map(|(mark, framework)| build.contains(mark).then_some(framework));
+        let named = marks
+            .into_iter()
+            .find_map(|(mark, framework)| build.contains(mark).then_some(framework));
         Ok(named.filter(|framework| !is_junit_3 || *framework != Self::JUnit4))
     }
 }
@@ -97,31 +116,59 @@ fn sample(tree: &Worktree, sources: &Sources, module: usize) -> Result<Vec<Strin
 pub fn build_files(tree: &Worktree, path: &Utf8Path) -> Result<String> {
     let names = ["pom.xml", "build.gradle", "build.gradle.kts"];
     let files = folder_of(path).ancestors().cartesian_product(names);
-    files.map(|(folder, name)| tree.read(&folder.join(name))).flatten_ok().collect()
+    files
+        .map(|(folder, name)| tree.read(&folder.join(name)))
+        .flatten_ok()
+        .collect()
 }
 
-pub fn of(tree: &Worktree, modules: &[JavaModule], source: &Utf8Path, topic: Option<&str>) -> Result<TestHome> {
+pub fn of(
+    tree: &Worktree,
+    modules: &[JavaModule],
+    source: &Utf8Path,
+    topic: Option<&str>,
+) -> Result<TestHome> {
     let sources = Sources::scan(tree, modules)?;
-    let owner = (sources.files.get(source)).and_then(|file| Some((file, modules.get(file.module)?)));
+    let owner =
+        (sources.files.get(source)).and_then(|file| Some((file, modules.get(file.module)?)));
     let Some((file, module)) = owner else {
-        return Err(Error::unmeasurable(format!("no module of the build holds {source}"))
-            .hint("leave it out with `exclude`"));
+        return Err(
+            Error::unmeasurable(format!("no module of the build holds {source}"))
+                .hint("leave it out with `exclude`"),
+        );
     };
     let stem = source.file_stem().unwrap_or_default();
     let habit = |name: String| file.qualify(&name);
-    let namesakes = ["{}Test", "{}Tests", "Test{}", "{}TestCase"].map(|form| habit(form.replace("{}", stem)));
+    let namesakes =
+        ["{}Test", "{}Tests", "Test{}", "{}TestCase"].map(|form| habit(form.replace("{}", stem)));
     let existing = (namesakes.iter().filter(|_| topic.is_none()))
         .filter_map(|class| sources.declaring(class, file.module))
         .find(|(_, test)| test.is_test && test.module == file.module);
     let path = match existing {
         Some((path, _)) => path.clone(),
         None => {
-            let tests = (sources.files.values()).filter(|it| it.is_test && it.module == file.module);
-            let count = |suffix| tests.clone().filter(|test| test.class.ends_with(suffix)).count();
-            let suffix = if count("Tests") > count("Test") { "Tests" } else { "Test" };
+            let tests =
+                (sources.files.values()).filter(|it| it.is_test && it.module == file.module);
+            let count = |suffix| {
+                tests
+                    .clone()
+                    .filter(|test| test.class.ends_with(suffix))
+                    .count()
+            };
+            let suffix = if count("Tests") > count("Test") {
+                "Tests"
+            } else {
+                "Test"
+            };
             let topic = topic.unwrap_or_default().to_upper_camel_case();
-            let folder = module.tests.folders.first().cloned().unwrap_or(module.root.join("src/test/java"));
-            (folder.join(file.package.replace('.', "/"))).join(format!("{stem}{topic}{suffix}.java"))
+            let folder = module
+                .tests
+                .folders
+                .first()
+                .cloned()
+                .unwrap_or(module.root.join("src/test/java"));
+            (folder.join(file.package.replace('.', "/")))
+                .join(format!("{stem}{topic}{suffix}.java"))
         }
     };
 
@@ -129,12 +176,21 @@ pub fn of(tree: &Worktree, modules: &[JavaModule], source: &Utf8Path, topic: Opt
     let framework = match own_text.as_deref().and_then(Framework::used_in) {
         Some(framework) => framework,
         None => Framework::of(tree, module, &sources, file.module)?.ok_or_else(|| {
-            Error::unmeasurable(format!("the module of {source} has no JUnit 4 or 5 to write tests with"))
-                .hint("add org.junit.jupiter:junit-jupiter to its test dependencies")
+            Error::unmeasurable(format!(
+                "the module of {source} has no JUnit 4 or 5 to write tests with"
+            ))
+            .hint("add org.junit.jupiter:junit-jupiter to its test dependencies")
         })?,
     };
-    let habits = own_text.map_or_else(|| sample(tree, &sources, file.module).map(|texts| texts.concat()), Ok)?;
-    let libraries = [("org.assertj.", "AssertJ"), ("org.hamcrest.", "Hamcrest"), ("common.truth.", "Truth")];
+    let habits = own_text.map_or_else(
+        || sample(tree, &sources, file.module).map(|texts| texts.concat()),
+        Ok,
+    )?;
+    let libraries = [
+        ("org.assertj.", "AssertJ"),
+        ("org.hamcrest.", "Hamcrest"),
+        ("common.truth.", "Truth"),
+    ];
     let library = libraries.iter().find(|(mark, _)| habits.contains(mark));
     let with_library = library.map_or(String::new(), |(_, name)| format!(" with {name}"));
 
@@ -145,7 +201,11 @@ pub fn of(tree: &Worktree, modules: &[JavaModule], source: &Utf8Path, topic: Opt
         package => format!("package {package};\n\n"),
     };
     let (assertions, annotation) = (framework.assertions(), framework.annotation());
-    let public = if framework == Framework::JUnit5 { "" } else { "public " };
+    let public = if framework == Framework::JUnit5 {
+        ""
+    } else {
+        "public "
+    };
     let class = path.file_stem().unwrap_or_default();
     Ok(TestHome {
         framework: format!("{}{with_library}", framework.name()),

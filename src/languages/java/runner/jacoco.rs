@@ -44,8 +44,9 @@ impl Jacoco {
         if no_install && !Self::is_installed() {
             return Err(Error::unmeasurable("JaCoCo is not in tw-loop's cache").hint(INSTALL));
         }
-        let jars = [("agent", "runtime"), ("cli", "nodeps")]
-            .map(|(name, classifier)| format!("org.jacoco:org.jacoco.{name}:{VERSION}:{classifier}"));
+        let jars = [("agent", "runtime"), ("cli", "nodeps")].map(|(name, classifier)| {
+            format!("org.jacoco:org.jacoco.{name}:{VERSION}:{classifier}")
+        });
         let folder = toolchain::install(&cache_name(), |folder| build.fetch(tree, &jars, folder))?;
         Ok(Self { folder })
     }
@@ -54,13 +55,29 @@ impl Jacoco {
     pub fn agent(&self, folder: &Utf8Path, sources: &Sources) -> String {
         let main = sources.files.values().filter(|file| !file.is_test);
         let prefixes: BTreeSet<String> = main
-            .map(|file| if file.package.is_empty() { file.class.clone() } else { file.qualify("") })
+            .map(|file| {
+                if file.package.is_empty() {
+                    file.class.clone()
+                } else {
+                    file.qualify("")
+                }
+            })
             .collect();
-        let outermost = (prefixes.into_iter())
-            .coalesce(|outer, next| if next.starts_with(&outer) { Ok(outer) } else { Err((outer, next)) });
+        let outermost = (prefixes.into_iter()).coalesce(|outer, next| {
+            if next.starts_with(&outer) {
+                Ok(outer)
+            } else {
+                Err((outer, next))
+            }
+        });
         let includes = outermost.map(|prefix| prefix + "*").join(":");
-        let agent = self.folder.join(format!("org.jacoco.agent-{VERSION}-runtime.jar"));
-        format!("-javaagent:{agent}=destfile={},includes={includes}", folder.join(COUNTS))
+        let agent = self
+            .folder
+            .join(format!("org.jacoco.agent-{VERSION}-runtime.jar"));
+        format!(
+            "-javaagent:{agent}=destfile={},includes={includes}",
+            folder.join(COUNTS)
+        )
     }
 
     /// One report for each module, since two modules may hold classes of the same name.
@@ -71,11 +88,17 @@ impl Jacoco {
             let files = job.sources.files.iter();
             let files = files.filter(|(_, file)| file.module == index && !file.is_test);
             let files = files.map(|(path, _)| path.clone()).collect_vec();
-            let Some(module) = job.modules.get(index).filter(|_| !files.is_empty() && classes.is_dir()) else {
+            let Some(module) = job
+                .modules
+                .get(index)
+                .filter(|_| !files.is_empty() && classes.is_dir())
+            else {
                 continue;
             };
             let report = job.folder.join(format!("jacoco-{index}.xml"));
-            let cli = self.folder.join(format!("org.jacoco.cli-{VERSION}-nodeps.jar"));
+            let cli = self
+                .folder
+                .join(format!("org.jacoco.cli-{VERSION}-nodeps.jar"));
             let command = Command::new(jdk_tool(module.java_home.as_deref(), "java"))
                 .args([QUICK_START, "-jar", cli.as_str(), "report"])
                 .args(&counts)
@@ -101,5 +124,7 @@ fn class_folders(classes: &Utf8Path) -> impl Iterator<Item = Utf8PathBuf> {
         true => toolchain::entries(classes),
         false => vec![classes.to_owned()],
     };
-    folders.into_iter().filter(|path| !path.ends_with("META-INF"))
+    folders
+        .into_iter()
+        .filter(|path| !path.ends_with("META-INF"))
 }

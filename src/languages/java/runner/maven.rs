@@ -51,7 +51,11 @@ pub fn find(tree: &Worktree) -> Result<Vec<Maven>> {
     }
     roots.retain(|root| !is_beside_the_point(tree, root));
     // A build that merely lies inside another is a sample or a benchmark of it.
-    let is_outermost = |root: &&RepoPath| !roots.iter().any(|other| other != *root && root.starts_with(other));
+    let is_outermost = |root: &&RepoPath| {
+        !roots
+            .iter()
+            .any(|other| other != *root && root.starts_with(other))
+    };
     let maven = |root: &RepoPath| Maven {
         root: root.clone(),
         program: "mvn".into(),
@@ -77,21 +81,31 @@ impl BuildTool for Maven {
 
     fn tool(&self, tree: &Worktree) -> Tool {
         let mut tool = toolchain::required("mvn", Command::new("mvn").args(["-B", "-v"]), INSTALL);
-        tool.found = self.wrapper(tree).map(|_| "./mvnw".to_owned()).or(tool.found);
+        tool.found = self
+            .wrapper(tree)
+            .map(|_| "./mvnw".to_owned())
+            .or(tool.found);
         tool
     }
 
     fn declared_modules(&self, tree: &Worktree) -> Result<Vec<JavaModule>> {
         let mut modules: Vec<JavaModule> = vec![];
         let mut seen = vec![];
-        let mut pending = vec![(self.root.clone(), "src/main/java".to_owned(), "src/test/java".to_owned())];
+        let mut pending = vec![(
+            self.root.clone(),
+            "src/main/java".to_owned(),
+            "src/test/java".to_owned(),
+        )];
         while let Some((root, main, tests)) = pending.pop() {
             if seen.contains(&root) {
                 continue;
             }
             seen.push(root.clone());
             let pom = pom::read(tree, &root)?;
-            let (main, tests) = (pom.source_folder.unwrap_or(main), pom.test_folder.unwrap_or(tests));
+            let (main, tests) = (
+                pom.source_folder.unwrap_or(main),
+                pom.test_folder.unwrap_or(tests),
+            );
             let children = pom.modules.into_iter().chain(pom.optional_modules).rev();
             pending.extend(children.map(|child| (child, main.clone(), tests.clone())));
             let set = |folder: &str, classes: &str| SourceSet {
@@ -127,14 +141,19 @@ impl BuildTool for Maven {
         for (index, module) in modules.iter().enumerate() {
             let framework = Framework::of(tree, module, &sources, index)?;
             if let Some((framework, folder)) = framework.zip(module.tests.folders.first()) {
-                let text = include_str!("TwLoopProbe.java").replace("ANNOTATION", framework.annotation());
-                let place = report(index).as_str().replace('\\', "\\\\").replace('"', "\\\"");
+                let text =
+                    include_str!("TwLoopProbe.java").replace("ANNOTATION", framework.annotation());
+                let place = report(index)
+                    .as_str()
+                    .replace('\\', "\\\\")
+                    .replace('"', "\\\"");
                 let path = folder.join("twloop/TwLoopProbe.java");
                 tree.write(&path, &text.replace("REPORT", &place))?;
                 probes.push(tree.root().join(path));
             }
         }
-        let probe = (self.online(tree).args(without_style_checks())).args(["-Dtest=TwLoopProbe", "test"]);
+        let probe =
+            (self.online(tree).args(without_style_checks())).args(["-Dtest=TwLoopProbe", "test"]);
         let output = probe.timeout(FETCH_LIMIT).run();
         for probe in probes {
             toolchain::remove_folder(folder_of(&probe))?;
@@ -143,10 +162,15 @@ impl BuildTool for Maven {
         }
         let output = output.map_err(|error| error.hint(INSTALL))?;
         if !output.success() {
-            let (Problem::Build { message, .. } | Problem::NoResults { message }) = results::problem(tree, &output) else {
+            let (Problem::Build { message, .. } | Problem::NoResults { message }) =
+                results::problem(tree, &output)
+            else {
                 return Err(Error::unmeasurable("Maven ran out of time").hint(CHECK));
             };
-            return Err(Error::unmeasurable(format!("Maven cannot build the project:\n{message}")).hint(CHECK));
+            return Err(
+                Error::unmeasurable(format!("Maven cannot build the project:\n{message}"))
+                    .hint(CHECK),
+            );
         }
         for (index, module) in modules.iter_mut().enumerate() {
             learn(module, &toolchain::read_lossy(&report(index)));
@@ -155,7 +179,10 @@ impl BuildTool for Maven {
         let poms = home::build_files(tree, &self.root.join("pom.xml"))?;
         if STYLE_CHECKS.iter().any(|(plugin, _)| poms.contains(plugin)) {
             // They fetch more when they run. What they find is for the baseline to report.
-            self.online(tree).arg("test-compile").timeout(FETCH_LIMIT).run()?;
+            self.online(tree)
+                .arg("test-compile")
+                .timeout(FETCH_LIMIT)
+                .run()?;
         }
         Ok(modules)
     }
@@ -163,7 +190,9 @@ impl BuildTool for Maven {
     fn fetch(&self, tree: &Worktree, jars: &[String], into: &Utf8Path) -> Result<()> {
         let project = toolchain::fresh_folder(tree.scratch().join("maven-fetch"))?;
         toolchain::write(&project.join("pom.xml"), &pom::for_fetching(jars))?;
-        let copy = self.online(tree).args(["-f", project.as_str(), "dependency:copy"]);
+        let copy = self
+            .online(tree)
+            .args(["-f", project.as_str(), "dependency:copy"]);
         let action = format!("fetch {}", jars.join(" and "));
         toolchain::fetch(copy, &action, "check that Maven can reach its repository")?;
         toolchain::copy_folder(&project.join("jars"), into)
@@ -185,10 +214,15 @@ impl BuildTool for Maven {
             if chosen.is_empty() {
                 return Ok(Run::default());
             }
-            let mut names = (chosen.keys()).filter_map(|index| Some(&job.modules.get(*index)?.name));
+            let mut names =
+                (chosen.keys()).filter_map(|index| Some(&job.modules.get(*index)?.name));
             let mut tests = chosen.values().flatten().map(|(class, methods)| {
                 // JUnit 4 calls the cases of a table `name[0]`.
-                match methods.iter().map(|name| format!("{name}+{name}[*]")).join("+") {
+                match methods
+                    .iter()
+                    .map(|name| format!("{name}+{name}[*]"))
+                    .join("+")
+                {
                     all if all.is_empty() => format!("{class},{class}$*"),
                     methods => format!("{class}#{methods}"),
                 }
@@ -204,9 +238,17 @@ impl BuildTool for Maven {
         let mut cases = vec![];
         for (index, module) in job.modules.iter().enumerate() {
             for report in toolchain::entries(&reports(module)) {
-                if report.file_name().is_some_and(|name| name.starts_with("TEST-")) {
+                if report
+                    .file_name()
+                    .is_some_and(|name| name.starts_with("TEST-"))
+                {
                     // A report is cut off only when Maven was, and that is a problem of its own.
-                    cases.extend(junit::read(&report).into_iter().flatten().map(|case| (index, case)));
+                    cases.extend(
+                        junit::read(&report)
+                            .into_iter()
+                            .flatten()
+                            .map(|case| (index, case)),
+                    );
                 }
             }
         }
@@ -222,23 +264,34 @@ impl Maven {
     /// Options in `JAVA_TOOL_OPTIONS` reach the tests' JVM whatever the project's `argLine` says.
     fn command(&self, tree: &Worktree, jvm_options: &[String]) -> Command {
         let inherited = |name| std::env::var(name).unwrap_or_default();
-        let options = jvm_options.iter().map(|option| format!("\"{option}\"")).join(" ");
-        (tree.command(&self.program).cwd(tree.root().join(&self.root)))
-            .env("JAVA_TOOL_OPTIONS", format!("{} {options}", inherited("JAVA_TOOL_OPTIONS")))
-            .env("MAVEN_OPTS", format!("{QUICK_START} {}", inherited("MAVEN_OPTS")))
-            .arg("--batch-mode")
-            .arg(format!("-Dmaven.repo.local={}", self.repository))
-            .args([
-                "-Dstyle.color=never",
-                "-Dmaven.test.failure.ignore=true",
-                "-DfailIfNoTests=false",
-                "-Dsurefire.failIfNoSpecifiedTests=false",
-                "-DtrimStackTrace=false",
-                // Two JaCoCo agents cannot share a JVM.
-                "-Djacoco.skip=true",
-                // Offline, a jar counts whichever mirror it came from.
-                "-Daether.enhancedLocalRepository.trackingFilename=_tw-loop.repositories",
-            ])
+        let options = jvm_options
+            .iter()
+            .map(|option| format!("\"{option}\""))
+            .join(" ");
+        (tree
+            .command(&self.program)
+            .cwd(tree.root().join(&self.root)))
+        .env(
+            "JAVA_TOOL_OPTIONS",
+            format!("{} {options}", inherited("JAVA_TOOL_OPTIONS")),
+        )
+        .env(
+            "MAVEN_OPTS",
+            format!("{QUICK_START} {}", inherited("MAVEN_OPTS")),
+        )
+        .arg("--batch-mode")
+        .arg(format!("-Dmaven.repo.local={}", self.repository))
+        .args([
+            "-Dstyle.color=never",
+            "-Dmaven.test.failure.ignore=true",
+            "-DfailIfNoTests=false",
+            "-Dsurefire.failIfNoSpecifiedTests=false",
+            "-DtrimStackTrace=false",
+            // Two JaCoCo agents cannot share a JVM.
+            "-Djacoco.skip=true",
+            // Offline, a jar counts whichever mirror it came from.
+            "-Daether.enhancedLocalRepository.trackingFilename=_tw-loop.repositories",
+        ])
     }
 
     fn online(&self, tree: &Worktree) -> Command {
@@ -251,7 +304,11 @@ impl Maven {
         for (path, file) in compiled.iter() {
             let module = job.modules.get(file.module);
             if let Some(module) = module.filter(|_| !job.sources.files.contains_key(path)) {
-                let set = if file.is_test { &module.tests } else { &module.main };
+                let set = if file.is_test {
+                    &module.tests
+                } else {
+                    &module.main
+                };
                 file.remove_classes(&set.classes);
             }
         }
@@ -267,11 +324,14 @@ fn without_style_checks() -> [String; 8] {
 fn learn(module: &mut JavaModule, report: &str) {
     let mut lines = report.lines();
     module.java_home = lines.next().map(Utf8PathBuf::from);
-    let entries = lines.flat_map(|line| line.split(':')).map(Utf8PathBuf::from);
+    let entries = lines
+        .flat_map(|line| line.split(':'))
+        .map(Utf8PathBuf::from);
     let is_surefire = |entry: &Utf8PathBuf| entry.iter().any(|part| part == "surefire");
     let entries = entries.filter(|entry| entry.is_absolute() && !is_surefire(entry));
     module.class_path = entries.unique().collect();
-    let tests = (module.class_path.iter()).find(|entry| entry.join("twloop/TwLoopProbe.class").is_file());
+    let tests =
+        (module.class_path.iter()).find(|entry| entry.join("twloop/TwLoopProbe.class").is_file());
     if let Some(tests) = tests.filter(|tests| **tests != module.tests.classes) {
         module.tests.classes = tests.clone();
         module.main.classes = module.class_path.get(1).cloned().unwrap_or_default();
@@ -289,16 +349,25 @@ fn local_repository(tree: &Worktree, root: &Utf8Path) -> Result<Utf8PathBuf> {
         Regex::new(r"(?s)<!--.*?-->|<localRepository>\s*(.+?)\s*</localRepository>").expect("valid")
     });
     let java = Command::new(jdk_tool(None, "java")).args(["-XshowSettings:properties", "-version"]);
-    let properties = java.run().map_err(|error| error.hint(super::INSTALL_JDK))?.stderr;
+    let properties = java
+        .run()
+        .map_err(|error| error.hint(super::INSTALL_JDK))?
+        .stderr;
     let home = (properties.lines()).find_map(|line| line.trim().strip_prefix("user.home = "));
     let variable = |name| std::env::var(name).unwrap_or_default();
-    let home = home.filter(|home| home.starts_with('/')).map_or_else(|| variable("HOME"), str::to_owned);
+    let home = home
+        .filter(|home| home.starts_with('/'))
+        .map_or_else(|| variable("HOME"), str::to_owned);
 
     let options = format!("{} {}", variable("MAVEN_ARGS"), variable("MAVEN_OPTS"));
     let settings = toolchain::read_lossy(&Utf8Path::new(&home).join(".m2/settings.xml"));
-    let mut named = OPTION.captures_iter(&options).chain(SETTING.captures_iter(&settings));
+    let mut named = OPTION
+        .captures_iter(&options)
+        .chain(SETTING.captures_iter(&settings));
     let named = named.find_map(|found| Some(found.get(1)?.as_str()));
-    let named = named.unwrap_or("${user.home}/.m2/repository").replace("${user.home}", &home);
+    let named = named
+        .unwrap_or("${user.home}/.m2/repository")
+        .replace("${user.home}", &home);
     let repository = tree.root().join(root).join(named);
     std::fs::create_dir_all(&repository).cannot(format_args!("create {repository}"))?;
     Ok(repository)

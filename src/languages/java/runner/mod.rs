@@ -19,7 +19,9 @@ use camino::Utf8Path;
 use crate::error::{Error, Result};
 use crate::journal::RepoPath;
 use crate::runner::toolchain::{self, Deadline};
-use crate::runner::{Description, Package, Problem, Run, RunRequest, Runner, Status, TestHome, Tool};
+use crate::runner::{
+    Description, Package, Problem, Run, RunRequest, Runner, Status, TestHome, Tool,
+};
 use crate::settings::Settings;
 use crate::workspace::{Command, Worktree};
 use build::{BuildTool, JavaModule, Job};
@@ -36,13 +38,20 @@ pub fn detect(tree: &Worktree, settings: &Settings) -> Result<Vec<Package>> {
     }
     for gradle in gradle::find(tree) {
         // Where a project keeps both builds, Maven starts sooner.
-        if !builds.iter().any(|other| gradle.root().starts_with(other.root())) {
+        if !builds
+            .iter()
+            .any(|other| gradle.root().starts_with(other.root()))
+        {
             builds.push(Box::new(gradle));
         }
     }
     let package = |build: Box<dyn BuildTool>| Package {
         root: build.root().to_owned(),
-        runner: Box::new(JavaTests { build, no_install: settings.no_install, prepared: None }),
+        runner: Box::new(JavaTests {
+            build,
+            no_install: settings.no_install,
+            prepared: None,
+        }),
     };
     Ok(builds.into_iter().map(package).collect())
 }
@@ -77,8 +86,14 @@ impl Runner for JavaTests {
         let jacoco = Jacoco::prepare(tree, self.build.as_ref(), self.no_install)?;
         let direct = Direct::prepare(tree, self.build.as_ref(), &modules, self.no_install)?;
         let direct = Mutex::new(Some(direct));
-        self.prepared = Some(Prepared { modules, jacoco, direct });
-        Ok(Vec::from_iter(fetched.then(|| "installed JaCoCo into tw-loop's cache".to_owned())))
+        self.prepared = Some(Prepared {
+            modules,
+            jacoco,
+            direct,
+        });
+        Ok(Vec::from_iter(fetched.then(|| {
+            "installed JaCoCo into tw-loop's cache".to_owned()
+        })))
     }
 
     fn run(&self, tree: &Worktree, request: &RunRequest) -> Result<Run> {
@@ -88,14 +103,19 @@ impl Runner for JavaTests {
         let sources = Sources::scan(tree, &prepared.modules)?;
         let job = || Job::new(tree, request, &prepared.modules, &sources, &prepared.jacoco);
 
-        let mut direct = prepared.direct.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut direct = prepared
+            .direct
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
         let quick = match direct.as_mut() {
             Some(direct) => direct.run(&job()?)?,
             None => None,
         };
         // A direct launch lacks the build's own options, so only the build can call a test red.
         let stands = |run: &Run| {
-            is_green(run) || run.problems == [Problem::TimedOut] || request.warm && !run.results.is_empty()
+            is_green(run)
+                || run.problems == [Problem::TimedOut]
+                || request.warm && !run.results.is_empty()
         };
         let mut run = match quick {
             Some(run) if stands(&run) || matches!(run.problems[..], [Problem::Build { .. }]) => run,
@@ -111,7 +131,12 @@ impl Runner for JavaTests {
         Ok(run)
     }
 
-    fn test_home(&self, tree: &Worktree, source: &Utf8Path, topic: Option<&str>) -> Result<TestHome> {
+    fn test_home(
+        &self,
+        tree: &Worktree,
+        source: &Utf8Path,
+        topic: Option<&str>,
+    ) -> Result<TestHome> {
         match &self.prepared {
             Some(prepared) => home::of(tree, &prepared.modules, source, topic),
             None => home::of(tree, &self.build.declared_modules(tree)?, source, topic),
@@ -119,13 +144,20 @@ impl Runner for JavaTests {
     }
 
     fn format(&self, tree: &Worktree, path: &Utf8Path, text: &str) -> Result<Option<String>> {
-        let build = home::build_files(tree, path)?.to_lowercase().replace('-', "");
-        let chosen = ["googlejavaformat", "fmtmavenplugin"].iter().any(|name| build.contains(name));
+        let build = home::build_files(tree, path)?
+            .to_lowercase()
+            .replace('-', "");
+        let chosen = ["googlejavaformat", "fmtmavenplugin"]
+            .iter()
+            .any(|name| build.contains(name));
         if !chosen {
             return Ok(None);
         }
         let style = build.contains("aosp").then_some("--aosp");
-        toolchain::filtered(Command::new("google-java-format").args(style).arg("-"), text)
+        toolchain::filtered(
+            Command::new("google-java-format").args(style).arg("-"),
+            text,
+        )
     }
 }
 
@@ -138,7 +170,19 @@ fn is_green(run: &Run) -> bool {
 
 /// Whether a build in `folder` is a sample or test data, or has no Java to test.
 fn is_beside_the_point(tree: &Worktree, folder: &Utf8Path) -> bool {
-    let is_data = |part| matches!(part, "resources" | "it" | "test" | "tests" | "testdata" | "fixtures" | "buildSrc" | "android");
+    let is_data = |part| {
+        matches!(
+            part,
+            "resources"
+                | "it"
+                | "test"
+                | "tests"
+                | "testdata"
+                | "fixtures"
+                | "buildSrc"
+                | "android"
+        )
+    };
     let is_java = |file: &RepoPath| file.extension() == Some("java") && file.starts_with(folder);
     folder.iter().any(is_data) || !tree.files().iter().any(is_java)
 }

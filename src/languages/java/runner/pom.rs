@@ -41,7 +41,9 @@ pub fn read(tree: &Worktree, folder: &Utf8Path) -> Result<Pom> {
                 let value = value.trim();
                 match open.join("/").as_str() {
                     "project/modules/module" => pom.modules.extend(module(value)),
-                    "project/profiles/profile/modules/module" => pom.optional_modules.extend(module(value)),
+                    "project/profiles/profile/modules/module" => {
+                        pom.optional_modules.extend(module(value))
+                    }
                     "project/build/sourceDirectory" => pom.source_folder = in_module(value),
                     "project/build/testSourceDirectory" => pom.test_folder = in_module(value),
                     "project/packaging" => pom.is_aggregator = value == "pom",

@@ -21,7 +21,10 @@ const LINES_SHOWN: usize = 20;
 /// stack trace for each test, each ended by a zero byte.
 pub fn read_records(records: &str) -> Vec<Case> {
     let case = |(class, name, outcome, trace): (&str, &str, &str, &str)| {
-        let detail = Detail { text: trace.to_owned(), ..Detail::default() };
+        let detail = Detail {
+            text: trace.to_owned(),
+            ..Detail::default()
+        };
         Case {
             suite: String::new(),
             class: class.to_owned(),
@@ -47,7 +50,9 @@ pub fn result(sources: &Sources, module: usize, case: &Case) -> Option<TestResul
 
     // As in `adds`, `adds()`, `adds(int, int)[2]` and `adds[one]`.
     let is_name = |letter: char| letter.is_alphanumeric() || matches!(letter, '_' | '$');
-    let (method, rest) = case.name.split_at(case.name.find(|it| !is_name(it)).unwrap_or(case.name.len()));
+    let (method, rest) = case
+        .name
+        .split_at(case.name.find(|it| !is_name(it)).unwrap_or(case.name.len()));
     let of_class = ["", "initializationError", "executionError", "classMethod"].contains(&method)
         || case.name == *class;
     let method = if of_class { WHOLE_CLASS } else { method };
@@ -59,9 +64,21 @@ pub fn result(sources: &Sources, module: usize, case: &Case) -> Option<TestResul
         Outcome::Failure(detail) => explain(sources, module, method, detail, true),
         Outcome::Error(detail) => explain(sources, module, method, detail, false),
     };
-    let name = nested.split('$').chain([method]).map(str::to_owned).collect();
-    let id = TestId { file: path.clone(), name };
-    Some(TestResult { id, case: table_case, status, message })
+    let name = nested
+        .split('$')
+        .chain([method])
+        .map(str::to_owned)
+        .collect();
+    let id = TestId {
+        file: path.clone(),
+        name,
+    };
+    Some(TestResult {
+        id,
+        case: table_case,
+        status,
+        message,
+    })
 }
 
 /// Keeps what was asked for. A test whose whole class failed or was skipped ends as its class did.
@@ -76,14 +93,23 @@ pub fn select(mut results: Vec<TestResult>, selection: Selection) -> Vec<TestRes
             };
             let pairs = ids.iter().cartesian_product(&results);
             return (pairs.filter(|(id, result)| result.id == **id || of_class(result, id)))
-                .map(|(id, result)| TestResult { id: id.clone(), ..result.clone() })
+                .map(|(id, result)| TestResult {
+                    id: id.clone(),
+                    ..result.clone()
+                })
                 .collect();
         }
     }
     results
 }
 
-fn explain(sources: &Sources, module: usize, method: &str, detail: &Detail, is_assertion: bool) -> (Status, String) {
+fn explain(
+    sources: &Sources,
+    module: usize,
+    method: &str,
+    detail: &Detail,
+    is_assertion: bool,
+) -> (Status, String) {
     static FRAME: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?m)^\s+at (?:\S*/)?([\w.$]+)\.([\w$<>]+)\(.*$").expect("valid")
     });
@@ -93,21 +119,33 @@ fn explain(sources: &Sources, module: usize, method: &str, detail: &Detail, is_a
     };
     let said = &trace[..FRAME.find(trace).map_or(trace.len(), |frame| frame.start())];
     // What wraps an exception in the code under test says nothing of where that began.
-    let is_wrapper = ["Unexpected exception thrown", "ExceptionInInitializerError", "ExecutionException", "CompletionException", "Expecting code not to raise"]
-        .iter()
-        .any(|wrapper| said.contains(wrapper));
+    let is_wrapper = [
+        "Unexpected exception thrown",
+        "ExceptionInInitializerError",
+        "ExecutionException",
+        "CompletionException",
+        "Expecting code not to raise",
+    ]
+    .iter()
+    .any(|wrapper| said.contains(wrapper));
     let outer = trace.split("\nCaused by: ").next().unwrap_or_default();
-    let origin = trace.rsplit("\nCaused by: ").next().filter(|_| is_wrapper).unwrap_or(outer);
+    let origin = trace
+        .rsplit("\nCaused by: ")
+        .next()
+        .filter(|_| is_wrapper)
+        .unwrap_or(outer);
     let frames_of = |trace| {
         let frames = FRAME.captures_iter(trace);
-        let ours = frames.filter_map(|frame| Some((sources.declaring(&frame[1], module)?.1.is_test, frame)));
+        let ours = frames
+            .filter_map(|frame| Some((sources.declaring(&frame[1], module)?.1.is_test, frame)));
         ours.collect_vec()
     };
     let (frames, origin) = (frames_of(outer), frames_of(origin));
     let in_test_method = |(is_test, frame): &(bool, regex::Captures)| {
         *is_test && (&frame[2] == method || frame[2].starts_with("lambda$"))
     };
-    let in_fixture = frames.iter().any(|(is_test, _)| *is_test) && !frames.iter().any(in_test_method);
+    let in_fixture =
+        frames.iter().any(|(is_test, _)| *is_test) && !frames.iter().any(in_test_method);
     let status = match origin.first() {
         _ if in_fixture || method == WHOLE_CLASS => Status::Errored,
         _ if said.contains("Unexpected exception, expected<") => Status::Failed,
@@ -118,9 +156,18 @@ fn explain(sources: &Sources, module: usize, method: &str, detail: &Detail, is_a
     let headline = said.split_whitespace().join(" ");
     let (kind, message) = headline.split_once(": ").unwrap_or((&headline, ""));
     let kind = kind.rsplit('.').next().unwrap_or(kind);
-    let headline = [kind, message].iter().filter(|part| !part.is_empty()).join(": ");
-    let places = frames.iter().take(LINES_SHOWN).map(|(_, frame)| frame[0].trim());
-    (status, [headline.as_str()].into_iter().chain(places).join("\n"))
+    let headline = [kind, message]
+        .iter()
+        .filter(|part| !part.is_empty())
+        .join(": ");
+    let places = frames
+        .iter()
+        .take(LINES_SHOWN)
+        .map(|(_, frame)| frame[0].trim());
+    (
+        status,
+        [headline.as_str()].into_iter().chain(places).join("\n"),
+    )
 }
 
 /// Why Maven, Gradle or javac failed. Failing tests alone never make them fail here.
@@ -131,22 +178,37 @@ pub fn problem(tree: &Worktree, output: &Output) -> Problem {
     });
     let said = format!("{}\n{}", output.stdout, output.stderr);
     let from = |start: usize| {
-        let ends = |line: &str| ["[INFO]", "[ERROR] -> [Help", "* Try:", "FAILURE:"].iter().any(|end| line.starts_with(end));
+        let ends = |line: &str| {
+            ["[INFO]", "[ERROR] -> [Help", "* Try:", "FAILURE:"]
+                .iter()
+                .any(|end| line.starts_with(end))
+        };
         let lines = said[start..].lines().take_while(|line| !ends(line));
         let lines = lines.map(|line| line.trim_start_matches("[ERROR] "));
-        lines.take(LINES_SHOWN).join("\n").replace(&format!("{}/", tree.root()), "")
+        lines
+            .take(LINES_SHOWN)
+            .join("\n")
+            .replace(&format!("{}/", tree.root()), "")
     };
     if let Some(error) = COMPILER.captures(&said) {
         let place = error.get(1).or(error.get(2));
         let file = place.and_then(|place| locate(tree, Utf8Path::new(""), place.as_str()));
-        return Problem::Build { file, message: from(error.get_match().start()) };
+        return Problem::Build {
+            file,
+            message: from(error.get_match().start()),
+        };
     }
     let start = (said.find("[ERROR] Failed to execute goal")).or(said.find("* What went wrong:"));
     let message = start.map_or_else(|| output.excerpt(), from);
-    let in_tests = ["surefire", "Test Executor", ":test'"].iter().any(|word| message.contains(word));
+    let in_tests = ["surefire", "Test Executor", ":test'"]
+        .iter()
+        .any(|word| message.contains(word));
     if start.is_none() || in_tests {
         Problem::NoResults { message }
     } else {
-        Problem::Build { file: None, message }
+        Problem::Build {
+            file: None,
+            message,
+        }
     }
 }

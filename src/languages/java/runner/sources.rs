@@ -58,11 +58,17 @@ impl Sources {
         for (index, module) in modules.iter().enumerate() {
             // Tests come last, so that they win where their folder lies inside the main one.
             for (set, is_test) in [(&module.main, false), (&module.tests, true)] {
-                for path in set.folders.iter().flat_map(|folder| java_files(tree, folder)) {
+                for path in set
+                    .folders
+                    .iter()
+                    .flat_map(|folder| java_files(tree, folder))
+                {
                     let text = tree.read(&path)?.unwrap_or_default();
                     let package = package_name(&text).to_owned();
                     let stem = path.file_stem().unwrap_or_default();
-                    let others = TOP_LEVEL.captures_iter(&text).filter(|other| &other[1] != stem);
+                    let others = TOP_LEVEL
+                        .captures_iter(&text)
+                        .filter(|other| &other[1] != stem);
                     let others = others.map(|other| qualify(&package, &other[1]));
                     let class = qualify(&package, stem);
                     for class in others.chain([class.clone()]) {
@@ -71,7 +77,13 @@ impl Sources {
                     let mut hasher = DefaultHasher::new();
                     text.hash(&mut hasher);
                     let digest = hasher.finish();
-                    let file = SourceFile { module: index, is_test, package, class, digest };
+                    let file = SourceFile {
+                        module: index,
+                        is_test,
+                        package,
+                        class,
+                        digest,
+                    };
                     sources.files.insert(path, file);
                 }
             }
@@ -82,7 +94,9 @@ impl Sources {
     /// The file of a class, given by its binary name, as the tests of `module` see it.
     pub fn declaring(&self, class: &str, module: usize) -> Option<(&RepoPath, &SourceFile)> {
         let paths = self.classes.get(class.split('$').next()?)?;
-        let files = paths.iter().filter_map(|path| self.files.get_key_value(path));
+        let files = paths
+            .iter()
+            .filter_map(|path| self.files.get_key_value(path));
         files.max_by_key(|(_, file)| (file.module == module, file.is_test))
     }
 }
@@ -95,9 +109,13 @@ fn qualify(package: &str, class: &str) -> String {
 }
 
 fn java_files(tree: &Worktree, folder: &Utf8Path) -> Vec<RepoPath> {
-    let walk = ignore::WalkBuilder::new(tree.root().join(folder)).standard_filters(false).build();
+    let walk = ignore::WalkBuilder::new(tree.root().join(folder))
+        .standard_filters(false)
+        .build();
     let paths = walk.flatten().filter_map(|entry| {
-        let path = Utf8Path::from_path(entry.path())?.strip_prefix(tree.root()).ok()?;
+        let path = Utf8Path::from_path(entry.path())?
+            .strip_prefix(tree.root())
+            .ok()?;
         (path.extension() == Some("java")).then(|| path.to_owned())
     });
     paths.collect()
@@ -121,5 +139,9 @@ pub fn licence(text: &str) -> &str {
     let comments = package_clause(text).and_then(|clause| clause.get(1));
     let comments = comments.map_or("", |comments| comments.as_str());
     let lower = comments.to_lowercase();
-    if lower.contains("licen") || lower.contains("copyright") { comments.trim_start() } else { "" }
+    if lower.contains("licen") || lower.contains("copyright") {
+        comments.trim_start()
+    } else {
+        ""
+    }
 }

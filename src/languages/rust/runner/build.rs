@@ -95,7 +95,11 @@ impl Build {
 
     /// Only `deny(warnings)`, or the like, stood in the way.
     pub fn failed_on_lints(&self) -> bool {
-        let mut errors = self.errors.iter().filter(|error| !error.spans.is_empty()).peekable();
+        let mut errors = self
+            .errors
+            .iter()
+            .filter(|error| !error.spans.is_empty())
+            .peekable();
         // Real errors have codes such as E0308, or none; a lint's code is its name.
         let is_lint = |code: &Code| code.code.starts_with(|first: char| first.is_lowercase());
         errors.peek().is_some() && errors.all(|error| error.code.as_ref().is_some_and(is_lint))

@@ -16,7 +16,15 @@ const CHECK: &str = "check that `cargo test` works in a fresh clone";
 
 /// Crates below these folders are test data, samples or other people's.
 const NOT_THE_PROJECT: [&str; 10] = [
-    "tests", "test", "testdata", "fixtures", "examples", "benches", "fuzz", "vendor", "target",
+    "tests",
+    "test",
+    "testdata",
+    "fixtures",
+    "examples",
+    "benches",
+    "fuzz",
+    "vendor",
+    "target",
     "node_modules",
 ];
 
@@ -33,7 +41,8 @@ pub fn workspace_roots(tree: &Worktree) -> Result<Vec<RepoPath>> {
         let manifest = text.parse::<toml::Table>().unwrap_or_default();
         let root = folder_of(path).to_owned();
         let Some(workspace) = manifest.get("workspace") else {
-            let names_one = (manifest.get("package")).is_some_and(|it| it.get("workspace").is_some());
+            let names_one =
+                (manifest.get("package")).is_some_and(|it| it.get("workspace").is_some());
             crates.extend((!names_one).then_some(root));
             continue;
         };

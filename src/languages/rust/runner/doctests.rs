@@ -69,7 +69,8 @@ pub fn run(
     let command = cargo.test(tree, &records).args(["--doc", "--no-fail-fast"]);
     let output = command.args(args).timeout(deadline.left()).run()?;
     run.output += &output.excerpt();
-    run.problems.extend((output.exit == Exit::TimedOut).then_some(Problem::TimedOut));
+    run.problems
+        .extend((output.exit == Exit::TimedOut).then_some(Problem::TimedOut));
 
     let log = libtest::read(&output.stdout);
     let mut counts = HashMap::<TestId, u32>::new();
@@ -91,11 +92,22 @@ pub fn run(
             Ending::Failed => Status::Errored,
         };
         let name = [MARK, item].into_iter().filter(|part| !part.is_empty());
-        let id = TestId { file, name: name.map(str::to_owned).collect() };
+        let id = TestId {
+            file,
+            name: name.map(str::to_owned).collect(),
+        };
         let count = counts.entry(id.clone()).or_default();
         *count += 1;
-        let message = said.find("\nassertion").map_or(said, |at| &said[at + 1..]).to_owned();
-        results.push(TestResult { id, case: Some(count.to_string()), status, message });
+        let message = said
+            .find("\nassertion")
+            .map_or(said, |at| &said[at + 1..])
+            .to_owned();
+        results.push(TestResult {
+            id,
+            case: Some(count.to_string()),
+            status,
+            message,
+        });
     }
     Ok(results)
 }

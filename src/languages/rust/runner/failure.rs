@@ -35,10 +35,16 @@ pub fn explain(scene: &Scene, name: &str, output: &str) -> (Status, String) {
     });
     if let Some((_, note)) = output.split_once("note: panic did not contain expected string") {
         let detail = note.split_whitespace().join(" ");
-        return (Status::Failed, format!("the expected panic did not come: {detail}"));
+        return (
+            Status::Failed,
+            format!("the expected panic did not come: {detail}"),
+        );
     }
     if output.contains("note: test did not panic as expected") {
-        return (Status::Failed, "the test did not panic as expected".to_owned());
+        return (
+            Status::Failed,
+            "the test did not panic as expected".to_owned(),
+        );
     }
     let panics: Vec<_> = PANIC.captures_iter(output).collect();
     let own = panics.iter().rfind(|panic| &panic[1] == name);
@@ -51,20 +57,35 @@ pub fn explain(scene: &Scene, name: &str, output: &str) -> (Status, String) {
 
     let rest = &output[panic.get_match().end()..];
     let (said, trace) = rest.split_once("stack backtrace:").unwrap_or((rest, ""));
-    let said = said.split("note: run with `RUST_BACKTRACE").next().unwrap_or_default().trim();
-    let mut places = trace.lines().filter_map(|line| line.trim().strip_prefix("at "));
+    let said = said
+        .split("note: run with `RUST_BACKTRACE")
+        .next()
+        .unwrap_or_default()
+        .trim();
+    let mut places = trace
+        .lines()
+        .filter_map(|line| line.trim().strip_prefix("at "));
     let frame = frame(scene, scene.workspace_root, &panic[2]).or_else(|| {
         places.find_map(|place| {
-            frame(scene, scene.package_root, place).or_else(|| frame(scene, scene.workspace_root, place))
+            frame(scene, scene.package_root, place)
+                .or_else(|| frame(scene, scene.workspace_root, place))
         })
     });
     let Some(frame) = frame else {
         return (Status::Errored, headline(said));
     };
     let in_test = (scene.is_test_file)(&frame.file)
-        || (layout::inline_tests(&frame.file, &frame.text).iter()).any(|lines| lines.contains(&frame.line));
-    let status = if in_test { in_own_code(&frame, said) } else { Status::Raised };
-    (status, format!("{}\nat {}:{}", headline(said), frame.file, frame.line))
+        || (layout::inline_tests(&frame.file, &frame.text).iter())
+            .any(|lines| lines.contains(&frame.line));
+    let status = if in_test {
+        in_own_code(&frame, said)
+    } else {
+        Status::Raised
+    };
+    (
+        status,
+        format!("{}\nat {}:{}", headline(said), frame.file, frame.line),
+    )
 }
 
 fn frame(scene: &Scene, base: &Utf8Path, place: &str) -> Option<Frame> {
@@ -81,10 +102,14 @@ fn frame(scene: &Scene, base: &Utf8Path, place: &str) -> Option<Frame> {
 /// The panic began in the test. `assert!(c, "why")` prints only `why`, so the source is read too.
 fn in_own_code(frame: &Frame, said: &str) -> Status {
     static CHECK: LazyLock<Regex> = LazyLock::new(|| {
-        let call = r"(?:unwrap_err|expect_err|\w*assert\w*|is_equal_to|success|failure|stdout)\s*\(";
+        let call =
+            r"(?:unwrap_err|expect_err|\w*assert\w*|is_equal_to|success|failure|stdout)\s*\(";
         Regex::new(&format!(r"^(?:\w+::)*(?:(\w+)!|{call})")).expect("valid")
     });
-    let line = frame.text.lines().nth((frame.line as usize).saturating_sub(1));
+    let line = frame
+        .text
+        .lines()
+        .nth((frame.line as usize).saturating_sub(1));
     let line = line.unwrap_or_default();
     let code: String = line.chars().skip(frame.column.saturating_sub(1)).collect();
     let check = CHECK.captures(&code);
@@ -110,7 +135,10 @@ fn unwrapped(said: &str, line: &str) -> Status {
 
 /// Brings the two sides of `assert_eq!` up to the first line.
 fn headline(said: &str) -> String {
-    let side = |label| said.lines().find_map(|line| line.trim_start().strip_prefix(label));
+    let side = |label| {
+        said.lines()
+            .find_map(|line| line.trim_start().strip_prefix(label))
+    };
     match (said.lines().next(), side("left: "), side("right: ")) {
         (Some(first), Some(left), Some(right)) => format!("{first} (left: {left}, right: {right})"),
         _ => said.to_owned(),

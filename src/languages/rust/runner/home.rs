@@ -18,12 +18,20 @@ pub fn of(
     for target in targets.iter().filter(|target| target.is_source()) {
         let layout = Layout::of(tree, &target.file)?;
         if let Some((names, file)) = layout.find(source) {
-            let module = Subject { target, layout: &layout, names, path: source, public: file.public };
+            let module = Subject {
+                target,
+                layout: &layout,
+                names,
+                path: source,
+                public: file.public,
+            };
             return module.home(tree, targets, topic);
         }
     }
-    Err(Error::unmeasurable(format!("no library or binary of the workspace holds {source}"))
-        .hint("declare it with `mod`, or leave it out with `exclude`"))
+    Err(Error::unmeasurable(format!(
+        "no library or binary of the workspace holds {source}"
+    ))
+    .hint("declare it with `mod`, or leave it out with `exclude`"))
 }
 
 struct Subject<'a> {
@@ -36,15 +44,27 @@ struct Subject<'a> {
 
 impl Subject<'_> {
     fn home(&self, tree: &Worktree, targets: &[Target], topic: Option<&str>) -> Result<TestHome> {
-        let reachable = self.public && self.target.kind == Kind::Lib && self.finds_new_files(tree)?;
+        let reachable =
+            self.public && self.target.kind == Kind::Lib && self.finds_new_files(tree)?;
         let crate_name = self.target.name.replace('-', "_");
-        let stem = if self.names.is_empty() { crate_name.clone() } else { self.names.join("_") };
+        let stem = if self.names.is_empty() {
+            crate_name.clone()
+        } else {
+            self.names.join("_")
+        };
         let in_tests = |name: &str| self.target.package_root.join(format!("tests/{name}.rs"));
         let outside = |path: RepoPath| {
-            let module = [std::slice::from_ref(&crate_name), self.names].concat().join("::");
+            let module = [std::slice::from_ref(&crate_name), self.names]
+                .concat()
+                .join("::");
             // In the first edition, other crates must be declared.
-            let declared = (self.target.edition == "2015").then(|| format!("extern crate {crate_name};\n\n"));
-            home(path, &module, format!("{}use {module}::NAME;\n", declared.unwrap_or_default()))
+            let declared =
+                (self.target.edition == "2015").then(|| format!("extern crate {crate_name};\n\n"));
+            home(
+                path,
+                &module,
+                format!("{}use {module}::NAME;\n", declared.unwrap_or_default()),
+            )
         };
         if let Some(topic) = topic.filter(|_| reachable) {
             return Ok(outside(in_tests(&format!("{stem}_{topic}"))));
@@ -57,17 +77,29 @@ impl Subject<'_> {
             !layout::inline_tests(path, &text).is_empty()
         };
         if reachable && !has_inline(self.path) {
-            let suites = targets.iter().filter(|it| it.kind == Kind::Test && it.tested);
-            let suites: Vec<_> = suites.filter(|it| it.package == self.target.package).collect();
+            let suites = targets
+                .iter()
+                .filter(|it| it.kind == Kind::Test && it.tested);
+            let suites: Vec<_> = suites
+                .filter(|it| it.package == self.target.package)
+                .collect();
             let is_namesake = |name: &str| {
-                let name = name.trim_start_matches("test_").trim_end_matches("_test").trim_end_matches("_tests");
+                let name = name
+                    .trim_start_matches("test_")
+                    .trim_end_matches("_test")
+                    .trim_end_matches("_tests");
                 name == stem || self.names.last().is_some_and(|last| last == name)
             };
             let only_one = (self.names.is_empty() && suites.len() == 1).then(|| &suites[0]);
-            if let Some(suite) = suites.iter().find(|suite| is_namesake(&suite.name)).or(only_one) {
+            if let Some(suite) = suites
+                .iter()
+                .find(|suite| is_namesake(&suite.name))
+                .or(only_one)
+            {
                 return Ok(outside(suite.file.clone()));
             }
-            let tests_inside = (self.layout.files()).any(|(_, file)| file.only_for_tests || has_inline(&file.path));
+            let tests_inside = (self.layout.files())
+                .any(|(_, file)| file.only_for_tests || has_inline(&file.path));
             if !self.target.tested || !suites.is_empty() && !tests_inside {
                 return Ok(outside(in_tests(&stem)));
             }
@@ -89,8 +121,12 @@ impl Subject<'_> {
 
     fn finds_new_files(&self, tree: &Worktree) -> Result<bool> {
         let text = tree.read(&self.target.package_root.join("Cargo.toml"))?;
-        let manifest = text.unwrap_or_default().parse::<toml::Table>().unwrap_or_default();
-        let setting = (manifest.get("package")).and_then(|package| package.get("autotests")?.as_bool());
+        let manifest = text
+            .unwrap_or_default()
+            .parse::<toml::Table>()
+            .unwrap_or_default();
+        let setting =
+            (manifest.get("package")).and_then(|package| package.get("autotests")?.as_bool());
         Ok(setting.unwrap_or(self.target.edition != "2015" || !manifest.contains_key("test")))
     }
 }

@@ -46,7 +46,11 @@ impl Layout {
         let mut layout = Self::default();
         let mut pending = vec![Scope {
             names: vec![],
-            file: ModuleFile { path: root.to_owned(), only_for_tests: false, public: true },
+            file: ModuleFile {
+                path: root.to_owned(),
+                only_for_tests: false,
+                public: true,
+            },
             folder: folder_of(root).to_owned(),
             is_inline: false,
         }];
@@ -54,7 +58,10 @@ impl Layout {
             let Some(text) = tree.read(&scope.file.path)? else {
                 continue;
             };
-            layout.0.entry(scope.names.clone()).or_insert(scope.file.clone());
+            layout
+                .0
+                .entry(scope.names.clone())
+                .or_insert(scope.file.clone());
             if scope.names.len() < MAX_DEPTH && DECLARATION.is_match(&text) {
                 pending.extend(declared_in(&text, &scope, 0));
             }
@@ -111,8 +118,12 @@ fn declared_in(text: &str, scope: &Scope, depth: usize) -> Vec<Scope> {
                     }
                 }
                 // Macros such as `cfg_if!` pass declarations through.
-                "macro_invocation" | "expression_statement" if depth < 2 && source.contains("mod ") => {
-                    let items = source.split(['{', '}']).filter(|part| part.contains("mod "));
+                "macro_invocation" | "expression_statement"
+                    if depth < 2 && source.contains("mod ") =>
+                {
+                    let items = source
+                        .split(['{', '}'])
+                        .filter(|part| part.contains("mod "));
                     found.extend(items.flat_map(|part| declared_in(part, &scope, depth + 1)));
                     attributes.clear();
                 }
@@ -145,8 +156,14 @@ fn enter(outer: &Scope, item: Node, text: &str, attributes: &str) -> Vec<Scope> 
         folder,
         is_inline,
     };
-    let base = if outer.is_inline { &outer.folder } else { folder_of(&outer.file.path) };
-    let given = PATH.captures(attributes).and_then(|found| normalise(&base.join(&found[1])));
+    let base = if outer.is_inline {
+        &outer.folder
+    } else {
+        folder_of(&outer.file.path)
+    };
+    let given = PATH
+        .captures(attributes)
+        .and_then(|found| normalise(&base.join(&found[1])));
     let folder = outer.folder.join(stem);
     match given {
         _ if is_inline => vec![scope(outer.file.path.clone(), given.unwrap_or(folder))],
@@ -163,6 +180,10 @@ pub fn inline_tests(path: &Utf8Path, text: &str) -> Vec<RangeInclusive<u32>> {
     if !text.contains("test") {
         return vec![];
     }
-    let module = Module::parse(crate::languages::rust::LANGUAGE.source, path, text.to_owned());
+    let module = Module::parse(
+        crate::languages::rust::LANGUAGE.source,
+        path,
+        text.to_owned(),
+    );
     module.map(|module| module.inline_tests).unwrap_or_default()
 }

@@ -35,7 +35,10 @@ pub fn read(text: &str) -> Log<'_> {
         Regex::new(r"(?m)^(?:---- (.+) stdout ----|failures:|test result: .*)$").expect("valid")
     });
 
-    let mut log = Log { started: START.is_match(text), ..Log::default() };
+    let mut log = Log {
+        started: START.is_match(text),
+        ..Log::default()
+    };
     let sections: Vec<_> = SECTION.captures_iter(text).collect();
     let mut quoted = vec![];
     let mut listed = vec![];
@@ -43,7 +46,8 @@ pub fn read(text: &str) -> Log<'_> {
         let next = sections.get(index + 1).map(|next| next.get_match().start());
         let body = section.get_match().end()..next.unwrap_or(text.len());
         if let Some(name) = section.get(1) {
-            log.failures.insert(name.as_str(), text[body.clone()].trim());
+            log.failures
+                .insert(name.as_str(), text[body.clone()].trim());
             quoted.push(body);
         } else if &section[0] == "failures:" {
             listed.extend(text[body].lines().map(str::trim));

@@ -22,11 +22,20 @@ impl Rustc {
     pub fn ask(rustc: Command) -> Result<Self> {
         let version = toolchain::fetch(rustc.clone().arg("-vV"), "run rustc", INSTALL)?;
         let sysroot = toolchain::fetch(rustc.arg("--print=sysroot"), "run rustc", INSTALL)?;
-        let field = |name| version.lines().find_map(|line| line.strip_prefix(name)).unwrap_or_default();
+        let field = |name| {
+            version
+                .lines()
+                .find_map(|line| line.strip_prefix(name))
+                .unwrap_or_default()
+        };
         Ok(Self {
             host: field("host: ").to_owned(),
             release: field("release: ").to_owned(),
-            llvm_major: field("LLVM version: ").split('.').next().unwrap_or_default().to_owned(),
+            llvm_major: field("LLVM version: ")
+                .split('.')
+                .next()
+                .unwrap_or_default()
+                .to_owned(),
             sysroot: sysroot.trim().into(),
         })
     }
@@ -63,7 +72,11 @@ impl Llvm {
         (chosen.into_iter())
             .chain([Self::in_folder(&rustc.tools_in(&rustc.sysroot))])
             .chain(on_path)
-            .chain(cached.iter().flat_map(|folder| Self::fetched(rustc, folder)))
+            .chain(
+                cached
+                    .iter()
+                    .flat_map(|folder| Self::fetched(rustc, folder)),
+            )
             .find(|llvm| llvm.is_version(major))
     }
 
@@ -102,8 +115,12 @@ impl Llvm {
     pub fn fetch(rustc: &Rustc, no_install: bool) -> Result<Self> {
         let missing = |detail: &str| {
             let major = &rustc.llvm_major;
-            Error::unmeasurable(format!("Rust coverage needs llvm-cov {major}, which is missing{detail}"))
-                .hint(format!("run `{RUSTUP_COMPONENT}`, or set LLVM_COV and LLVM_PROFDATA"))
+            Error::unmeasurable(format!(
+                "Rust coverage needs llvm-cov {major}, which is missing{detail}"
+            ))
+            .hint(format!(
+                "run `{RUSTUP_COMPONENT}`, or set LLVM_COV and LLVM_PROFDATA"
+            ))
         };
         if no_install {
             return Err(missing(""));
@@ -143,7 +160,12 @@ impl Llvm {
         toolchain::fetch(merge, "merge the coverage counts", hint)?;
         let export = Command::new(&self.cov)
             .cwd(tree.root())
-            .args(["export", "-format=lcov", "-skip-functions", "-skip-branches"])
+            .args([
+                "export",
+                "-format=lcov",
+                "-skip-functions",
+                "-skip-branches",
+            ])
             .arg(format!("-instr-profile={merged}"))
             .args(binaries.iter().map(|binary| format!("-object={binary}")));
         let text = toolchain::fetch(export, "export the coverage", hint)?;
@@ -155,18 +177,23 @@ impl Llvm {
 /// The commands on this machine that can install the tools into `folder`.
 fn installers(rustc: &Rustc, folder: &Utf8Path) -> Vec<Command> {
     let is_there = |program: &&str| which::which(program).is_ok();
-    let conda = ["micromamba", "mamba", "conda"].into_iter().find(is_there).map(|conda| {
-        Command::new(conda)
-            .args(["create", "--yes", "--quiet", "--prefix", folder.as_str()])
-            .args(["--override-channels", "--channel", "conda-forge"])
-            .arg(format!("llvm-tools={}", rustc.llvm_major))
-    });
+    let conda = ["micromamba", "mamba", "conda"]
+        .into_iter()
+        .find(is_there)
+        .map(|conda| {
+            Command::new(conda)
+                .args(["create", "--yes", "--quiet", "--prefix", folder.as_str()])
+                .args(["--override-channels", "--channel", "conda-forge"])
+                .arg(format!("llvm-tools={}", rustc.llvm_major))
+        });
     let is_stable = !rustc.release.contains('-');
-    let rustup = Some("rustup").filter(|rustup| is_stable && is_there(rustup)).map(|rustup| {
-        Command::new(rustup)
-            .env("RUSTUP_HOME", folder)
-            .args(["toolchain", "install", &rustc.release, "--no-self-update"])
-            .args(["--profile=minimal", "--component=llvm-tools"])
-    });
+    let rustup = Some("rustup")
+        .filter(|rustup| is_stable && is_there(rustup))
+        .map(|rustup| {
+            Command::new(rustup)
+                .env("RUSTUP_HOME", folder)
+                .args(["toolchain", "install", &rustc.release, "--no-self-update"])
+                .args(["--profile=minimal", "--component=llvm-tools"])
+        });
     conda.into_iter().chain(rustup).collect()
 }

@@ -34,7 +34,10 @@ pub fn detect(tree: &Worktree, settings: &Settings) -> Result<Vec<Package>> {
             prepared: None,
         }),
     };
-    Ok(cargo::workspace_roots(tree)?.into_iter().map(package).collect())
+    Ok(cargo::workspace_roots(tree)?
+        .into_iter()
+        .map(package)
+        .collect())
 }
 
 struct CargoTest {
@@ -70,7 +73,10 @@ impl Runner for CargoTest {
         let version = self.tool(tree, "cargo").arg("--version");
         let rustc = Rustc::ask(self.tool(tree, "rustc")).ok();
         let cargo = toolchain::required("cargo", version, INSTALL);
-        [cargo].into_iter().chain(rustc.as_ref().map(Llvm::tool)).collect()
+        [cargo]
+            .into_iter()
+            .chain(rustc.as_ref().map(Llvm::tool))
+            .collect()
     }
 
     fn prepare(&mut self, tree: &Worktree) -> Result<Vec<String>> {
@@ -106,7 +112,12 @@ impl Runner for CargoTest {
     ) -> Result<TestHome> {
         match &self.prepared {
             Some(prepared) => home::of(tree, &prepared.cargo.targets, source, topic),
-            None => home::of(tree, &cargo::metadata(tree, &self.root)?.targets, source, topic),
+            None => home::of(
+                tree,
+                &cargo::metadata(tree, &self.root)?.targets,
+                source,
+                topic,
+            ),
         }
     }
 

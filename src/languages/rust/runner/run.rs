@@ -54,10 +54,18 @@ pub fn run(prepared: &Prepared, tree: &Worktree, request: &RunRequest) -> Result
 }
 
 /// A new file under `tests/` is a crate that Cargo did not list when it was prepared.
-fn crates(prepared: &Prepared, tree: &Worktree, selection: Selection) -> Result<Vec<(Target, Layout)>> {
+fn crates(
+    prepared: &Prepared,
+    tree: &Worktree,
+    selection: Selection,
+) -> Result<Vec<(Target, Layout)>> {
     let with_layouts = |targets: &[Target]| -> Result<Vec<(Target, Layout)>> {
-        let wanted = targets.iter().filter(|target| target.tested || target.is_source());
-        wanted.map(|target| Ok((target.clone(), Layout::of(tree, &target.file)?))).collect()
+        let wanted = targets
+            .iter()
+            .filter(|target| target.tested || target.is_source());
+        wanted
+            .map(|target| Ok((target.clone(), Layout::of(tree, &target.file)?)))
+            .collect()
     };
     let known = with_layouts(&prepared.cargo.targets)?;
     let is_known = |file: &RepoPath| known.iter().any(|(_, layout)| layout.find(file).is_some());
@@ -102,7 +110,9 @@ impl Context<'_> {
         for (flags, filters) in filters {
             self.invoke(&flags, &filters)?;
         }
-        self.run.results.retain(|result| files.contains(&result.id.file));
+        self.run
+            .results
+            .retain(|result| files.contains(&result.id.file));
         Ok(())
     }
 
@@ -140,7 +150,8 @@ impl Context<'_> {
     }
 
     fn crate_of(&self, file: &Utf8Path) -> Option<&(Target, Layout)> {
-        let holds = |(target, layout): &&(Target, Layout)| target.tested && layout.find(file).is_some();
+        let holds =
+            |(target, layout): &&(Target, Layout)| target.tested && layout.find(file).is_some();
         self.crates.iter().find(holds)
     }
 
@@ -149,7 +160,11 @@ impl Context<'_> {
         let crates = self.crates.iter().filter(|(target, _)| target.is_source());
         let files = crates.flat_map(|(_, layout)| layout.files());
         let files = files.filter(|(_, file)| !file.only_for_tests);
-        files.map(|(_, file)| file.path.clone()).sorted().dedup().collect()
+        files
+            .map(|(_, file)| file.path.clone())
+            .sorted()
+            .dedup()
+            .collect()
     }
 
     fn invoke(&mut self, flags: &[String], filters: &[String]) -> Result<()> {
@@ -173,7 +188,9 @@ impl Context<'_> {
         if timed_out {
             self.run.problems.push(Problem::TimedOut);
         } else if !build.succeeded {
-            self.run.problems.push(build.problem(tree, &cargo.root, &output));
+            self.run
+                .problems
+                .push(build.problem(tree, &cargo.root, &output));
         }
         let mut stdout = String::new();
         for binary in build.binaries {
@@ -191,7 +208,8 @@ impl Context<'_> {
         let name = binary.path.file_name().unwrap_or_default();
         let record = |kind| toolchain::read_lossy(&self.records.join(format!("{name}.{kind}")));
         let (text, exit) = (record("log"), record("status"));
-        let Some((target, layout)) = self.crates.iter().find(|(it, _)| it.file == binary.file) else {
+        let Some((target, layout)) = self.crates.iter().find(|(it, _)| it.file == binary.file)
+        else {
             return Ok(text);
         };
         let sources = self.sources();
@@ -217,8 +235,15 @@ impl Context<'_> {
             outcomes.push((name, (Status::Raised, "stack overflow".into())));
         } else if ended_early && !log.started && target.kind == Kind::Test {
             // With `harness = false`, the binary is one test, and its exit code the result.
-            let status = if exit.trim() == "0" { Status::Passed } else { Status::Errored };
-            outcomes.push(("main", (status, text.lines().last().unwrap_or_default().into())));
+            let status = if exit.trim() == "0" {
+                Status::Passed
+            } else {
+                Status::Errored
+            };
+            outcomes.push((
+                "main",
+                (status, text.lines().last().unwrap_or_default().into()),
+            ));
         } else if ended_early {
             let (file, exit) = (&target.file, exit.trim());
             let message = format!("the tests of {file} ended early, with status {exit}");
@@ -226,19 +251,33 @@ impl Context<'_> {
         }
         let mut texts = BTreeMap::new();
         for (name, (status, message)) in outcomes {
-            let Some(mut id) = layout.id(name) else { continue };
+            let Some(mut id) = layout.id(name) else {
+                continue;
+            };
             if !texts.contains_key(&id.file) {
-                texts.insert(id.file.clone(), self.tree.read(&id.file)?.unwrap_or_default());
+                texts.insert(
+                    id.file.clone(),
+                    self.tree.read(&id.file)?.unwrap_or_default(),
+                );
             }
             let case = split_case(&mut id.name, &texts[&id.file]);
-            self.run.results.push(TestResult { id, case, status, message });
+            self.run.results.push(TestResult {
+                id,
+                case,
+                status,
+                message,
+            });
         }
         Ok(text)
     }
 
     fn coverage(&self) -> Result<Coverage> {
         let binaries = self.binaries.iter().cloned().unique().collect_vec();
-        let Some(report) = self.prepared.llvm.export(self.tree, &self.records, &binaries)? else {
+        let Some(report) = self
+            .prepared
+            .llvm
+            .export(self.tree, &self.records, &binaries)?
+        else {
             return Ok(Coverage::default());
         };
         let origin = Origin {
@@ -249,7 +288,9 @@ impl Context<'_> {
         };
         let mut coverage = coverage::read_partial_report(&report, &origin)?;
         let sources = self.sources();
-        coverage.files.retain(|path, _| sources.binary_search(path).is_ok());
+        coverage
+            .files
+            .retain(|path, _| sources.binary_search(path).is_ok());
         for (path, file) in &mut coverage.files {
             let tests = layout::inline_tests(path, &self.tree.read(path)?.unwrap_or_default());
             (file.lines).retain(|line, _| !tests.iter().any(|lines| lines.contains(line)));
