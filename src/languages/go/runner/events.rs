@@ -79,7 +79,8 @@ pub fn read(stream: &str) -> Events {
         test.output += &event.output;
         test.ending = match event.action.as_str() {
             _ if test.ending == Some(Ending::Fail) => test.ending,
-            "pass" => Some(Ending::Pass),
+            // A test that exits with status 0 is also said to pass, without this line.
+            "pass" if test.output.contains("--- PASS: ") => Some(Ending::Pass),
             "fail" => Some(Ending::Fail),
             "skip" => Some(Ending::Skip),
             _ => test.ending,

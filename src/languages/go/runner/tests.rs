@@ -50,7 +50,7 @@ func TestTable(t *testing.T) {
 	t.Run("crash", func(t *testing.T) { First(nil) })
 }
 func ExampleSign() {
-	println(Sign(1))
+	Sign(1)
 	// Output: 2
 }"#,
     );
@@ -63,14 +63,27 @@ func ExampleSign() {
         &[MODULE, ("calc.go", CALC), ("calc_test.go", &tests), other],
     );
     let run = trial.suite();
-    assert_snapshot!(outcomes(&run), @"");
-    assert_snapshot!(covered(&run), @"");
+    assert_snapshot!(outcomes(&run), @"
+    calc_test.go::ExampleSign Failed got:  want: 2
+    calc_test.go::TestCheck Failed got 1, want 2
+    calc_test.go::TestPanicInSource Raised panic: runtime error: index out of range [0] with length 0
+    calc_test.go::TestPanicInTest Errored panic: runtime error: invalid memory address or nil pointer dereference
+    calc_test.go::TestPass Passed
+    calc_test.go::TestSkip Skipped
+    calc_test.go::TestTable (bad) Failed wrong
+    calc_test.go::TestTable (crash) Raised panic: runtime error: index out of range [0] with length 0
+    calc_test.go::TestTable (good) Passed
+    ");
+    assert_snapshot!(covered(&run), @"
+    calc.go hit [3, 4, 7] missed [5, 6, 10, 12, 13] branches None
+    util/util.go hit [] missed [3] branches None
+    ");
 }
 
 #[test]
 fn runs_one_test_and_its_mutants() {
     let trial = Trial::new(detect, &[MODULE, ("calc.go", CALC)]);
-    assert_snapshot!(covered(&trial.suite()), @"");
+    assert_snapshot!(covered(&trial.suite()), @"calc.go hit [] missed [3, 4, 5, 6, 7, 10, 12, 13] branches None");
 
     let id = ["calc_test.go::TestSign"];
     let tests = test_file(
@@ -81,8 +94,7 @@ func TestHang(t *testing.T) { Spin() }",
     trial.write("calc_test.go", &tests);
     let run = trial.tests(&id, |request| request.coverage = true);
     assert_eq!(outcomes(&run), "calc_test.go::TestSign Passed");
-    assert_snapshot!(covered(&run), @"");
-    trial.tests(&id, |request| request.variation = 1);
+    assert_snapshot!(covered(&run), @"calc.go hit [3, 4, 5, 6] missed [7, 10, 12, 13] branches None");
 
     let run = trial.tests(&["calc_test.go::TestHang"], |it| {
         it.timeout = Duration::from_secs(2)
@@ -142,7 +154,7 @@ func TestSign(t *testing.T) { require.Equal(t, 2, calc.Sign(1)) }
         &[("go.mod", &manifest), ("go.sum", &sums), files[1], files[2]],
     );
     let run = trial.tests(&["calc_test.go::TestSign"], |_| {});
-    assert_snapshot!(outcomes(&run), @"");
+    assert_snapshot!(outcomes(&run), @"calc_test.go::TestSign Failed Not equal: expected: 2 actual : 1");
     let home = trial.home("calc.go", None);
     assert_eq!(home.framework, "Go's testing package with testify");
     assert!(

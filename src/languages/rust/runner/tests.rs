@@ -54,8 +54,24 @@ fn tells_checks_from_panics() {
     ];
     let trial = Trial::new(detect, &files);
     let run = trial.suite();
-    assert_snapshot!(outcomes(&run), @"");
-    assert_snapshot!(covered(&run), @"");
+    assert_snapshot!(outcomes(&run), @r#"
+    src/lib.rs::doctest (1) Passed
+    tests/calc.rs::assert_in_source Raised assertion failed: n % 2 == 0
+    tests/calc.rs::equal Failed assertion `left == right` failed (left: 1, right: 2)
+    tests/calc.rs::ignored Skipped
+    tests/calc.rs::no_error Failed called `Result::unwrap_err()` on an `Ok` value: 1
+    tests/calc.rs::no_error_with_reason Failed wanted: 1
+    tests/calc.rs::no_panic Failed the test did not panic as expected
+    tests/calc.rs::other_panic Failed the expected panic did not come: panic message: "assertion failed: n % 2 == 0" expected substring: "odd"
+    tests/calc.rs::overflow_in_std Raised attempt to multiply with overflow
+    tests/calc.rs::own_index Errored index out of bounds: the len is 0 but the index is 1
+    tests/calc.rs::own_set_up Errored called `Result::unwrap()` on an `Err` value: Os { code: 2, kind: NotFound, message: "No such file or directory" }
+    tests/calc.rs::passes Passed
+    tests/calc.rs::returned Raised Error: "bad"
+    tests/calc.rs::unwrapped Raised called `Result::unwrap()` on an `Err` value: "bad"
+    tests/calc.rs::with_reason Failed why
+    "#);
+    assert_snapshot!(covered(&run), @"src/calc.rs hit [1, 2, 4, 5, 6, 7, 8, 9, 10, 11, 12] missed [3] branches None");
     assert_eq!(
         outcomes(&trial.tests(&["tests/calc.rs::never_built"], |_| {})),
         ""
