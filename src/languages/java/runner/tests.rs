@@ -101,8 +101,20 @@ fn maven_measures_junit_5_beside_the_projects_own_agent_and_options() {
         &[("pom.xml", &pom), (SOURCE, CALC), (TESTS, JUNIT_5_TESTS)],
     );
     let (results, coverage) = check_suite_and_direct_launch(&trial);
-    assert_snapshot!(results, @"");
-    assert_snapshot!(coverage, @"");
+    assert_snapshot!(results, @r#"
+    ::CalcTest::Inner::afterFixture Errored AssertionFailedError: no fixture
+    ::CalcTest::assertInSource Raised AssertionError: odd
+    ::CalcTest::disabled Skipped
+    ::CalcTest::equal Failed AssertionFailedError: expected: <2> but was: <1>
+    ::CalcTest::noError Failed AssertionFailedError: Expected java.lang.ArithmeticException to be thrown, but nothing was thrown.
+    ::CalcTest::passes Passed
+    ::CalcTest::table ([1]) Passed
+    ::CalcTest::table ([2]) Failed AssertionFailedError: expected: <2> but was: <1>
+    ::CalcTest::throwsInSource Raised ArithmeticException: / by zero
+    ::CalcTest::throwsInTest Errored NumberFormatException: For input string: "x"
+    ::CalcTest::wrapped Raised AssertionFailedError: Unexpected exception thrown: java.lang.ArithmeticException: / by zero
+    "#);
+    assert_snapshot!(coverage, @"src/main/java/acme/Calc.java hit [4, 6, 9, 13, 14] missed [7] branches Some((3, 4))");
 
     // Only Maven knows the option that this test needs, so it has the last word.
     let needs_option = "void passes() { assertEquals(\"red\", System.getProperty(\"colour\"));";
@@ -142,7 +154,12 @@ fn maven_runs_the_first_junit_4_test_of_a_project() {
         TESTS,
         &home.header.replace("public class CalcTest {\n", tests),
     );
-    assert_snapshot!(check_suite_and_direct_launch(&trial).0, @"");
+    assert_snapshot!(check_suite_and_direct_launch(&trial).0, @"
+    ::CalcTest::ignored Skipped
+    ::CalcTest::negative Passed
+    ::CalcTest::noError Failed AssertionError: Expected exception: java.lang.ArithmeticException
+    ::CalcTest::throwsInSource Raised ArithmeticException: / by zero
+    ");
 
     let id = format!("{TESTS}::CalcTest::negative");
     trial.replace(SOURCE, "n < 0", "n > 0");
@@ -186,8 +203,20 @@ test { useJUnitPlatform() }
         ],
     );
     let (results, coverage) = check_suite_and_direct_launch(&trial);
-    assert_snapshot!(results, @"");
-    assert_snapshot!(coverage, @"");
+    assert_snapshot!(results, @r#"
+    ::CalcTest::Inner::afterFixture Errored AssertionFailedError: no fixture
+    ::CalcTest::assertInSource Raised AssertionError: odd
+    ::CalcTest::disabled Skipped
+    ::CalcTest::equal Failed AssertionFailedError: expected: <2> but was: <1>
+    ::CalcTest::noError Failed AssertionFailedError: Expected java.lang.ArithmeticException to be thrown, but nothing was thrown.
+    ::CalcTest::passes Passed
+    ::CalcTest::table ([1]) Passed
+    ::CalcTest::table ([2]) Failed AssertionFailedError: expected: <2> but was: <1>
+    ::CalcTest::throwsInSource Raised ArithmeticException: / by zero
+    ::CalcTest::throwsInTest Errored NumberFormatException: For input string: "x"
+    ::CalcTest::wrapped Raised AssertionFailedError: Unexpected exception thrown: java.lang.ArithmeticException: / by zero
+    "#);
+    assert_snapshot!(coverage, @"src/main/java/acme/Calc.java hit [4, 6, 9, 13, 14] missed [7] branches Some((3, 4))");
 }
 
 #[test]
