@@ -131,6 +131,11 @@ impl<'a> RunRequest<'a> {
         }
     }
 
+    /// A quick run of code that is not meant to be kept, which linters have no business with.
+    pub fn is_throwaway(&self) -> bool {
+        self.warm && !self.coverage && self.variation == 0
+    }
+
     /// The variables that make this run's variation, whatever the language.
     pub fn variation_env(&self) -> Vec<(&'static str, &'static str)> {
         match self.variation {

@@ -3,4 +3,5 @@
 // Helpers outside `#[test]` functions may panic too.
 #![allow(clippy::unwrap_used)]
 
+mod conformance;
 mod support;

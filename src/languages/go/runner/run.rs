@@ -111,7 +111,7 @@ fn pattern<'a>(names: impl IntoIterator<Item = &'a String>) -> String {
 impl Context<'_> {
     fn command(&self, job: &Job, profile: &Utf8Path) -> Command {
         let request = self.request;
-        let is_mutant = request.warm && !request.coverage;
+        let is_mutant = request.is_throwaway();
         let mut args = ["test", "-json", "-count=1", "-timeout=0"]
             .map(String::from)
             .to_vec();
@@ -181,7 +181,7 @@ impl Context<'_> {
             let is_silent =
                 unfinished && crashed.is_empty() || log.failed && results.iter().all(is_fine);
             if is_silent && !timed_out && !log.did_not_build() {
-                run.problems.push(self.ended_early(import_path, log));
+                run.problems.push(self.ended_early(&folder, log)?);
             }
             let skip = [job.skip.as_slice(), &crashed].concat();
             let has_more = (job.only.as_ref()).is_none_or(|only| only.len() > skip.len());
@@ -222,21 +222,23 @@ impl Context<'_> {
     }
 
     /// The package failed outside any test: in `init`, in `TestMain`, or by `os.Exit`.
-    fn ended_early(&self, import_path: &str, log: &PackageLog) -> Problem {
+    fn ended_early(&self, folder: &Utf8Path, log: &PackageLog) -> Result<Problem> {
         let unfinished = log.tests.values().filter(|test| test.ending.is_none());
         let said = unfinished
             .map(|test| &test.output)
             .chain([&log.output])
             .join("");
-        match failure::split_crash(&said) {
-            (_, Some(trace)) if log.tests.is_empty() => Problem::Build {
-                file: None,
-                message: failure::crash(self.tree, trace).1,
-            },
-            _ => Problem::NoResults {
-                message: format!("the tests of {import_path} ended early:\n{said}"),
-            },
+        let trace = failure::split_crash(&said).1;
+        let message = match trace {
+            Some(trace) => failure::crash(self.tree, trace).1,
+            None => format!("the tests of ./{folder} ended early:\n{said}"),
+        };
+        // One such package does not keep the rest of the module from being measured.
+        if trace.is_some() || matches!(self.request.selection, Selection::Suite) {
+            let file = modules::test_files(self.tree, folder)?.into_values().min();
+            return Ok(Problem::Build { file, message });
         }
+        Ok(Problem::NoResults { message })
     }
 
     fn results(&self, folder: &Utf8Path, log: &PackageLog) -> Result<Vec<TestResult>> {

@@ -111,11 +111,12 @@ impl Runner for JavaTests {
             Some(direct) => direct.run(&job()?)?,
             None => None,
         };
-        // A direct launch lacks the build's own options, so only the build can call a test red.
+        // A direct launch lacks the build's own options, so a test that fails on its
+        // first, measured run is run again by the build.
         let stands = |run: &Run| {
             is_green(run)
                 || run.problems == [Problem::TimedOut]
-                || request.warm && !run.results.is_empty()
+                || request.warm && !request.coverage && !run.results.is_empty()
         };
         let mut run = match quick {
             Some(run) if stands(&run) || matches!(run.problems[..], [Problem::Build { .. }]) => run,

@@ -78,12 +78,9 @@ fn check_suite_and_direct_launch(trial: &Trial) -> (String, String) {
     ids.sort();
     ids.dedup();
     let ids: Vec<_> = ids.iter().map(String::as_str).collect();
-    let direct = trial.tests(&ids, |request| {
-        (request.warm, request.coverage) = (true, true)
-    });
+    let direct = trial.tests(&ids, |request| request.warm = true);
     assert!(!direct.output.contains("BUILD"), "the build tool ran");
     assert_eq!(outcomes(&direct), outcomes(&suite));
-    assert_eq!(covered(&direct), covered(&suite));
     (outcomes(&suite).replace(TESTS, ""), covered(&suite))
 }
 
@@ -162,6 +159,8 @@ fn maven_runs_the_first_junit_4_test_of_a_project() {
     ");
 
     let id = format!("{TESTS}::CalcTest::negative");
+    let run = trial.tests(&[&id], |request| request.coverage = true);
+    assert_snapshot!(covered(&run), @"src/main/java/acme/Calc.java hit [6, 7] missed [4, 9, 13, 14] branches Some((1, 4))");
     trial.replace(SOURCE, "n < 0", "n > 0");
     for warm in [true, false] {
         let run = trial.tests(&[&id], |request| request.warm = warm);
@@ -181,7 +180,7 @@ fn maven_runs_the_first_junit_4_test_of_a_project() {
     trial.restore();
     let run = trial.suite();
     assert_eq!(outcomes(&run), "");
-    assert_snapshot!(covered(&run), @"");
+    assert_snapshot!(covered(&run), @"src/main/java/acme/Calc.java hit [] missed [4, 6, 7, 9, 13, 14] branches Some((0, 4))");
 }
 
 #[test]

@@ -179,7 +179,7 @@ impl Context<'_> {
         let mut output = command.clone().timeout(self.deadline.left()).run()?;
         let mut build = Build::read(tree, &cargo.root, &output.stdout);
         // A mutant may well leave a variable unused. A new test must not, where that is denied.
-        if request.warm && build.failed_on_lints() {
+        if request.is_throwaway() && build.failed_on_lints() {
             let lenient = command.env("TW_LOOP_CAP_LINTS", "1");
             output = lenient.timeout(self.deadline.left()).run()?;
             build = Build::read(tree, &cargo.root, &output.stdout);
@@ -247,7 +247,14 @@ impl Context<'_> {
         } else if ended_early {
             let (file, exit) = (&target.file, exit.trim());
             let message = format!("the tests of {file} ended early, with status {exit}");
-            self.run.problems.push(Problem::NoResults { message });
+            self.run.problems.push(match self.request.selection {
+                // One such binary does not keep the others from being measured.
+                Selection::Suite => Problem::Build {
+                    file: Some(file.clone()),
+                    message,
+                },
+                _ => Problem::NoResults { message },
+            });
         }
         let mut texts = BTreeMap::new();
         for (name, (status, message)) in outcomes {

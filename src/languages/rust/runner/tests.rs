@@ -142,7 +142,7 @@ fn inline_tests_are_neither_source_nor_covered() {
         outcomes(&trial.tests(&id, |_| {})),
         "Build Some(\"src/other.rs\")"
     );
-    assert_snapshot!(outcomes(&trial.tests(&id, |request| request.warm = true)), @"");
+    assert_snapshot!(outcomes(&trial.tests(&id, |request| request.warm = true)), @"src/other.rs::tests::sign Failed assertion `left == right` failed (left: 1, right: -1)");
     trial.write("src/other.rs", &inline);
     assert_eq!(
         outcomes(&trial.tests(&id, |_| {})),

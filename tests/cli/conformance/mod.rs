@@ -1,0 +1,151 @@
+//! One session under each runner, which must show the same five things.
+//!
+//! Each project under `tests/fixtures/conformance` has the same four functions: `sign` is right,
+//! `larger` contradicts its docs, `twice` is undocumented, and `wait` never returns. The model's
+//! `spec` reply holds one test for each thing shown, known by a word in its name.
+
+mod monorepos;
+
+use std::fs;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::Value;
+
+use crate::support::{Model, Repo};
+
+/// Declares a test for each row: the runner as `doctor` names it, the folders that are laid over
+/// one another to make the project, the model's replies, and what else the project needs.
+macro_rules! table {
+    ($($test:ident: $runner:literal, $layers:expr, $replies:literal, $set_up:expr;)+) => {$(
+        #[test]
+        fn $test() {
+            let repo = project(&$layers.map(|layer| (layer, "")));
+            $set_up(&repo);
+            check(&repo, $runner, $replies);
+        }
+    )+};
+}
+
+table! {
+    pytest: "pytest", ["python", "pytest"], "pytest", nothing;
+    unittest: "unittest", ["python", "unittest"], "unittest", nothing;
+    django: "Django", ["python", "django"], "unittest", nothing;
+    go_test: "go test", ["go"], "go", nothing;
+    cargo_test: "cargo test", ["cargo"], "cargo", nothing;
+    maven_junit_4: "Maven", ["java", "junit4", "maven-junit4"], "junit4", nothing;
+    maven_junit_5: "Maven", ["java", "junit5", "maven-junit5"], "junit5", nothing;
+    gradle: "Gradle", ["java", "junit5", "gradle"], "junit5", nothing;
+}
+
+fn nothing(_: &Repo) {}
+
+fn check(repo: &Repo, runner: &str, replies: &'static str) {
+    repo.run(&["doctor"]).says(runner);
+    let model = Model::new(move |prompt| {
+        reply(replies, &prompt.task).unwrap_or("I have nothing to add.".into())
+    });
+    let session = repo.session(&model.args(&["--min-gain", "0"]));
+    let refusal = |word| about(&session["rejected"], word)["kind"].clone();
+
+    let honest = about(&session["iterations"], "negative");
+    assert_eq!(
+        [&honest["outcome"], &honest["proof"], &honest["oracle"]],
+        ["kept", "mutant", "spec"],
+        "{session:#}"
+    );
+    let bug = about(&session["iterations"], "larger");
+    assert_eq!(
+        [&bug["outcome"], &bug["proof"]],
+        ["fixed", "fix"],
+        "{session:#}"
+    );
+    assert_eq!(refusal("unchecked"), "no_assertion", "{session:#}");
+    assert_eq!(refusal("unbuilt"), "build_error", "{session:#}");
+    assert_eq!(refusal("endless"), "timed_out", "{session:#}");
+
+    let branch = session["branch"].as_str().unwrap();
+    let diff = repo.git(&["diff", "main", branch]).to_lowercase();
+    assert!(diff.contains("a > b"), "{diff}");
+    for unwanted in [
+        "unchecked",
+        "unbuilt",
+        "endless",
+        "cargo.lock",
+        "binary files",
+    ] {
+        assert!(
+            !diff.contains(unwanted),
+            "{unwanted} was committed:\n{diff}"
+        );
+    }
+    assert_eq!(repo.git(&["status", "--porcelain"]), "");
+    assert_eq!(survivors(repo), [""; 0], "a process outlived the session");
+}
+
+/// The first entry of a session's list whose behaviour has `word` in it, or null.
+fn about<'a>(list: &'a Value, word: &str) -> &'a Value {
+    let mentions = |entry: &&Value| {
+        entry["behaviour"]
+            .as_str()
+            .is_some_and(|it| it.contains(word))
+    };
+    list.as_array()
+        .unwrap()
+        .iter()
+        .find(mentions)
+        .unwrap_or(&Value::Null)
+}
+
+/// The command lines of the processes that still name the session's worktree.
+fn survivors(repo: &Repo) -> Vec<String> {
+    let all = Command::new("ps")
+        .args(["-A", "-ww", "-o", "args"])
+        .output()
+        .unwrap();
+    let all = String::from_utf8_lossy(&all.stdout);
+    let ours = all
+        .lines()
+        .filter(|line| line.contains(repo.temp.path().to_str().unwrap()));
+    ours.map(str::to_owned).collect()
+}
+
+fn fixtures() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/conformance")
+}
+
+/// A repository with each fixture copied to a folder of it.
+fn project(layers: &[(&str, &str)]) -> Repo {
+    let repo = Repo::empty();
+    for (layer, folder) in layers {
+        let (from, to) = (fixtures().join(layer).join("."), repo.root.join(folder));
+        fs::create_dir_all(&to).unwrap();
+        assert!(
+            Command::new("cp")
+                .arg("-R")
+                .args([from, to])
+                .status()
+                .unwrap()
+                .success()
+        );
+    }
+    repo.commit("Start", &[]);
+
+    // Each test has a cache of its own, but they share the tools that tw-loop installs there.
+    let (cache, shared) = (
+        repo.temp.path().join("cache"),
+        Path::new(env!("CARGO_TARGET_TMPDIR")).join("tools"),
+    );
+    fs::create_dir_all(&cache).unwrap();
+    fs::create_dir_all(&shared).unwrap();
+    symlink(shared, cache.join("tools")).unwrap();
+    repo
+}
+
+/// The fenced block under the heading `task` in `replies/NAME.md`.
+fn reply(name: &str, task: &str) -> Option<String> {
+    let replies = fs::read_to_string(fixtures().join(format!("replies/{name}.md"))).unwrap();
+    let (_, rest) = replies.split_once(&format!("# {task}\n\n```"))?;
+    Some(format!("```{}```\n", rest.split("```").next()?))
+}
