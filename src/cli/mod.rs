@@ -1,5 +1,148 @@
-//! Flags and settings in, exit code out.
+//! Flags and settings in, exit code out. A file for each command.
 
-pub fn main() -> std::process::ExitCode {
-    todo!()
+mod apply;
+mod completions;
+mod context;
+mod coverage;
+mod demo;
+mod doctor;
+mod flags;
+mod questions;
+mod rank;
+mod resume;
+mod session;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use console::style;
+
+use self::context::{Context, Globals};
+use crate::error::{Error, Result};
+use crate::workspace::interrupt;
+
+const EXAMPLES: &str = "\
+Examples:
+  tw-loop                                  ten iterations on the files that need them most
+  tw-loop src/billing --model gpt-4.1      one folder, with a model (key in OPENAI_API_KEY)
+  tw-loop --base-url http://localhost:11434/v1 --model qwen3    with a local model
+  tw-loop rank                             what it would test, and why
+  tw-loop verify main..HEAD                prove the tests of a pull request
+
+Exit codes: 0 done; 1 a check said no; 2 usage or settings; 3 the project cannot be measured;
+4 the writer is unusable; 130 interrupted.";
+
+/// Writes tests, and commits each only once it has been seen to fail for the right reason.
+#[derive(Parser)]
+#[command(name = "tw-loop", version, after_help = EXAMPLES, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    session: session::Args,
+    #[command(flatten)]
+    globals: Globals,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// List the targets with their reasons, and what was skipped
+    Rank(rank::Args),
+    /// Show what the suite covers, per file
+    Coverage(coverage::Args),
+    /// Show what was detected, what is missing, and how to install it
+    Doctor(doctor::Args),
+    /// Run a real session on a bundled example
+    Demo(demo::Args),
+    /// Finish a session that was cut short
+    Resume(resume::Args),
+    /// Print shell completions, or the man page
+    Completions(completions::Args),
+}
+
+/// How a command ended, where it did not fail.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Exit {
+    Done,
+    /// A check said no.
+    Refused,
+}
+
+pub fn main() -> ExitCode {
+    match run(Cli::parse()) {
+        Ok(Exit::Done) => ExitCode::SUCCESS,
+        Ok(Exit::Refused) => ExitCode::from(1),
+        Err(error) => {
+            complain(&error);
+            ExitCode::from(error.exit_code())
+        }
+    }
+}
+
+fn run(cli: Cli) -> Result<Exit> {
+    interrupt::install()?;
+    if cli.globals.verbose > 1 {
+        let ours = tracing_subscriber::filter::Targets::new()
+            .with_target("tw_loop", tracing::Level::DEBUG);
+        let log = tracing_subscriber::fmt()
+            .with_writer(std::io::stderr)
+            .with_max_level(tracing::Level::DEBUG)
+            .finish();
+        let _ = tracing::subscriber::set_global_default(
+            tracing_subscriber::layer::SubscriberExt::with(log, ours),
+        );
+    }
+    let context = Context::new(cli.globals, cli.session.flags.layer())?;
+    match cli.command {
+        None => session::run(&context, &cli.session),
+        Some(Command::Rank(args)) => rank::run(&context, &args),
+        Some(Command::Coverage(args)) => coverage::run(&context, &args),
+        Some(Command::Doctor(args)) => doctor::run(&context, &args),
+        Some(Command::Demo(args)) => demo::run(&context, &args),
+        Some(Command::Resume(args)) => resume::run(&context, &args),
+        Some(Command::Completions(args)) => completions::run(&args),
+    }
+}
+
+fn complain(error: &Error) {
+    let mut text = format!(
+        "{} {}\n",
+        style("error:").for_stderr().red().bold(),
+        printable(&error.message)
+    );
+    if let Some(hint) = &error.hint {
+        text += &format!(
+            "{} {}\n",
+            style("hint:").for_stderr().cyan().bold(),
+            printable(hint)
+        );
+    }
+    let _ = std::io::stderr().write_all(text.as_bytes());
+}
+
+/// Writes a result to standard output. A reader that has gone, such as `head`, is no error.
+fn print(text: &str) {
+    let _ = writeln!(std::io::stdout(), "{}", printable(text.trim_end()));
+}
+
+fn print_json(document: &impl serde::Serialize) {
+    let _ = writeln!(
+        std::io::stdout(),
+        "{}",
+        serde_json::to_string_pretty(document).unwrap_or_default()
+    );
+}
+
+/// Text from a repository or a runner, with nothing that a terminal or a CI runner would obey.
+fn printable(text: &str) -> String {
+    let plain = console::strip_ansi_codes(text)
+        .replace(|c: char| c.is_control() && c != '\n' && c != '\t', "");
+    let lines = plain
+        .split('\n')
+        .map(|line| match line.trim_start().starts_with("::") {
+            true => line.replacen("::", ": :", 1),
+            false => line.replace("##[", "# #["),
+        });
+    lines.collect::<Vec<_>>().join("\n")
 }

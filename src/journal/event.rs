@@ -13,6 +13,9 @@ pub const FORMAT: u32 = 1;
 #[serde(tag = "event", rename_all = "snake_case")]
 pub enum Event {
     Started(Start),
+    Resumed {
+        max_iterations: u32,
+    },
     Notice {
         text: String,
     },
@@ -44,6 +47,15 @@ pub enum Event {
     },
     Iteration(Iteration),
     Finding(Finding),
+    /// The candidate became a question.
+    Settled {
+        candidate: usize,
+    },
+    /// The full suite failed from this commit on, so it and those after it are taken back.
+    Withdrawn {
+        from: String,
+        reason: String,
+    },
     Deferred(Deferral),
     TargetEnded {
         path: RepoPath,
@@ -74,7 +86,7 @@ pub struct Start {
     /// The paths that the session was limited to.
     pub scope: Vec<RepoPath>,
     pub max_iterations: u32,
-    /// The settings in force, for `resume`.
+    /// What the command line asked for, for `resume`.
     pub settings: serde_json::Value,
 }
 
@@ -164,6 +176,24 @@ pub struct Iteration {
     /// Why nothing was committed.
     pub reason: Option<String>,
     pub commit: Option<Commit>,
+}
+
+impl Iteration {
+    /// One that gained and committed nothing.
+    pub fn new(behaviour: String, target: RepoPath, outcome: Outcome) -> Self {
+        Self {
+            candidate: None,
+            behaviour,
+            target,
+            function: None,
+            outcome,
+            oracle: None,
+            gain: 0.0,
+            confirmed_bug: false,
+            reason: None,
+            commit: None,
+        }
+    }
 }
 
 /// What an iteration committed, with its evidence.

@@ -80,7 +80,13 @@ impl Summary {
         self.usage.seconds = seconds;
         match event {
             Event::Started(start) => self.start = start.clone(),
+            Event::Resumed { max_iterations } => {
+                self.start.max_iterations = *max_iterations;
+                self.stop = None;
+            }
             Event::Notice { .. } => {}
+            Event::Settled { candidate } => self.settle(Some(*candidate)),
+            Event::Withdrawn { from, reason } => self.withdraw(from, reason),
             Event::Warning { text } => self.warnings.push(text.clone()),
             Event::Baseline(baseline) => {
                 self.files = baseline.files.clone();
@@ -145,6 +151,17 @@ impl Summary {
             }
             Event::Measured { files } => self.files = files.clone(),
             Event::Stopped(stop) => self.stop = Some(stop.clone()),
+        }
+    }
+
+    fn withdraw(&mut self, from: &str, reason: &str) {
+        let committed = self.iterations.iter_mut().filter(|it| it.commit.is_some());
+        for iteration in
+            committed.skip_while(|it| it.commit.as_ref().is_some_and(|commit| commit.sha != from))
+        {
+            (iteration.outcome, iteration.gain, iteration.commit) =
+                (super::Outcome::Rejected, 0.0, None);
+            iteration.reason = Some(reason.to_owned());
         }
     }
 

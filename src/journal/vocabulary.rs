@@ -158,6 +158,7 @@ pub enum RefusalKind {
 
     // What a bug claim or a patch shows.
     WitnessDisagrees,
+    OpenFinding,
     PatchTooLarge,
     PatchSpecialCases,
     PatchStillRed,
@@ -233,3 +234,9 @@ pub struct Deferral {
     pub function: String,
     pub reason: String,
 }
+
+/// Ends the message of each commit that tw-loop makes, followed by the kind of proof.
+pub const PROOF_TRAILER: &str = "Tw-Loop-Proof:";
+
+/// Marks an `observed` test, for people and for a later fix that contradicts it.
+pub const OBSERVED_COMMENT: &str = "Pins observed behaviour, which no spec confirms.";

@@ -1,5 +1,254 @@
-//! A repository as a whole: its packages in a worktree, and the specs that people wrote for it.
+//! A repository as a whole: its packages in a worktree, their baseline, and the specs that people wrote.
 
+mod baseline;
+mod canary;
+mod ready_report;
+mod remedy;
 mod specs;
+mod target;
+mod timings;
 
-pub use specs::{SpecText, Specs};
+use std::time::Duration;
+
+use camino::Utf8Path;
+use itertools::Itertools;
+
+pub use baseline::{Baseline, SuiteRecord};
+pub use ready_report::read_ready_report;
+pub use specs::{ANSWERS_FILE, SpecText, Specs};
+pub use target::Target;
+pub use timings::Timings;
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::journal::{Edit, Journal, RepoPath};
+use crate::languages::{self, Language};
+use crate::runner::{self, Package, Problem, Run, RunRequest, Runner};
+use crate::settings::Settings;
+use crate::workspace::{Command, Repo, Worktree};
+
+/// A package, and the language whose files it runs. The user's own command runs any.
+pub struct Unit {
+    pub language: Option<&'static Language>,
+    pub package: Package,
+}
+
+impl Unit {
+    pub fn runner(&self) -> &dyn Runner {
+        self.package.runner.as_ref()
+    }
+
+    /// Such as "pytest with coverage.py in backend".
+    pub fn label(&self) -> String {
+        let description = self.runner().describe();
+        let tools = format!("{} with {}", description.runner, description.coverage);
+        match self.package.root.as_str() {
+            "" => tools,
+            root => format!("{tools} in {root}"),
+        }
+    }
+
+    fn holds(&self, path: &Utf8Path) -> bool {
+        let speaks = |ours: &Language| languages::of(path).is_some_and(|its| its.name == ours.name);
+        path.starts_with(&self.package.root) && self.language.is_none_or(speaks)
+    }
+}
+
+pub struct Project {
+    pub tree: Worktree,
+    pub units: Vec<Unit>,
+    pub settings: Settings,
+    pub timings: Timings,
+}
+
+impl Project {
+    /// Finds the packages that hold files in `scope` (all, if it is empty). Runs no project code.
+    pub fn detect(
+        repo: &Repo,
+        commit: &str,
+        settings: &Settings,
+        scope: &[RepoPath],
+    ) -> Result<Self> {
+        let tree = Worktree::create(repo, commit, settings)?;
+        Self::detect_in(tree, settings, scope)
+    }
+
+    /// As `detect`, and readies each package to run.
+    pub fn open(
+        repo: &Repo,
+        commit: &str,
+        settings: &Settings,
+        scope: &[RepoPath],
+        journal: &Journal,
+    ) -> Result<Self> {
+        let mut tree = Worktree::create(repo, commit, settings)?;
+        if let Some(script) = &settings.setup_command {
+            run_hook("setup_command", tree.shell(script).with_network(), settings)?;
+            tree.keep_untracked()?;
+        }
+        let mut project = Self::detect_in(tree, settings, scope)?;
+        if project.units.is_empty() {
+            return Err(no_runner(scope));
+        }
+        let mut prepared = vec![];
+        for unit in &mut project.units {
+            prepared.push(unit.package.runner.prepare(&project.tree));
+        }
+        for notice in project
+            .keep_working_units(prepared, journal)?
+            .into_iter()
+            .flatten()
+            .unique()
+        {
+            journal.notice(notice)?;
+        }
+        project.tree.keep_untracked()?;
+        Ok(project)
+    }
+
+    fn detect_in(tree: Worktree, settings: &Settings, scope: &[RepoPath]) -> Result<Self> {
+        let mut units = vec![];
+        for language in languages::ALL {
+            let packages = match (language.detect)(&tree, settings) {
+                // The user's own command needs no detected runner.
+                Err(error)
+                    if error.kind == ErrorKind::Unmeasurable
+                        && settings.coverage_command.is_some() =>
+                {
+                    vec![]
+                }
+                packages => packages?,
+            };
+            units.extend(packages.into_iter().map(|package| Unit {
+                language: Some(language),
+                package,
+            }));
+        }
+        let mut project = Self {
+            tree,
+            units,
+            settings: settings.clone(),
+            timings: Timings::default(),
+        };
+        project.keep_units_in(scope);
+        if settings.coverage_command.is_some() {
+            let detected = project.units.drain(..).map(|unit| unit.package).collect();
+            let package = runner::custom::package(&project.tree, settings, detected)?;
+            project.units = vec![Unit {
+                language: None,
+                package,
+            }];
+        }
+        Ok(project)
+    }
+
+    fn keep_units_in(&mut self, scope: &[RepoPath]) {
+        if scope.is_empty() {
+            return;
+        }
+        let in_scope = |file: &&RepoPath| scope.iter().any(|path| file.starts_with(path));
+        let files = self.tree.files().iter().filter(in_scope);
+        let needed: Vec<usize> = files
+            .filter_map(|file| self.unit_of(file))
+            .unique()
+            .collect();
+        let units = std::mem::take(&mut self.units).into_iter().enumerate();
+        self.units = units
+            .filter(|(index, _)| needed.contains(index))
+            .map(|(_, unit)| unit)
+            .collect();
+    }
+
+    /// Leaves out, with a warning, each unit whose result is an error, unless that is all of them:
+    /// a broken docs site should not keep the library beside it from being tested.
+    fn keep_working_units<T>(
+        &mut self,
+        results: Vec<Result<T>>,
+        journal: &Journal,
+    ) -> Result<Vec<T>> {
+        let any_works = results.iter().any(Result::is_ok);
+        let mut values = vec![];
+        for (unit, result) in std::mem::take(&mut self.units).into_iter().zip(results) {
+            match result {
+                Ok(value) => {
+                    values.push(value);
+                    self.units.push(unit);
+                }
+                Err(error) if any_works && error.kind == ErrorKind::Unmeasurable => {
+                    let hint = error
+                        .hint
+                        .map(|hint| format!(" ({hint})"))
+                        .unwrap_or_default();
+                    journal.warn(format!(
+                        "leaving out {}: {}{hint}",
+                        unit.label(),
+                        error.message
+                    ))?;
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(values)
+    }
+
+    /// The index of the innermost unit that holds `path`.
+    pub fn unit_of(&self, path: &Utf8Path) -> Option<usize> {
+        let holders = self
+            .units
+            .iter()
+            .enumerate()
+            .filter(|(_, unit)| unit.holds(path));
+        holders
+            .max_by_key(|(_, unit)| unit.package.root.as_str().len())
+            .map(|(index, _)| index)
+    }
+
+    /// Makes the worktree its commit plus `edits`, and nothing else.
+    pub fn load(&self, edits: &[Edit]) -> Result<()> {
+        self.tree.restore()?;
+        edits
+            .iter()
+            .try_for_each(|edit| self.tree.write(&edit.path, &edit.text))
+    }
+
+    /// Runs tests in the worktree as it is, and books the time under `activity`.
+    pub fn run(&self, unit: usize, activity: &'static str, request: &RunRequest) -> Result<Run> {
+        let runner = self.units[unit].runner();
+        let run = self
+            .timings
+            .time(activity, || runner.run(&self.tree, request))?;
+        if let Some(script) = &self.settings.reset_command
+            && run.problems.contains(&Problem::TimedOut)
+        {
+            run_hook("reset_command", self.tree.shell(script), &self.settings)?;
+        }
+        Ok(run)
+    }
+}
+
+fn run_hook(setting: &str, command: Command, settings: &Settings) -> Result<()> {
+    let output = command
+        .timeout(Duration::from_secs(settings.suite_timeout))
+        .run()?;
+    if output.success() {
+        return Ok(());
+    }
+    Err(
+        Error::unmeasurable(format!("{setting} failed:\n{}", output.excerpt()))
+            .hint("it runs in a fresh copy of the last commit; correct it there"),
+    )
+}
+
+pub fn no_runner(scope: &[RepoPath]) -> Error {
+    let place = match scope {
+        [] => "in the last commit".to_owned(),
+        paths => format!("for {}", paths.iter().join(", ")),
+    };
+    let known = languages::ALL
+        .iter()
+        .map(|language| language.name)
+        .join(", ");
+    Error::unmeasurable(format!("found no test runner {place}")).hint(format!(
+        "tw-loop detects {known}; for anything else, pass --coverage-command CMD, which runs the \
+         suite and writes a coverage report"
+    ))
+}

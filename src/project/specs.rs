@@ -1,6 +1,18 @@
-//! Text that people wrote about behaviour.
+//! Text that people wrote about behaviour, and the search for a quote in it.
 
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
+use itertools::Itertools;
+
+use crate::error::{Error, Result};
+use crate::journal::Citation;
+use crate::source::{Doc, Function, Module};
+use crate::workspace::{Worktree, text};
+
+pub const ANSWERS_FILE: &str = "tw-loop-answers.md";
+
+const MAX_SPEC_BYTES: u64 = 1 << 20;
+/// A shorter quote could be found anywhere.
+const MIN_QUOTE_CHARS: usize = 6;
 
 /// The README, docs, `--spec` files and answers. Doc comments are in the `Module`.
 #[derive(Debug, Default)]
@@ -12,4 +24,210 @@ pub struct Specs {
 pub struct SpecText {
     pub path: Utf8PathBuf,
     pub text: String,
+    /// The user pointed at it, so all of it bears on the session and it is not stale.
+    pub given: bool,
+}
+
+impl Specs {
+    /// `given` are absolute, or relative to the repository's root.
+    pub fn load(tree: &Worktree, given: &[Utf8PathBuf]) -> Result<Self> {
+        let root = &tree.repo().root;
+        let mut texts = vec![];
+        let answers = root.join(ANSWERS_FILE);
+        let answers = (answers.is_file() && !answers.is_symlink()).then_some(answers);
+        for path in given
+            .iter()
+            .map(|path| root.join(path))
+            .chain(answers)
+            .unique()
+        {
+            let size = path
+                .metadata()
+                .ok()
+                .filter(|file| file.is_file())
+                .map(|file| file.len());
+            if size.is_none_or(|size| size > MAX_SPEC_BYTES) {
+                return Err(Error::usage(format!(
+                    "the spec {path} is not a file of at most 1 MiB"
+                ))
+                .hint("give --spec a text file that describes the behaviour"));
+            }
+            let text = text::read(&path)?;
+            texts.push(SpecText {
+                path: path.strip_prefix(root).unwrap_or(&path).into(),
+                text,
+                given: true,
+            });
+        }
+        for path in tree.files().iter().filter(|path| is_manual(path)) {
+            let small = tree
+                .root()
+                .join(path)
+                .metadata()
+                .is_ok_and(|file| file.len() <= MAX_SPEC_BYTES);
+            if small && texts.iter().all(|spec| spec.path != *path) {
+                let text = tree.read(path)?.unwrap_or_default();
+                texts.push(SpecText {
+                    path: path.clone(),
+                    text,
+                    given: false,
+                });
+            }
+        }
+        Ok(Self { texts })
+    }
+
+    /// Finds `quote`, word for word. The function's own doc comment is searched first.
+    pub fn cite(
+        &self,
+        module: &Module,
+        function: Option<&Function>,
+        quote: &str,
+    ) -> Option<Citation> {
+        let own = function.and_then(|function| function.doc.as_ref());
+        let docs = own.into_iter().chain(docs_of(module));
+        let in_module = docs.map(|doc| (&module.path, doc.line, &doc.text));
+        let elsewhere = self.texts.iter().map(|spec| (&spec.path, 1, &spec.text));
+        in_module
+            .chain(elsewhere)
+            .find_map(|(path, first_line, text)| {
+                let line = first_line + line_of_quote(text, quote)?;
+                Some(Citation {
+                    path: path.clone(),
+                    line,
+                    text: quote.split_whitespace().join(" "),
+                })
+            })
+    }
+
+    pub fn was_given(&self, path: &Utf8Path) -> bool {
+        self.texts
+            .iter()
+            .any(|spec| spec.given && spec.path == path)
+    }
+
+    /// The paragraphs that use one of `names` as code, each with the paragraph after it.
+    /// A given spec comes whole.
+    pub fn passages(&self, names: &[&str]) -> Vec<(&Utf8Path, String)> {
+        let mut passages = vec![];
+        for spec in &self.texts {
+            let paragraphs: Vec<&str> = spec.text.split("\n\n").collect();
+            let names_one = |index: usize| {
+                names
+                    .iter()
+                    .any(|name| uses_as_code(paragraphs[index], name))
+            };
+            let relevant = (0..paragraphs.len()).filter(|&index| {
+                spec.given || names_one(index) || index.checked_sub(1).is_some_and(names_one)
+            });
+            let text = relevant.map(|index| paragraphs[index]).join("\n\n");
+            if !text.trim().is_empty() {
+                passages.push((spec.path.as_path(), text));
+            }
+        }
+        passages
+    }
+}
+
+fn docs_of(module: &Module) -> impl Iterator<Item = &Doc> {
+    let functions = module
+        .functions
+        .iter()
+        .filter_map(|function| function.doc.as_ref());
+    let definitions = module
+        .definitions
+        .iter()
+        .filter_map(|definition| definition.doc.as_ref());
+    functions.chain(definitions).chain(&module.doc)
+}
+
+/// A README or a page under `docs`. Histories describe the past, and are no spec.
+fn is_manual(path: &Utf8Path) -> bool {
+    let stem = path.file_stem().unwrap_or_default().to_lowercase();
+    let is_prose = match path.extension() {
+        Some(extension) => ["md", "mdx", "markdown", "rst", "txt", "adoc"].contains(&extension),
+        None => stem == "readme",
+    };
+    let under = |names: &[&str]| path.iter().any(|part| names.contains(&part));
+    let is_history = ["change", "history", "news", "release", "migrat", "upgrad"]
+        .iter()
+        .any(|word| stem.contains(word));
+    let is_foreign = under(&["node_modules", "vendor", "third_party"]);
+    is_prose && !is_history && !is_foreign && (stem == "readme" || under(&["doc", "docs"]))
+}
+
+fn uses_as_code(text: &str, name: &str) -> bool {
+    let is_word = |c: char| c.is_alphanumeric() || c == '_';
+    text.match_indices(name).any(|(start, _)| {
+        let before = text[..start].chars().next_back();
+        let after = text[start + name.len()..].chars().next();
+        let is_whole = !before.is_some_and(is_word) && !after.is_some_and(is_word);
+        let cannot_be_prose = name.contains('_') || name.chars().skip(1).any(char::is_uppercase);
+        is_whole && (cannot_be_prose || matches!(after, Some('(' | '`')))
+    })
+}
+
+/// The zero-based line where `quote` starts. Only the breaks between words may differ.
+fn line_of_quote(text: &str, quote: &str) -> Option<u32> {
+    let quote = quote.split_whitespace().join(" ");
+    if quote.chars().count() < MIN_QUOTE_CHARS {
+        return None;
+    }
+    let mut flat = String::new();
+    let mut line_starts = vec![];
+    for line in text.lines() {
+        line_starts.push(flat.len());
+        for word in line.split_whitespace() {
+            flat.push_str(word);
+            flat.push(' ');
+        }
+    }
+    let offset = flat.find(&quote)?;
+    u32::try_from(line_starts.partition_point(|start| *start <= offset) - 1).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_quote_is_found_across_line_breaks_and_only_word_for_word() {
+        let text = "Days left.\n\n   The deadline day\n   counts too.";
+        assert_eq!(line_of_quote(text, "The deadline day counts"), Some(2));
+        assert_eq!(line_of_quote(text, "counts  too."), Some(3));
+        assert_eq!(line_of_quote(text, "The deadline day does count"), None);
+        assert_eq!(line_of_quote(text, "day"), None);
+    }
+
+    #[test]
+    fn manuals_are_readmes_and_docs_but_not_histories() {
+        for (path, expected) in [
+            ("README", true),
+            ("pkg/Readme.rst", true),
+            ("docs/api/usage.md", true),
+            ("docs/changelog.md", false),
+            ("docs/conf.py", false),
+            ("notes.md", false),
+            ("vendor/x/README.md", false),
+        ] {
+            assert_eq!(is_manual(path.into()), expected, "{path}");
+        }
+    }
+
+    #[test]
+    fn passages_are_those_that_use_a_name_as_code() {
+        let text = "The total cost.\n\nCall `total` so:\n\n    x = 1\n\nUnrelated.".to_owned();
+        let specs = Specs {
+            texts: vec![SpecText {
+                path: "README.md".into(),
+                text,
+                given: false,
+            }],
+        };
+        assert_eq!(
+            specs.passages(&["total"])[0].1,
+            "Call `total` so:\n\n    x = 1"
+        );
+        assert!(specs.passages(&["cost"]).is_empty());
+    }
 }

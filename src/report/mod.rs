@@ -18,7 +18,7 @@ pub use html::html;
 pub use json::json;
 pub use markdown::{findings_markdown, markdown};
 pub use sarif::sarif;
-pub use terminal::{closing, terminal};
+pub use terminal::{closing, terminal, without_progress};
 
 use crate::error::{Context, Result};
 use crate::journal::Summary;

@@ -1,11 +1,12 @@
 //! A session as it runs: lines on standard error, under a progress bar where that is a terminal.
 
 use std::io::{IsTerminal, Write};
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use camino::Utf8Path;
 use console::{Style, style};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::text::line;
 use super::wording::{self, count};
@@ -14,6 +15,13 @@ use crate::journal::{
 };
 
 const MOST_NAMED: usize = 10;
+
+static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
+
+/// Hides the progress bar while `talk` has the terminal.
+pub fn without_progress<T>(talk: impl FnOnce() -> T) -> T {
+    BARS.suspend(talk)
+}
 
 /// Draws events on standard error. `quiet` leaves only warnings; `verbose` adds each rejection.
 pub fn terminal(quiet: bool, verbose: bool) -> Listener {
@@ -31,7 +39,7 @@ pub fn terminal(quiet: bool, verbose: bool) -> Listener {
         match event {
             Event::Stopped(_) => bar = None,
             _ if animated && !summary.start.base.is_empty() && is_progress(event) => {
-                bar.get_or_insert_with(|| new_bar(summary.start.max_iterations));
+                bar.get_or_insert_with(|| BARS.add(new_bar(summary.start.max_iterations)));
             }
             _ => {}
         }
@@ -169,6 +177,9 @@ pub(super) fn draw(event: &Event, summary: &Summary) -> Vec<String> {
             row("deferred", look.yellow(), &why)
         }
         Event::Iteration(_)
+        | Event::Resumed { .. }
+        | Event::Settled { .. }
+        | Event::Withdrawn { .. }
         | Event::Ranked(_)
         | Event::TargetEnded { .. }
         | Event::Measured { .. }

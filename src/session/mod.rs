@@ -1,1 +1,165 @@
-//! The loop.
+//! The loop: takes targets in order, drives the writer and the gate, and journals all that happens.
+
+mod commit;
+mod finish;
+mod investigate;
+mod message;
+mod pool;
+mod rounds;
+mod scope;
+mod start;
+mod stop;
+mod work;
+
+use std::collections::BTreeMap;
+
+pub use scope::{Scope, Shard};
+pub use start::new_writer;
+
+use self::stop::Ending;
+use self::work::Work;
+use crate::coverage::Coverage;
+use crate::error::{Error, ErrorKind, Result};
+use crate::gate::Gate;
+use crate::journal::{Event, Journal, RankedTarget, RepoPath, Stop, StopReason};
+use crate::project::{Baseline, Project, Specs, Timings};
+use crate::settings::Settings;
+use crate::workspace::{Repo, interrupt};
+use crate::writer::Writer;
+
+/// Shown a patch under `--fix ask`; says whether to commit it.
+pub type Approve = fn(&str) -> bool;
+
+/// What a session is asked to do. Its journal has begun, and may hold earlier work.
+pub struct Plan<'a> {
+    pub repo: &'a Repo,
+    pub settings: &'a Settings,
+    pub scope: &'a Scope,
+    pub journal: &'a Journal,
+    pub tapes: crate::llm::Tapes,
+    pub approve: Approve,
+}
+
+/// How a session ended. Its journal holds the rest.
+pub struct Finished {
+    /// The final coverage, if the baseline was ever measured.
+    pub coverage: Option<Coverage>,
+    /// What cut it short, where that is a failure.
+    pub error: Option<Error>,
+}
+
+/// The project as it stands at the session's latest commit.
+struct Session {
+    project: Project,
+    baseline: Baseline,
+    specs: Specs,
+    journal: Journal,
+    scope: Scope,
+    importers: BTreeMap<RepoPath, Vec<RepoPath>>,
+    base: String,
+    approve: Approve,
+    /// The coverage comes from a whole run of the suite at this commit, and is not a running sum.
+    measured: bool,
+}
+
+/// Runs a session to its stop. An error means that it has none, and can be resumed.
+pub fn run(plan: Plan) -> Result<Finished> {
+    let journal = plan.journal;
+    let (mut session, mut writer) = match Session::start(&plan) {
+        Ok(started) => started,
+        Err(error) if error.kind == ErrorKind::Interrupted => {
+            record_stop(journal, ending_of(&error)?, &Timings::default())?;
+            return Ok(Finished {
+                coverage: None,
+                error: Some(error),
+            });
+        }
+        Err(error) => return Err(error),
+    };
+    let mut outcome = session.take_targets(writer.as_mut());
+    if let Err(error) = session.finish() {
+        outcome = Err(error);
+    }
+    let ending = outcome.clone().or_else(|error| ending_of(&error))?;
+    record_stop(journal, ending, &session.project.timings)?;
+    let error = outcome
+        .err()
+        .filter(|error| error.kind != ErrorKind::Budget);
+    Ok(Finished {
+        coverage: Some(session.baseline.coverage),
+        error,
+    })
+}
+
+impl Session {
+    fn take_targets(&mut self, writer: &mut dyn Writer) -> Result<Ending> {
+        loop {
+            if let Some(ending) = self.ending()? {
+                return Ok(ending);
+            }
+            let Some(target) = self.next_target() else {
+                return Ok(self
+                    .journal
+                    .read(|summary| stop::ending_without_targets(summary, self.settings())));
+            };
+            if let Some(work) = Work::begin(self, writer, &target)? {
+                work.run()?;
+            }
+        }
+    }
+
+    fn next_target(&self) -> Option<RankedTarget> {
+        self.journal.read(|summary| {
+            let has_ended = |path: &RepoPath| {
+                summary
+                    .targets
+                    .iter()
+                    .any(|taken| taken.path == *path && taken.end.is_some())
+            };
+            summary
+                .ranking
+                .targets
+                .iter()
+                .find(|target| !has_ended(&target.path))
+                .cloned()
+        })
+    }
+
+    fn ending(&self) -> Result<Option<Ending>> {
+        interrupt::check()?;
+        let seconds = self.journal.seconds();
+        Ok(self
+            .journal
+            .read(|summary| stop::session_ending(summary, self.settings(), seconds)))
+    }
+
+    fn gate(&self) -> Gate<'_> {
+        Gate {
+            project: &self.project,
+            baseline: &self.baseline,
+        }
+    }
+
+    fn settings(&self) -> &Settings {
+        &self.project.settings
+    }
+}
+
+/// The stop that an error amounts to; the error itself if it is none.
+fn ending_of(error: &Error) -> Result<Ending> {
+    let reason = match error.kind {
+        ErrorKind::Budget => StopReason::Budget,
+        ErrorKind::Writer => StopReason::WriterFailed,
+        ErrorKind::Interrupted => StopReason::Interrupted,
+        ErrorKind::Usage | ErrorKind::Unmeasurable => return Err(error.clone()),
+    };
+    Ok((reason, error.message.clone()))
+}
+
+fn record_stop(journal: &Journal, (reason, detail): Ending, timings: &Timings) -> Result<()> {
+    journal.record(Event::Stopped(Stop {
+        reason,
+        detail,
+        timings: timings.seconds(),
+    }))
+}

@@ -100,6 +100,8 @@ pass_env: []
 services: []
 # Seconds that the baseline may take. Later limits derive from how long it took.
 suite_timeout: 3600
+# Seconds that one new test may take. By default three times the baseline, and at least 10.
+test_timeout: null
 # Never install a missing coverage tool into tw-loop's cache.
 no_install: false
 # auto, bubblewrap, landlock or none. Trusted.

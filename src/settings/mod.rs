@@ -1,6 +1,7 @@
 //! Settings, layered: defaults, the user's file, the repository's file, the environment, flags.
 
 mod layers;
+mod validate;
 
 use std::collections::BTreeMap;
 
@@ -8,7 +9,7 @@ use camino::Utf8PathBuf;
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
-pub use layers::{Layer, Loaded, REPOSITORY_FILE, load};
+pub use layers::{Layer, REPOSITORY_FILE, SettingsFile, Sources, load};
 
 /// Every setting with its default and its meaning; also the template that `init` writes.
 pub const DEFAULTS: &str = include_str!("defaults.yaml");
@@ -66,6 +67,7 @@ pub struct Settings {
     pub pass_env: Vec<String>,
     pub services: Vec<String>,
     pub suite_timeout: u64,
+    pub test_timeout: Option<u64>,
     pub no_install: bool,
     pub sandbox: SandboxKind,
     pub memory_limit: u64,

@@ -32,6 +32,13 @@ pub struct Syntax {
     pub mutation: Mutation,
 }
 
+impl Syntax {
+    /// Whether tests may lie inside a source file such as `path`.
+    pub fn has_inline_tests(&self, path: &Utf8Path) -> bool {
+        (self.queries)(path).structure.0.contains("@inline_test")
+    }
+}
+
 /// A function or class whose visibility is in question.
 pub struct Declared<'a> {
     pub name: &'a str,

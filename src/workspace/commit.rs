@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::repo::run_git;
 use super::{Command, Repo, text};
 use crate::error::{Context, Error, Result};
-use crate::journal::Edit;
+use crate::journal::{Edit, RepoPath};
 
 /// A signing program that waits for a passphrase must not hold an unattended session for ever.
 const SIGNING_LIMIT: Duration = Duration::from_secs(120);
@@ -26,6 +26,30 @@ impl Repo {
         let update = ["update-index", "-z", "--index-info"];
         run_git(git.clone().stdin(records), &update)?;
         // A partial clone need not fetch the files that this commit leaves alone.
+        let tree = run_git(git, &["write-tree", "--missing-ok"])?;
+        self.commit_tree(tree.trim(), parent, message)
+    }
+
+    /// As `write_commit`, for `paths` as they are in the user's checkout.
+    pub fn write_checkout(
+        &self,
+        parent: &str,
+        paths: &[RepoPath],
+        message: &str,
+    ) -> Result<String> {
+        let folder = tempfile::tempdir().cannot("make a temporary folder")?;
+        let git = self.git_with_index(&folder.path().join("index").to_string_lossy());
+        let names: String = paths.iter().map(|path| format!("{path}\0")).collect();
+        run_git(git.clone(), &["read-tree", parent])?;
+        let update = [
+            "update-index",
+            "--add",
+            "--remove",
+            "--replace",
+            "-z",
+            "--stdin",
+        ];
+        run_git(git.clone().stdin(names), &update)?;
         let tree = run_git(git, &["write-tree", "--missing-ok"])?;
         self.commit_tree(tree.trim(), parent, message)
     }

@@ -38,6 +38,19 @@ pub fn encode_like(original: &[u8], text: &str, path: &Utf8Path) -> Result<Vec<u
     Ok(bytes)
 }
 
+/// A change of one file, as `git apply` reads it. Empty where nothing changed.
+pub fn unified_diff(path: &Utf8Path, old: &str, new: &str) -> String {
+    let before = if old.is_empty() {
+        "/dev/null".to_owned()
+    } else {
+        format!("a/{path}")
+    };
+    similar::TextDiff::from_lines(old, new)
+        .unified_diff()
+        .header(&before, &format!("b/{path}"))
+        .to_string()
+}
+
 struct Saved<'a> {
     mark: &'a [u8],
     encoding: &'static Encoding,

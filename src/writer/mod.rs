@@ -1,8 +1,14 @@
 //! Proposes tests and patches. Never judges them.
 
 pub mod builtin;
+mod examples_first;
+pub mod model;
+mod prompts;
 
 use std::collections::BTreeSet;
+
+pub use examples_first::ExamplesFirst;
+pub use prompts::Prompts;
 
 use crate::coverage::FileCoverage;
 use crate::error::Result;
@@ -15,8 +21,11 @@ use crate::source::{Function, Module, Mutant};
 use crate::workspace::Worktree;
 
 /// All that a writer is told about one target.
+#[derive(Clone, Copy)]
 pub struct Brief<'a> {
     pub tree: &'a Worktree,
+    /// The commit that the session began at.
+    pub base: &'a str,
     pub runner: &'a dyn Runner,
     pub language: &'static Language,
     pub module: &'a Module,
@@ -32,6 +41,8 @@ pub struct Brief<'a> {
     pub survivors: &'a [Mutant],
     /// How often this writer was asked for new tests of this target before.
     pub round: u32,
+    /// The try that this is within its round, from 1.
+    pub attempt: u32,
     /// Whether the round before this one led to a commit.
     pub last_round_gained: bool,
     pub settings: &'a Settings,
@@ -44,6 +55,15 @@ pub struct Proposal {
     pub questions: Vec<Question>,
     /// Why a whole reply or diff gave no candidate.
     pub refusals: Vec<Refusal>,
+}
+
+impl Proposal {
+    pub fn extend(&mut self, other: Proposal) {
+        self.candidates.extend(other.candidates);
+        self.deferrals.extend(other.deferrals);
+        self.questions.extend(other.questions);
+        self.refusals.extend(other.refusals);
+    }
 }
 
 /// A behaviour that is specified nowhere.

@@ -1,0 +1,97 @@
+//! Whether a test checks a documented example or error that no other test does.
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use itertools::Itertools;
+use regex::Regex;
+
+use super::{Admitted, Gate};
+use crate::error::Result;
+use crate::project::Target;
+use crate::testfile::TestFile;
+
+static VALUE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#""([^"\n]*)"|\B'([^'\n]*)'\B|\b(\d+(?:\.\d+)?)\b"#).expect("the pattern is valid")
+});
+static ERROR_NAME: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"\b(?:[A-Z]\w*(?:Error|Exception)|Err[A-Z]\w*)\b").expect("the pattern is valid")
+});
+
+/// The numbers and the contents of the strings in some text.
+pub fn values_in(text: &str) -> BTreeSet<&str> {
+    let groups = VALUE
+        .captures_iter(text)
+        .filter_map(|found| found.iter().skip(1).flatten().next());
+    groups.map(|group| group.as_str()).collect()
+}
+
+pub fn errors_in(text: &str) -> BTreeSet<&str> {
+    ERROR_NAME
+        .find_iter(text)
+        .map(|name| name.as_str())
+        .collect()
+}
+
+impl Gate<'_> {
+    /// "example" or "error", if the test is the first to check one.
+    pub(super) fn unchecked_documentation(
+        &self,
+        target: &Target,
+        admitted: &Admitted,
+    ) -> Result<Option<&'static str>> {
+        let Some(function) = admitted
+            .function
+            .as_ref()
+            .and_then(|name| target.module.function(name))
+        else {
+            return Ok(None);
+        };
+        let quote = admitted
+            .citation
+            .as_ref()
+            .map_or("", |citation| &citation.text);
+        let doc = function.doc.as_ref().map_or("", |doc| &doc.text);
+        let test = &admitted.test.text;
+        let errors = &(&errors_in(doc) | &errors_in(quote)) & &errors_in(test);
+        let values = &values_in(quote) & &values_in(test);
+        let passing = &self.baseline.suites[target.unit].passing;
+        let runs_doc_tests =
+            target.home.path != target.path() && passing.iter().any(|id| id.file == target.path());
+        let is_example =
+            !runs_doc_tests && !values.is_empty() && quote.contains(&format!("{}(", function.name));
+        if errors.is_empty() && !is_example {
+            return Ok(None);
+        }
+        let mut others = vec![];
+        for path in passing.iter().map(|id| &id.file).dedup() {
+            let text = self
+                .project
+                .tree
+                .read(path)?
+                .filter(|text| text.contains(&function.name));
+            if text.is_some()
+                && let Some(text) = self.committed_text(path)?
+            {
+                let tests = TestFile::parse(target.language.tests, path, &text).tests;
+                others.extend(
+                    tests
+                        .into_iter()
+                        .filter(|test| test.mentions.contains(&function.name)),
+                );
+            }
+        }
+        let is_checked = |facts: &BTreeSet<&str>, find: fn(&str) -> BTreeSet<&str>| {
+            others
+                .iter()
+                .any(|other| find(&other.text).is_superset(facts))
+        };
+        Ok(if !errors.is_empty() && !is_checked(&errors, errors_in) {
+            Some("error")
+        } else if is_example && !is_checked(&values, values_in) {
+            Some("example")
+        } else {
+            None
+        })
+    }
+}

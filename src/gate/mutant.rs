@@ -1,0 +1,242 @@
+//! The `mutant` proof: a passing test fails, by its own check, once a line that it covers is broken.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use itertools::Itertools;
+use regex::Regex;
+
+use super::{
+    Admitted, Failure, Gain, Gate, Green, KnownCaught, Proven, Staged, Verdict, headline, refuse,
+};
+use crate::coverage::FileCoverage;
+use crate::journal::{Red, RefusalKind};
+use crate::project::Target;
+use crate::runner::RunRequest;
+use crate::source::{Mutant, MutantKind};
+
+/// A mutant that loops for ever costs this long at least.
+const MIN_MUTANT_LIMIT: Duration = Duration::from_secs(5);
+
+static NOTHING: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\b(None|undefined|null)\b").expect("the pattern is valid"));
+
+/// What is known of a green test when its proof begins.
+pub struct Grounds<'a> {
+    pub admitted: &'a Admitted,
+    pub green: &'a Green,
+    /// Mutants that the suite is known to miss and the test to catch.
+    pub catches: &'a [Mutant],
+    /// Given where a test with no other gain may earn its place by a mutant that the suite misses.
+    pub known_caught: Option<&'a KnownCaught>,
+}
+
+/// A mutant that a test caught, and how the test failed.
+pub struct Catch<'m> {
+    pub mutant: &'m Mutant,
+    pub message: String,
+}
+
+impl Catch<'_> {
+    pub fn red(&self, target: &Target) -> Red {
+        let Mutant {
+            line,
+            before,
+            after,
+            ..
+        } = self.mutant.clone();
+        Red::Mutant {
+            path: target.path().into(),
+            line,
+            before,
+            after,
+            message: self.message.clone(),
+        }
+    }
+}
+
+impl Gate<'_> {
+    /// Shows that a green test adds something, can fail, and passes every time.
+    pub fn prove(&self, target: &Target, staged: Staged, grounds: &Grounds) -> Verdict<Proven> {
+        let (catch, adds) = self.earn(target, &staged, grounds)?;
+        let red = catch.red(target);
+        let green_runs = 1 + self.check_stable(target, &staged, &[])?;
+        Ok(Proven {
+            staged,
+            red,
+            adds,
+            green_runs,
+        })
+    }
+
+    fn earn<'m>(
+        &self,
+        target: &'m Target,
+        staged: &Staged,
+        grounds: &Grounds<'m>,
+    ) -> Verdict<(Catch<'m>, String)> {
+        let Grounds {
+            admitted, green, ..
+        } = grounds;
+        let missed_by_suite = "a mutant that the suite missed".to_owned();
+        let catch_any = |mutants: Vec<&'m Mutant>| {
+            self.first_catch(target, staged, &admitted.test.text, green, mutants)
+        };
+        if !grounds.catches.is_empty() {
+            return Ok((
+                catch_any(grounds.catches.iter().collect())?,
+                missed_by_suite,
+            ));
+        }
+        let gain = Gain::between(&target.coverage, &green.covered);
+        if gain.reaches_function(&target.module) {
+            let gained: Vec<_> = gain
+                .all_lines()
+                .filter_map(|line| target.module.function_at(line))
+                .collect();
+            let in_gained = |mutant: &&Mutant| {
+                gained
+                    .iter()
+                    .any(|function| function.qualified == mutant.function)
+            };
+            let mutants = reached(target, &green.covered).filter(in_gained);
+            return Ok((catch_any(in_order(mutants, &gain))?, gain.in_words()));
+        }
+        let mut mutants = in_order(reached(target, &green.covered), &gain);
+        if mutants.is_empty() {
+            return refuse(
+                RefusalKind::NoGain,
+                format!("it runs no logic in {}", target.path()),
+            );
+        }
+        mutants.sort_by_key(|mutant| Some(&mutant.function) != admitted.function.as_ref());
+        if let Some(what) = self.unchecked_documentation(target, admitted)? {
+            return Ok((
+                catch_any(mutants)?,
+                format!("a documented {what} that nothing checked"),
+            ));
+        }
+        let Some(known_caught) = grounds.known_caught else {
+            return refuse(RefusalKind::NoGain, "it adds no line or branch");
+        };
+        mutants.retain(|mutant| !known_caught.contains(mutant));
+        for mutant in mutants.into_iter().take(self.project.settings.max_mutants) {
+            if let Some(catch) = self.catch(target, staged, &admitted.test.text, green, mutant)?
+                && !self.suite_catches(target, mutant, known_caught)?
+            {
+                return Ok((catch, missed_by_suite));
+            }
+        }
+        refuse(
+            RefusalKind::NoGain,
+            "it adds no line or branch, and catches no mutant that the suite misses",
+        )
+    }
+
+    /// Tries `mutants` in order, up to the limit. `test` is the test's own text.
+    pub fn first_catch<'m>(
+        &self,
+        target: &Target,
+        staged: &Staged,
+        test: &str,
+        green: &Green,
+        mutants: Vec<&'m Mutant>,
+    ) -> Verdict<Catch<'m>> {
+        let tried = &mutants[..mutants.len().min(self.project.settings.max_mutants)];
+        for mutant in tried {
+            if let Some(catch) = self.catch(target, staged, test, green, mutant)? {
+                return Ok(catch);
+            }
+        }
+        let detail = match tried
+            .iter()
+            .map(|mutant| mutant.line)
+            .sorted()
+            .dedup()
+            .join(", ")
+        {
+            lines if lines.is_empty() => {
+                "the lines that it adds hold nothing that could be broken".to_owned()
+            }
+            lines => format!(
+                "its assertions did not fail for any deliberate break of {}:{lines}; check exact results",
+                target.path()
+            ),
+        };
+        refuse(RefusalKind::NoMutantCaught, detail)
+    }
+
+    pub(super) fn catch<'m>(
+        &self,
+        target: &Target,
+        staged: &Staged,
+        test: &str,
+        green: &Green,
+        mutant: &'m Mutant,
+    ) -> Verdict<Option<Catch<'m>>> {
+        self.project
+            .load(&staged.with_source(target, target.module.mutated(mutant))?)?;
+        let request = self.alone(target, &staged.id);
+        let timeout = request
+            .timeout
+            .min((green.elapsed * 5).max(MIN_MUTANT_LIMIT));
+        let run = self
+            .project
+            .run(target.unit, "mutants", &RunRequest { timeout, ..request })?;
+        let Some(Failure::Assertion(message)) = Failure::of(&run) else {
+            return Ok(None);
+        };
+        let message = headline(&message);
+        // Any check at all notices a result that has gone missing.
+        let returned_nothing = NOTHING.is_match(&message) && !NOTHING.is_match(test);
+        Ok((!returned_nothing).then_some(Catch { mutant, message }))
+    }
+}
+
+/// The target's mutants on lines that a test runs.
+pub fn reached<'t>(target: &'t Target, covered: &FileCoverage) -> impl Iterator<Item = &'t Mutant> {
+    target
+        .mutants
+        .iter()
+        .filter(|mutant| match covered.lines.get(&mutant.line) {
+            Some(ran) => *ran,
+            None => covered.covers(mutant.statement_line),
+        })
+}
+
+/// Nearest to the gain first, and one for each line before a second for any. Every third is an
+/// altered result: it says less to a reader than a swapped operator, but an exact check never misses it.
+pub fn in_order<'m>(mutants: impl Iterator<Item = &'m Mutant>, gain: &Gain) -> Vec<&'m Mutant> {
+    let distance = |mutant: &Mutant| {
+        let to = |line: u32| {
+            line.abs_diff(mutant.line)
+                .min(line.abs_diff(mutant.statement_line))
+        };
+        gain.all_lines().map(to).min().unwrap_or(0).min(2)
+    };
+    let mut seen: HashMap<u32, usize> = HashMap::new();
+    let keyed = mutants
+        .sorted_by_key(|mutant| (mutant.line, mutant.kind))
+        .map(|mutant| {
+            let earlier = seen.entry(mutant.line).or_default();
+            *earlier += usize::from(mutant.kind != MutantKind::Result);
+            (
+                (distance(mutant), *earlier, std::cmp::Reverse(mutant.line)),
+                mutant,
+            )
+        });
+    let ordered = keyed
+        .sorted_by_key(|(key, _)| *key)
+        .map(|(_, mutant)| mutant);
+    let (results, others): (Vec<_>, Vec<_>) =
+        ordered.partition(|mutant| mutant.kind == MutantKind::Result);
+    let mut results = results.into_iter();
+    let mut order = vec![];
+    for pair in others.chunks(2) {
+        order.extend(pair);
+        order.extend(results.next());
+    }
+    order.extend(results);
+    order
+}

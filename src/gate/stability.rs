@@ -1,0 +1,104 @@
+//! Reruns a test under other hash seeds, time zones and orders. One failure refuses it.
+
+use std::slice;
+
+use super::{Failure, Gate, Staged, Verdict, headline, refuse};
+use crate::journal::{Edit, RefusalKind};
+use crate::project::{SuiteRecord, Target};
+use crate::runner::{Run, RunRequest, Selection, Status};
+
+/// The variation from which runners also reverse the order.
+const REORDERED: u32 = 2;
+
+impl Gate<'_> {
+    /// Returns the number of runs. `without` is the tree that the test joins.
+    pub fn check_stable(&self, target: &Target, staged: &Staged, without: &[Edit]) -> Verdict<u32> {
+        let runs = self.project.settings.stability_runs;
+        let has_neighbours = self.baseline.suites[target.unit]
+            .passing
+            .iter()
+            .any(|id| id.file == staged.id.file);
+        // Loaded once, so that a test which depends on what its last run left behind shows it.
+        self.project.load(&staged.edits)?;
+        for variation in 1..=runs {
+            if variation == REORDERED
+                && has_neighbours
+                && self.check_reordered(target, staged, without)?
+            {
+                continue;
+            }
+            let request = RunRequest {
+                variation,
+                ..self.alone(target, &staged.id)
+            };
+            if let Some(failure) =
+                Failure::of(&self.project.run(target.unit, "reruns", &request)?)
+            {
+                return flaky(failure.message());
+            }
+        }
+        Ok(runs)
+    }
+
+    /// Runs the test's whole file backwards. Returns whether that showed the test itself passing.
+    fn check_reordered(&self, target: &Target, staged: &Staged, without: &[Edit]) -> Verdict<bool> {
+        let record = &self.baseline.suites[target.unit];
+        let run_file = || {
+            let request = RunRequest::new(
+                Selection::Files(slice::from_ref(&staged.id.file)),
+                record.suite_limit(),
+            );
+            self.project.run(
+                target.unit,
+                "reruns",
+                &RunRequest {
+                    variation: REORDERED,
+                    warm: true,
+                    ..request
+                },
+            )
+        };
+        let run = run_file()?;
+        let with = SuiteRecord::of(&run);
+        if with.unreliable.contains(&staged.id) {
+            return flaky(failure_of(&run, &staged.id));
+        }
+        let mut broken = &with.unreliable & &record.passing;
+        if !broken.is_empty() {
+            self.project.load(without)?;
+            broken = &broken - &SuiteRecord::of(&run_file()?).unreliable;
+            self.project.load(&staged.edits)?;
+        }
+        if !broken.is_empty() {
+            broken = &broken & &SuiteRecord::of(&run_file()?).unreliable;
+        }
+        match broken.first() {
+            Some(old) => refuse(
+                RefusalKind::BreaksSuite,
+                format!(
+                    "{old} fails when it runs after this test; undo what the test changes: {}",
+                    headline(failure_of(&run, old))
+                ),
+            ),
+            None => Ok(with.passing.contains(&staged.id)),
+        }
+    }
+}
+
+pub(super) fn failure_of<'r>(run: &'r Run, id: &crate::journal::TestId) -> &'r str {
+    let failed = run
+        .results
+        .iter()
+        .find(|result| result.id == *id && result.status != Status::Passed);
+    failed.map_or("it no longer runs", |result| &result.message)
+}
+
+fn flaky<T>(message: &str) -> Verdict<T> {
+    refuse(
+        RefusalKind::Flaky,
+        format!(
+            "it passed, then failed under another hash seed, time zone or order: {}",
+            headline(message)
+        ),
+    )
+}

@@ -1,0 +1,208 @@
+//! Turns a candidate into the edits that a commit of it would hold.
+
+use camino::Utf8Path;
+use heck::ToSnakeCase;
+use itertools::Itertools;
+use similar::{ChangeTag, TextDiff};
+
+use super::{Admitted, Gate, Verdict};
+use crate::error::Result;
+use crate::journal::{Edit, OBSERVED_COMMENT, Oracle, RepoPath, TestId};
+use crate::project::Target;
+use crate::testfile::{Placement, TestFile};
+
+const MAX_COMMENT_CHARS: usize = 72;
+const TOPIC_WORDS: usize = 5;
+
+/// A test in its place.
+#[derive(Debug, Clone)]
+pub struct Staged {
+    pub id: TestId,
+    pub edits: Vec<Edit>,
+    /// How to place it again, where it shares a file with the source that gets mutated or patched.
+    recipe: Option<Recipe>,
+}
+
+#[derive(Debug, Clone)]
+struct Recipe {
+    code: String,
+    comment: Option<String>,
+}
+
+impl Staged {
+    /// A test that the worktree's commit already holds.
+    pub fn committed(id: TestId) -> Self {
+        Self {
+            id,
+            edits: vec![],
+            recipe: None,
+        }
+    }
+
+    /// The edits, with `source` as the target's text.
+    pub(super) fn with_source(&self, target: &Target, source: String) -> Verdict<Vec<Edit>> {
+        let path = target.path();
+        let text = match &self.recipe {
+            Some(recipe) if self.id.file == path => {
+                let placement = Placement {
+                    comment: recipe.comment.as_deref(),
+                    before: None,
+                };
+                TestFile::parse(target.language.tests, path, &source)
+                    .place(&recipe.code, &placement)?
+                    .text
+            }
+            _ => source,
+        };
+        let others = self.edits.iter().filter(|edit| edit.path != path).cloned();
+        Ok(others
+            .chain([Edit {
+                path: path.into(),
+                text,
+            }])
+            .collect())
+    }
+
+    pub(super) fn text_of(&self, path: &Utf8Path) -> Option<&str> {
+        self.edits
+            .iter()
+            .find(|edit| edit.path == path)
+            .map(|edit| edit.text.as_str())
+    }
+}
+
+impl Gate<'_> {
+    /// Places a test at the end of the target's test file.
+    pub fn stage(&self, target: &Target, admitted: &Admitted) -> Verdict<Staged> {
+        let path = admitted
+            .candidate
+            .file
+            .as_ref()
+            .unwrap_or(&target.home.path);
+        self.stage_at(target, admitted, path, &target.home.companions, None)
+    }
+
+    /// Places the test of a session's `nth` fix apart from where other tests go, so that its commit
+    /// can be dropped alone: before an old test, or in a file of its own where there is none.
+    pub fn stage_fix(
+        &self,
+        target: &Target,
+        admitted: &Admitted,
+        base: &str,
+        nth: usize,
+    ) -> Verdict<Staged> {
+        let home = &target.home.path;
+        if admitted.candidate.file.is_some() || home == target.path() {
+            return self.stage(target, admitted);
+        }
+        if let Some(old) = self.project.tree.repo().read(base, home)? {
+            let old = TestFile::parse(target.language.tests, home, &old);
+            let before = old
+                .tests
+                .iter()
+                .rev()
+                .nth(nth)
+                .map(|test| test.name.as_slice());
+            return self.stage_at(target, admitted, home, &[], before);
+        }
+        let words = admitted.candidate.behaviour.to_snake_case();
+        let topic = words
+            .split('_')
+            .filter(|word| word.is_ascii())
+            .take(TOPIC_WORDS)
+            .join("_");
+        let runner = self.project.units[target.unit].runner();
+        let own = runner.test_home(&self.project.tree, target.path(), Some(&topic))?;
+        if own.module != target.home.module || topic.is_empty() {
+            return self.stage(target, admitted);
+        }
+        self.stage_at(target, admitted, &own.path, &own.companions, None)
+    }
+
+    fn stage_at(
+        &self,
+        target: &Target,
+        admitted: &Admitted,
+        path: &RepoPath,
+        companions: &[RepoPath],
+        before: Option<&[String]>,
+    ) -> Verdict<Staged> {
+        let old = self.committed_text(path)?.unwrap_or_default();
+        let recipe = Recipe {
+            code: admitted.candidate.code.clone(),
+            comment: comment_for(admitted),
+        };
+        let placement = Placement {
+            comment: recipe.comment.as_deref(),
+            before,
+        };
+        let placed =
+            TestFile::parse(target.language.tests, path, &old).place(&recipe.code, &placement)?;
+        let is_new = |path: &&RepoPath| self.project.tree.files().binary_search(path).is_err();
+        let mut edits = vec![Edit {
+            path: path.clone(),
+            text: placed.text,
+        }];
+        edits.extend(companions.iter().filter(is_new).map(|path| Edit {
+            path: path.clone(),
+            text: String::new(),
+        }));
+        edits.extend(
+            admitted
+                .candidate
+                .support
+                .iter()
+                .filter(|edit| is_new(&&edit.path))
+                .cloned(),
+        );
+        Ok(Staged {
+            id: TestId {
+                file: path.clone(),
+                name: placed.name,
+            },
+            edits,
+            recipe: Some(recipe),
+        })
+    }
+
+    /// Runs the project's formatter over the test file, unless it would touch lines that were there.
+    pub fn format(&self, target: &Target, mut staged: Staged) -> Result<Staged> {
+        let runner = self.project.units[target.unit].runner();
+        let old = self.committed_text(&staged.id.file)?.unwrap_or_default();
+        if let Some(edit) = staged
+            .edits
+            .iter_mut()
+            .find(|edit| edit.path == staged.id.file)
+            && let Some(formatted) = runner.format(&self.project.tree, &edit.path, &edit.text)?
+            && lines_removed(&old, &formatted) <= lines_removed(&old, &edit.text)
+        {
+            edit.text = formatted;
+        }
+        Ok(staged)
+    }
+
+    /// A file as the worktree's commit has it, whatever is loaded on top.
+    pub(super) fn committed_text(&self, path: &Utf8Path) -> Result<Option<String>> {
+        let tree = &self.project.tree;
+        tree.repo().read(tree.commit(), path)
+    }
+}
+
+fn lines_removed(old: &str, new: &str) -> usize {
+    TextDiff::from_lines(old, new)
+        .iter_all_changes()
+        .filter(|change| change.tag() == ChangeTag::Delete)
+        .count()
+}
+
+fn comment_for(admitted: &Admitted) -> Option<String> {
+    match (admitted.oracle, &admitted.citation) {
+        (Oracle::Observed, _) => Some(OBSERVED_COMMENT.to_owned()),
+        // A transcribed example would only repeat the test below it.
+        (_, Some(citation)) if !admitted.candidate.transcribed => Some(format!(
+            "Spec: \"{}\"",
+            console::truncate_str(&citation.text, MAX_COMMENT_CHARS, "...")
+        )),
+        _ => None,
+    }
+}

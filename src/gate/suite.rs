@@ -1,0 +1,305 @@
+//! The last step: the project's own check, then the full suite with the new test in it.
+
+use std::collections::BTreeSet;
+use std::slice;
+
+use super::stability::failure_of;
+use super::{Gate, Proven, Staged, Verdict, headline, refuse};
+use crate::coverage::Coverage;
+use crate::error::Result;
+use crate::journal::{Edit, OBSERVED_COMMENT, Red, RefusalKind, TestId};
+use crate::project::{Baseline, SuiteRecord, Target};
+use crate::runner::{Problem, Run, RunRequest, Selection};
+use crate::settings::SuitePolicy;
+use crate::testfile::TestFile;
+
+/// A proven test, in a tree whose suite is green.
+pub struct Sealed {
+    proven: Proven,
+    /// How each suite stands with the test in it.
+    suites: Vec<SuiteRecord>,
+    /// Fresh numbers, where the suite ran under coverage.
+    coverage: Option<Coverage>,
+    flaky: BTreeSet<TestId>,
+    cases: usize,
+    seconds: f64,
+}
+
+impl Sealed {
+    pub fn proven(&self) -> &Proven {
+        &self.proven
+    }
+
+    /// Old tests that turned out to fail only sometimes.
+    pub fn flaky(&self) -> &BTreeSet<TestId> {
+        &self.flaky
+    }
+
+    /// How many cases passed, and in how many seconds.
+    pub fn suite_size(&self) -> (usize, f64) {
+        (self.cases, self.seconds)
+    }
+
+    /// Brings `baseline` up to the commit of this test. Returns whether its coverage was measured anew.
+    pub fn update(&self, baseline: &mut Baseline) -> bool {
+        baseline.suites.clone_from(&self.suites);
+        if let Some(coverage) = &self.coverage {
+            baseline.coverage.files.extend(coverage.files.clone());
+        }
+        self.coverage.is_some()
+    }
+}
+
+impl Gate<'_> {
+    /// `measure` also takes coverage, which a change of the target's text always does.
+    pub fn seal(&self, target: &Target, mut proven: Proven, measure: bool) -> Verdict<Sealed> {
+        self.run_check_command(&proven.staged.edits)?;
+        let is_fix = matches!(proven.red, Red::Fix { .. });
+        let measure = measure || proven.staged.text_of(target.path()).is_some();
+        let affected_only = self.project.settings.suite == SuitePolicy::Affected && !measure;
+        let mut suites = self.baseline.suites.clone();
+        let mut coverage = measure.then(Coverage::default);
+        let (mut flaky, mut cases, mut seconds) = (BTreeSet::new(), 0, 0.0);
+        // A new test cannot break another package, but a fix can.
+        for unit in (0..suites.len()).filter(|unit| is_fix || *unit == target.unit) {
+            let file = proven.staged.id.file.clone();
+            let selection = if affected_only {
+                Selection::Files(slice::from_ref(&file))
+            } else {
+                Selection::Suite
+            };
+            let record = &mut suites[unit];
+            let request = RunRequest {
+                coverage: measure,
+                ..RunRequest::new(selection, record.suite_limit())
+            };
+            let mut run = self.run_suite(unit, &proven.staged.edits, &request)?;
+            if let Red::Fix { replaced, .. } = &mut proven.red {
+                let removed = self.remove_contradicted(
+                    target,
+                    &mut proven.staged,
+                    &broken(record, &request, &run),
+                )?;
+                if !removed.is_empty() {
+                    record.passing.retain(|id| !removed.contains(id));
+                    replaced.extend(removed.iter().map(TestId::to_string));
+                    run = self.run_suite(unit, &proven.staged.edits, &request)?;
+                }
+            }
+            check_ran(record, &run)?;
+            if unit == target.unit {
+                check_new_test(record, &request, &run, &proven.staged.id)?;
+            }
+            let unsteady = self.assign_blame(unit, record, &request, &run, &proven.staged)?;
+            let now = SuiteRecord::of(&run);
+            (cases, seconds) = (cases + now.cases, seconds + now.elapsed.as_secs_f64());
+            record.unreliable.extend(unsteady.iter().cloned());
+            record.passing.extend(now.passing);
+            record.passing.retain(|id| !record.unreliable.contains(id));
+            record.cases = record.cases.max(now.cases);
+            flaky.extend(unsteady);
+            if let (Some(all), Some(measured)) = (&mut coverage, &run.coverage) {
+                all.merge(measured);
+            }
+        }
+        proven.green_runs += 1;
+        Ok(Sealed {
+            proven,
+            suites,
+            coverage,
+            flaky,
+            cases,
+            seconds,
+        })
+    }
+
+    /// The whole suite at the worktree's commit: its coverage, and the tests that no longer pass.
+    pub fn remeasure(&self) -> Result<(Coverage, BTreeSet<TestId>)> {
+        let mut coverage = Coverage::default();
+        let mut failing = BTreeSet::new();
+        for (unit, record) in self.baseline.suites.iter().enumerate() {
+            let request = RunRequest {
+                coverage: true,
+                ..RunRequest::new(Selection::Suite, record.suite_limit())
+            };
+            let run = self.run_suite(unit, &[], &request)?;
+            failing.extend(broken(record, &request, &run));
+            coverage.merge(&run.coverage.unwrap_or_default());
+        }
+        Ok((coverage, failing))
+    }
+
+    /// Whether any of `tests` fails in a run of the whole suite at the worktree's commit.
+    pub fn fails_any(&self, tests: &BTreeSet<TestId>) -> Result<bool> {
+        for (unit, record) in self.baseline.suites.iter().enumerate() {
+            let run = self.run_suite(
+                unit,
+                &[],
+                &RunRequest::new(Selection::Suite, record.suite_limit()),
+            )?;
+            if check_ran(record, &run).is_err()
+                || !SuiteRecord::of(&run).unreliable.is_disjoint(tests)
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn run_suite(&self, unit: usize, edits: &[Edit], request: &RunRequest) -> Result<Run> {
+        self.project.load(edits)?;
+        self.project.run(unit, "suite", request)
+    }
+
+    /// Refuses `edits` if the project's `check_command` fails on them.
+    pub fn run_check_command(&self, edits: &[Edit]) -> Verdict<()> {
+        let settings = &self.project.settings;
+        let Some(script) = &settings.check_command else {
+            return Ok(());
+        };
+        self.project.load(edits)?;
+        let command = self
+            .project
+            .tree
+            .shell(script)
+            .timeout(std::time::Duration::from_secs(settings.suite_timeout));
+        let output = self
+            .project
+            .timings
+            .time("check_command", || command.run())?;
+        if output.success() {
+            return Ok(());
+        }
+        refuse(
+            RefusalKind::CheckFailed,
+            format!("`{script}` fails:\n{}", output.excerpt()),
+        )
+    }
+
+    /// An old test that fails is rerun without the change and with it. Returns those that are
+    /// flaky; refuses the change if any fails only with it, both times.
+    fn assign_blame(
+        &self,
+        unit: usize,
+        record: &SuiteRecord,
+        request: &RunRequest,
+        run: &Run,
+        staged: &Staged,
+    ) -> Verdict<BTreeSet<TestId>> {
+        let suspects = broken(record, request, run);
+        let request = RunRequest {
+            coverage: false,
+            ..request.clone()
+        };
+        let mut blamed = suspects.clone();
+        if !blamed.is_empty() {
+            blamed = &blamed - &broken(record, &request, &self.run_suite(unit, &[], &request)?);
+        }
+        if !blamed.is_empty() {
+            let again = self.run_suite(unit, &staged.edits, &request)?;
+            blamed = &blamed & &broken(record, &request, &again);
+            blamed.extend(SuiteRecord::of(&again).unreliable.take(&staged.id));
+        }
+        let Some(old) = blamed.first() else {
+            return Ok(suspects);
+        };
+        let message = headline(failure_of(run, old));
+        refuse(
+            RefusalKind::BreaksSuite,
+            format!("{old} passes without this change and fails with it: {message}"),
+        )
+    }
+
+    /// Takes out of `staged` those of the `broken` tests that only pinned observed behaviour.
+    fn remove_contradicted(
+        &self,
+        target: &Target,
+        staged: &mut Staged,
+        broken: &BTreeSet<TestId>,
+    ) -> Result<Vec<TestId>> {
+        let mut removed = vec![];
+        for id in broken {
+            let text = match staged.text_of(&id.file) {
+                Some(text) => text.to_owned(),
+                None => self.committed_text(&id.file)?.unwrap_or_default(),
+            };
+            let file = TestFile::parse(target.language.tests, &id.file, &text);
+            let is_pin = |test: &&crate::testfile::Test| {
+                test.name == id.name
+                    && test
+                        .comments
+                        .iter()
+                        .any(|comment| comment.trim() == OBSERVED_COMMENT)
+            };
+            if let Some(pin) = file.tests.iter().find(is_pin) {
+                staged.edits.retain(|edit| edit.path != id.file);
+                staged.edits.push(Edit {
+                    path: id.file.clone(),
+                    text: file.without(pin),
+                });
+                removed.push(id.clone());
+            }
+        }
+        Ok(removed)
+    }
+}
+
+/// Tests that passed before, were asked for, and did not pass in `run`.
+fn broken(record: &SuiteRecord, request: &RunRequest, run: &Run) -> BTreeSet<TestId> {
+    let asked = |id: &&TestId| match request.selection {
+        Selection::Files(files) => files.contains(&id.file),
+        _ => true,
+    };
+    record
+        .passing
+        .difference(&SuiteRecord::of(run).passing)
+        .filter(asked)
+        .cloned()
+        .collect()
+}
+
+fn check_ran(record: &SuiteRecord, run: &Run) -> Verdict<()> {
+    for problem in &run.problems {
+        let detail = match problem {
+            Problem::Build { file, .. } if record.unloadable.contains(file) => continue,
+            Problem::Build { message, .. } | Problem::NoResults { message } => headline(message),
+            Problem::TimedOut => format!("it did not end in {} s", record.suite_limit().as_secs()),
+        };
+        return refuse(
+            RefusalKind::BreaksSuite,
+            format!("the suite no longer runs: {detail}"),
+        );
+    }
+    Ok(())
+}
+
+/// The project's ordinary command must collect the test, and it must pass there too.
+fn check_new_test(
+    record: &SuiteRecord,
+    request: &RunRequest,
+    run: &Run,
+    id: &TestId,
+) -> Verdict<()> {
+    let now = SuiteRecord::of(run);
+    let is_new = |other: &&TestId| {
+        other.file == id.file
+            && !record.passing.contains(other)
+            && !record.unreliable.contains(other)
+    };
+    if let Some(failed) = now.unreliable.iter().find(is_new) {
+        let message = headline(failure_of(run, failed));
+        return refuse(
+            RefusalKind::Flaky,
+            format!("it passes alone, and fails in the suite: {message}"),
+        );
+    }
+    // A table's title may be a template, which the suite reports filled in.
+    let more_passed = matches!(request.selection, Selection::Suite) && now.cases > record.cases;
+    if now.passing.contains(id) || now.passing.iter().any(|other| is_new(&other)) || more_passed {
+        return Ok(());
+    }
+    refuse(
+        RefusalKind::NotRun,
+        format!("the project's own test command does not run {id}"),
+    )
+}

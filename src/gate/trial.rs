@@ -1,0 +1,264 @@
+//! Runs one test alone, and names how it ended.
+
+use std::slice;
+use std::time::Duration;
+
+use similar::{DiffOp, TextDiff};
+
+use super::{Gate, Staged, Verdict, headline};
+use crate::coverage::{Branch, FileCoverage};
+use crate::error::Result;
+use crate::journal::{Edit, Refusal, RefusalKind, TestId};
+use crate::project::Target;
+use crate::runner::{Problem, Run, RunRequest, Selection, Status};
+
+pub enum Trial {
+    Green(Green),
+    NotGreen(Failure),
+}
+
+/// A test that passes alone.
+#[derive(Debug, Clone)]
+pub struct Green {
+    /// What it covers of the target.
+    pub covered: FileCoverage,
+    pub elapsed: Duration,
+}
+
+/// How a test did not pass. Only `Assertion` is red as it stands.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Failure {
+    /// The test's own check failed.
+    Assertion(String),
+    /// The code under test raised or panicked.
+    Raised(String),
+    Hung,
+    /// The test's own code or set-up broke.
+    Errored(String),
+    Build(String),
+    Skipped,
+    NotRun(String),
+}
+
+impl Failure {
+    /// `None` if the run shows that each case of its one test passed.
+    pub fn of(run: &Run) -> Option<Self> {
+        let with = |status| {
+            run.results
+                .iter()
+                .find(|result| result.status == status)
+                .map(|result| result.message.clone())
+        };
+        let problem = run.problems.first().map(|problem| match problem {
+            Problem::Build { message, .. } => Self::Build(message.clone()),
+            Problem::TimedOut => Self::Hung,
+            Problem::NoResults { message } => Self::NotRun(message.clone()),
+        });
+        problem
+            .or_else(|| with(Status::Failed).map(Self::Assertion))
+            .or_else(|| with(Status::Raised).map(Self::Raised))
+            .or_else(|| with(Status::Errored).map(Self::Errored))
+            .or_else(|| with(Status::Skipped).map(|_| Self::Skipped))
+            .or_else(|| {
+                run.results
+                    .is_empty()
+                    .then(|| Self::NotRun("the runner did not collect it".into()))
+            })
+    }
+
+    pub fn message(&self) -> &str {
+        match self {
+            Self::Assertion(text)
+            | Self::Raised(text)
+            | Self::Errored(text)
+            | Self::Build(text)
+            | Self::NotRun(text) => text,
+            Self::Hung => "it did not end within the time limit (`test_timeout`)",
+            Self::Skipped => "it was skipped, or is expected to fail",
+        }
+    }
+
+    /// The refusal of a test that should have passed.
+    pub fn refusal(&self) -> Refusal {
+        let kind = match self {
+            Self::Assertion(_) => RefusalKind::WrongExpectation,
+            Self::Raised(_) | Self::Errored(_) => RefusalKind::Crashed,
+            Self::Hung => RefusalKind::TimedOut,
+            Self::Build(_) => RefusalKind::BuildError,
+            Self::Skipped => RefusalKind::Skipped,
+            Self::NotRun(_) => RefusalKind::NotRun,
+        };
+        // A traceback through the code under test would show its body to the writer.
+        match self {
+            Self::Raised(message) => Refusal::new(kind, headline(message)),
+            _ => Refusal::new(kind, console::truncate_str(self.message(), 1500, "…")),
+        }
+    }
+}
+
+impl Gate<'_> {
+    /// Runs a test alone on today's code, under coverage.
+    pub fn trial(&self, target: &Target, staged: &Staged) -> Result<Trial> {
+        self.project.load(&staged.edits)?;
+        let request = RunRequest {
+            coverage: true,
+            ..self.alone(target, &staged.id)
+        };
+        let run = self.project.run(target.unit, "trials", &request)?;
+        if let Some(failure) = Failure::of(&run) {
+            return Ok(Trial::NotGreen(failure));
+        }
+        let mut covered = run
+            .coverage
+            .and_then(|mut all| all.files.remove(target.path()))
+            .unwrap_or_default();
+        if let Some(with_test) = staged.text_of(target.path()) {
+            covered = renumbered(&covered, with_test, &target.module.text);
+        }
+        Ok(Trial::Green(Green {
+            covered,
+            elapsed: run.elapsed,
+        }))
+    }
+
+    /// Runs a test alone on the tree that `edits` make. `None` if it passes.
+    pub(super) fn failure_on(
+        &self,
+        target: &Target,
+        id: &TestId,
+        edits: &[Edit],
+    ) -> Result<Option<Failure>> {
+        self.project.load(edits)?;
+        Ok(Failure::of(&self.project.run(
+            target.unit,
+            "trials",
+            &self.alone(target, id),
+        )?))
+    }
+
+    /// As `failure_on`, with `source` as the target's text.
+    pub(super) fn failure_with(
+        &self,
+        target: &Target,
+        staged: &Staged,
+        source: &str,
+    ) -> Verdict<Option<Failure>> {
+        Ok(self.failure_on(
+            target,
+            &staged.id,
+            &staged.with_source(target, source.to_owned())?,
+        )?)
+    }
+
+    pub(super) fn alone<'id>(&self, target: &Target, id: &'id TestId) -> RunRequest<'id> {
+        let request = RunRequest::new(
+            Selection::Tests(slice::from_ref(id)),
+            self.test_limit(target.unit),
+        );
+        RunRequest {
+            warm: true,
+            ..request
+        }
+    }
+}
+
+/// Coverage of `measured`, in the line numbers of `original`: an inline test moves the lines below it.
+fn renumbered(covered: &FileCoverage, measured: &str, original: &str) -> FileCoverage {
+    let diff = TextDiff::from_lines(original, measured);
+    let original_line = |line: u32| {
+        let index = (line as usize).checked_sub(1)?;
+        diff.ops().iter().find_map(|op| match *op {
+            DiffOp::Equal {
+                old_index,
+                new_index,
+                len,
+            } if (new_index..new_index + len).contains(&index) => {
+                u32::try_from(old_index + index - new_index + 1).ok()
+            }
+            _ => None,
+        })
+    };
+    let moved = |(branch, hit): (&Branch, &bool)| {
+        Some((
+            Branch {
+                line: original_line(branch.line)?,
+                id: branch.id.clone(),
+            },
+            *hit,
+        ))
+    };
+    FileCoverage {
+        lines: covered
+            .lines
+            .iter()
+            .filter_map(|(line, hit)| Some((original_line(*line)?, *hit)))
+            .collect(),
+        branches: covered
+            .branches
+            .as_ref()
+            .map(|branches| branches.iter().filter_map(moved).collect()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::runner::TestResult;
+
+    fn failure(statuses: &[Status], problems: &[Problem]) -> Option<Failure> {
+        let result = |status: &Status| TestResult {
+            id: TestId {
+                file: "t".into(),
+                name: vec![],
+            },
+            case: None,
+            status: *status,
+            message: "m".into(),
+        };
+        Failure::of(&Run {
+            results: statuses.iter().map(result).collect(),
+            problems: problems.to_vec(),
+            ..Run::default()
+        })
+    }
+
+    #[test]
+    fn only_a_run_in_which_every_case_passed_is_green() {
+        assert_eq!(failure(&[Status::Passed, Status::Passed], &[]), None);
+        assert_eq!(
+            failure(&[Status::Passed, Status::Skipped], &[]),
+            Some(Failure::Skipped)
+        );
+        assert_eq!(
+            failure(&[Status::Passed], &[Problem::TimedOut]),
+            Some(Failure::Hung)
+        );
+        assert!(matches!(failure(&[], &[]), Some(Failure::NotRun(_))));
+    }
+
+    #[test]
+    fn a_failed_check_outranks_a_crash_but_not_a_build_error() {
+        assert_eq!(
+            failure(&[Status::Raised, Status::Failed], &[]),
+            Some(Failure::Assertion("m".into()))
+        );
+        let build = Problem::Build {
+            file: None,
+            message: "b".into(),
+        };
+        assert_eq!(
+            failure(&[Status::Failed], &[build]),
+            Some(Failure::Build("b".into()))
+        );
+    }
+
+    #[test]
+    fn lines_below_an_inline_test_keep_their_numbers() {
+        let covered = FileCoverage {
+            lines: [(1, false), (2, true), (3, true)].into(),
+            branches: None,
+        };
+        let moved = renumbered(&covered, "a\ntest\nb\n", "a\nb\n");
+        assert_eq!(moved.lines, [(1, false), (2, true)].into());
+    }
+}

@@ -1,0 +1,152 @@
+//! Weighs a second witness against a red test.
+
+use super::documented::{errors_in, values_in};
+use super::{Admitted, Failure, Gate, Staged, decided, headline};
+use crate::error::Result;
+use crate::journal::{Candidate, Citation};
+use crate::project::{Specs, Target};
+use crate::testfile::TestFile;
+
+/// A witness may name one test so: it takes inputs that the writer of the patch never sees.
+const OTHER_INPUT: &str = "other_input";
+const MAX_WITNESS_TESTS: usize = 6;
+
+pub enum Testimony {
+    /// The witness is red too. Unless it is `certain` that both expect the same, only a patch
+    /// that satisfies both can show it.
+    Red { certain: bool, tests: Vec<Admitted> },
+    /// The witness passes on today's code.
+    Contradicts,
+    /// It holds no test that is red or green.
+    Unusable,
+}
+
+impl Failure {
+    /// Whether this is red for a `fix`: the test's check failed, the promised result did not come,
+    /// or a name that the spec gives is missing.
+    pub fn counts_against(
+        &self,
+        target: &Target,
+        admitted: &Admitted,
+        citation: &Citation,
+    ) -> bool {
+        let message = match self {
+            Self::Assertion(_) | Self::Raised(_) | Self::Hung => return true,
+            Self::Build(message) | Self::Errored(message) => message,
+            Self::Skipped | Self::NotRun(_) => return false,
+        };
+        let function = admitted
+            .function
+            .as_ref()
+            .and_then(|name| target.module.function(name));
+        let doc = function
+            .and_then(|function| function.doc.as_ref())
+            .map_or("", |doc| &doc.text);
+        let spec = format!("{doc}\n{}", citation.text);
+        let is_defined = |name: &str| {
+            let docs = target
+                .module
+                .functions
+                .iter()
+                .filter_map(|function| function.doc.as_ref());
+            let in_docs: usize = docs
+                .chain(&target.module.doc)
+                .map(|doc| doc.text.matches(name).count())
+                .sum();
+            target.module.text.matches(name).count() > in_docs
+        };
+        // At the very start, the name is the kind of the error and not its subject.
+        let is_complained_of = |name: &str| message.contains(name) && !message.starts_with(name);
+        let names = errors_in(&spec);
+        names.iter().any(|name| {
+            admitted.test.text.contains(name) && is_complained_of(name) && !is_defined(name)
+        })
+    }
+
+    /// Whether two red tests complain of the same values.
+    fn agrees_with(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Assertion(ours), Self::Assertion(theirs)) => {
+                let (ours, theirs) = (headline(ours), headline(theirs));
+                let named = |text| &errors_in(text) - &["AssertionError"].into();
+                values_in(&ours) == values_in(&theirs) && named(&ours) == named(&theirs)
+            }
+            _ => std::mem::discriminant(self) == std::mem::discriminant(other),
+        }
+    }
+}
+
+impl Gate<'_> {
+    /// Runs the tests in the witness's `code` on today's source.
+    pub fn hear(
+        &self,
+        target: &Target,
+        specs: &Specs,
+        (red, failure, citation): (&Admitted, &Failure, &Citation),
+        code: &str,
+    ) -> Result<Testimony> {
+        let file = TestFile::parse(target.language.tests, &target.home.path, code);
+        let (mut unseen, mut unsure, mut passed) = (vec![], None, false);
+        let mut agreeing = None;
+        for test in file.tests.iter().take(MAX_WITNESS_TESTS) {
+            let candidate = Candidate {
+                code: file.isolate(test),
+                quote: None,
+                ..red.candidate.clone()
+            };
+            let Ok(witness) = Admitted::new(target, specs, &candidate) else {
+                continue;
+            };
+            if heck::AsSnakeCase(test.name.join("_"))
+                .to_string()
+                .contains(OTHER_INPUT)
+            {
+                unseen.push(witness);
+                continue;
+            }
+            if agreeing.is_some() {
+                continue;
+            }
+            let Ok(Staged { id, edits, .. }) = decided(self.stage(target, &witness))? else {
+                continue;
+            };
+            match self.failure_on(target, &id, &edits)? {
+                None => passed = true,
+                Some(its) if its.counts_against(target, &witness, citation) => {
+                    if its.agrees_with(failure) {
+                        agreeing = Some(witness);
+                    } else {
+                        unsure.get_or_insert(witness);
+                    }
+                }
+                Some(_) => {}
+            }
+        }
+        let certain = agreeing.is_some();
+        Ok(match agreeing.or(unsure.filter(|_| !passed)) {
+            Some(witness) => Testimony::Red {
+                certain,
+                tests: [vec![witness], unseen].concat(),
+            },
+            None if passed => Testimony::Contradicts,
+            None => Testimony::Unusable,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn red_tests_agree_when_they_complain_of_the_same_values() {
+        let failed = |message: &str| Failure::Assertion(message.into());
+        assert!(
+            failed("assert 4 == 5\n + where 4 = f(1)")
+                .agrees_with(&failed("AssertionError: 4 != 5"))
+        );
+        assert!(!failed("assert 4 == 5").agrees_with(&failed("assert 4 == 6")));
+        assert!(!failed("DID NOT RAISE ValueError").agrees_with(&failed("DID NOT RAISE KeyError")));
+        assert!(!failed("assert 4 == 5").agrees_with(&Failure::Hung));
+    }
+}

@@ -1,0 +1,109 @@
+//! Reads a failing baseline for what the suite lacks, and names the setting that supplies it.
+
+use std::sync::LazyLock;
+
+use itertools::Itertools;
+use regex::Regex;
+
+use crate::runner::{Problem, Run, Status};
+use crate::workspace::Worktree;
+
+const SHOWN_FAILURES: usize = 5;
+
+pub struct Remedy {
+    pub advice: String,
+    /// The suite wants a service, a variable or a file that a setting can supply.
+    pub wants_setting: bool,
+}
+
+fn pattern(source: &str) -> Regex {
+    Regex::new(source).expect("the pattern is valid")
+}
+
+static SERVICE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i)connection ?refused|ECONNREFUSED|could not connect|connection to server .* failed|can't connect to",
+    )
+});
+static VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r#"KeyError: '([A-Z][A-Z0-9_]{2,})'|(?i:env(?:ironment)? var(?:iable)?s?):? [`'"]?([A-Z][A-Z0-9_]{2,})|\b([A-Z][A-Z0-9]*_[A-Z0-9_]+)[`'"]? (?:env\w* variable|is not set|not set|must be set|is required)"#,
+    )
+});
+static MISSING_FILE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r#"(?i)(?:no such file|ENOENT)[^'"\n]*['"]([^'"\n]+)['"]|open (\S+): no such file"#)
+});
+static MISSING_PACKAGE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?:No module named|Cannot find (?:module|package)) '([^'.][^']*)'"));
+
+pub fn for_run(tree: &Worktree, run: &Run) -> Option<Remedy> {
+    let text = failures(run).map(|(_, message)| message).join("\n");
+    let captured = |pattern: &Regex| -> Vec<String> {
+        let groups = pattern
+            .captures_iter(&text)
+            .filter_map(|found| found.iter().skip(1).flatten().next());
+        groups.map(|group| group.as_str().to_owned()).collect()
+    };
+    let setting = |advice: String| {
+        Some(Remedy {
+            advice,
+            wants_setting: true,
+        })
+    };
+    if SERVICE.is_match(&text) {
+        return setting(
+            "the suite needs a service, and tests have no network; start it and pass --service HOST:PORT (the `services` setting)".into(),
+        );
+    }
+    let left_behind = |path: &str| {
+        let path = camino::Utf8Path::new(path);
+        let path = path.strip_prefix(tree.root()).unwrap_or(path);
+        let only_in_checkout = path.is_relative()
+            && tree.repo().root.join(path).exists()
+            && !tree.root().join(path).exists();
+        only_in_checkout.then(|| path.to_string())
+    };
+    if let Some(path) = captured(&MISSING_FILE)
+        .iter()
+        .find_map(|path| left_behind(path))
+    {
+        return setting(format!(
+            "the suite needs {path}, which is not committed; pass --copy-file {path} (the `copy_files` setting)"
+        ));
+    }
+    if let Some(name) = captured(&VARIABLE).first() {
+        let dotenv = left_behind(".env")
+            .map(|_| ", or --copy-file .env (`copy_files`)")
+            .unwrap_or_default();
+        return setting(format!(
+            "the suite needs the variable {name}; set it under `env` in tw-loop.yaml, or pass --pass-env {name} (`pass_env`){dotenv}"
+        ));
+    }
+    captured(&MISSING_PACKAGE).first().map(|name| Remedy {
+        advice: format!("install `{name}` and the project's other test dependencies, or commit it if it is your own file"),
+        wants_setting: false,
+    })
+}
+
+/// The first few failures, one a line.
+pub fn first_failures(run: &Run) -> String {
+    let lines = failures(run)
+        .map(|(name, message)| format!("  {name}: {}", message.lines().next().unwrap_or_default()));
+    lines.take(SHOWN_FAILURES).join("\n")
+}
+
+fn failures(run: &Run) -> impl Iterator<Item = (String, &str)> {
+    let failed = run
+        .results
+        .iter()
+        .filter(|result| !matches!(result.status, Status::Passed | Status::Skipped));
+    let problems = run.problems.iter().filter_map(|problem| match problem {
+        Problem::Build { file, message } => Some((
+            file.as_ref().map_or("build".into(), ToString::to_string),
+            message.as_str(),
+        )),
+        Problem::NoResults { message } => Some(("runner".into(), message.as_str())),
+        Problem::TimedOut => None,
+    });
+    problems.chain(failed.map(|result| (result.id.to_string(), result.message.as_str())))
+}

@@ -1,0 +1,259 @@
+//! Asking the writer: a round of new tests, then up to two revisions of those that were rejected.
+
+use super::work::Work;
+use crate::error::Result;
+use crate::journal::{
+    Candidate, Event, FindingKind, Iteration, Oracle, Outcome, Refusal, RefusalKind, TargetEnd,
+};
+use crate::settings::Settings;
+use crate::writer::{Brief, Proposal, Writer};
+
+/// Tries at one round's tests, and at one patch.
+pub const TRIES: u32 = 3;
+/// No honest writer needs this many rounds on one file.
+const MAX_ROUNDS: u32 = 200;
+
+#[derive(Default)]
+pub struct Rounds {
+    current: Option<Round>,
+    /// Rounds in a row that brought no real gain.
+    barren: u32,
+    exhausted: bool,
+    rejected: Vec<(Candidate, Refusal)>,
+    /// Of whole replies.
+    refusals: Vec<Refusal>,
+}
+
+#[derive(Default)]
+struct Round {
+    /// The writer made a real attempt, and did not just transcribe, defer or pass.
+    attempted: bool,
+    /// Something in it passed alone, or became a finding.
+    survived: bool,
+    gained: bool,
+    last_rejection: Option<(String, Refusal)>,
+}
+
+impl Rounds {
+    pub fn note_survivor(&mut self) {
+        self.current
+            .iter_mut()
+            .for_each(|round| round.survived = true);
+    }
+
+    pub fn note_gain(&mut self) {
+        self.current
+            .iter_mut()
+            .for_each(|round| round.gained = true);
+    }
+
+    fn has_faded(&self, settings: &Settings) -> bool {
+        self.barren >= settings.patience.max(2)
+    }
+
+    /// How the target ends once nothing is left to do.
+    pub fn end(&self, settings: &Settings) -> TargetEnd {
+        if self.has_faded(settings) && settings.min_gain > 0.0 {
+            TargetEnd::Plateau
+        } else {
+            TargetEnd::Exhausted
+        }
+    }
+}
+
+impl Work<'_> {
+    /// Revises, closes or opens a round. Returns false when there is nothing more to ask.
+    pub fn ask_writer(&mut self) -> Result<bool> {
+        let (rounds, attempt) = self.position();
+        let rejected = self.worth_revising();
+        let refusals = std::mem::take(&mut self.rounds.refusals);
+        if let Some(round) = self.rounds.current.take() {
+            if attempt < TRIES && !(rejected.is_empty() && refusals.is_empty()) {
+                self.rounds.current = Some(round);
+                let proposal = self.with_writer(attempt + 1, |writer, brief| {
+                    writer.revise(brief, &rejected, &refusals)
+                })?;
+                self.accept(proposal, attempt + 1)?;
+            } else {
+                self.close(round)?;
+            }
+            return Ok(true);
+        }
+        if self.rounds.exhausted
+            || self.rounds.has_faded(self.session.settings())
+            || rounds >= MAX_ROUNDS
+        {
+            return Ok(false);
+        }
+        match self.with_writer(1, |writer, brief| writer.propose(brief))? {
+            Some(proposal) => {
+                self.rounds.current = Some(Round::default());
+                self.accept(proposal, 1)?;
+            }
+            None => self.rounds.exhausted = true,
+        }
+        Ok(true)
+    }
+
+    /// The rounds so far on this target, and the try that the last one has reached.
+    fn position(&self) -> (u32, u32) {
+        self.session.journal.read(|summary| {
+            summary
+                .targets
+                .last()
+                .map_or((0, 0), |target| (target.rounds, target.attempt))
+        })
+    }
+
+    pub fn with_writer<T>(
+        &mut self,
+        attempt: u32,
+        ask: impl FnOnce(&mut dyn Writer, &Brief) -> Result<T>,
+    ) -> Result<T> {
+        let (session, target) = (&*self.session, &self.target);
+        session.project.load(&[])?;
+        let brief = Brief {
+            tree: &session.project.tree,
+            base: &session.base,
+            runner: session.project.units[target.unit].runner(),
+            language: target.language,
+            module: &target.module,
+            home: &target.home,
+            coverage: &self.pool.expected_coverage(target),
+            specs: &session.specs,
+            importers: session
+                .importers
+                .get(target.path())
+                .map_or(&[], Vec::as_slice),
+            left_alone: &self.left_alone(),
+            survivors: &self.pool.open_survivors(),
+            round: self.position().0,
+            attempt,
+            last_round_gained: self.rounds.barren == 0,
+            settings: session.settings(),
+        };
+        session
+            .project
+            .timings
+            .time("writer", || ask(self.writer, &brief))
+    }
+
+    /// Journals a proposal, whose candidates then wait to be screened.
+    fn accept(&mut self, proposal: Proposal, attempt: u32) -> Result<()> {
+        let Proposal {
+            candidates,
+            deferrals,
+            questions,
+            refusals,
+        } = proposal;
+        let journal = self.session.journal.clone();
+        let target = self.target.path().to_owned();
+        let known = self.left_alone();
+        let remarks = deferrals
+            .iter()
+            .map(|it| &it.function)
+            .chain(questions.iter().map(|it| &it.function));
+        let repeats_itself = remarks.clone().next().is_some()
+            && remarks.clone().all(|function| known.contains(function));
+        let attempted = !refusals.is_empty()
+            || repeats_itself
+            || candidates.iter().any(|candidate| !candidate.transcribed);
+        self.rounds
+            .current
+            .iter_mut()
+            .for_each(|round| round.attempted |= attempted);
+
+        for deferral in deferrals {
+            if !self.left_alone().contains(&deferral.function) {
+                journal.record(Event::Deferred(deferral))?;
+            }
+        }
+        for question in questions {
+            if !self.left_alone().contains(&question.function) {
+                self.rounds.note_survivor();
+                journal.record(Event::Finding(self.finding(
+                    FindingKind::Question,
+                    &question.function,
+                    question.text,
+                )))?;
+            }
+        }
+        let first_id = journal.read(|summary| summary.next_candidate);
+        journal.record(Event::Proposed {
+            target,
+            attempt,
+            first_id,
+            candidates,
+        })?;
+        for refusal in refusals {
+            self.record_rejection(None, format!("tests of {}", self.target.path()), &refusal)?;
+            self.rounds.refusals.push(refusal);
+        }
+        Ok(())
+    }
+
+    /// Journals a rejection, and keeps it for the writer's next try.
+    pub fn reject(&mut self, id: usize, candidate: &Candidate, refusal: Refusal) -> Result<()> {
+        self.record_rejection(Some(id), candidate.behaviour.clone(), &refusal)?;
+        self.rounds.rejected.push((candidate.clone(), refusal));
+        Ok(())
+    }
+
+    pub fn record_rejection(
+        &mut self,
+        candidate: Option<usize>,
+        behaviour: String,
+        refusal: &Refusal,
+    ) -> Result<()> {
+        if let Some(round) = &mut self.rounds.current {
+            round.last_rejection = Some((behaviour.clone(), refusal.clone()));
+        }
+        let (target, refusal) = (self.target.path().to_owned(), refusal.clone());
+        self.session.journal.record(Event::Rejected {
+            candidate,
+            target,
+            behaviour,
+            refusal,
+        })
+    }
+
+    /// Takes the rejected tests, and returns those that could still add something or show a bug.
+    fn worth_revising(&mut self) -> Vec<(Candidate, Refusal)> {
+        let expected = self.pool.expected_coverage(&self.target);
+        let has_gaps =
+            expected.totals().percent() < 100.0 || !self.pool.open_survivors().is_empty();
+        let mut rejected = std::mem::take(&mut self.rounds.rejected);
+        rejected.retain(|(candidate, refusal)| {
+            use RefusalKind::{Duplicate, NoGain, OpenFinding, WitnessDisagrees};
+            let is_final = matches!(
+                refusal.kind,
+                NoGain | Duplicate | OpenFinding | WitnessDisagrees
+            );
+            !is_final && !candidate.transcribed && (has_gaps || candidate.oracle == Oracle::Spec)
+        });
+        rejected
+    }
+
+    /// A round that gave nothing at all costs one iteration.
+    fn close(&mut self, round: Round) -> Result<()> {
+        if round.gained {
+            self.rounds.barren = 0;
+        } else if round.attempted {
+            self.rounds.barren += 1;
+        }
+        let is_empty =
+            round.attempted && !round.gained && (!round.survived || self.pool.entries.is_empty());
+        let Some((behaviour, refusal)) = round.last_rejection.filter(|_| is_empty) else {
+            return Ok(());
+        };
+        let iteration = Iteration {
+            reason: Some(format!(
+                "{}: {}",
+                refusal.kind,
+                crate::gate::headline(&refusal.detail)
+            )),
+            ..Iteration::new(behaviour, self.target.path().into(), Outcome::Rejected)
+        };
+        self.session.journal.record(Event::Iteration(iteration))
+    }
+}

@@ -1,0 +1,218 @@
+//! From a plan to a session that is ready to loop: detection, baseline, canary and ranking.
+
+use itertools::Itertools;
+
+use super::{Plan, Session};
+use crate::error::{Error, Result};
+use crate::gate::decided;
+use crate::journal::{self, Event, Journal, Ranking, SkippedFile};
+use crate::languages;
+use crate::llm::{Client, Tapes};
+use crate::project::{Project, Specs, Unit};
+use crate::rank::{RankInput, rank};
+use crate::settings::{Settings, SuitePolicy, WriterKind};
+use crate::workspace::{Repo, interrupt};
+use crate::writer::builtin::Builtin;
+use crate::writer::model::ModelWriter;
+use crate::writer::{ExamplesFirst, Prompts, Writer};
+
+const SLOW_SUITE_SECONDS: f64 = 60.0;
+/// A trial, a mutant or two, and the reruns.
+const RUNS_PER_TEST: f64 = 5.0;
+const MODEL_HINT: &str =
+    "pass --model NAME, with OPENAI_API_KEY or --base-url URL, or --agent-command CMD";
+
+/// The writer that the settings choose. An endpoint that cannot be reached fails here, before any slow work.
+pub fn new_writer(
+    repo: &Repo,
+    commit: &str,
+    settings: &Settings,
+    journal: &Journal,
+    tapes: Tapes,
+) -> Result<Box<dyn Writer>> {
+    Ok(match settings.writer_kind() {
+        WriterKind::Builtin => Box::new(Builtin::default()),
+        WriterKind::Model => {
+            let client = Client::new(settings, journal.clone(), tapes, interrupt::check)?;
+            client.check_reachable()?;
+            Box::new(ExamplesFirst::new(ModelWriter::new(
+                client,
+                Prompts::load(repo, commit)?,
+                settings,
+            )))
+        }
+        WriterKind::Agent => return Err(Error::writer("the agent writer is not available")),
+    })
+}
+
+impl Session {
+    pub(super) fn start(plan: &Plan) -> Result<(Self, Box<dyn Writer>)> {
+        let Plan {
+            repo,
+            settings,
+            journal,
+            scope,
+            ..
+        } = *plan;
+        let (base, tip) =
+            journal.read(|summary| (summary.start.base.clone(), summary.tip().to_owned()));
+        let writer = new_writer(repo, &base, settings, journal, plan.tapes.clone())?;
+        let mut project = Project::open(repo, &tip, settings, &scope.paths, journal)?;
+        if settings.writer_kind() == WriterKind::Builtin {
+            explain_builtin(&project, journal)?;
+        }
+        let specs = Specs::load(&project.tree, &settings.spec)?;
+        let baseline = project.measure(journal)?;
+        project.check_canary(&baseline)?;
+        let mut session = Self {
+            project,
+            baseline,
+            specs,
+            journal: journal.clone(),
+            scope: scope.clone(),
+            importers: Default::default(),
+            base,
+            approve: plan.approve,
+            measured: true,
+        };
+        if let Err(refusal) = decided(session.gate().run_check_command(&[]))? {
+            return Err(
+                Error::unmeasurable(format!("before any change, {}", refusal.detail))
+                    .hint("`check_command` must pass on the last commit; correct it, or unset it"),
+            );
+        }
+        session.record_baseline()?;
+        session.rank_targets()?;
+        Ok((session, writer))
+    }
+
+    fn record_baseline(&self) -> Result<()> {
+        let files = self.baseline.coverage.totals_by_file();
+        if self
+            .journal
+            .read(|summary| !summary.baseline.runners.is_empty())
+        {
+            return self.journal.record(Event::Measured { files });
+        }
+        let settings = self.settings();
+        let seconds = self.baseline.elapsed().as_secs_f64();
+        let iterations = f64::from(if settings.max_iterations == 0 {
+            10
+        } else {
+            settings.max_iterations
+        });
+        let suite_runs = if settings.suite == SuitePolicy::Full {
+            iterations
+        } else {
+            1.0
+        };
+        self.journal.record(Event::Baseline(journal::Baseline {
+            runners: self.project.units.iter().map(Unit::label).collect(),
+            protections: self.project.tree.protections(),
+            files,
+            tests: self.baseline.cases(),
+            failing: self.baseline.failing(),
+            seconds,
+            estimated_seconds: seconds * suite_runs
+                + iterations * RUNS_PER_TEST * (seconds / 4.0).min(1.0),
+        }))?;
+        if self.baseline.red {
+            self.journal
+                .warn("the baseline is red, so bugs are reported and not fixed")?;
+        }
+        if seconds > SLOW_SUITE_SECONDS && settings.suite == SuitePolicy::Full {
+            self.journal.notice(
+                "the suite takes over a minute; --suite affected runs all of it only at the end",
+            )?;
+        }
+        Ok(())
+    }
+
+    fn rank_targets(&mut self) -> Result<()> {
+        let tree = &self.project.tree;
+        let input = RankInput {
+            repo: tree.repo(),
+            commit: &self.base,
+            root: tree.root(),
+            files: tree.files(),
+            coverage: &self.baseline.coverage,
+            scope: &self.scope.paths,
+            settings: self.settings(),
+        };
+        let ranked = self.project.timings.time("ranking", || rank(&input))?;
+        self.importers = ranked.importers;
+        if self
+            .journal
+            .read(|summary| summary.ranking != Ranking::default())
+        {
+            return Ok(());
+        }
+        for warning in ranked.warnings {
+            self.journal.warn(warning)?;
+        }
+        let mut ranking = ranked.ranking;
+        self.scope.narrow(&mut ranking, &self.baseline.coverage);
+        let (workable, unworkable): (Vec<_>, Vec<_>) =
+            ranking
+                .targets
+                .into_iter()
+                .partition_map(|target| match self.obstacle(&target.path) {
+                    None => itertools::Either::Left(target),
+                    Some(reason) => itertools::Either::Right(SkippedFile {
+                        path: target.path,
+                        reason,
+                    }),
+                });
+        ranking.targets = workable;
+        ranking.skipped.extend(unworkable);
+        self.journal.record(Event::Ranked(ranking))
+    }
+
+    /// Why this session cannot write tests for a file that needs them.
+    fn obstacle(&self, path: &camino::Utf8Path) -> Option<String> {
+        let Some(language) = languages::of(path) else {
+            return Some("tw-loop has no grammar for its language".into());
+        };
+        if self.project.unit_of(path).is_none() {
+            return Some("no package with a working runner holds it".into());
+        }
+        let needs_model =
+            self.settings().writer_kind() == WriterKind::Builtin && !Builtin::supports(language);
+        needs_model.then(|| format!("tests in {} need a model", language.name))
+    }
+}
+
+/// Says what a model would add, and fails where nothing can be done without one.
+fn explain_builtin(project: &Project, journal: &Journal) -> Result<()> {
+    let tested = project
+        .tree
+        .files()
+        .iter()
+        .filter(|path| project.unit_of(path).is_some());
+    let languages = tested
+        .filter_map(|path| languages::of(path))
+        .unique_by(|language| language.name);
+    let (served, unserved): (Vec<_>, Vec<_>) =
+        languages.partition(|language| Builtin::supports(language));
+    let unserved = unserved.iter().map(|language| language.name).join(" and ");
+    if served.is_empty() {
+        let subject = if unserved.is_empty() {
+            "this project"
+        } else {
+            &unserved
+        };
+        return Err(Error::writer(format!(
+            "writing tests for {subject} needs a model, and none is set"
+        ))
+        .hint(MODEL_HINT));
+    }
+    if !unserved.is_empty() {
+        journal.warn(format!(
+            "writing tests for {unserved} needs a model, so those files are left out"
+        ))?;
+    }
+    journal.notice(format!(
+        "the built-in writer tests documented examples and explores inputs; a model would also read \
+         prose for bugs and use your fixtures. To set one, {MODEL_HINT}"
+    ))
+}

@@ -1,0 +1,335 @@
+//! Chooses what each prompt holds, within the room that the model's context leaves.
+
+use itertools::Itertools;
+use serde_json::{Value, json};
+
+use super::context::{self, fit};
+use super::excerpt::{excerpt, gaps_in, is_constructor};
+use crate::error::Result;
+use crate::journal::{Candidate, Oracle, Refusal};
+use crate::llm::estimate_tokens;
+use crate::settings::Aim;
+use crate::source::Function;
+use crate::testfile::TestFile;
+use crate::workspace::text::unified_diff;
+use crate::writer::prompts::Prompts;
+use crate::writer::{Brief, Claim, Patch};
+
+pub struct Request {
+    /// The template's name.
+    pub task: &'static str,
+    pub system: String,
+    pub user: String,
+    /// The best oracle that an answer can have: `Observed` once a body or a value was shown.
+    pub oracle: Oracle,
+}
+
+impl Request {
+    pub fn tokens(&self) -> usize {
+        estimate_tokens(&self.system) + estimate_tokens(&self.user)
+    }
+}
+
+pub struct Composer<'a> {
+    pub brief: &'a Brief<'a>,
+    pub prompts: &'a Prompts,
+    /// Tokens for the whole prompt. The target gets half.
+    pub room: usize,
+}
+
+impl<'a> Composer<'a> {
+    /// The request of one round, or `None` when nothing is left to ask. `problems` are those of its last try.
+    pub fn round(&self, round: u32, problems: &[Refusal]) -> Result<Option<Request>> {
+        let problems: Vec<&str> = problems
+            .iter()
+            .map(|refusal| refusal.detail.as_str())
+            .collect();
+        let most_tests = match self.brief.settings.max_iterations {
+            0 => 40,
+            iterations => iterations.saturating_mul(2).clamp(8, 40),
+        };
+        let common = json!({"problems": problems, "round": round + 1, "most_tests": most_tests});
+        match self.spec_parts().get(round as usize) {
+            Some(part) => self.spec(part, common).map(Some),
+            None if self.brief.settings.aim == Aim::Mutants => self.mutants(common),
+            None => self.gaps(common),
+        }
+    }
+
+    /// Whether the round is for a part of the spec that needs no more tests.
+    pub fn is_idle_round(&self, round: u32) -> bool {
+        let parts = self.spec_parts();
+        let needs_tests = |function: &&Function| {
+            self.is_open(function) && (parts.len() == 1 || gaps_in(self.brief, function) > 0)
+        };
+        parts
+            .get(round as usize)
+            .is_some_and(|part| !part.iter().any(needs_tests))
+    }
+
+    /// The public functions, in as few parts as fit. They do not depend on coverage, so a round
+    /// always means the same part.
+    fn spec_parts(&self) -> Vec<Vec<&'a Function>> {
+        let functions = &self.brief.module.functions;
+        let any_public = functions.iter().any(|function| function.public);
+        let mut parts: Vec<Vec<&Function>> = vec![];
+        let mut used = 0;
+        for function in functions
+            .iter()
+            .filter(|function| function.public || !any_public)
+        {
+            let doc = function.doc.as_ref().map_or("", |doc| &doc.text);
+            let tokens = estimate_tokens(&function.signature) + estimate_tokens(doc);
+            used += tokens;
+            match parts.last_mut() {
+                Some(part) if used <= self.room * 2 / 5 => part.push(function),
+                _ => {
+                    parts.push(vec![function]);
+                    used = tokens;
+                }
+            }
+        }
+        parts
+    }
+
+    fn spec(&self, part: &[&Function], common: Value) -> Result<Request> {
+        let open: Vec<&Function> = part
+            .iter()
+            .copied()
+            .filter(|function| self.is_open(function))
+            .collect();
+        let by_need = open
+            .iter()
+            .sorted_by_key(|function| std::cmp::Reverse(gaps_in(self.brief, function)));
+        let variables = json!({
+            "untested": by_need.filter(|function| !function.trivial).take(12).map(|function| &function.qualified).join(", "),
+            "tested": fit(&context::test_names(self.brief)?, self.room / 40),
+            "callers": fit(&context::callers(self.brief, &open)?, self.room / 40),
+        });
+        self.request(
+            "spec",
+            Oracle::Spec,
+            [common, self.spec_of(&open), variables],
+        )
+    }
+
+    fn gaps(&self, common: Value) -> Result<Option<Request>> {
+        let functions = self.brief.module.functions.iter();
+        let with_gaps = functions
+            .filter(|function| self.is_open(function) && gaps_in(self.brief, function) > 0);
+        let by_need = with_gaps
+            .sorted_by_key(|function| std::cmp::Reverse(gaps_in(self.brief, function)))
+            .collect_vec();
+        if by_need.is_empty() {
+            return Ok(None);
+        }
+        let variables = json!({"excerpt": excerpt(self.brief, &by_need, self.room / 2)});
+        self.request("gaps", Oracle::Observed, [common, variables])
+            .map(Some)
+    }
+
+    fn mutants(&self, common: Value) -> Result<Option<Request>> {
+        let open = self
+            .brief
+            .survivors
+            .iter()
+            .filter(|mutant| !self.brief.left_alone.contains(&mutant.function))
+            .collect_vec();
+        if open.is_empty() {
+            return Ok(None);
+        }
+        let functions = open
+            .iter()
+            .map(|mutant| &mutant.function)
+            .unique()
+            .filter_map(|name| self.brief.module.function(name));
+        let mutants = open
+            .iter()
+            .map(|m| json!({"function": m.function, "before": m.before, "after": m.after}))
+            .collect_vec();
+        let variables = json!({"excerpt": excerpt(self.brief, &functions.collect_vec(), self.room / 2), "mutants": mutants});
+        self.request("mutants", Oracle::Observed, [common, variables])
+            .map(Some)
+    }
+
+    pub fn revise(&self, rejected: &[&(Candidate, Refusal)], oracle: Oracle) -> Result<Request> {
+        let module = self.brief.module;
+        let is_tested = |function: &&Function| {
+            rejected.iter().any(|(candidate, _)| {
+                candidate.function.as_ref() == Some(&function.qualified)
+                    || candidate.code.contains(&format!("{}(", function.name))
+            })
+        };
+        let functions = module.functions.iter().filter(is_tested).collect_vec();
+        let mut used = 0;
+        let fitting = rejected
+            .iter()
+            .take_while_inclusive(|(candidate, refusal)| {
+                used += estimate_tokens(&candidate.code) + estimate_tokens(&refusal.detail);
+                used < self.room / 4
+            });
+        let tests = fitting.map(|(candidate, refusal)| json!({"code": candidate.code.trim(), "reason": refusal.detail})).collect_vec();
+        let shown = match oracle {
+            Oracle::Observed => excerpt(self.brief, &functions, self.room / 3),
+            _ => String::new(),
+        };
+        self.request(
+            "revise",
+            oracle,
+            [
+                self.spec_of(&functions),
+                json!({"excerpt": shown, "rejected": tests}),
+            ],
+        )
+    }
+
+    pub fn witness(&self, claim: &Claim) -> Result<Request> {
+        let file = TestFile::parse(
+            self.brief.language.tests,
+            &self.brief.home.path,
+            &claim.candidate.code,
+        );
+        let inputs = file
+            .tests
+            .first()
+            .and_then(|test| file.inputs(test))
+            .unwrap_or_default();
+        let is_used = |function: &&Function| {
+            *function == claim.function || inputs.contains(&format!("{}(", function.name))
+        };
+        let functions = self
+            .brief
+            .module
+            .functions
+            .iter()
+            .filter(is_used)
+            .collect_vec();
+        // No sample: the witness must not see a test that may be about the same behaviour.
+        let variables = json!({"inputs": inputs.trim(), "function": claim.function.qualified, "quote": claim.citation.text, "sample": ""});
+        self.request(
+            "witness",
+            Oracle::Spec,
+            [self.spec_of(&functions), variables],
+        )
+    }
+
+    pub fn fix(&self, claim: &Claim, refused: &[(Patch, Refusal)]) -> Result<Request> {
+        let module = self.brief.module;
+        let source = match estimate_tokens(&module.text) {
+            tokens if tokens <= (self.room / 2).min(2000) => module.text.clone(),
+            _ => {
+                let is_callee = |other: &&Function| {
+                    claim
+                        .function
+                        .calls
+                        .iter()
+                        .any(|call| call.rsplit(['.', ':']).next() == Some(&other.name))
+                };
+                let callees = module
+                    .functions
+                    .iter()
+                    .filter(is_callee)
+                    .filter(|other| *other != claim.function);
+                let whole = |function: &Function| {
+                    let owner = function
+                        .owner
+                        .as_ref()
+                        .map(|owner| format!("{} in {owner}\n", module.syntax.line_comment));
+                    owner.unwrap_or_default() + &module.text[function.bytes.clone()]
+                };
+                let bodies = [claim.function]
+                    .into_iter()
+                    .chain(callees)
+                    .map(whole)
+                    .join("\n\n");
+                let outline = module.outline(|function| function == claim.function);
+                format!(
+                    "{}\n\n{}",
+                    fit(&outline, self.room / 4),
+                    fit(&bodies, self.room / 2)
+                )
+            }
+        };
+        let tries = refused.iter().map(|(patch, refusal)| {
+            let diff = patch
+                .edits
+                .iter()
+                .map(|edit| unified_diff(&edit.path, &module.text, &edit.text))
+                .join("");
+            json!({"reason": refusal.detail, "diff": fit(&diff, self.room / 20)})
+        });
+        let variables = json!({
+            "source": source.trim(),
+            "function": claim.function.qualified,
+            "quote": claim.citation.text,
+            "test": claim.candidate.code.trim(),
+            "failure": fit(claim.failure, self.room / 20),
+            "refused": tries.collect_vec(),
+        });
+        self.request("fix", Oracle::Observed, [variables])
+    }
+
+    /// What people wrote about `functions`, and nothing of their bodies.
+    fn spec_of(&self, functions: &[&Function]) -> Value {
+        let builds_one = |other: &Function| {
+            is_constructor(other)
+                && functions
+                    .iter()
+                    .any(|function| function.owner == other.owner)
+        };
+        let outline = self
+            .brief
+            .module
+            .outline(|function| functions.contains(&function) || builds_one(function));
+        let names = functions
+            .iter()
+            .flat_map(|function| [Some(&function.name), function.owner.as_ref()])
+            .flatten();
+        let passages = self
+            .brief
+            .specs
+            .passages(&names.map(String::as_str).unique().collect_vec());
+        let mut left = self.room / 8;
+        let passages = passages.iter().filter_map(|(path, text)| {
+            // What the user pointed at matters more than what was merely found.
+            let share = if self.brief.specs.was_given(path) {
+                left
+            } else {
+                left.min(self.room / 30)
+            };
+            let text = fit(text, share);
+            left = if self.brief.specs.was_given(path) {
+                left.saturating_sub(estimate_tokens(&text))
+            } else {
+                left - share
+            };
+            (share > 0).then(|| json!({"path": path, "text": text.trim()}))
+        });
+        json!({"passages": passages.collect_vec(), "outline": fit(outline.trim(), self.room / 2)})
+    }
+
+    fn is_open(&self, function: &Function) -> bool {
+        !self.brief.left_alone.contains(&function.qualified)
+    }
+
+    fn request(
+        &self,
+        task: &'static str,
+        oracle: Oracle,
+        parts: impl IntoIterator<Item = Value>,
+    ) -> Result<Request> {
+        let mut variables = context::project_variables(self.brief, self.room)?;
+        for part in parts {
+            if let (Value::Object(all), Value::Object(part)) = (&mut variables, part) {
+                all.extend(part);
+            }
+        }
+        let system = self.prompts.render("system", &variables)?;
+        Ok(Request {
+            task,
+            system,
+            user: self.prompts.render(task, &variables)?,
+            oracle,
+        })
+    }
+}

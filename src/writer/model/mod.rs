@@ -1,0 +1,157 @@
+//! The writer that asks: the spec first with bodies withheld, then what is still uncovered.
+
+mod compose;
+mod context;
+mod excerpt;
+pub mod reply;
+
+use std::cell::Cell;
+
+use compose::Composer;
+pub use compose::Request;
+
+use super::prompts::Prompts;
+use super::{Brief, Claim, Patch, Proposal, Witness, Writer};
+use crate::error::{Error, Result};
+use crate::journal::{Candidate, Oracle, Refusal, RefusalKind};
+use crate::llm::{Client, Prompt, Reply};
+use crate::settings::Settings;
+
+/// Below this many tokens, a prompt cannot hold even one function.
+const SMALLEST_PROMPT: usize = 500;
+
+/// Whoever answers the prompts.
+pub trait Respondent {
+    fn answer(&self, brief: &Brief, request: &Request) -> Result<Reply>;
+}
+
+impl Respondent for Client {
+    fn answer(&self, _: &Brief, request: &Request) -> Result<Reply> {
+        self.ask(&Prompt {
+            purpose: request.task,
+            system: &request.system,
+            user: &request.user,
+        })
+    }
+}
+
+pub struct ModelWriter<R> {
+    respondent: R,
+    prompts: Prompts,
+    /// Tokens that a prompt may take. It shrinks when the server says that its context is full.
+    room: Cell<usize>,
+}
+
+impl<R: Respondent> ModelWriter<R> {
+    pub fn new(respondent: R, prompts: Prompts, settings: &Settings) -> Self {
+        let context = settings.context_tokens as usize;
+        let room = context - (settings.reply_tokens as usize).min(context / 3);
+        Self {
+            respondent,
+            prompts,
+            room: Cell::new(room),
+        }
+    }
+
+    /// Asks what `compose` makes, cut smaller for as long as the context is full.
+    fn ask(
+        &self,
+        brief: &Brief,
+        compose: impl Fn(&Composer) -> Result<Option<Request>>,
+    ) -> Result<Option<(Request, Reply)>> {
+        while self.room.get() >= SMALLEST_PROMPT {
+            let composer = Composer {
+                brief,
+                prompts: &self.prompts,
+                room: self.room.get(),
+            };
+            let Some(request) = compose(&composer)? else {
+                return Ok(None);
+            };
+            match self.respondent.answer(brief, &request)? {
+                Reply::ContextFull => self.room.set(self.room.get().min(request.tokens()) / 2),
+                reply => return Ok(Some((request, reply))),
+            }
+        }
+        Err(
+            Error::writer("the model's context is too small for the shortest prompt")
+                .hint("give the server a larger context, and set `context_tokens` to it"),
+        )
+    }
+
+    fn ask_for_tests(
+        &self,
+        brief: &Brief,
+        compose: impl Fn(&Composer) -> Result<Option<Request>>,
+    ) -> Result<Option<Proposal>> {
+        let answered = self.ask(brief, compose)?;
+        Ok(answered.map(|(request, reply)| reply::proposal(brief, &reply, request.oracle)))
+    }
+}
+
+impl<R: Respondent> Writer for ModelWriter<R> {
+    fn propose(&mut self, brief: &Brief) -> Result<Option<Proposal>> {
+        if (Composer {
+            brief,
+            prompts: &self.prompts,
+            room: self.room.get(),
+        })
+        .is_idle_round(brief.round)
+        {
+            return Ok(Some(Proposal::default()));
+        }
+        self.ask_for_tests(brief, |composer| composer.round(brief.round, &[]))
+    }
+
+    fn revise(
+        &mut self,
+        brief: &Brief,
+        rejected: &[(Candidate, Refusal)],
+        refusals: &[Refusal],
+    ) -> Result<Proposal> {
+        if rejected.is_empty() {
+            let again =
+                |composer: &Composer| composer.round(brief.round.saturating_sub(1), refusals);
+            return Ok(self.ask_for_tests(brief, again)?.unwrap_or_default());
+        }
+        // Asked apart, so that an actual value in one reason cannot colour a test of the spec.
+        let (seeing, blind): (Vec<_>, Vec<_>) =
+            rejected.iter().partition(|(candidate, refusal)| {
+                candidate.oracle == Oracle::Observed || shows_values(refusal)
+            });
+        let mut all = Proposal::default();
+        for (group, oracle) in [(blind, Oracle::Spec), (seeing, Oracle::Observed)] {
+            if !group.is_empty() {
+                all.extend(
+                    self.ask_for_tests(brief, |composer| {
+                        composer.revise(&group, oracle).map(Some)
+                    })?
+                    .unwrap_or_default(),
+                );
+            }
+        }
+        Ok(all)
+    }
+
+    fn witness(&mut self, brief: &Brief, claim: &Claim) -> Result<Witness> {
+        let answered = self.ask(brief, |composer| composer.witness(claim).map(Some))?;
+        Ok(answered.map_or(Witness::None, |(_, reply)| reply::witness(brief, &reply)))
+    }
+
+    fn patch(
+        &mut self,
+        brief: &Brief,
+        claim: &Claim,
+        refused: &[(Patch, Refusal)],
+    ) -> Result<Option<Patch>> {
+        let answered = self.ask(brief, |composer| composer.fix(claim, refused).map(Some))?;
+        Ok(answered.and_then(|(_, reply)| reply::patch(brief, &reply)))
+    }
+}
+
+fn shows_values(refusal: &Refusal) -> bool {
+    matches!(
+        refusal.kind,
+        RefusalKind::WrongExpectation | RefusalKind::Flaky
+    )
+}

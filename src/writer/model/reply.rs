@@ -1,0 +1,274 @@
+//! Reads a reply: its tests, deferrals, questions or patch. What can be repaired by rule is.
+
+use std::sync::LazyLock;
+
+use heck::ToSnakeCase;
+use itertools::Itertools;
+use regex::Regex;
+
+use crate::journal::{Candidate, Deferral, Edit, Oracle, Refusal, RefusalKind};
+use crate::llm::{Reply, code_blocks};
+use crate::testfile::{Test, TestFile};
+use crate::writer::{Brief, Patch, Proposal, Question, Witness};
+
+/// A reply that repeats itself for ever must not cost a run for each repeat.
+const MAX_TESTS: usize = 60;
+
+static REMARK: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?m)^[\s`*#/-]*(DEFER|QUESTION) +`?([\w.:$]*[\w$])(?:\(\))?`?: *(.+?)`?$")
+        .expect("the pattern is valid")
+});
+
+fn text_of(reply: &Reply) -> &str {
+    match reply {
+        Reply::Text(text) | Reply::CutOff(text) => text,
+        Reply::ContextFull => "",
+    }
+}
+
+/// The fenced blocks, or the whole reply if it has none.
+fn blocks(reply: &Reply) -> Vec<String> {
+    let mut blocks = code_blocks(text_of(reply));
+    if blocks.is_empty() {
+        blocks.push(text_of(reply).to_owned());
+    }
+    blocks.iter().map(|block| textwrap::dedent(block)).collect()
+}
+
+pub fn proposal(brief: &Brief, reply: &Reply, oracle: Oracle) -> Proposal {
+    let mut proposal = remarks(brief, text_of(reply));
+    for block in blocks(reply) {
+        let file = TestFile::parse(
+            brief.language.tests,
+            &brief.home.path,
+            &with_imports(brief, block),
+        );
+        proposal
+            .candidates
+            .extend(file.tests.iter().map(|test| candidate(&file, test, oracle)));
+    }
+    let cut_off = matches!(reply, Reply::CutOff(_));
+    if cut_off {
+        proposal.candidates.pop();
+    }
+    proposal.candidates = proposal
+        .candidates
+        .into_iter()
+        .unique_by(|test| test.code.clone())
+        .take(MAX_TESTS)
+        .collect();
+    if proposal.candidates.is_empty()
+        && proposal.deferrals.is_empty()
+        && proposal.questions.is_empty()
+    {
+        let detail = match cut_off {
+            true => "it was cut off at the token limit before one whole test; write fewer, shorter tests".to_owned(),
+            false => format!("it holds no {} test that parses, in a fenced code block", brief.home.framework),
+        };
+        proposal
+            .refusals
+            .push(Refusal::new(RefusalKind::NoTest, detail));
+    }
+    proposal
+}
+
+/// The `DEFER` and `QUESTION` lines that name a function of the target.
+pub fn remarks(brief: &Brief, text: &str) -> Proposal {
+    let mut proposal = Proposal::default();
+    for (_, [kind, name, words]) in REMARK.captures_iter(text).map(|found| found.extract()) {
+        let Some(function) = brief.module.function(&name.replace("::", ".")) else {
+            continue;
+        };
+        let function = function.qualified.clone();
+        match kind {
+            "DEFER" => proposal.deferrals.push(Deferral {
+                path: brief.module.path.clone(),
+                function,
+                reason: words.into(),
+            }),
+            _ => proposal.questions.push(Question {
+                function,
+                text: words.into(),
+            }),
+        }
+    }
+    proposal
+}
+
+/// One test of a file, with what its comments say of it. `oracle` is the best that it can have.
+pub fn candidate(file: &TestFile, test: &Test, oracle: Oracle) -> Candidate {
+    let labelled = |label: &str| {
+        let is_labelled = |line: &String| line.trim_start().to_lowercase().starts_with(label);
+        let mut lines = test.comments.iter().skip_while(|line| !is_labelled(line));
+        let mut value = lines.next()?.trim().get(label.len()..)?.trim().to_owned();
+        // A long quote runs on until its closing mark.
+        while value.starts_with('"') && value.matches('"').count() % 2 == 1 {
+            let Some(more) = lines.next() else { break };
+            value = format!("{value} {}", more.trim());
+        }
+        Some(value)
+    };
+    let quote = labelled("spec:").filter(|_| oracle == Oracle::Spec);
+    let unquoted = quote
+        .as_ref()
+        .is_some_and(|quote| quote.trim_matches(['"', '.']).eq_ignore_ascii_case("none"));
+    Candidate {
+        function: labelled("covers:")
+            .map(|name| name.trim_matches(['`', '(', ')']).replace("::", ".")),
+        behaviour: behaviour(&test.name),
+        oracle: if unquoted { Oracle::Inferred } else { oracle },
+        quote: quote
+            .filter(|_| !unquoted)
+            .map(|quote| without_marks(&quote).to_owned()),
+        code: file.isolate(test),
+        file: None,
+        support: vec![],
+        transcribed: false,
+    }
+}
+
+fn without_marks(quote: &str) -> &str {
+    let inside = |(open, close): (char, char)| quote.strip_prefix(open)?.strip_suffix(close);
+    [('"', '"'), ('“', '”'), ('\'', '\'')]
+        .into_iter()
+        .find_map(inside)
+        .unwrap_or(quote)
+}
+
+/// A test's name as words: `test_total_rounds` gives "total rounds".
+fn behaviour(name: &[String]) -> String {
+    match name.last() {
+        Some(title) if title.contains(' ') => name[name.len().saturating_sub(2)..].join(" "),
+        Some(identifier) => {
+            let snake = identifier.to_snake_case();
+            snake
+                .strip_prefix("test_")
+                .unwrap_or(&snake)
+                .replace('_', " ")
+        }
+        None => String::new(),
+    }
+}
+
+/// Adds the lines of the test file's header that `code` needs and lacks.
+fn with_imports(brief: &Brief, code: String) -> String {
+    let file = TestFile::parse(brief.language.tests, &brief.home.path, &code);
+    let outside_tests = file
+        .tests
+        .iter()
+        .fold(code.clone(), |rest, test| rest.replace(&test.text, ""));
+    let words = |text: &str| {
+        text.split(|c: char| !c.is_alphanumeric() && c != '_')
+            .filter(|word| !word.is_empty())
+            .map(str::to_owned)
+            .collect_vec()
+    };
+    let declared = words(&outside_tests);
+    let is_missing = |name: &&String| {
+        !declared.contains(name) && file.tests.iter().any(|test| test.mentions.contains(name))
+    };
+    let module = brief.module;
+    let functions = module
+        .functions
+        .iter()
+        .filter(|function| function.owner.is_none())
+        .map(|function| &function.name);
+    let ours = functions.chain(module.definitions.iter().map(|definition| &definition.name));
+    let names = ours.filter(is_missing).unique().join(", ");
+    let imports_module = words(&brief.home.module)
+        .last()
+        .is_some_and(|stem| declared.contains(stem));
+    let lacking = brief
+        .home
+        .header
+        .lines()
+        .filter_map(|line| match line.contains("NAME") {
+            true => (!names.is_empty() && !imports_module).then(|| line.replace("NAME", &names)),
+            false => words(line)
+                .iter()
+                .any(|word| is_missing(&word))
+                .then(|| line.to_owned()),
+        });
+    // A package clause must stay first, and those languages need no import of the target.
+    if code.lines().any(|line| line.starts_with("package ")) {
+        return code;
+    }
+    lacking.map(|line| line + "\n").collect::<String>() + &code
+}
+
+pub fn witness(brief: &Brief, reply: &Reply) -> Witness {
+    let holds_test = |code: &String| {
+        !TestFile::parse(brief.language.tests, &brief.home.path, code)
+            .tests
+            .is_empty()
+    };
+    match blocks(reply).into_iter().rfind(holds_test) {
+        Some(code) if matches!(reply, Reply::Text(_)) => Witness::Test(with_imports(brief, code)),
+        _ if text_of(reply).contains("UNSPECIFIED") => Witness::Unspecified,
+        _ => Witness::None,
+    }
+}
+
+/// `None` if the model declines. A reply with no usable code gives an empty patch, to be refused and asked again.
+pub fn patch(brief: &Brief, reply: &Reply) -> Option<Patch> {
+    if text_of(reply).contains("NO FIX") && code_blocks(text_of(reply)).is_empty() {
+        return None;
+    }
+    let module = brief.module;
+    let is_source = |code: &String| {
+        let inline_tests = !module.inline_tests.is_empty();
+        inline_tests
+            || TestFile::parse(brief.language.tests, &brief.home.path, code)
+                .tests
+                .is_empty()
+    };
+    let whole = blocks(reply)
+        .into_iter()
+        .filter(|_| matches!(reply, Reply::Text(_)))
+        .filter(is_source);
+    let text = whole
+        .rev()
+        .filter_map(|code| module.with_definitions(&code))
+        .find(|text| *text != module.text);
+    let edits = text
+        .map(|text| Edit {
+            path: module.path.clone(),
+            text,
+        })
+        .into_iter()
+        .collect();
+    Some(Patch {
+        edits,
+        suggestion_only: false,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::languages::python;
+
+    fn read(comments: &str, oracle: Oracle) -> Candidate {
+        let code = format!("{comments}\ndef test_total_rounds_up():\n    assert total(1) == 2\n");
+        let file = TestFile::parse(python::LANGUAGE.tests, "test_a.py".into(), &code);
+        candidate(&file, &file.tests[0], oracle)
+    }
+
+    #[test]
+    fn comments_give_the_quote_and_the_function() {
+        let test = read(
+            "# covers: Cart.total\n# Spec: \"Totals are\n# rounded up.\"",
+            Oracle::Spec,
+        );
+        assert_eq!(test.quote.as_deref(), Some("Totals are rounded up."));
+        assert_eq!(test.function.as_deref(), Some("Cart.total"));
+        assert_eq!(test.behaviour, "total rounds up");
+    }
+
+    #[test]
+    fn a_quote_never_lifts_a_test_whose_writer_saw_the_body() {
+        let test = read("# spec: \"Totals are rounded up.\"", Oracle::Observed);
+        assert_eq!((test.oracle, test.quote), (Oracle::Observed, None));
+        assert_eq!(read("# spec: none", Oracle::Spec).oracle, Oracle::Inferred);
+    }
+}
