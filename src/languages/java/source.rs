@@ -126,7 +126,9 @@ fn adds_numbers(site: &Site) -> bool {
     terms.iter().all(is_number)
         || (!terms.iter().any(is_text)
             && (site.function.returns.as_deref().is_some_and(is_numeric)
-                || terms
+                || terms.iter().all(|term| {
+                    is_number(term) || matches!(term.kind(), "identifier" | "field_access")
+                }) && terms
                     .iter()
                     .any(|term| term.kind().ends_with("integer_literal"))))
 }

@@ -140,8 +140,8 @@ fn replacements(site: &Site) -> Vec<String> {
     let omitted = || vec!["{}".to_owned()];
     match site.capture {
         // `a - b` to `a + b` would join two dates, or two numerals, into a string.
-        "operator" if site.text() == "-" && site.operands().count() == 2 => vec!["- - ".to_owned()],
-        "operator.sum" if !adds_numbers(site) => vec![],
+        "operator" if site.text() == "-" && site.operands().count() == 2 && !is_numeric(site, site.operands().collect()) => vec!["*".to_owned()],
+        "operator.sum" if !is_numeric(site, site.terms()) => vec![],
         "operator.logical" if !gives_a_boolean(site) => vec![],
         "string.text" if site.text().trim().is_empty() => vec![],
         "string.text" => vec![format!("{}X", site.text())],
@@ -162,7 +162,7 @@ fn replacements(site: &Site) -> Vec<String> {
 }
 
 /// On strings, `-` gives NaN, which a check of the type alone would catch.
-fn adds_numbers(site: &Site) -> bool {
+fn is_numeric(site: &Site, terms: Vec<Node>) -> bool {
     let is_number = |term: &Node| {
         let text = site.text_of(*term);
         let declared = |(_, after): &(&str, &str)| {
@@ -176,7 +176,7 @@ fn adds_numbers(site: &Site) -> bool {
             || text.starts_with("Math.")
             || site.earlier_uses(text).iter().any(declared)
     };
-    let terms = site.terms();
+
     !terms.iter().any(|term| term.kind().ends_with("string"))
         && (terms.iter().any(is_number) || site.function.returns.as_deref() == Some("number"))
 }

@@ -1,5 +1,6 @@
 //! Rust.
 
+mod alteration;
 mod runner;
 mod source;
 mod testfile;

@@ -36,3 +36,4 @@
 [(array_type) (struct_type) (const_declaration)] @ignored
 (expression_case value: (expression_list (_) @kept))
 (keyed_element key: (literal_element (_) @kept))
+(slice_expression start: (int_literal) @kept end: (int_literal))
