@@ -34,3 +34,6 @@ pub fn of(path: &Utf8Path) -> Option<&'static Language> {
     ALL.into_iter()
         .find(|language| language.extensions.contains(&extension))
 }
+
+#[cfg(test)]
+mod source_tests;

@@ -143,21 +143,19 @@ impl<'a> Found<'a> {
         let first = nodes.iter().position(|node| !is_comment(node));
         let docstring = first.filter(|&at| self.is("docstring", &nodes[at]));
         let docstring = docstring.and_then(|at| nodes.drain(..=at).next_back());
-        if docstring.is_none() {
-            // Where indentation makes the block, its opening comments lie before it.
-            let opening = std::iter::successors(body.prev_sibling(), Node::prev_sibling)
+        let is_indented = nodes
+            .first()
+            .is_some_and(|first| first.start_byte() == body.start_byte() && *first != body);
+        if docstring.is_none() && is_indented {
+            // Where indentation makes the block, the comments that open it lie before it.
+            let above = std::iter::successors(body.prev_sibling(), Node::prev_sibling)
                 .take_while(is_comment);
+            let column = body.start_position().column;
             nodes.splice(
                 ..0,
-                opening
-                    .filter(|_| {
-                        body.named_child(0)
-                            .is_some_and(|first| first.start_byte() == body.start_byte())
-                    })
-                    .last()
-                    .filter(|comment| {
-                        comment.start_position().column == body.start_position().column
-                    }),
+                above
+                    .filter(|comment| comment.start_position().column == column)
+                    .last(),
             );
         }
         (docstring, nodes)

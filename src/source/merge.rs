@@ -261,7 +261,18 @@ impl Merge<'_> {
             }
             _ => self.moved(source, indent),
         };
-        self.edits.push((target, text));
+        // Callers elsewhere rely on a visibility that a reply often leaves out.
+        let visibility = self.old.slice(target.clone()).split_inclusive(' ').next();
+        let dropped = visibility.filter(|word| {
+            is_visibility(word)
+                && !self
+                    .reply
+                    .slice(new.decorated.start..new.code.start)
+                    .split_inclusive(' ')
+                    .any(is_visibility)
+        });
+        self.edits
+            .push((target, format!("{}{text}", dropped.unwrap_or_default())));
     }
 
     /// A new function goes beside its neighbours in the reply. Anything else goes above the
@@ -389,6 +400,14 @@ impl Merge<'_> {
         });
         moved.join("\n")
     }
+}
+
+fn is_visibility(word: &str) -> bool {
+    let word = word.rsplit('\n').next().unwrap_or(word);
+    matches!(
+        word,
+        "pub " | "pub(crate) " | "pub(super) " | "public " | "protected " | "private "
+    )
 }
 
 /// Where a new item goes, by the index of an old one.

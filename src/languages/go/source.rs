@@ -55,6 +55,14 @@ const SWAPS: &[(&str, &[&str])] = &[
     ("&&", &["||"]), ("||", &["&&"]), ("true", &["false"]), ("false", &["true"]),
 ];
 
+/// The folders of the standard library that hold further packages.
+#[rustfmt::skip]
+const STANDARD_FOLDERS: [&str; 25] = [
+    "archive", "compress", "container", "crypto", "database", "debug", "encoding", "go", "hash",
+    "html", "image", "io", "log", "math", "mime", "net", "os", "path", "regexp", "runtime", "sync",
+    "testing", "text", "time", "unicode",
+];
+
 /// The files of the package whose folder ends the import path.
 fn resolve<'a>(import: &Import, from: &Utf8Path, index: &FileIndex<'a>) -> Vec<&'a Utf8Path> {
     let path = import.module.split('"').nth(1).unwrap_or_default();
@@ -62,7 +70,14 @@ fn resolve<'a>(import: &Import, from: &Utf8Path, index: &FileIndex<'a>) -> Vec<&
         .ancestors()
         .skip(1)
         .find(|folder| index.get(folder.join("go.mod")).is_some());
-    // What precedes the folder is the module's name, so a path of the standard library is never found.
+    if path
+        .split('/')
+        .next()
+        .is_some_and(|first| STANDARD_FOLDERS.contains(&first))
+    {
+        return Vec::new();
+    }
+    // What precedes the folder is the module's name.
     let endings = || path.match_indices('/').map(|(at, _)| &path[at + 1..]);
     let has_files = |folder: &&Utf8Path| index.files_in(folder).next().is_some();
     let own = endings()

@@ -140,7 +140,13 @@ fn replacements(site: &Site) -> Vec<String> {
     let omitted = || vec!["{}".to_owned()];
     match site.capture {
         // `a - b` to `a + b` would join two dates, or two numerals, into a string.
-        "operator" if site.text() == "-" && site.operands().count() == 2 && !is_numeric(site, site.operands().collect()) => vec!["*".to_owned()],
+        "operator"
+            if site.text() == "-"
+                && site.operands().count() == 2
+                && !is_numeric(site, site.operands().collect()) =>
+        {
+            vec!["*".to_owned()]
+        }
         "operator.sum" if !is_numeric(site, site.terms()) => vec![],
         "operator.logical" if !gives_a_boolean(site) => vec![],
         "string.text" if site.text().trim().is_empty() => vec![],
