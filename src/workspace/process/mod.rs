@@ -2,6 +2,9 @@
 
 mod capture;
 mod child;
+#[cfg(test)]
+mod tests;
+mod watch;
 mod worker;
 
 use std::io::Write;
@@ -15,7 +18,7 @@ pub use worker::Worker;
 use self::capture::Capture;
 use self::child::Child;
 use super::environment::Inherit;
-use super::sandbox::Policy;
+use super::sandbox::{Policy, download_caches};
 use crate::error::Result;
 
 /// The most that is kept of each stream of project code, and of a trusted tool.
@@ -150,6 +153,7 @@ impl Command {
     pub fn with_network(mut self) -> Self {
         if let Some(policy) = &mut self.policy {
             policy.network = true;
+            policy.writable.extend(download_caches());
             self.inherit = Inherit::Registries;
         }
         self
@@ -188,12 +192,12 @@ impl Command {
             None => drop(stdin),
         }
         let exit = child.wait(self.timeout)?;
-        drop(child);
+        let notice = child.stop();
         let output = Output {
             exit,
             elapsed: started.elapsed(),
             stdout: String::new(),
-            stderr: String::from_utf8_lossy(&stderr.finish()).into_owned(),
+            stderr: String::from_utf8_lossy(&stderr.finish()).into_owned() + &notice,
         };
         Ok((output, stdout.finish()))
     }

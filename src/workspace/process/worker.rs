@@ -5,7 +5,7 @@ use std::sync::mpsc::{Receiver, Sender, channel, sync_channel};
 use std::time::Duration;
 
 use super::capture::Capture;
-use super::child::{Child, Pipes, receive};
+use super::child::{Child, Pipes};
 use super::{EXCERPT_BYTES, PROJECT_OUTPUT_BYTES};
 use crate::error::Result;
 use crate::workspace::interrupt;
@@ -17,6 +17,7 @@ pub struct Worker {
     questions: Sender<String>,
     answers: Receiver<String>,
     stderr: Capture,
+    notice: String,
 }
 
 impl Worker {
@@ -40,6 +41,7 @@ impl Worker {
             questions,
             answers,
             stderr: Capture::start(pipes.stderr, EXCERPT_BYTES),
+            notice: String::new(),
         }
     }
 
@@ -47,15 +49,15 @@ impl Worker {
     /// it is then killed, so that a late answer is never taken for the next one.
     pub fn ask(&mut self, line: &str, limit: Duration) -> Result<Option<String>> {
         interrupt::check()?;
-        if self.child.is_none() {
+        let Some(child) = &self.child else {
             return Ok(None);
-        }
+        };
         let answer = match self.questions.send(format!("{line}\n")) {
-            Ok(()) => receive(&self.answers, Some(limit)),
+            Ok(()) => child.receive(&self.answers, Some(limit)),
             Err(_) => Ok(None),
         };
         if !matches!(answer, Ok(Some(_))) {
-            self.child = None;
+            self.notice = self.child.take().map(Child::stop).unwrap_or_default();
         }
         answer
     }
@@ -66,7 +68,7 @@ impl Worker {
             Some(_) => self.stderr.so_far(),
             None => self.stderr.finish(),
         };
-        String::from_utf8_lossy(&bytes).into_owned()
+        String::from_utf8_lossy(&bytes).into_owned() + &self.notice
     }
 }
 

@@ -1,6 +1,7 @@
 //! A throwaway copy of one commit, where all project code runs.
 
 mod checkout;
+mod command;
 mod copies;
 mod slot;
 mod snapshot;
@@ -20,7 +21,7 @@ use self::slot::Slot;
 use self::snapshot::{Snapshot, Stamp};
 use super::repo::{SUBMODULE_MODE, regular_files};
 use super::sandbox::Policy;
-use super::{Change, ChangeKind, Command, Repo, cache_dir, files, text};
+use super::{Change, ChangeKind, Repo, cache_dir, files, text};
 use crate::error::{Context, Error, Result};
 use crate::journal::RepoPath;
 use crate::settings::Settings;
@@ -33,6 +34,7 @@ pub struct Worktree {
     scratch: Utf8PathBuf,
     settings: Settings,
     worker: usize,
+    policy: Policy,
     state: Mutex<State>,
     slot: Slot,
 }
@@ -70,6 +72,7 @@ impl Worktree {
             scratch: slot.dir.join("scratch"),
             settings: settings.clone(),
             worker: 0,
+            policy: command::policy(repo, cache, &slot.dir, settings)?,
             state: Mutex::default(),
             slot,
         };
@@ -127,11 +130,6 @@ impl Worktree {
         let dir = self.slot.dir.join("build").join(name);
         files::create_dir(&dir)?;
         Ok(dir)
-    }
-
-    /// Numbers this tree among a session's parallel ones, as `TW_LOOP_WORKER`. The first is 0.
-    pub fn set_worker(&mut self, number: usize) {
-        self.worker = number;
     }
 
     /// A file's clean text, or `None` if it does not exist.
@@ -270,52 +268,6 @@ impl Worktree {
             change.kind != ChangeKind::Added || !state.snapshot.is_kept(change.path.as_ref())
         });
         Ok(changes)
-    }
-
-    /// Project code: sandboxed, with a scrubbed environment, starting in the tree's root.
-    pub fn command(&self, program: impl AsRef<str>) -> Command {
-        let settings = &self.settings;
-        let worker = self.worker.to_string();
-        let for_worker = |text: &String| {
-            (text.replace("${TW_LOOP_WORKER}", &worker)).replace("$TW_LOOP_WORKER", &worker)
-        };
-        let policy = Policy {
-            writable: vec![
-                self.root().into(),
-                self.scratch.clone(),
-                self.slot.dir.join("build"),
-            ],
-            network: false,
-            services: settings.services.iter().map(for_worker).collect(),
-            memory: settings.memory_limit.saturating_mul(1 << 20),
-        };
-        let passed = (settings.pass_env.iter())
-            .filter_map(|name| Some((name, for_worker(&std::env::var(name).ok()?))));
-        Command::new(program)
-            .confined(policy)
-            .cwd(self.root())
-            .env("TMPDIR", self.scratch.join("tmp"))
-            .env("NO_COLOR", "1")
-            // Bytecode is matched to its source by the second, and mutants come faster than that.
-            .env("PYTHONDONTWRITEBYTECODE", "1")
-            .env("TW_LOOP_WORKER", &worker)
-            .envs(passed)
-            .envs(
-                settings
-                    .env
-                    .iter()
-                    .map(|(name, value)| (name, for_worker(value))),
-            )
-    }
-
-    /// As `command`, for `sh -c SCRIPT`.
-    pub fn shell(&self, script: &str) -> Command {
-        self.command("sh").args(["-c", script])
-    }
-
-    /// What the sandbox enforces here, in words for `doctor` and the report.
-    pub fn protections(&self) -> Vec<String> {
-        vec!["no keys or tokens in the environment".into()]
     }
 
     fn state(&self) -> MutexGuard<'_, State> {

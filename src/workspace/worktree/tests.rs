@@ -4,6 +4,7 @@ use std::fs;
 
 use super::*;
 use crate::journal::Edit;
+use crate::workspace::Command;
 use crate::workspace::testing::Fixture;
 
 const FILES: &[(&str, &str)] = &[

@@ -43,6 +43,11 @@ impl Parents {
         let answered = parent.ask(&job.to_line()?, limit)?.is_some();
         let elapsed = started.elapsed();
         let output = job.folder.join("output");
+        let last_words = if answered {
+            String::new()
+        } else {
+            parent.stderr()
+        };
         if answered {
             let mut idle = self.idle();
             idle.insert(0, (key, parent));
@@ -52,7 +57,7 @@ impl Parents {
         }
         Ok(Some(Ending {
             timed_out: !answered && elapsed >= limit,
-            output: end_of(&output).unwrap_or_default(),
+            output: end_of(&output).unwrap_or_default() + last_words.trim_end(),
             elapsed,
         }))
     }

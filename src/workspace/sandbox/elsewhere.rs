@@ -1,0 +1,36 @@
+//! Systems other than Linux, where tw-loop has no sandbox.
+
+use super::Policy;
+use crate::error::{Error, Result};
+use crate::settings::SandboxKind;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Means;
+
+impl Means {
+    pub fn choose(wanted: SandboxKind) -> Result<Self> {
+        match wanted {
+            SandboxKind::Auto | SandboxKind::None => Ok(Self),
+            _ => Err(Error::usage("that sandbox needs Linux").hint("set `sandbox: auto`")),
+        }
+    }
+}
+
+pub struct Started;
+
+impl Started {
+    pub fn serve(&mut self) {}
+}
+
+pub fn confine(_: &Policy, _: &mut std::process::Command) -> Result<Started> {
+    Ok(Started)
+}
+
+pub fn tie_to_parent(_: &mut std::process::Command, _supervised: bool) {}
+
+pub fn protections(_: &Policy) -> Vec<String> {
+    vec![
+        "no sandbox: tests can read and write your files, and reach the network".into(),
+        "limits on time and output".into(),
+    ]
+}

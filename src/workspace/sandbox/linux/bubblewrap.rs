@@ -1,0 +1,126 @@
+//! bubblewrap's command line: the machine read-only, with its own /tmp, /run and processes.
+
+use std::collections::BTreeSet;
+use std::ffi::OsStr;
+use std::process::Command;
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+use crate::workspace::sandbox::{Policy, Service};
+
+const BASE: &str = "--ro-bind / / --dev /dev --proc /proc --unshare-pid --unshare-ipc \
+    --die-with-parent --cap-drop ALL";
+
+/// Replaced because the sockets of agents, databases and Docker lie there.
+const REPLACED: [&str; 2] = ["/tmp", "/run"];
+const KEPT_IN_RUN: [&str; 2] = ["/run/current-system", "/run/opengl-driver"];
+
+pub fn probe() -> Command {
+    let mut probe = Command::new("bwrap");
+    probe
+        .args(BASE.split(' '))
+        .args(["--unshare-net", "--", "true"]);
+    probe
+}
+
+pub fn wrap(policy: &Policy, inner: &Command, own_network: bool) -> Command {
+    // Found by our own PATH: the project's settings may change the command's.
+    let mut bwrap = Command::new(which::which("bwrap").unwrap_or_else(|_| "bwrap".into()));
+    bwrap
+        .args(BASE.split(' '))
+        .args(own_network.then_some("--unshare-net"));
+    // One /tmp for all runs, so that a test that depends on what it left there shows as flaky.
+    bwrap.args([
+        "--bind",
+        policy.temporary.as_str(),
+        "/tmp",
+        "--tmpfs",
+        "/run",
+    ]);
+    let visible = visible_places(policy, inner);
+    for place in &visible {
+        bwrap.args(["--ro-bind-try", place.as_str(), place.as_str()]);
+    }
+    for folder in &policy.writable {
+        let folder = real(folder);
+        bwrap.args(["--bind-try", folder.as_str(), folder.as_str()]);
+    }
+    for secret in policy.hidden() {
+        let path = &secret.path;
+        let replaced = REPLACED.iter().any(|dir| path.starts_with(dir));
+        if replaced && !visible.iter().any(|place| path.starts_with(place)) {
+            continue;
+        }
+        if path.is_dir() {
+            bwrap.args(["--tmpfs", path.as_str()]);
+        } else if path.exists() {
+            bwrap.args(["--ro-bind", secret.stand_in.as_str(), path.as_str()]);
+        }
+    }
+    if let Some(dir) = inner.get_current_dir() {
+        bwrap.arg("--chdir").arg(dir);
+    }
+    bwrap
+        .arg("--")
+        .arg(inner.get_program())
+        .args(inner.get_args());
+    bwrap.env_clear();
+    for (name, value) in inner.get_envs() {
+        // The same folder by a name short enough for the path of a socket.
+        let ours = name == "TMPDIR" && value == Some(policy.temporary.as_ref());
+        bwrap.env(
+            name,
+            if ours {
+                "/tmp".as_ref()
+            } else {
+                value.unwrap_or_default()
+            },
+        );
+    }
+    bwrap
+}
+
+/// What the command needs from the replaced folders: whatever it names, and the services.
+fn visible_places(policy: &Policy, inner: &Command) -> BTreeSet<Utf8PathBuf> {
+    let values = inner.get_envs().filter_map(|(_, value)| value);
+    let words = inner
+        .get_args()
+        .chain([inner.get_program()])
+        .chain(values)
+        .filter_map(OsStr::to_str);
+    let named = words.flat_map(|word| word.split([':', '=', ' ', '"', '\'']).chain([word]));
+    let program = Utf8Path::from_path(inner.get_program().as_ref()).map(real);
+    let paths = named.map(Utf8Path::new).chain(
+        policy
+            .visible
+            .iter()
+            .chain(&program)
+            .map(Utf8PathBuf::as_path),
+    );
+    let mut places: BTreeSet<_> = paths.filter_map(top_of_temporary).collect();
+    // A file that only a test's code names is its own to make.
+    places.retain(|place| place.is_dir() || place.is_file());
+    places.extend(
+        policy
+            .visible
+            .iter()
+            .filter(|path| path.starts_with("/run"))
+            .cloned(),
+    );
+    places.extend(KEPT_IN_RUN.map(Utf8PathBuf::from));
+    places.extend(policy.services.iter().filter_map(|service| match service {
+        Service::Socket(path) => Some(real(path)),
+        Service::Tcp { .. } => None,
+    }));
+    places.extend(Some(real("/etc/resolv.conf".as_ref())).filter(|file| file.starts_with("/run")));
+    places
+}
+
+fn top_of_temporary(path: &Utf8Path) -> Option<Utf8PathBuf> {
+    let top = path.strip_prefix("/tmp").ok()?.iter().next()?;
+    (top != "..").then(|| Utf8Path::new("/tmp").join(top))
+}
+
+fn real(path: &Utf8Path) -> Utf8PathBuf {
+    path.canonicalize_utf8().unwrap_or_else(|_| path.to_owned())
+}

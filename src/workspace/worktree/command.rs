@@ -1,0 +1,100 @@
+//! Commands that run project code: the sandbox's policy and the environment, from the settings.
+
+use camino::Utf8Path;
+
+use super::Worktree;
+use crate::error::Result;
+use crate::settings::Settings;
+use crate::workspace::sandbox::{Means, Policy, Service, secrets};
+use crate::workspace::{Command, Repo};
+
+/// Caches that tools would keep in the home folder, which is read-only in the sandbox.
+const MOVED_CACHES: [(&str, &str); 3] = [
+    ("GOCACHE", "go-build"),
+    ("UV_CACHE_DIR", "uv"),
+    ("MPLCONFIGDIR", "matplotlib"),
+];
+
+pub fn policy(
+    repo: &Repo,
+    cache: &Utf8Path,
+    slot: &Utf8Path,
+    settings: &Settings,
+) -> Result<Policy> {
+    Ok(Policy {
+        means: Means::choose(settings.sandbox)?,
+        writable: vec![slot.join("scratch"), slot.join("build")],
+        visible: vec![repo.root.clone(), repo.git_dir.clone(), cache.to_owned()],
+        secrets: secrets(repo, &slot.join("stand-ins"))?.into(),
+        temporary: slot.join("scratch/tmp"),
+        network: false,
+        services: services(settings, 0)?,
+        memory_megabytes: settings.memory_limit,
+    })
+}
+
+fn services(settings: &Settings, worker: usize) -> Result<Vec<Service>> {
+    let addresses = settings.services.iter();
+    addresses
+        .map(|address| Service::parse(&for_worker(address, worker)))
+        .collect()
+}
+
+fn for_worker(text: &str, worker: usize) -> String {
+    let worker = worker.to_string();
+    text.replace("${TW_LOOP_WORKER}", &worker)
+        .replace("$TW_LOOP_WORKER", &worker)
+}
+
+impl Worktree {
+    /// Numbers this tree among a session's parallel ones, as `TW_LOOP_WORKER`. The first is 0.
+    pub fn set_worker(&mut self, number: usize) {
+        self.worker = number;
+        // Only a port past 65535 fails here, and no such service can be reached.
+        self.policy.services = services(&self.settings, number).unwrap_or_default();
+    }
+
+    /// Project code: sandboxed, with a scrubbed environment, starting in the tree's root.
+    pub fn command(&self, program: impl AsRef<str>) -> Command {
+        let settings = &self.settings;
+        let passed = settings
+            .pass_env
+            .iter()
+            .filter_map(|name| Some((name, std::env::var(name).ok()?)));
+        let set = settings
+            .env
+            .iter()
+            .map(|(name, value)| (name, value.clone()));
+        let build = self.slot.dir.join("build");
+        Command::new(program)
+            .confined(self.policy.clone())
+            .writable(self.root())
+            .cwd(self.root())
+            .env("TMPDIR", &self.policy.temporary)
+            .env("NO_COLOR", "1")
+            // Bytecode is matched to its source by the second, and mutants come faster than that.
+            .env("PYTHONDONTWRITEBYTECODE", "1")
+            .env("TW_LOOP_WORKER", self.worker.to_string())
+            .envs(MOVED_CACHES.map(|(name, folder)| (name, build.join(folder))))
+            .envs(
+                passed
+                    .chain(set)
+                    .map(|(name, value)| (name, for_worker(&value, self.worker))),
+            )
+    }
+
+    /// As `command`, for `sh -c SCRIPT`.
+    pub fn shell(&self, script: &str) -> Command {
+        self.command("sh").args(["-c", script])
+    }
+
+    /// What the sandbox enforces here, in words for `doctor` and the report.
+    pub fn protections(&self) -> Vec<String> {
+        self.policy.protections()
+    }
+
+    #[cfg(test)]
+    pub(in crate::workspace) fn policy_mut(&mut self) -> &mut Policy {
+        &mut self.policy
+    }
+}
