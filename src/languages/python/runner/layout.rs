@@ -81,7 +81,7 @@ pub fn is_test_module(path: &Utf8Path) -> bool {
 }
 
 pub fn is_test_code(path: &Utf8Path) -> bool {
-    (SYNTAX.is_test_path)(path) || folder_of(path).iter().any(|part| part == "tests")
+    (SYNTAX.is_test_path)(path)
 }
 
 pub fn folder_of(path: &Utf8Path) -> &Utf8Path {
