@@ -26,7 +26,7 @@ pub struct ModuleFile {
 }
 
 /// The modules of one crate that have a file of their own, by their path from the crate's root.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Layout(BTreeMap<Vec<String>, ModuleFile>);
 
 /// Where the walk stands.

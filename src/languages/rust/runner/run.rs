@@ -98,21 +98,26 @@ impl Context<'_> {
         Ok(())
     }
 
+    /// A filter matches anywhere in a name, so the tests of a file are listed and then named in full.
     fn files(&mut self, files: &[RepoPath]) -> Result<()> {
-        let mut filters = BTreeMap::<_, Vec<String>>::new();
-        for file in files {
-            if let Some((target, layout)) = self.crate_of(file) {
-                let names = layout.find(file).map_or(&[][..], |(names, _)| names);
-                let prefix = names.iter().map(|name| format!("{name}::")).join("");
-                filters.entry(target.flags()).or_default().push(prefix);
+        let crates = files.iter().filter_map(|file| self.crate_of(file));
+        let crates = crates.unique_by(|(target, _)| &target.file);
+        for (target, layout) in crates.cloned().collect_vec() {
+            let (build, output) = self.cargo_test(&target.flags(), &["--list".into()])?;
+            let tests = build.binaries.iter().filter(|binary| binary.is_test);
+            let listing = tests.map(|binary| self.record(binary, "log")).join("");
+            let names = listing
+                .lines()
+                .filter_map(|line| line.strip_suffix(": test"));
+            let is_wanted =
+                |name: &&str| layout.id(name).is_some_and(|id| files.contains(&id.file));
+            let names = names.filter(is_wanted).map(str::to_owned).collect_vec();
+            if names.is_empty() {
+                self.run.output += &output.excerpt();
+            } else {
+                self.invoke(&target.flags(), &[names, vec!["--exact".into()]].concat())?;
             }
         }
-        for (flags, filters) in filters {
-            self.invoke(&flags, &filters)?;
-        }
-        self.run
-            .results
-            .retain(|result| files.contains(&result.id.file));
         Ok(())
     }
 
@@ -167,7 +172,8 @@ impl Context<'_> {
             .collect()
     }
 
-    fn invoke(&mut self, flags: &[String], filters: &[String]) -> Result<()> {
+    /// Builds, runs, and notes any problem. `filters` go to the test binaries.
+    fn cargo_test(&mut self, flags: &[String], filters: &[String]) -> Result<(Build, Output)> {
         let (tree, cargo, request) = (self.tree, &self.prepared.cargo, self.request);
         let command = (cargo.test(tree, &self.records))
             .args(["--message-format=json", &cargo.recording])
@@ -184,14 +190,23 @@ impl Context<'_> {
             output = lenient.timeout(self.deadline.left()).run()?;
             build = Build::read(tree, &cargo.root, &output.stdout);
         }
-        let timed_out = output.exit == Exit::TimedOut;
-        if timed_out {
+        if output.exit == Exit::TimedOut {
             self.run.problems.push(Problem::TimedOut);
         } else if !build.succeeded {
             self.run
                 .problems
                 .push(build.problem(tree, &cargo.root, &output));
         }
+        Ok((build, output))
+    }
+
+    fn record(&self, binary: &Binary, kind: &str) -> String {
+        let name = binary.path.file_name().unwrap_or_default();
+        toolchain::read_lossy(&self.records.join(format!("{name}.{kind}")))
+    }
+
+    fn invoke(&mut self, flags: &[String], filters: &[String]) -> Result<()> {
+        let (build, output) = self.cargo_test(flags, filters)?;
         let mut stdout = String::new();
         for binary in build.binaries {
             if binary.is_test {
@@ -205,9 +220,7 @@ impl Context<'_> {
 
     /// Adds the results that a test binary left, and returns what it printed.
     fn collect(&mut self, binary: &Binary) -> Result<String> {
-        let name = binary.path.file_name().unwrap_or_default();
-        let record = |kind| toolchain::read_lossy(&self.records.join(format!("{name}.{kind}")));
-        let (text, exit) = (record("log"), record("status"));
+        let (text, exit) = (self.record(binary, "log"), self.record(binary, "status"));
         let Some((target, layout)) = self.crates.iter().find(|(it, _)| it.file == binary.file)
         else {
             return Ok(text);
