@@ -3,5 +3,8 @@
 // Helpers outside `#[test]` functions may panic too.
 #![allow(clippy::unwrap_used)]
 
+mod bad_input;
 mod conformance;
+mod fixes;
+mod sessions;
 mod support;

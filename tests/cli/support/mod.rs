@@ -25,3 +25,11 @@ pub fn tool(path: &str) -> PathBuf {
     );
     tool
 }
+
+/// The outcome of each iteration in a session's JSON.
+pub fn outcomes(session: &serde_json::Value) -> Vec<&str> {
+    let iterations = session["iterations"].as_array().unwrap().iter();
+    iterations
+        .map(|it| it["outcome"].as_str().unwrap())
+        .collect()
+}

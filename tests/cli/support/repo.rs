@@ -119,6 +119,16 @@ impl Repo {
         self.command(args).output().unwrap().into()
     }
 
+    /// Runs the Python that projects get, in the repository.
+    pub fn python(&self, args: &[&str]) -> Ran {
+        self.program(tool("python/bin/python"))
+            .arg("-B")
+            .args(args)
+            .output()
+            .unwrap()
+            .into()
+    }
+
     /// Runs a session that must end with exit code 0, and returns its JSON.
     pub fn session(&self, args: &[&str]) -> Value {
         self.run(&[args, &["--json"]].concat()).ok().json()
