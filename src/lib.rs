@@ -7,6 +7,7 @@ mod cli;
 mod coverage;
 mod error;
 mod gate;
+mod guardrails;
 mod journal;
 mod languages;
 mod llm;

@@ -25,12 +25,9 @@ struct Inspection<'a> {
     checks: Vec<Check>,
 }
 
-pub fn inspect(file: &TestFile, test: &Test, subject: &Subject) -> Result<(), Refusal> {
+pub fn faults(file: &TestFile, test: &Test, subject: &Subject) -> Vec<Refusal> {
     let Some(chain) = file.chain(test) else {
-        return Err(Refusal::new(
-            RefusalKind::NoTest,
-            "the file has no such test",
-        ));
+        return vec![Refusal::new(RefusalKind::NoTest, "the file has no such test")];
     };
     let facts = Facts::new(file, isolate::reach(file, &chain));
     let checks = facts.checks();
@@ -51,7 +48,7 @@ pub fn inspect(file: &TestFile, test: &Test, subject: &Subject) -> Result<(), Re
         Inspection::assertions,
         Inspection::determinism,
     ];
-    steps.iter().find_map(|step| step(&it)).map_or(Ok(()), Err)
+    steps.iter().filter_map(|step| step(&it)).collect()
 }
 
 impl Inspection<'_> {

@@ -9,6 +9,7 @@ mod isolate;
 mod layout;
 mod outline;
 mod place;
+mod profile;
 mod recover;
 mod rename;
 mod reshape;
@@ -23,6 +24,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 pub use imports::{Import, ImportSyntax, Usage};
 pub use outline::{Item, Role};
+pub use profile::{Profile, Skipped};
 pub use syntax::{Join, Joining, TestSyntax};
 
 use crate::journal::Refusal;
@@ -92,8 +94,10 @@ impl TestFile {
     }
     /// The static guardrails: what the text of `test` alone shows to be wrong with it.
     pub fn inspect(&self, test: &Test, subject: &Subject) -> Result<(), Refusal> {
-        inspect::inspect(self, test, subject)
+        self.faults(test, subject).into_iter().next().map_or(Ok(()), Err)
     }
+    /// As `inspect`, but every fault, the gravest first.
+    pub fn faults(&self, test: &Test, subject: &Subject) -> Vec<Refusal> { inspect::faults(self, test, subject) }
     /// The test's set-up statements and the expressions that it checks, with no expected value and
     /// no name of the test. `None` where they cannot be told apart, as in a table.
     pub fn inputs(&self, test: &Test) -> Option<String> {

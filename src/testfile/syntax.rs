@@ -8,7 +8,11 @@ use super::{ImportSyntax, Role, TestFile};
 pub struct TestSyntax {
     /// Whether a path is test code or its support (fixtures, snapshots, helpers), and not source.
     pub is_test_path: fn(&Utf8Path) -> bool,
-    pub grammar: fn(&Utf8Path) -> tree_sitter::Language,
+    /// Globs of the files that configure the runner, the coverage tool or the build.
+pub configuration: &'static [&'static str],
+/// For a test file that can steer other files' tests, a regular expression for the code that does.
+pub hooks: fn(&Utf8Path) -> Option<&'static str>,
+pub grammar: fn(&Utf8Path) -> tree_sitter::Language,
     /// The query for the parts of a file. `outline.rs` lists its captures.
     pub outline: &'static str,
     /// The query for assertions and for what undermines them. `checks.rs` lists its captures.
@@ -21,7 +25,9 @@ pub struct TestSyntax {
     pub join: fn(&Joining) -> Join,
     /// Tests may live in a source file, inside a suite.
     pub inline_tests: bool,
-    pub line_comment: &'static str,
+    /// A second definition of a name silently replaces the first.
+pub later_names_shadow: bool,
+pub line_comment: &'static str,
     /// One level of indentation, where no file shows a habit.
     pub indent: &'static str,
     /// Blank lines between top-level definitions.

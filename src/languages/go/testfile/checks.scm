@@ -33,6 +33,7 @@
 
 ; What keeps an assertion from counting
 
+[(if_statement) (expression_switch_statement)] @conditional
 ((if_statement condition: (false) consequence: (_) @dead))
 ((call_expression function: (_) @_name) @skip (#match? @_name "^(t|tb)\\.Skip(f|Now)?$"))
 ((call_expression function: (_) @_name) @exit (#any-of? @_name "os.Exit" "runtime.Goexit" "syscall.Exit"))

@@ -10,7 +10,9 @@ pub static SYNTAX: TestSyntax = TestSyntax {
     is_test_path: |path| {
         path.as_str().ends_with("_test.go") || path.iter().any(|it| it == "testdata")
     },
-    grammar: |_| tree_sitter_go::LANGUAGE.into(),
+    configuration: &["go.mod","go.work"],
+hooks: |_| Some(r"func TestMain\(|//go:build"),
+grammar: |_| tree_sitter_go::LANGUAGE.into(),
     outline: include_str!("outline.scm"),
     checks: include_str!("checks.scm"),
     role,
@@ -43,7 +45,8 @@ pub static SYNTAX: TestSyntax = TestSyntax {
     adapt: unqualified,
     join: |_| Join::Never,
     inline_tests: false,
-    line_comment: "//",
+    later_names_shadow: false,
+line_comment: "//",
     indent: "\t",
     blank_lines: 1,
     word_separator: "",

@@ -42,6 +42,9 @@
 
 ; What keeps an assertion from counting
 
+((method_invocation name: (_) @_name) @conditional
+ (#match? @_name "^assume")
+ (#not-match? @conditional "assumeTrue\\(false|assumeFalse\\(true"))
 ((try_statement body: (_) @guarded (catch_clause (catch_formal_parameter (catch_type) @_type)) @handler)
  (#match? @_type "\\b(AssertionError|Throwable|Error)\\b"))
 ((if_statement condition: (_) @_condition consequence: (_) @dead) (#eq? @_condition "(false)"))

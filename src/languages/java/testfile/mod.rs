@@ -8,7 +8,9 @@ use crate::testfile::{Import, ImportSyntax, Join, Joining, Role, TestFile, TestS
 
 pub static SYNTAX: TestSyntax = TestSyntax {
     is_test_path,
-    grammar: |_| tree_sitter_java::LANGUAGE.into(),
+    configuration: &["pom.xml","*.gradle{,.kts}","gradle.properties","junit-platform.properties",".mvn/*","lombok.config"],
+hooks: |_| None,
+grammar: |_| tree_sitter_java::LANGUAGE.into(),
     outline: include_str!("outline.scm"),
     checks: include_str!("checks.scm"),
     role,
@@ -32,7 +34,8 @@ pub static SYNTAX: TestSyntax = TestSyntax {
     adapt: in_the_files_class,
     join,
     inline_tests: false,
-    line_comment: "//",
+    later_names_shadow: false,
+line_comment: "//",
     indent: "    ",
     blank_lines: 1,
     word_separator: "",

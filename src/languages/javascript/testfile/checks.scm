@@ -52,6 +52,9 @@
 
 ; What keeps an assertion from counting
 
+(if_statement) @conditional
+((call_expression function: (_) @_name) @conditional (#match? @_name "(skipIf|runIf)$"))
+((pair value: (_) @_value) @conditional (#not-match? @_value "^(true$|['\"])"))
 (try_statement body: (_) @guarded handler: (_) @handler)
 ((if_statement condition: (_) @_condition consequence: (_) @dead)
  (#any-of? @_condition "(false)" "(0)"))

@@ -47,6 +47,10 @@
 
 ; What keeps an assertion from counting
 
+(if_statement) @conditional
+(except_clause) @conditional
+((decorator) @conditional (#match? @conditional "skip[iI]f|skipUnless|xfail\\((condition|[^=]*,)"))
+((call) @conditional (#match? @conditional "^pytest\\.(mark\\.skipif|param)\\("))
 ((try_statement body: (block) @guarded (except_clause) @handler)
  (#match? @handler "^except\\s*(:|[^:]*\\b(AssertionError|Exception|BaseException)\\b)"))
 ((with_statement (with_clause) @_manager body: (block) @guarded)

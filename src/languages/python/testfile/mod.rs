@@ -9,7 +9,9 @@ use crate::testfile::{Item, Join, Joining, Role, TestFile, TestSyntax};
 
 pub static SYNTAX: TestSyntax = TestSyntax {
     is_test_path,
-    grammar: |_| tree_sitter_python::LANGUAGE.into(),
+    configuration: &["pyproject.toml","setup.cfg","setup.py","tox.ini","noxfile.py","{,.}pytest.{ini,toml}",".coveragerc{,.toml}","{site,user}customize.py","*.pth"],
+hooks: |path| (path.file_name() == Some("conftest.py")).then_some(r"\bpytest_[a-z_]+\(|pytest_plugins|collect_ignore|autouse=True|sys\.(path|modules)"),
+grammar: |_| tree_sitter_python::LANGUAGE.into(),
     outline: include_str!("outline.scm"),
     checks: include_str!("checks.scm"),
     role,
@@ -17,7 +19,8 @@ pub static SYNTAX: TestSyntax = TestSyntax {
     adapt: |file, new| marks_as_decorators(file, new).or_else(|| as_method(file, new)),
     join,
     inline_tests: false,
-    line_comment: "#",
+    later_names_shadow: true,
+line_comment: "#",
     indent: "    ",
     blank_lines: 2,
     word_separator: "_",

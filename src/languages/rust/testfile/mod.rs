@@ -9,7 +9,9 @@ use crate::testfile::{Item, Join, Role, TestFile, TestSyntax};
 
 pub static SYNTAX: TestSyntax = TestSyntax {
     is_test_path,
-    grammar: |_| tree_sitter_rust::LANGUAGE.into(),
+    configuration: &["Cargo.toml",".cargo/config{,.toml}","nextest.toml","{,.}tarpaulin.toml"],
+hooks: |_| None,
+grammar: |_| tree_sitter_rust::LANGUAGE.into(),
     outline: include_str!("outline.scm"),
     checks: include_str!("checks.scm"),
     role,
@@ -17,7 +19,8 @@ pub static SYNTAX: TestSyntax = TestSyntax {
     adapt,
     join: |_| Join::Always,
     inline_tests: true,
-    line_comment: "//",
+    later_names_shadow: false,
+line_comment: "//",
     indent: "    ",
     blank_lines: 1,
     word_separator: "_",

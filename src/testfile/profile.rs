@@ -1,0 +1,121 @@
+//! What a test amounts to, for comparing one version of a file with another.
+
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
+
+use super::checks::Facts;
+use super::isolate::{self, own_spans};
+use super::tokens::{Kind, unquoted};
+use super::{Role, Test, TestFile, encloses};
+
+/// Code in a form that layout and comments do not change.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Profile {
+    /// The test's cases and body, without its name.
+    pub substance: String,
+    /// Each helper and piece of set-up that it uses.
+    pub support: BTreeSet<String>,
+    /// What stands before the names of the test and its suites, such as decorators.
+    pub marks: String,
+}
+
+/// The assertions of a test and its helpers.
+#[derive(Debug, Default)]
+pub struct Assertions {
+    pub all: Vec<String>,
+    /// How many demand one exact value.
+    pub exact: usize,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Skipped {
+    Never,
+    /// Under a condition, such as the platform.
+    Sometimes,
+    Always,
+}
+
+impl TestFile {
+    /// One for each of `tests`.
+    pub fn profiles(&self) -> Vec<Profile> {
+        let profiles = self.root.chains().into_iter().map(|chain| {
+            let support = isolate::support_of(self, &chain, isolate::test_spans(&chain));
+            let named = chain.scopes.iter().skip(1).chain([&chain.test]);
+            Profile {
+                substance: self.substance(chain.test),
+                support: support.into_iter().flat_map(own_spans).map(|it| self.fingerprint(&it)).collect(),
+                marks: named.map(|it| self.fingerprint(&(it.span.start..it.name_span.start))).collect(),
+            }
+        });
+        profiles.collect()
+    }
+
+    fn facts_of(&self, test: &Test) -> Facts<'_> {
+        let reach = self.chain(test).map(|chain| isolate::reach(self, &chain));
+        Facts::new(self, reach.unwrap_or_default())
+    }
+
+    pub fn assertions(&self, test: &Test) -> Assertions {
+        let checks = self.facts_of(test).checks();
+        let strong = checks.iter().filter(|it| !it.weak && !it.vacuous).collect_vec();
+        Assertions {
+            all: strong.iter().map(|it| self.fingerprint(&it.span)).collect(),
+            exact: strong.iter().filter(|it| it.equal).count(),
+        }
+    }
+
+    pub fn skipped(&self, test: &Test) -> Skipped {
+        let facts = self.facts_of(test);
+        let how = facts.all("skip").map(|skip| match facts.all("conditional").any(|it| encloses(it, skip)) {
+            true => Skipped::Sometimes,
+            false => Skipped::Always,
+        });
+        how.max().unwrap_or(Skipped::Never)
+    }
+
+    /// The names and literals of a test, less its own name.
+    pub fn vocabulary(&self, test: &Test) -> BTreeSet<&str> {
+        let Some(chain) = self.chain(test) else { return BTreeSet::new() };
+        let tokens = self.tokens_in(&chain.test.span).iter();
+        let words = tokens.filter(|it| it.kind != Kind::Comment && it.span != chain.test.name_span);
+        words.map(|it| unquoted(self.slice(&it.span))).filter(|it| it.contains(char::is_alphanumeric)).collect()
+    }
+
+    /// Whether a later definition of the same name hides the test or one of its suites.
+    pub fn is_shadowed(&self, test: &Test) -> bool {
+        let Some(chain) = self.chain(test) else { return false };
+        let inner = chain.scopes.iter().skip(1).chain([&chain.test]);
+        self.syntax.later_names_shadow
+            && chain.scopes.iter().zip(inner).any(|(scope, item)| {
+                let mut later = scope.children.iter().filter(|it| it.span.start > item.span.start);
+                later.any(|it| it.defines.contains(&item.name))
+            })
+    }
+
+    /// The code of a source file, without comments and without the suites of its inline tests.
+    pub fn source_code(&self) -> String {
+        let is_test_code = |item: &&super::Item| {
+            item.role == Role::Test || (item.role == Role::Suite && item.has_tests())
+        };
+        let mut code = String::new();
+        let mut from = 0;
+        for tests in self.items().iter().filter(|_| self.syntax.inline_tests).filter(is_test_code) {
+            code += &self.fingerprint(&(from..tests.span.start));
+            from = tests.span.end;
+        }
+        code + &self.fingerprint(&(from..self.text.len()))
+    }
+
+    /// The code of each top-level item other than imports.
+    pub fn parts(&self) -> BTreeSet<String> {
+        let items = self.items().iter().filter(|item| item.role != Role::Import);
+        items.map(|item| self.fingerprint(&item.span)).collect()
+    }
+
+    /// Every identifier and string of the file.
+    pub fn all_words(&self) -> BTreeSet<&str> {
+        let strings = self.words(&self.root.span, Kind::String).map(unquoted);
+        self.names(&self.root.span).chain(strings).collect()
+    }
+}
