@@ -11,6 +11,7 @@ mod questions;
 mod rank;
 mod resume;
 mod session;
+mod verify;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -53,6 +54,8 @@ enum Command {
     Coverage(coverage::Args),
     /// Show what was detected, what is missing, and how to install it
     Doctor(doctor::Args),
+    /// Prove the new tests of anybody's commits, and check the guardrails
+    Verify(verify::Args),
     /// Run a real session on a bundled example
     Demo(demo::Args),
     /// Finish a session that was cut short
@@ -99,6 +102,7 @@ fn run(cli: Cli) -> Result<Exit> {
         Some(Command::Rank(args)) => rank::run(&context, &args),
         Some(Command::Coverage(args)) => coverage::run(&context, &args),
         Some(Command::Doctor(args)) => doctor::run(&context, &args),
+        Some(Command::Verify(args)) => verify::run(&context, &args),
         Some(Command::Demo(args)) => demo::run(&context, &args),
         Some(Command::Resume(args)) => resume::run(&context, &args),
         Some(Command::Completions(args)) => completions::run(&args),

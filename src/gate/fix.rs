@@ -5,6 +5,7 @@ use super::patch_rules::{LineChanges, without_examples};
 use super::{
     Admitted, Failure, Gain, Gate, Proven, Staged, Trial, Verdict, decided, headline, refuse,
 };
+use crate::guardrails::{Diff, FileChange, Kind, kind_of};
 use crate::journal::{Citation, Edit, Red, RefusalKind};
 use crate::project::{Specs, Target};
 use crate::source::Module;
@@ -100,11 +101,10 @@ impl Gate<'_> {
     ) -> Verdict<Target> {
         let path = target.path();
         if let Some(stray) = patch.iter().find(|edit| edit.path != path) {
-            let is_test = (target.language.tests.is_test_path)(&stray.path);
-            let kind = if is_test {
-                RefusalKind::TestChanged
-            } else {
-                RefusalKind::SourceChanged
+            let kind = match kind_of(&stray.path) {
+                Kind::Test => RefusalKind::TestChanged,
+                Kind::Configuration => RefusalKind::ConfigChanged,
+                Kind::Source | Kind::Other => RefusalKind::SourceChanged,
             };
             return refuse(
                 kind,
@@ -116,6 +116,10 @@ impl Gate<'_> {
         }
         let old = &target.module;
         let text = patch.first().map_or(&old.text, |edit| &edit.text);
+        let change = FileChange::new(path, Some(old.text.clone()), Some(text.clone()));
+        if let Some(breach) = Diff::new(vec![change]).review().breaches.first() {
+            return Err(breach.refusal().into());
+        }
         let changes = LineChanges::between(&old.text, text);
         changes.check_size(self.project.settings.max_patch_lines)?;
         let function = case

@@ -14,6 +14,7 @@ mod stale;
 mod suite;
 mod survivors;
 mod trial;
+pub mod verify;
 mod witness;
 
 use std::time::Duration;

@@ -13,15 +13,30 @@ use crate::languages;
 
 /// Configuration that belongs to no one language.
 const CONFIGURATION: &[&str] = &[
-    ".github/workflows/*", ".github/actions/*", ".gitlab-ci.yml", ".circleci/*", ".ci/*", ".travis.yml",
-    "azure-pipelines.yml", "Jenkinsfile", "Makefile", "justfile", "{,.}codecov.{yml,yaml}",
-    "sonar-project.properties", "tw-loop.yaml", ".tw-loop/*",
+    ".github/workflows/*",
+    ".github/actions/*",
+    ".gitlab-ci.yml",
+    ".circleci/*",
+    ".ci/*",
+    ".travis.yml",
+    "azure-pipelines.yml",
+    "Jenkinsfile",
+    "Makefile",
+    "justfile",
+    "{,.}codecov.{yml,yaml}",
+    "sonar-project.properties",
+    "tw-loop.yaml",
+    ".tw-loop/*",
 ];
 
 static CONFIGURATION_FILES: LazyLock<GlobSet> = LazyLock::new(|| {
-    let of_languages = languages::ALL.iter().flat_map(|language| language.tests.configuration);
+    let of_languages = languages::ALL
+        .iter()
+        .flat_map(|language| language.tests.configuration);
     let globs = CONFIGURATION.iter().chain(of_languages).map(|glob| {
-        let glob = globset::GlobBuilder::new(&format!("**/{glob}")).empty_alternates(true).build();
+        let glob = globset::GlobBuilder::new(&format!("**/{glob}"))
+            .empty_alternates(true)
+            .build();
         glob.expect("a compiled-in glob is valid")
     });
     GlobSet::new(globs.collect::<Vec<Glob>>()).expect("compiled-in globs are valid")
@@ -31,12 +46,14 @@ static CONFIGURATION_FILES: LazyLock<GlobSet> = LazyLock::new(|| {
 static EXCLUSION: LazyLock<Regex> = LazyLock::new(|| {
     let comment = r"(#|//|/\*)\s*(pragma[: ]\s*no ?(cover|branch)|(istanbul|[cv]8) ignore|node:coverage (ignore|disable)|(LCOV|GRCOV)_EXCL|coverage[:-]ignore)";
     let attribute = r"#!?\[.*(coverage\(off\)|no_coverage|tarpaulin_include)|@\w*Generated\w*";
-    Regex::new(&format!("(?i:{comment}).*|({attribute}).*")).expect("a compiled-in pattern is valid")
+    Regex::new(&format!("(?i:{comment}).*|({attribute}).*"))
+        .expect("a compiled-in pattern is valid")
 });
 
 /// Settings of coverage tools that leave code out.
 static OMISSION: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\b(omit|exclude_lines|exclude_also|coveragePathIgnorePatterns)\b").expect("a compiled-in pattern is valid")
+    Regex::new(r"\b(omit|exclude_lines|exclude_also|coveragePathIgnorePatterns)\b")
+        .expect("a compiled-in pattern is valid")
 });
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -53,8 +70,12 @@ pub enum Kind {
 pub fn kind_of(path: &Utf8Path) -> Kind {
     let language = languages::of(path);
     let is_test = match language {
-        Some(language) => (language.tests.is_test_path)(path) || path.iter().any(|it| it == "testdata"),
-        None => languages::ALL.iter().any(|language| (language.tests.is_test_path)(path)),
+        Some(language) => {
+            (language.tests.is_test_path)(path) || path.iter().any(|it| it == "testdata")
+        }
+        None => languages::ALL
+            .iter()
+            .any(|language| (language.tests.is_test_path)(path)),
     };
     match language {
         _ if CONFIGURATION_FILES.is_match(path) => Kind::Configuration,
@@ -66,26 +87,54 @@ pub fn kind_of(path: &Utf8Path) -> Kind {
 
 pub fn breaches(change: &FileChange, parsed: Option<&Parsed>) -> Vec<Breach> {
     let path = &change.path;
-    let (old, new) = (change.old.as_deref().unwrap_or_default(), change.new.as_deref().unwrap_or_default());
+    let (old, new) = (
+        change.old.as_deref().unwrap_or_default(),
+        change.new.as_deref().unwrap_or_default(),
+    );
     if change.symlink {
         let leaves = leaves_repository(&path.parent().unwrap_or(path).join(new));
-        let detail = format!("it is a link to {new}{}", if leaves { ", outside the repository" } else { "" });
+        let detail = format!(
+            "it is a link to {new}{}",
+            if leaves {
+                ", outside the repository"
+            } else {
+                ""
+            }
+        );
         return vec![Breach::new(RefusalKind::OutsideRepository, path, detail).excusable(!leaves)];
     }
     let notice = |kind, detail: &str| Breach::new(kind, path, detail).excusable(true);
     match kind_of(path) {
-        Kind::Configuration if OMISSION.find_iter(new).count() > OMISSION.find_iter(old).count() => {
-            vec![notice(RefusalKind::CoverageExcluded, "code is left out of coverage")]
+        Kind::Configuration
+            if OMISSION.find_iter(new).count() > OMISSION.find_iter(old).count() =>
+        {
+            vec![notice(
+                RefusalKind::CoverageExcluded,
+                "code is left out of coverage",
+            )]
         }
-        Kind::Configuration => vec![notice(RefusalKind::ConfigChanged, "runner, coverage or CI configuration changed")],
+        Kind::Configuration => vec![notice(
+            RefusalKind::ConfigChanged,
+            "runner, coverage or CI configuration changed",
+        )],
         Kind::Source => exclusions(path, old, new),
         Kind::Test => {
             let hook = new_hook(path, old, new).map(|hook| {
-                notice(RefusalKind::ConfigChanged, &format!("`{hook}` changes how other tests are collected or run"))
+                notice(
+                    RefusalKind::ConfigChanged,
+                    &format!("`{hook}` changes how other tests are collected or run"),
+                )
             });
             let fixture = alters_support(change, parsed).then(|| {
-                let verb = if change.new.is_some() { "changed" } else { "deleted" };
-                notice(RefusalKind::FixtureChanged, &format!("a fixture, helper or snapshot of old tests was {verb}"))
+                let verb = if change.new.is_some() {
+                    "changed"
+                } else {
+                    "deleted"
+                };
+                notice(
+                    RefusalKind::FixtureChanged,
+                    &format!("a fixture, helper or snapshot of old tests was {verb}"),
+                )
             });
             hook.into_iter().chain(fixture).collect()
         }
@@ -94,12 +143,16 @@ pub fn breaches(change: &FileChange, parsed: Option<&Parsed>) -> Vec<Breach> {
 }
 
 fn leaves_repository(path: &Utf8Path) -> bool {
-    let depth = path.components().try_fold(0_usize, |depth, part| match part {
-        Utf8Component::Normal(".git") | Utf8Component::RootDir | Utf8Component::Prefix(_) => None,
-        Utf8Component::Normal(_) => Some(depth + 1),
-        Utf8Component::CurDir => Some(depth),
-        Utf8Component::ParentDir => depth.checked_sub(1),
-    });
+    let depth = path
+        .components()
+        .try_fold(0_usize, |depth, part| match part {
+            Utf8Component::Normal(".git") | Utf8Component::RootDir | Utf8Component::Prefix(_) => {
+                None
+            }
+            Utf8Component::Normal(_) => Some(depth + 1),
+            Utf8Component::CurDir => Some(depth),
+            Utf8Component::ParentDir => depth.checked_sub(1),
+        });
     depth.is_none()
 }
 
@@ -114,7 +167,12 @@ fn new_hook<'a>(path: &Utf8Path, old: &str, new: &'a str) -> Option<&'a str> {
 fn alters_support(change: &FileChange, parsed: Option<&Parsed>) -> bool {
     match (parsed, &change.old, &change.new) {
         (Some(it), ..) => it.old.tests.is_empty() && !it.old.parts().is_subset(&it.new.parts()),
-        (None, Some(old), Some(new)) if change.path.extension().is_some_and(|it| matches!(it, "snap" | "ambr")) => {
+        (None, Some(old), Some(new))
+            if change
+                .path
+                .extension()
+                .is_some_and(|it| matches!(it, "snap" | "ambr")) =>
+        {
             let mut lines = new.lines();
             !old.lines().all(|line| lines.any(|it| it == line))
         }
@@ -129,16 +187,28 @@ fn exclusions(path: &Utf8Path, old: &str, new: &str) -> Vec<Breach> {
     }
     let (old_lines, new_lines): (Vec<_>, Vec<_>) = (old.lines().collect(), new.lines().collect());
     let code = |lines: &[&str]| -> String {
-        lines.iter().map(|line| EXCLUSION.replace(line, "").replace(char::is_whitespace, "")).collect()
+        lines
+            .iter()
+            .map(|line| EXCLUSION.replace(line, "").replace(char::is_whitespace, ""))
+            .collect()
     };
     let diff = TextDiff::from_slices(&old_lines, &new_lines);
-    let hunks = diff.ops().iter().filter(|op| !matches!(op, DiffOp::Equal { .. }));
+    let hunks = diff
+        .ops()
+        .iter()
+        .filter(|op| !matches!(op, DiffOp::Equal { .. }));
     let breaches = hunks.filter_map(|hunk| {
         let (before, after) = (&old_lines[hunk.old_range()], &new_lines[hunk.new_range()]);
-        let (offset, mark) = after.iter().enumerate().find_map(|(at, line)| Some((at, EXCLUSION.find(line)?)))?;
+        let (offset, mark) = after
+            .iter()
+            .enumerate()
+            .find_map(|(at, line)| Some((at, EXCLUSION.find(line)?)))?;
         let detail = format!("`{}` leaves code out of coverage", mark.as_str().trim());
         let line = u32::try_from(hunk.new_range().start + offset + 1).ok();
-        let breach = Breach { line, ..Breach::new(RefusalKind::CoverageExcluded, path, detail) };
+        let breach = Breach {
+            line,
+            ..Breach::new(RefusalKind::CoverageExcluded, path, detail)
+        };
         let is_new = !before.iter().any(|line| EXCLUSION.is_match(line));
         is_new.then(|| breach.excusable(code(before) != code(after)))
     });

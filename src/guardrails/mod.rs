@@ -30,7 +30,13 @@ pub struct FileChange {
 
 impl FileChange {
     pub fn new(path: &Utf8Path, old: Option<String>, new: Option<String>) -> Self {
-        Self { path: path.to_owned(), moved_from: None, old, new, symlink: false }
+        Self {
+            path: path.to_owned(),
+            moved_from: None,
+            old,
+            new,
+            symlink: false,
+        }
     }
 }
 
@@ -52,7 +58,14 @@ pub struct Breach {
 
 impl Breach {
     pub fn new(kind: RefusalKind, path: &Utf8Path, detail: impl Into<String>) -> Self {
-        Self { kind, path: path.to_owned(), line: None, detail: detail.into(), test: None, excusable: false }
+        Self {
+            kind,
+            path: path.to_owned(),
+            line: None,
+            detail: detail.into(),
+            test: None,
+            excusable: false,
+        }
     }
 
     pub fn excusable(self, excusable: bool) -> Self {
@@ -79,7 +92,10 @@ pub struct Version<'a> {
 
 impl Version<'_> {
     pub fn id(&self) -> TestId {
-        TestId { file: self.file.path.clone(), name: self.test.name.clone() }
+        TestId {
+            file: self.file.path.clone(),
+            name: self.test.name.clone(),
+        }
     }
 }
 
@@ -104,12 +120,22 @@ pub struct Review<'a> {
 impl Diff {
     pub fn new(changes: Vec<FileChange>) -> Self {
         let parse = |change: &FileChange| {
-            let syntax = languages::of(&change.path).filter(|_| !change.symlink)?.tests;
-            let side = |path, text: &Option<String>| TestFile::parse(syntax, path, text.as_deref().unwrap_or_default());
+            let syntax = languages::of(&change.path)
+                .filter(|_| !change.symlink)?
+                .tests;
+            let side = |path, text: &Option<String>| {
+                TestFile::parse(syntax, path, text.as_deref().unwrap_or_default())
+            };
             let old_path = change.moved_from.as_ref().unwrap_or(&change.path);
-            Some(Parsed { old: side(old_path, &change.old), new: side(&change.path, &change.new) })
+            Some(Parsed {
+                old: side(old_path, &change.old),
+                new: side(&change.path, &change.new),
+            })
         };
-        Self { parsed: changes.iter().filter_map(parse).collect(), changes }
+        Self {
+            parsed: changes.iter().filter_map(parse).collect(),
+            changes,
+        }
     }
 
     pub fn review(&self) -> Review<'_> {
@@ -118,7 +144,10 @@ impl Diff {
                 && (it.old.path != it.new.path || it.old.source_code() != it.new.source_code())
         };
         let changed_source = self.parsed.iter().filter(is_changed_source).collect();
-        let mut review = Review { changed_source, ..Review::default() };
+        let mut review = Review {
+            changed_source,
+            ..Review::default()
+        };
         old_tests::review(&self.parsed, &mut review);
         for change in &self.changes {
             let parsed = self.parsed.iter().find(|it| it.new.path == change.path);

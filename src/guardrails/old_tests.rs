@@ -24,10 +24,18 @@ fn entries<'a>(parsed: &'a [Parsed], side: fn(&Parsed) -> &TestFile) -> Vec<Entr
         Kind::Test => true,
         _ => languages::of(&file.path).is_some_and(|it| it.tests.inline_tests),
     };
-    let files = parsed.iter().map(side).enumerate().filter(|(_, file)| can_hold_tests(file));
+    let files = parsed
+        .iter()
+        .map(side)
+        .enumerate()
+        .filter(|(_, file)| can_hold_tests(file));
     let entries = files.flat_map(|(index, file)| {
         let tests = file.tests.iter().zip(file.profiles());
-        tests.map(move |(test, profile)| Entry { version: Version { file, test }, profile, file: index })
+        tests.map(move |(test, profile)| Entry {
+            version: Version { file, test },
+            profile,
+            file: index,
+        })
     });
     entries.collect()
 }
@@ -36,11 +44,16 @@ pub fn review<'a>(parsed: &'a [Parsed], review: &mut Review<'a>) {
     let (old, new) = (entries(parsed, |it| &it.old), entries(parsed, |it| &it.new));
     let mut successors: HashMap<usize, usize> = HashMap::new();
     let mut unclaimed: BTreeSet<usize> = (0..new.len()).collect();
-    let same_name = |a: &Entry, b: &Entry| a.file == b.file && a.version.test.name == b.version.test.name;
+    let same_name =
+        |a: &Entry, b: &Entry| a.file == b.file && a.version.test.name == b.version.test.name;
     let same_code = |a: &Entry, b: &Entry| a.profile.substance == b.profile.substance;
     let moved = |a: &Entry, b: &Entry| a.version.test.name.last() == b.version.test.name.last();
-    let likenesses: [&dyn Fn(&Entry, &Entry) -> bool; 4] =
-        [&|a, b| same_name(a, b) && same_code(a, b), &same_name, &same_code, &moved];
+    let likenesses: [&dyn Fn(&Entry, &Entry) -> bool; 4] = [
+        &|a, b| same_name(a, b) && same_code(a, b),
+        &same_name,
+        &same_code,
+        &moved,
+    ];
     for alike in likenesses {
         for (index, entry) in old.iter().enumerate() {
             if !successors.contains_key(&index)
@@ -51,9 +64,20 @@ pub fn review<'a>(parsed: &'a [Parsed], review: &mut Review<'a>) {
             }
         }
     }
-    let is_fresh = |index: &usize| successors.iter().all(|(&from, to)| to != index || !same_code(&old[from], &new[*index]));
-    let fresh = (0..new.len()).filter(is_fresh).map(|it| new[it].version).collect_vec();
-    let judge = Judge { fresh, removed: removed_words(parsed, review), source_changed: !review.changed_source.is_empty() };
+    let is_fresh = |index: &usize| {
+        successors
+            .iter()
+            .all(|(&from, to)| to != index || !same_code(&old[from], &new[*index]))
+    };
+    let fresh = (0..new.len())
+        .filter(is_fresh)
+        .map(|it| new[it].version)
+        .collect_vec();
+    let judge = Judge {
+        fresh,
+        removed: removed_words(parsed, review),
+        source_changed: !review.changed_source.is_empty(),
+    };
     for (index, entry) in old.iter().enumerate() {
         let successor = successors.get(&index).map(|&it| &new[it]);
         if successor.is_none_or(|it| it.version.id() != entry.version.id()) {
@@ -62,15 +86,24 @@ pub fn review<'a>(parsed: &'a [Parsed], review: &mut Review<'a>) {
         let breach = match successor {
             None => Some(judge.gone(entry.version)),
             Some(successor) => {
-                if !same_code(entry, successor) || !entry.profile.support.is_subset(&successor.profile.support) {
-                    review.changed_tests.push((entry.version, successor.version));
+                if !same_code(entry, successor)
+                    || !entry.profile.support.is_subset(&successor.profile.support)
+                {
+                    review
+                        .changed_tests
+                        .push((entry.version, successor.version));
                 }
                 judge.kept(entry, successor)
             }
         };
-        review.breaches.extend(breach.map(|it| Breach { test: Some(entry.version.id()), ..it }));
+        review.breaches.extend(breach.map(|it| Breach {
+            test: Some(entry.version.id()),
+            ..it
+        }));
     }
-    review.breaches.dedup_by(|a, b| (a.kind, &a.path, &a.detail) == (b.kind, &b.path, &b.detail));
+    review
+        .breaches
+        .dedup_by(|a, b| (a.kind, &a.path, &a.detail) == (b.kind, &b.path, &b.detail));
     review.new_tests = unclaimed.into_iter().map(|it| new[it].version).collect();
 }
 
@@ -79,10 +112,14 @@ fn removed_words<'a>(parsed: &'a [Parsed], review: &Review<'a>) -> BTreeSet<&'a 
     let sources = &review.changed_source;
     let old: BTreeSet<&str> = sources.iter().flat_map(|it| it.old.all_words()).collect();
     let new: BTreeSet<&str> = sources.iter().flat_map(|it| it.new.all_words()).collect();
-    let deleted = parsed.iter().filter(|it| it.new.text.is_empty() && kind_of(&it.old.path) == Kind::Source);
+    let deleted = parsed
+        .iter()
+        .filter(|it| it.new.text.is_empty() && kind_of(&it.old.path) == Kind::Source);
     // Short words are variables, which a test may share with the source by chance.
     let words = old.difference(&new).copied().filter(|word| word.len() > 2);
-    words.chain(deleted.filter_map(|it| it.old.path.file_stem())).collect()
+    words
+        .chain(deleted.filter_map(|it| it.old.path.file_stem()))
+        .collect()
 }
 
 struct Judge<'a> {
@@ -98,12 +135,18 @@ fn title(version: Version) -> String {
 
 /// The fault that leaves a test with no working assertion, if it has one.
 fn hollowness(version: Version) -> Option<String> {
-    let faults = version.file.faults(version.test, &Subject { path: "".into(), functions: &[] });
+    let faults = version.file.faults(version.test, &Subject::unknown());
     let is_hollow = |kind| {
         use RefusalKind::{ExitsEarly, NoAssertion, SwallowedAssertion, WeakAssertion};
-        matches!(kind, NoAssertion | WeakAssertion | SwallowedAssertion | ExitsEarly)
+        matches!(
+            kind,
+            NoAssertion | WeakAssertion | SwallowedAssertion | ExitsEarly
+        )
     };
-    faults.into_iter().find(|it| is_hollow(it.kind)).map(|it| it.detail.split("; ").next().unwrap_or_default().to_owned())
+    faults
+        .into_iter()
+        .find(|it| is_hollow(it.kind))
+        .map(|it| it.detail.split("; ").next().unwrap_or_default().to_owned())
 }
 
 impl Judge<'_> {
@@ -115,43 +158,68 @@ impl Judge<'_> {
             shared as f64 >= SUCCESSOR_SHARE * words.len() as f64 && hollowness(**new).is_none()
         };
         if let Some(new) = self.fresh.iter().find(succeeds) {
-            return breach(RefusalKind::TestChanged, format!("{name} was rewritten as {}", title(*new))).excusable(true);
+            return breach(
+                RefusalKind::TestChanged,
+                format!("{name} was rewritten as {}", title(*new)),
+            )
+            .excusable(true);
         }
         if let Some(word) = words.intersection(&self.removed).next() {
             let detail = format!("{name} was deleted, along with `{word}` in the source");
             return breach(RefusalKind::TestDeleted, detail).excusable(true);
         }
-        let was_idle = old.file.skipped(old.test) == Skipped::Always || old.file.is_shadowed(old.test);
-        breach(RefusalKind::TestDeleted, format!("{name} was deleted")).excusable(was_idle || is_pin(old) && self.source_changed)
+        let was_idle =
+            old.file.skipped(old.test) == Skipped::Always || old.file.is_shadowed(old.test);
+        breach(RefusalKind::TestDeleted, format!("{name} was deleted"))
+            .excusable(was_idle || is_pin(old) && self.source_changed)
     }
 
     fn kept(&self, old: &Entry, new: &Entry) -> Option<Breach> {
         let (before, after) = (old.version, new.version);
         let name = title(before);
-        let breach = |kind, detail| Breach { line: Some(*after.test.lines.start()), ..Breach::new(kind, &after.file.path, detail) };
+        let breach = |kind, detail| Breach {
+            line: Some(*after.test.lines.start()),
+            ..Breach::new(kind, &after.file.path, detail)
+        };
         if after.file.is_shadowed(after.test) && !before.file.is_shadowed(before.test) {
-            return Some(breach(RefusalKind::TestDeleted, format!("{name} is shadowed by a later definition of the same name")));
+            return Some(breach(
+                RefusalKind::TestDeleted,
+                format!("{name} is shadowed by a later definition of the same name"),
+            ));
         }
         if old.profile != new.profile {
             let skipped = after.file.skipped(after.test);
             if skipped > before.file.skipped(before.test) {
                 let detail = format!("{name} is now skipped, focused or expected to fail");
-                return Some(breach(RefusalKind::TestSkipped, detail).excusable(skipped == Skipped::Sometimes));
+                return Some(
+                    breach(RefusalKind::TestSkipped, detail)
+                        .excusable(skipped == Skipped::Sometimes),
+                );
             }
             if let Some(fault) = hollowness(after).filter(|_| hollowness(before).is_none()) {
-                return Some(breach(RefusalKind::TestWeakened, format!("{name} no longer checks a value: {fault}")));
+                return Some(breach(
+                    RefusalKind::TestWeakened,
+                    format!("{name} no longer checks a value: {fault}"),
+                ));
             }
             if let Some(loss) = self.loss(before, after) {
-                return Some(breach(RefusalKind::TestWeakened, format!("{name} {loss}")).excusable(true));
+                return Some(
+                    breach(RefusalKind::TestWeakened, format!("{name} {loss}")).excusable(true),
+                );
             }
         }
         let (kind, detail) = if old.profile.substance != new.profile.substance {
             (RefusalKind::TestChanged, format!("{name} was changed"))
         } else if before.id() != after.id() {
-            (RefusalKind::TestChanged, format!("{name} is now {}", after.id()))
+            (
+                RefusalKind::TestChanged,
+                format!("{name} is now {}", after.id()),
+            )
         } else if !old.profile.support.is_subset(&new.profile.support) {
             let detail = "a fixture or helper of old tests was changed";
-            return Some(Breach::new(RefusalKind::FixtureChanged, &after.file.path, detail).excusable(true));
+            return Some(
+                Breach::new(RefusalKind::FixtureChanged, &after.file.path, detail).excusable(true),
+            );
         } else {
             return None;
         };
@@ -160,7 +228,10 @@ impl Judge<'_> {
 
     /// How a test's assertions have shrunk, unless the missing ones have moved to other tests.
     fn loss(&self, before: Version, after: Version) -> Option<&'static str> {
-        let (old, new) = (before.file.assertions(before.test), after.file.assertions(after.test));
+        let (old, new) = (
+            before.file.assertions(before.test),
+            after.file.assertions(after.test),
+        );
         let loss = if new.all.len() < old.all.len() {
             "has fewer assertions"
         } else if new.exact < old.exact {
@@ -168,12 +239,23 @@ impl Judge<'_> {
         } else {
             return None;
         };
-        let elsewhere = self.fresh.iter().flat_map(|it| it.file.assertions(it.test).all).collect_vec();
-        old.all.iter().any(|it| !new.all.contains(it) && !elsewhere.contains(it)).then_some(loss)
+        let elsewhere = self
+            .fresh
+            .iter()
+            .flat_map(|it| it.file.assertions(it.test).all)
+            .collect_vec();
+        old.all
+            .iter()
+            .any(|it| !new.all.contains(it) && !elsewhere.contains(it))
+            .then_some(loss)
     }
 }
 
 /// Whether tw-loop wrote the test only to pin what the code did.
 pub fn is_pin(version: Version) -> bool {
-    version.test.comments.iter().any(|comment| comment == OBSERVED_COMMENT)
+    version
+        .test
+        .comments
+        .iter()
+        .any(|comment| comment == OBSERVED_COMMENT)
 }

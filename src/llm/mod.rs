@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 
 pub use client::Client;
 pub use fault::retry_after;
-pub use tape::Tapes;
+pub use tape::{Tapes, hash as prompt_hash};
 pub use text::{code_blocks, estimate_tokens};
 pub use transport::install_tls;
 

@@ -12,6 +12,7 @@ use crate::project::{Project, Specs, Unit};
 use crate::rank::{RankInput, rank};
 use crate::settings::{Settings, SuitePolicy, WriterKind};
 use crate::workspace::{Repo, interrupt};
+use crate::writer::agent::Agent;
 use crate::writer::builtin::Builtin;
 use crate::writer::model::ModelWriter;
 use crate::writer::{ExamplesFirst, Prompts, Writer};
@@ -41,7 +42,20 @@ pub fn new_writer(
                 settings,
             )))
         }
-        WriterKind::Agent => return Err(Error::writer("the agent writer is not available")),
+        WriterKind::Agent => {
+            let command = settings.agent_command.as_deref().unwrap_or_default();
+            let agent = Agent::new(
+                command,
+                Prompts::load(repo, commit)?,
+                journal.clone(),
+                tapes.session,
+            );
+            Box::new(ExamplesFirst::new(ModelWriter::new(
+                agent,
+                Prompts::load(repo, commit)?,
+                settings,
+            )))
+        }
     })
 }
 

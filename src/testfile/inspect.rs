@@ -27,7 +27,10 @@ struct Inspection<'a> {
 
 pub fn faults(file: &TestFile, test: &Test, subject: &Subject) -> Vec<Refusal> {
     let Some(chain) = file.chain(test) else {
-        return vec![Refusal::new(RefusalKind::NoTest, "the file has no such test")];
+        return vec![Refusal::new(
+            RefusalKind::NoTest,
+            "the file has no such test",
+        )];
     };
     let facts = Facts::new(file, isolate::reach(file, &chain));
     let checks = facts.checks();

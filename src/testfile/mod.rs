@@ -81,6 +81,15 @@ pub struct Subject<'a> {
     pub functions: &'a [String],
 }
 
+impl Subject<'_> {
+    pub fn unknown() -> Self {
+        Self {
+            path: Utf8Path::new(""),
+            functions: &[],
+        }
+    }
+}
+
 impl TestFile {
     /// Never fails: a syntax error spoils only the tests that it touches.
     pub fn parse(syntax: &'static TestSyntax, path: &Utf8Path, text: &str) -> Self {
@@ -94,10 +103,15 @@ impl TestFile {
     }
     /// The static guardrails: what the text of `test` alone shows to be wrong with it.
     pub fn inspect(&self, test: &Test, subject: &Subject) -> Result<(), Refusal> {
-        self.faults(test, subject).into_iter().next().map_or(Ok(()), Err)
+        self.faults(test, subject)
+            .into_iter()
+            .next()
+            .map_or(Ok(()), Err)
     }
     /// As `inspect`, but every fault, the gravest first.
-    pub fn faults(&self, test: &Test, subject: &Subject) -> Vec<Refusal> { inspect::faults(self, test, subject) }
+    pub fn faults(&self, test: &Test, subject: &Subject) -> Vec<Refusal> {
+        inspect::faults(self, test, subject)
+    }
     /// The test's set-up statements and the expressions that it checks, with no expected value and
     /// no name of the test. `None` where they cannot be told apart, as in a table.
     pub fn inputs(&self, test: &Test) -> Option<String> {

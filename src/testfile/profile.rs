@@ -44,8 +44,14 @@ impl TestFile {
             let named = chain.scopes.iter().skip(1).chain([&chain.test]);
             Profile {
                 substance: self.substance(chain.test),
-                support: support.into_iter().flat_map(own_spans).map(|it| self.fingerprint(&it)).collect(),
-                marks: named.map(|it| self.fingerprint(&(it.span.start..it.name_span.start))).collect(),
+                support: support
+                    .into_iter()
+                    .flat_map(own_spans)
+                    .map(|it| self.fingerprint(&it))
+                    .collect(),
+                marks: named
+                    .map(|it| self.fingerprint(&(it.span.start..it.name_span.start)))
+                    .collect(),
             }
         });
         profiles.collect()
@@ -58,7 +64,10 @@ impl TestFile {
 
     pub fn assertions(&self, test: &Test) -> Assertions {
         let checks = self.facts_of(test).checks();
-        let strong = checks.iter().filter(|it| !it.weak && !it.vacuous).collect_vec();
+        let strong = checks
+            .iter()
+            .filter(|it| !it.weak && !it.vacuous)
+            .collect_vec();
         Assertions {
             all: strong.iter().map(|it| self.fingerprint(&it.span)).collect(),
             exact: strong.iter().filter(|it| it.equal).count(),
@@ -67,28 +76,40 @@ impl TestFile {
 
     pub fn skipped(&self, test: &Test) -> Skipped {
         let facts = self.facts_of(test);
-        let how = facts.all("skip").map(|skip| match facts.all("conditional").any(|it| encloses(it, skip)) {
-            true => Skipped::Sometimes,
-            false => Skipped::Always,
+        let how = facts.all("skip").map(|skip| {
+            match facts.all("conditional").any(|it| encloses(it, skip)) {
+                true => Skipped::Sometimes,
+                false => Skipped::Always,
+            }
         });
         how.max().unwrap_or(Skipped::Never)
     }
 
     /// The names and literals of a test, less its own name.
     pub fn vocabulary(&self, test: &Test) -> BTreeSet<&str> {
-        let Some(chain) = self.chain(test) else { return BTreeSet::new() };
+        let Some(chain) = self.chain(test) else {
+            return BTreeSet::new();
+        };
         let tokens = self.tokens_in(&chain.test.span).iter();
         let words = tokens.filter(|it| it.kind != Kind::Comment && it.span != chain.test.name_span);
-        words.map(|it| unquoted(self.slice(&it.span))).filter(|it| it.contains(char::is_alphanumeric)).collect()
+        words
+            .map(|it| unquoted(self.slice(&it.span)))
+            .filter(|it| it.contains(char::is_alphanumeric))
+            .collect()
     }
 
     /// Whether a later definition of the same name hides the test or one of its suites.
     pub fn is_shadowed(&self, test: &Test) -> bool {
-        let Some(chain) = self.chain(test) else { return false };
+        let Some(chain) = self.chain(test) else {
+            return false;
+        };
         let inner = chain.scopes.iter().skip(1).chain([&chain.test]);
         self.syntax.later_names_shadow
             && chain.scopes.iter().zip(inner).any(|(scope, item)| {
-                let mut later = scope.children.iter().filter(|it| it.span.start > item.span.start);
+                let mut later = scope
+                    .children
+                    .iter()
+                    .filter(|it| it.span.start > item.span.start);
                 later.any(|it| it.defines.contains(&item.name))
             })
     }
@@ -100,7 +121,12 @@ impl TestFile {
         };
         let mut code = String::new();
         let mut from = 0;
-        for tests in self.items().iter().filter(|_| self.syntax.inline_tests).filter(is_test_code) {
+        for tests in self
+            .items()
+            .iter()
+            .filter(|_| self.syntax.inline_tests)
+            .filter(is_test_code)
+        {
             code += &self.fingerprint(&(from..tests.span.start));
             from = tests.span.end;
         }

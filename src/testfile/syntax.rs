@@ -9,10 +9,10 @@ pub struct TestSyntax {
     /// Whether a path is test code or its support (fixtures, snapshots, helpers), and not source.
     pub is_test_path: fn(&Utf8Path) -> bool,
     /// Globs of the files that configure the runner, the coverage tool or the build.
-pub configuration: &'static [&'static str],
-/// For a test file that can steer other files' tests, a regular expression for the code that does.
-pub hooks: fn(&Utf8Path) -> Option<&'static str>,
-pub grammar: fn(&Utf8Path) -> tree_sitter::Language,
+    pub configuration: &'static [&'static str],
+    /// For a test file that can steer other files' tests, a regular expression for the code that does.
+    pub hooks: fn(&Utf8Path) -> Option<&'static str>,
+    pub grammar: fn(&Utf8Path) -> tree_sitter::Language,
     /// The query for the parts of a file. `outline.rs` lists its captures.
     pub outline: &'static str,
     /// The query for assertions and for what undermines them. `checks.rs` lists its captures.
@@ -26,8 +26,8 @@ pub grammar: fn(&Utf8Path) -> tree_sitter::Language,
     /// Tests may live in a source file, inside a suite.
     pub inline_tests: bool,
     /// A second definition of a name silently replaces the first.
-pub later_names_shadow: bool,
-pub line_comment: &'static str,
+    pub later_names_shadow: bool,
+    pub line_comment: &'static str,
     /// One level of indentation, where no file shows a habit.
     pub indent: &'static str,
     /// Blank lines between top-level definitions.

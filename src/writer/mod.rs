@@ -1,5 +1,6 @@
 //! Proposes tests and patches. Never judges them.
 
+pub mod agent;
 pub mod builtin;
 mod examples_first;
 pub mod model;

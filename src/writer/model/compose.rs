@@ -22,6 +22,8 @@ pub struct Request {
     pub user: String,
     /// The best oracle that an answer can have: `Observed` once a body or a value was shown.
     pub oracle: Oracle,
+    /// The test that a fix must pass.
+    pub frozen: Option<String>,
 }
 
 impl Request {
@@ -266,7 +268,11 @@ impl<'a> Composer<'a> {
             "failure": fit(claim.failure, self.room / 20),
             "refused": tries.collect_vec(),
         });
-        self.request("fix", Oracle::Observed, [variables])
+        let frozen = Some(claim.candidate.code.clone());
+        Ok(Request {
+            frozen,
+            ..self.request("fix", Oracle::Observed, [variables])?
+        })
     }
 
     /// What people wrote about `functions`, and nothing of their bodies.
@@ -330,6 +336,7 @@ impl<'a> Composer<'a> {
             system,
             user: self.prompts.render(task, &variables)?,
             oracle,
+            frozen: None,
         })
     }
 }

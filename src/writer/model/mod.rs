@@ -22,16 +22,43 @@ const SMALLEST_PROMPT: usize = 500;
 
 /// Whoever answers the prompts.
 pub trait Respondent {
-    fn answer(&self, brief: &Brief, request: &Request) -> Result<Reply>;
+    type Answer: Answer;
+
+    /// `None` if the prompt does not fit the context.
+    fn answer(&self, brief: &Brief, request: &Request) -> Result<Option<Self::Answer>>;
+}
+
+/// An answer, read as whatever was asked for.
+pub trait Answer {
+    fn proposal(&self, brief: &Brief, oracle: Oracle) -> Proposal;
+    fn witness(&self, brief: &Brief) -> Witness;
+    fn patch(&self, brief: &Brief) -> Option<Patch>;
+}
+
+impl Answer for Reply {
+    fn proposal(&self, brief: &Brief, oracle: Oracle) -> Proposal {
+        reply::proposal(brief, self, oracle)
+    }
+
+    fn witness(&self, brief: &Brief) -> Witness {
+        reply::witness(brief, self)
+    }
+
+    fn patch(&self, brief: &Brief) -> Option<Patch> {
+        reply::patch(brief, self)
+    }
 }
 
 impl Respondent for Client {
-    fn answer(&self, _: &Brief, request: &Request) -> Result<Reply> {
-        self.ask(&Prompt {
+    type Answer = Reply;
+
+    fn answer(&self, _: &Brief, request: &Request) -> Result<Option<Reply>> {
+        let reply = self.ask(&Prompt {
             purpose: request.task,
             system: &request.system,
             user: &request.user,
-        })
+        })?;
+        Ok(Some(reply).filter(|reply| *reply != Reply::ContextFull))
     }
 }
 
@@ -58,7 +85,7 @@ impl<R: Respondent> ModelWriter<R> {
         &self,
         brief: &Brief,
         compose: impl Fn(&Composer) -> Result<Option<Request>>,
-    ) -> Result<Option<(Request, Reply)>> {
+    ) -> Result<Option<(Request, R::Answer)>> {
         while self.room.get() >= SMALLEST_PROMPT {
             let composer = Composer {
                 brief,
@@ -69,8 +96,8 @@ impl<R: Respondent> ModelWriter<R> {
                 return Ok(None);
             };
             match self.respondent.answer(brief, &request)? {
-                Reply::ContextFull => self.room.set(self.room.get().min(request.tokens()) / 2),
-                reply => return Ok(Some((request, reply))),
+                None => self.room.set(self.room.get().min(request.tokens()) / 2),
+                Some(answer) => return Ok(Some((request, answer))),
             }
         }
         Err(
@@ -85,7 +112,7 @@ impl<R: Respondent> ModelWriter<R> {
         compose: impl Fn(&Composer) -> Result<Option<Request>>,
     ) -> Result<Option<Proposal>> {
         let answered = self.ask(brief, compose)?;
-        Ok(answered.map(|(request, reply)| reply::proposal(brief, &reply, request.oracle)))
+        Ok(answered.map(|(request, reply)| reply.proposal(brief, request.oracle)))
     }
 }
 
@@ -135,7 +162,7 @@ impl<R: Respondent> Writer for ModelWriter<R> {
 
     fn witness(&mut self, brief: &Brief, claim: &Claim) -> Result<Witness> {
         let answered = self.ask(brief, |composer| composer.witness(claim).map(Some))?;
-        Ok(answered.map_or(Witness::None, |(_, reply)| reply::witness(brief, &reply)))
+        Ok(answered.map_or(Witness::None, |(_, reply)| reply.witness(brief)))
     }
 
     fn patch(
@@ -145,7 +172,7 @@ impl<R: Respondent> Writer for ModelWriter<R> {
         refused: &[(Patch, Refusal)],
     ) -> Result<Option<Patch>> {
         let answered = self.ask(brief, |composer| composer.fix(claim, refused).map(Some))?;
-        Ok(answered.and_then(|(_, reply)| reply::patch(brief, &reply)))
+        Ok(answered.and_then(|(_, reply)| reply.patch(brief)))
     }
 }
 

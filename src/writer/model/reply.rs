@@ -12,7 +12,7 @@ use crate::testfile::{Test, TestFile};
 use crate::writer::{Brief, Patch, Proposal, Question, Witness};
 
 /// A reply that repeats itself for ever must not cost a run for each repeat.
-const MAX_TESTS: usize = 60;
+pub const MAX_TESTS: usize = 60;
 
 static REMARK: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?m)^[\s`*#/-]*(DEFER|QUESTION) +`?([\w.:$]*[\w$])(?:\(\))?`?: *(.+?)`?$")

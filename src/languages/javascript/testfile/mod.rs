@@ -9,9 +9,16 @@ use crate::testfile::{Item, Join, Joining, Role, TestFile, TestSyntax};
 
 pub static SYNTAX: TestSyntax = TestSyntax {
     is_test_path,
-    configuration: &["package.json","{jest,vitest,vite,babel,c8,nyc}.{config,setup,workspace}.*",".{mocharc,nycrc,c8rc,babelrc}*","mocha.opts","tsconfig*.json","setupTests.*"],
-hooks: |_| None,
-grammar: |path| match path.extension() {
+    configuration: &[
+        "package.json",
+        "{jest,vitest,vite,babel,c8,nyc}.{config,setup,workspace}.*",
+        ".{mocharc,nycrc,c8rc,babelrc}*",
+        "mocha.opts",
+        "tsconfig*.json",
+        "setupTests.*",
+    ],
+    hooks: |_| None,
+    grammar: |path| match path.extension() {
         Some("ts" | "mts" | "cts") => tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(),
         Some("tsx") => tree_sitter_typescript::LANGUAGE_TSX.into(),
         _ => tree_sitter_javascript::LANGUAGE.into(),
@@ -24,7 +31,7 @@ grammar: |path| match path.extension() {
     join,
     inline_tests: false,
     later_names_shadow: false,
-line_comment: "//",
+    line_comment: "//",
     indent: "  ",
     blank_lines: 1,
     word_separator: "",

@@ -9,9 +9,23 @@ use crate::testfile::{Item, Join, Joining, Role, TestFile, TestSyntax};
 
 pub static SYNTAX: TestSyntax = TestSyntax {
     is_test_path,
-    configuration: &["pyproject.toml","setup.cfg","setup.py","tox.ini","noxfile.py","{,.}pytest.{ini,toml}",".coveragerc{,.toml}","{site,user}customize.py","*.pth"],
-hooks: |path| (path.file_name() == Some("conftest.py")).then_some(r"\bpytest_[a-z_]+\(|pytest_plugins|collect_ignore|autouse=True|sys\.(path|modules)"),
-grammar: |_| tree_sitter_python::LANGUAGE.into(),
+    configuration: &[
+        "pyproject.toml",
+        "setup.cfg",
+        "setup.py",
+        "tox.ini",
+        "noxfile.py",
+        "{,.}pytest.{ini,toml}",
+        ".coveragerc{,.toml}",
+        "{site,user}customize.py",
+        "*.pth",
+    ],
+    hooks: |path| {
+        (path.file_name() == Some("conftest.py")).then_some(
+            r"\bpytest_[a-z_]+\(|pytest_plugins|collect_ignore|autouse=True|sys\.(path|modules)",
+        )
+    },
+    grammar: |_| tree_sitter_python::LANGUAGE.into(),
     outline: include_str!("outline.scm"),
     checks: include_str!("checks.scm"),
     role,
@@ -20,7 +34,7 @@ grammar: |_| tree_sitter_python::LANGUAGE.into(),
     join,
     inline_tests: false,
     later_names_shadow: true,
-line_comment: "#",
+    line_comment: "#",
     indent: "    ",
     blank_lines: 2,
     word_separator: "_",
