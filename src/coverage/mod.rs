@@ -5,6 +5,8 @@ mod model;
 mod paths;
 mod report;
 pub mod stream;
+#[cfg(test)]
+mod tests;
 pub mod xml;
 
 use std::time::SystemTime;

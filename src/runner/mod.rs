@@ -2,6 +2,7 @@
 
 pub mod custom;
 pub mod junit;
+mod tap;
 pub mod toolchain;
 #[cfg(test)]
 pub mod trial;
@@ -57,6 +58,12 @@ pub trait Runner: Send + Sync {
     /// built-in writer to add its script to. `None` for compiled languages.
     fn interpreter(&self, _tree: &Worktree) -> Option<Command> {
         None
+    }
+
+    /// A sandboxed command whose variables let the user's own `coverage_command` work on the
+    /// worktree: the project's tools on the path, and caches that can be written.
+    fn environment(&self, tree: &Worktree) -> Option<Command> {
+        self.interpreter(tree)
     }
 }
 

@@ -25,6 +25,7 @@ pub fn resolve_declared<'a>(tree: &Tree<'a>, names: &[&Name]) -> Vec<Match<'a>> 
         Some((name.module.as_str(), only.strip_suffix(&name.path)?))
     });
     let votes = certain.counts();
+    let is_aggregate = !names.iter().map(|name| &name.module).all_equal();
     let choose = |(name, files): (&&Name, &Vec<&'a str>)| {
         let best = files.iter().copied().max_set_by_key(|file| {
             let folder = file.strip_suffix(&name.path).unwrap_or(file);
@@ -34,6 +35,7 @@ pub fn resolve_declared<'a>(tree: &Tree<'a>, names: &[&Name]) -> Vec<Match<'a>> 
                     .any(|part| part.eq_ignore_ascii_case(wanted))
             };
             (
+                is_aggregate && has(&name.module),
                 std::cmp::Reverse(tree.distance(file)),
                 has(&name.module) && !name.module.is_empty(),
                 votes.get(&(name.module.as_str(), folder)),

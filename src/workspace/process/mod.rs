@@ -94,6 +94,13 @@ impl Command {
         self
     }
 
+    /// `sh -c SCRIPT` in place of the program, with everything else as it is.
+    pub fn into_shell(mut self, script: &str) -> Self {
+        self.program = "sh".into();
+        self.args = vec!["-c".into(), script.into()];
+        self
+    }
+
     pub fn arg(self, arg: impl AsRef<str>) -> Self {
         self.args([arg])
     }

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::NodeRunner;
 use super::frameworks::{Framework, Reported};
 use super::layout::{is_source, is_test};
-use super::names::Names;
+use super::names::{self, Names};
 use super::outcome::{self, Verdict};
 use super::v8;
 use crate::coverage::{self, Coverage, Origin};
@@ -76,6 +76,15 @@ impl<'a> Job<'a> {
             Selection::Tests(tests) => tests,
             _ => &[],
         }
+    }
+
+    /// The titles of each test that was asked for, as templates.
+    pub fn selected_titles(&self) -> Vec<Vec<String>> {
+        let titles = |test: &TestId| {
+            let text = self.tree.read(&test.file).ok().flatten();
+            names::titles(&test.name, &text.unwrap_or_default())
+        };
+        self.selected_tests().iter().map(titles).collect()
     }
 
     /// The absolute path of the file that runs for the test file `path`.
@@ -231,8 +240,13 @@ impl<'a> Job<'a> {
                 message,
             });
         }
-        run.problems
-            .extend(reported.stray.map(|message| Problem::NoResults { message }));
+        let stray = reported
+            .stray
+            .map(|error| outcome::tidy(&error, self.tree.root()));
+        run.problems.extend(stray.map(|message| Problem::Build {
+            file: None,
+            message,
+        }));
     }
 
     fn coverage(&self) -> Result<Coverage> {

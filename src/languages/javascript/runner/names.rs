@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use itertools::Itertools;
-use regex::Regex;
+use regex::{Captures, Regex};
 
 use super::super::LANGUAGE;
 use crate::journal::{RepoPath, TestId};
@@ -16,6 +16,9 @@ use crate::workspace::Worktree;
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"%[%sdifjoOpc#$]|\$\{[^}]*\}|\$[\w#][\w.]*").expect("the pattern is valid")
 });
+
+static ESCAPE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\\(u\{\w*\}|u\w{4}|x\w{2}|.)").expect("the pattern is valid"));
 
 /// A pattern for the titles that one name gives, which Rust and JavaScript read alike.
 pub fn title_pattern(name: &str) -> String {
@@ -34,40 +37,67 @@ pub fn title_pattern(name: &str) -> String {
 }
 
 /// A pattern for frameworks that match a test's titles joined together.
-pub fn full_name_pattern(tests: &[TestId]) -> String {
-    let one = |test: &TestId| {
-        test.name
+pub fn full_name_pattern(tests: &[Vec<String>]) -> String {
+    let one = |titles: &Vec<String>| {
+        titles
             .iter()
-            .map(|name| title_pattern(name.trim()))
+            .map(|it| title_pattern(it.trim()))
             .join(r"\s+(?:> )?")
     };
     format!(r"^\s*(?:{})\s*$", tests.iter().map(one).join("|"))
 }
 
+/// The titles that a name in the file `text` stands for. A string has its escapes read; any other
+/// expression, as in `describe(Cart.name, …)`, may give any title.
+pub fn titles(name: &[String], text: &str) -> Vec<String> {
+    let title = |part: &String| {
+        let is_string = ['\'', '"', '`']
+            .iter()
+            .any(|quote| text.contains(&format!("{quote}{part}{quote}")));
+        if !is_string && text.contains(&format!("{part},")) {
+            return "${}".to_owned();
+        }
+        let unescaped = ESCAPE.replace_all(part, |found: &Captures| match &found[1] {
+            mark @ ("'" | "\"" | "`" | "\\") => mark.to_owned(),
+            _ => "${}".to_owned(),
+        });
+        unescaped.into_owned()
+    };
+    name.iter().map(title).collect()
+}
+
 struct Declared {
     name: Vec<String>,
-    /// For each part of the name, its pattern if it is a template.
-    templates: Vec<Option<Regex>>,
+    /// For each part of the name, its title, and its pattern if that is a template.
+    titles: Vec<(String, Option<Regex>)>,
 }
 
 impl Declared {
-    fn new(name: Vec<String>) -> Self {
-        let template = |name: &String| {
-            PLACEHOLDER.find(name)?;
-            Regex::new(&format!("^{}$", title_pattern(name))).ok()
+    fn new(name: Vec<String>, text: &str) -> Self {
+        let with_pattern = |title: String| {
+            let pattern = PLACEHOLDER
+                .is_match(&title)
+                .then(|| Regex::new(&format!("^{}$", title_pattern(&title))));
+            (title, pattern.and_then(Result::ok))
         };
-        let templates = name.iter().map(template).collect();
-        Self { name, templates }
+        let titles = titles(&name, text).into_iter().map(with_pattern).collect();
+        Self { name, titles }
     }
 
-    /// Whether `titles` are this test's, or those of a subtest of it.
-    fn gives(&self, titles: &[String]) -> bool {
-        let mut parts = self.name.iter().zip(&self.templates).zip(titles);
-        titles.len() >= self.name.len()
-            && parts.all(|((name, template), title)| {
-                name.trim() == title.trim()
-                    || template.as_ref().is_some_and(|it| it.is_match(title))
+    /// Whether `ran` are this test's titles, or those of a subtest of it.
+    fn gives(&self, ran: &[String]) -> bool {
+        ran.len() >= self.titles.len()
+            && self.titles.iter().zip(ran).all(|((title, pattern), ran)| {
+                title.trim() == ran.trim() || pattern.as_ref().is_some_and(|it| it.is_match(ran))
             })
+    }
+
+    /// For each of its titles, whether it ran as it is written.
+    fn literal_matches(&self, ran: &[String]) -> impl Iterator<Item = bool> {
+        self.titles
+            .iter()
+            .zip(ran)
+            .map(|((title, _), ran)| title == ran)
     }
 }
 
@@ -101,7 +131,7 @@ impl<'a> Names<'a> {
             names
                 .chain(asked.map(|test| &test.name))
                 .cloned()
-                .map(Declared::new)
+                .map(|name| Declared::new(name, &text))
                 .collect()
         });
         let is_asked = |name: &[String]| {
@@ -111,14 +141,18 @@ impl<'a> Names<'a> {
         };
         let fitting = declared.iter().filter(|test| test.gives(titles));
         let closest = fitting.max_by_key(|test| {
-            let literal = test.name.iter().zip(titles).filter(|(a, b)| a == b).count();
+            let literal = test.literal_matches(titles).filter(|same| *same).count();
             (literal, is_asked(&test.name), test.name.len())
         });
         let name = closest.map_or(titles, |test| &test.name).to_vec();
         if !self.asked.is_empty() && !is_asked(&name) {
             return None;
         }
-        let shared = name.iter().zip(titles).take_while(|(a, b)| a == b).count();
+        let shared = closest.map_or(titles.len(), |test| {
+            test.literal_matches(titles)
+                .take_while(|same| *same)
+                .count()
+        });
         let case = (shared < titles.len()).then(|| titles[shared..].join(" > "));
         Some((TestId { file, name }, case))
     }

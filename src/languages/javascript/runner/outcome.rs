@@ -48,7 +48,7 @@ static MISUSE: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 static IN_HOOK: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"\bat (?:async )?(?:_callCircusHook|callSuiteHook) "));
+    LazyLock::new(|| pattern(r"\bat (?:async )?(?:_callCircusHook|callSuiteHook|runHook) "));
 
 pub struct Verdict {
     pub status: Status,

@@ -44,7 +44,7 @@ pub fn arguments(job: &Job) -> Result<Vec<String>> {
         }
     }
     if !job.selected_tests().is_empty() {
-        let pattern = full_name_pattern(job.selected_tests());
+        let pattern = full_name_pattern(&job.selected_titles());
         arguments.push(format!("--testNamePattern={pattern}"));
     }
     // With `--bail`, jest exits before it writes its report.

@@ -57,7 +57,7 @@ pub fn arguments(job: &Job) -> Result<Vec<String>> {
     if !job.selected_tests().is_empty() {
         arguments.push(format!(
             "--grep={}",
-            full_name_pattern(job.selected_tests())
+            full_name_pattern(&job.selected_titles())
         ));
     }
     let reporter = job.script("mocha-reporter.cjs", REPORTER)?;

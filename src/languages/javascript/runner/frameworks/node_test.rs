@@ -57,9 +57,9 @@ pub fn arguments(job: &Job) -> Result<Option<Vec<String>>> {
         "--test-name-pattern"
     }));
     let titles = job
-        .selected_tests()
-        .iter()
-        .filter_map(|test| test.name.last());
+        .selected_titles()
+        .into_iter()
+        .filter_map(|mut titles| titles.pop());
     let patterns = titles.unique().map(|title| title_pattern(title.trim()));
     arguments.extend(patterns.map(|title| format!(r"--test-name-pattern=^\s*{title}\s*$")));
 

@@ -40,7 +40,7 @@ pub fn arguments(job: &Job) -> Vec<String> {
         }
     }
     if !job.selected_tests().is_empty() {
-        let pattern = full_name_pattern(job.selected_tests());
+        let pattern = full_name_pattern(&job.selected_titles());
         arguments.push(format!("--testNamePattern={pattern}"));
     }
     // Only a reporter for people tells of errors that belong to no test.
