@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
 
 use crate::journal::{RepoPath, Totals};
@@ -24,7 +25,8 @@ pub struct FileCoverage {
 pub struct Branch {
     pub line: u32,
     /// Tells the ways out of one line apart, and is the same in every run of the same source.
-    pub id: String,
+    /// Inline, because a large report has millions.
+    pub id: CompactString,
 }
 
 impl Coverage {

@@ -93,6 +93,7 @@ impl Section {
     }
 
     pub fn branch(&mut self, line: u32, id: String, taken: bool) {
+        let id = id.into();
         self.branches.push((Branch { line, id }, taken));
     }
 

@@ -131,7 +131,11 @@ impl Project {
         };
         project.keep_units_in(scope);
         if settings.coverage_command.is_some() {
-            let detected = project.units.drain(..).map(|unit| unit.package).collect();
+            let lender = |unit: Unit| runner::custom::Lender {
+                extensions: unit.language.map_or(&[], |language| language.extensions),
+                package: unit.package,
+            };
+            let detected = project.units.drain(..).map(lender).collect();
             let package = runner::custom::package(&project.tree, settings, detected)?;
             project.units = vec![Unit {
                 language: None,
@@ -213,9 +217,12 @@ impl Project {
     /// Runs tests in the worktree as it is, and books the time under `activity`.
     pub fn run(&self, unit: usize, activity: &'static str, request: &RunRequest) -> Result<Run> {
         let runner = self.units[unit].runner();
-        let run = self
+        let mut run = self
             .timings
             .time(activity, || runner.run(&self.tree, request))?;
+        if let (None, Some(coverage)) = (self.units[unit].language, &mut run.coverage) {
+            ready_report::drop_tests(self.tree.root(), coverage);
+        }
         if let Some(script) = &self.settings.reset_command
             && run.problems.contains(&Problem::TimedOut)
         {

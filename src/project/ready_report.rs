@@ -6,8 +6,8 @@ use camino::Utf8Path;
 use rayon::prelude::*;
 
 use crate::coverage::{Coverage, FileCoverage, Origin, read_report};
-use crate::error::Result;
-use crate::journal::Journal;
+use crate::error::{Error, Result};
+use crate::journal::{Journal, RepoPath};
 use crate::languages;
 use crate::source::Module;
 use crate::workspace::{Repo, text};
@@ -46,26 +46,48 @@ pub fn read_ready_report(
             not_before: None,
         },
     )?;
+    drop_tests(&repo.root, &mut coverage);
+    if coverage.files.is_empty() {
+        return Err(
+            Error::unmeasurable(format!("the coverage report {report} holds only tests"))
+                .hint("have the tool measure the source too"),
+        );
+    }
+
+    let modified = |path: &Utf8Path| path.metadata().and_then(|file| file.modified()).ok();
+    let written = modified(report).map(|time| time + SAME_MOMENT);
+    let is_newer =
+        |path: &&RepoPath| written.is_some() && modified(&repo.root.join(path)) > written;
+    let newer: Vec<_> = coverage.files.keys().filter(is_newer).collect();
+    // A checkout also makes files newer, so only lines that a file no longer has are proof.
+    let has_shrunk = |path: &&&RepoPath| {
+        let last = coverage.files[**path].lines.keys().next_back();
+        let text = text::read(&repo.root.join(path));
+        text.is_ok_and(|text| last.is_some_and(|last| *last as usize > text.lines().count() + 1))
+    };
+    if let Some(path) = newer.iter().find(has_shrunk) {
+        return Err(Error::unmeasurable(format!(
+            "the coverage report {report} is stale: {path} has changed since, and lacks lines that it lists"
+        ))
+        .hint("write the report again, or leave out --coverage-report to have the suite run"));
+    }
+    if let Some(path) = newer.first() {
+        journal.warn(format!(
+            "the report may be stale: {path} changed after it was written"
+        ))?;
+    }
+    Ok(coverage)
+}
+
+/// Other tools' reports count test files and inline tests as code.
+pub fn drop_tests(root: &Utf8Path, coverage: &mut Coverage) {
     coverage.files.retain(|path, _| {
         languages::of(path).is_none_or(|language| !(language.tests.is_test_path)(path))
     });
     coverage
         .files
         .par_iter_mut()
-        .for_each(|(path, file)| drop_inline_tests(&repo.root, path, file));
-
-    let modified = |path: &Utf8Path| path.metadata().and_then(|file| file.modified()).ok();
-    let written = modified(report).map(|time| time + SAME_MOMENT);
-    if let Some(newer) = coverage
-        .files
-        .keys()
-        .find(|path| written.is_some() && modified(&repo.root.join(path)) > written)
-    {
-        journal.warn(format!(
-            "the report may be stale: {newer} changed after it was written"
-        ))?;
-    }
-    Ok(coverage)
+        .for_each(|(path, file)| drop_inline_tests(root, path, file));
 }
 
 fn drop_inline_tests(root: &Utf8Path, path: &Utf8Path, file: &mut FileCoverage) {

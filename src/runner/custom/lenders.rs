@@ -7,15 +7,17 @@ use crate::error::{ErrorKind, Result};
 use crate::runner::{Package, Problem, Run, RunRequest, Selection};
 use crate::workspace::Worktree;
 
-pub struct Lenders(Vec<Package>);
+/// A detected package, and the kinds of file that its runner runs.
+pub struct Lender {
+    pub package: Package,
+    pub extensions: &'static [&'static str],
+}
+
+pub struct Lenders(pub Vec<Lender>);
 
 impl Lenders {
-    pub fn new(packages: Vec<Package>) -> Self {
-        Self(packages)
-    }
-
     pub fn all(&self) -> impl Iterator<Item = &Package> {
-        self.0.iter()
+        self.0.iter().map(|lender| &lender.package)
     }
 
     pub fn names(&self) -> String {
@@ -28,14 +30,14 @@ impl Lenders {
     /// Drops those that cannot run here, which may be just why the user gave a command.
     pub fn prepare(&mut self, tree: &Worktree) -> Result<Vec<String>> {
         let mut notes = Vec::new();
-        for mut package in std::mem::take(&mut self.0) {
-            match package.runner.prepare(tree) {
+        for mut lender in std::mem::take(&mut self.0) {
+            match lender.package.runner.prepare(tree) {
                 Ok(more) => {
                     notes.extend(more);
-                    self.0.push(package);
+                    self.0.push(lender);
                 }
                 Err(error) if error.kind == ErrorKind::Unmeasurable => {
-                    let name = package.runner.describe().runner;
+                    let name = lender.package.runner.describe().runner;
                     notes.push(format!("{name} will not run single tests: {error}"));
                 }
                 Err(error) => return Err(error),
@@ -46,7 +48,13 @@ impl Lenders {
 
     /// The innermost package that runs `path`.
     pub fn of(&self, path: &Utf8Path) -> Option<&Package> {
-        let holders = self.all().filter(|it| path.starts_with(&it.root));
+        let speaks = |lender: &&Lender| {
+            lender
+                .extensions
+                .contains(&path.extension().unwrap_or_default())
+        };
+        let speakers = self.0.iter().filter(speaks).map(|lender| &lender.package);
+        let holders = speakers.filter(|package| path.starts_with(&package.root));
         holders.max_by_key(|package| package.root.as_str().len())
     }
 
@@ -57,7 +65,7 @@ impl Lenders {
             let program = usual.command.split(' ').next().unwrap_or_default();
             command.contains(&usual.runner) || command.split(' ').contains(&program)
         };
-        self.all().find(is_named).or(self.0.first())
+        self.all().find(is_named).or(self.all().next())
     }
 
     pub fn run(&self, tree: &Worktree, request: &RunRequest) -> Result<Run> {

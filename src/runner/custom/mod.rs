@@ -16,6 +16,7 @@ use std::sync::OnceLock;
 
 use camino::Utf8Path;
 
+pub use self::lenders::Lender;
 use self::lenders::Lenders;
 use super::{
     Description, Package, Problem, Run, RunRequest, Runner, Selection, Status, TestHome, Tool,
@@ -45,7 +46,7 @@ struct Learned {
 }
 
 /// `detected` are the packages that the manifests gave, which may lend their habits.
-pub fn package(tree: &Worktree, settings: &Settings, detected: Vec<Package>) -> Result<Package> {
+pub fn package(tree: &Worktree, settings: &Settings, detected: Vec<Lender>) -> Result<Package> {
     let command = settings.coverage_command.clone().unwrap_or_default();
     if command.trim().is_empty() {
         return Err(Error::usage("coverage_command is empty")
@@ -62,7 +63,7 @@ pub fn package(tree: &Worktree, settings: &Settings, detected: Vec<Package>) -> 
         } else {
             RepoPath::new()
         },
-        lenders: Lenders::new(detected),
+        lenders: Lenders(detected),
         settings: settings.clone(),
         learned: OnceLock::new(),
         command,
@@ -117,10 +118,10 @@ impl Runner for Custom {
         if !self.borrows_runs() && self.learned.get().is_some_and(|it| !it.has_results) {
             return Err(Error::unmeasurable(format!(
                 "no test of {source} can be proven: `{}` gives only an exit code, which cannot \
-                 show that a test ran or why it failed",
+                 show that a test ran or why it failed; make it write JUnit XML or TAP, and set \
+                 `test_results`",
                 self.command
-            ))
-            .hint("make it write JUnit XML or TAP, and say where with `test_results`"));
+            )));
         }
         match self.lenders.of(source) {
             Some(package) => package.runner.test_home(tree, source, topic),

@@ -13,7 +13,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use crate::support::{Model, Repo};
+use crate::support::{Model, Repo, tool};
 
 /// Declares a test for each row: the runner as `doctor` names it, the folders that are laid over
 /// one another to make the project, the model's replies, and what else the project needs.
@@ -32,6 +32,10 @@ table! {
     pytest: "pytest", ["python", "pytest"], "pytest", nothing;
     unittest: "unittest", ["python", "unittest"], "unittest", nothing;
     django: "Django", ["python", "django"], "unittest", nothing;
+    vitest: "vitest", ["typescript", "vitest"], "vitest", |repo| lend(repo, "vitest");
+    jest: "jest", ["javascript", "jest"], "jest", |repo| lend(repo, "jest");
+    mocha: "mocha", ["javascript", "mocha"], "mocha", |repo| lend(repo, "mocha");
+    node_test: "node:test", ["javascript", "node-test"], "node-test", nothing;
     go_test: "go test", ["go"], "go", nothing;
     cargo_test: "cargo test", ["cargo"], "cargo", nothing;
     maven_junit_4: "Maven", ["java", "junit4", "maven-junit4"], "junit4", nothing;
@@ -40,6 +44,13 @@ table! {
 }
 
 fn nothing(_: &Repo) {}
+
+/// Gives a JavaScript project the `node_modules` that `scripts/test` installed for its runner.
+fn lend(repo: &Repo, runner: &str) {
+    let modules = tool(&format!("javascript/{runner}/node_modules"));
+    symlink(modules, repo.root.join("node_modules")).unwrap();
+    repo.commit("Ignore dependencies", &[(".gitignore", "node_modules\n")]);
+}
 
 fn check(repo: &Repo, runner: &str, replies: &'static str) {
     repo.run(&["doctor"]).says(runner);

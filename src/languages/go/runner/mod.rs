@@ -58,6 +58,10 @@ impl Runner for GoTest {
         run::run(go, &self.module, tree, request)
     }
 
+    fn environment(&self, tree: &Worktree) -> Option<Command> {
+        Some(self.go.as_ref()?.command(tree, &self.module))
+    }
+
     fn test_home(
         &self,
         tree: &Worktree,
