@@ -6,6 +6,7 @@
 mod cli;
 mod coverage;
 mod error;
+mod explore;
 mod gate;
 mod guardrails;
 mod journal;

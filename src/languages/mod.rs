@@ -8,6 +8,7 @@ pub mod rust;
 
 use camino::Utf8Path;
 
+use crate::explore::Dialect;
 use crate::runner::Detect;
 use crate::source::Syntax;
 use crate::testfile::TestSyntax;
@@ -18,6 +19,8 @@ pub struct Language {
     pub source: &'static Syntax,
     pub tests: &'static TestSyntax,
     pub detect: Detect,
+    /// What the built-in writer needs; `None` where only a model can write tests.
+    pub dialect: Option<&'static Dialect>,
 }
 
 pub static ALL: [&Language; 5] = [

@@ -12,4 +12,5 @@ pub static LANGUAGE: Language = Language {
     source: &source::SYNTAX,
     tests: &testfile::SYNTAX,
     detect: runner::detect,
+    dialect: None,
 };

@@ -1,5 +1,6 @@
 //! Python.
 
+mod explore;
 mod runner;
 mod source;
 mod testfile;
@@ -12,4 +13,5 @@ pub static LANGUAGE: Language = Language {
     source: &source::SYNTAX,
     tests: &testfile::SYNTAX,
     detect: runner::detect,
+    dialect: Some(&explore::DIALECT),
 };

@@ -1,9 +1,29 @@
 //! The writer that needs no model: documented examples first, then explored inputs.
 
+mod choose;
+mod compose;
+mod errors;
+mod examples;
+mod lab;
+mod naming;
+mod parameters;
+mod repair;
+mod rounds;
+mod search;
+mod target;
+
+use itertools::Itertools;
+
 use super::{Brief, Claim, Patch, Proposal, Witness, Writer};
 use crate::error::Result;
-use crate::journal::{Candidate, Refusal};
+use crate::journal::{Candidate, Deferral, Refusal};
 use crate::languages::Language;
+use examples::Example;
+use lab::Lab;
+use target::Target;
+
+/// Exploring again with another seed is worth its time only while it catches surviving mutants.
+const LAST_ROUND: u32 = 3;
 
 /// Round 0 proposes documented examples and errors only, so that it can also precede a model.
 #[derive(Default)]
@@ -11,31 +31,74 @@ pub struct Builtin {}
 
 impl Builtin {
     pub fn supports(language: &Language) -> bool {
-        false
+        language.dialect.is_some()
     }
+}
+
+/// Loads the target in a worker. `None` for a language that the writer does not know.
+fn open<'a>(brief: &'a Brief<'a>) -> Result<Option<(Target<'a>, Lab<'a>)>> {
+    let Some(dialect) = brief.language.dialect else {
+        return Ok(None);
+    };
+    let (lab, api) = Lab::open(brief, dialect, 0)?;
+    Ok(Some((Target::new(brief, dialect, api), lab)))
 }
 
 impl Writer for Builtin {
     fn propose(&mut self, brief: &Brief) -> Result<Option<Proposal>> {
-        Ok(None)
+        let hunts = brief.last_round_gained && !brief.survivors.is_empty();
+        if brief.round > if hunts { LAST_ROUND } else { 1 } {
+            return Ok(None);
+        }
+        let Some((target, mut lab)) = open(brief)? else {
+            return Ok(None);
+        };
+        Ok(Some(match (&target.api.error, brief.round) {
+            (Some(_), 0) => Proposal::default(),
+            (Some(error), _) => {
+                let functions = brief.module.functions.iter().filter(|it| it.public && !brief.left_alone.contains(&it.qualified));
+                let deferral = |function: &crate::source::Function| Deferral {
+                    path: brief.module.path.clone(),
+                    function: function.qualified.clone(),
+                    reason: format!("its module cannot be loaded outside the test runner: {error}"),
+                };
+                Proposal { deferrals: functions.map(deferral).collect(), ..Proposal::default() }
+            }
+            (None, 0) => rounds::documented(&target, &mut lab)?,
+            (None, _) => rounds::explored(&target, &mut lab)?,
+        }))
     }
-    fn revise(
-        &mut self,
-        brief: &Brief,
-        rejected: &[(Candidate, Refusal)],
-        refusals: &[Refusal],
-    ) -> Result<Proposal> {
+
+    /// Every case was run before it was proposed, so a second try would be the same.
+    fn revise(&mut self, _: &Brief, _: &[(Candidate, Refusal)], _: &[Refusal]) -> Result<Proposal> {
         Ok(Proposal::default())
     }
+
     fn witness(&mut self, brief: &Brief, claim: &Claim) -> Result<Witness> {
-        Ok(Witness::None)
+        let Some((target, mut lab)) = open(brief)? else {
+            return Ok(Witness::None);
+        };
+        let examples = examples::run(&target, &mut lab)?;
+        let failing = of_claim(&examples, claim).into_iter().filter(|it| !it.holds).collect_vec();
+        let second = failing.iter().find(|it| claim.candidate.quote.as_ref() != Some(&it.script.quote));
+        let test = second.and_then(|it| examples::candidate(&target, &[it]));
+        Ok(test.map_or(Witness::None, |it| Witness::Test(it.code)))
     }
-    fn patch(
-        &mut self,
-        brief: &Brief,
-        claim: &Claim,
-        refused: &[(Patch, Refusal)],
-    ) -> Result<Option<Patch>> {
-        Ok(None)
+
+    fn patch(&mut self, brief: &Brief, claim: &Claim, refused: &[(Patch, Refusal)]) -> Result<Option<Patch>> {
+        let Some((target, mut lab)) = open(brief)? else {
+            return Ok(None);
+        };
+        let examples = examples::run(&target, &mut lab)?;
+        let examples = of_claim(&examples, claim);
+        if examples.iter().all(|it| it.holds) {
+            return Ok(None);
+        }
+        let refused = refused.iter().flat_map(|(patch, _)| &patch.edits).map(|it| it.text.as_str()).collect_vec();
+        repair::patch(&target, &mut lab, claim.function, &examples, &refused)
     }
+}
+
+fn of_claim<'e, 'a>(examples: &'e [Example<'a>], claim: &Claim) -> Vec<&'e Example<'a>> {
+    examples.iter().filter(|it| it.function.qualified == claim.function.qualified).collect()
 }

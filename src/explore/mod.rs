@@ -1,0 +1,85 @@
+//! What the built-in writer and a language share: expressions, draft tests and the worker's
+//! messages. Pure; knows no language.
+
+mod draft;
+mod expr;
+mod kind;
+pub mod layout;
+pub mod protocol;
+pub mod read;
+
+pub use draft::{Draft, Scenario, Step, Table, is_connective};
+pub use expr::{Argument, Expr, Spelling};
+pub use kind::{Field, Kind};
+
+use std::collections::BTreeMap;
+
+use camino::Utf8Path;
+
+use crate::coverage::Branch;
+use crate::runner::TestHome;
+use crate::source::{Function, Module};
+
+/// All that the built-in writer knows of one language.
+pub struct Dialect {
+    /// The worker's files, as names and texts. The first is the one to run.
+    pub worker: &'static [(&'static str, &'static str)],
+    /// The variable that seeds the order of hashed collections, where that order varies.
+    pub hash_seed: Option<&'static str>,
+    /// The source as the worker needs it to load the module, with an edit or without.
+    pub variant: fn(&Module, Option<Edited>) -> serde_json::Value,
+    /// Whether a step from one line to another may be the coverage tool's `branch`.
+    pub takes: fn(&Branch, protocol::Arc) -> bool,
+    /// Whether a test of this file fails to compile when an argument has the wrong type.
+    pub checks_types: fn(&Utf8Path) -> bool,
+    /// A whole test file.
+    pub write: fn(&Draft, &Style) -> String,
+    pub spelling: Spelling,
+    /// The line length where the project sets none.
+    pub width: usize,
+    /// Values of the standard library's types, by the type's name, as source.
+    pub samples: &'static [(&'static str, &'static [&'static str])],
+    pub callables: Callables,
+    /// Patterns that show a parameter's type by its use, with `NAME` for the parameter.
+    pub usages: &'static [(&'static str, &'static str)],
+    /// Patterns that capture a key that is read from the parameter `NAME`.
+    pub keys: &'static [&'static str],
+    pub repairs: Repairs,
+}
+
+/// Functions that are simple enough to pass in a test, as source.
+pub struct Callables {
+    pub predicates: &'static [&'static str],
+    /// By their number of parameters.
+    pub by_arity: [&'static [&'static str]; 3],
+}
+
+/// The slips that are typical of a language.
+pub struct Repairs {
+    /// Operators and names that get mistaken for one another.
+    pub families: &'static [&'static [&'static str]],
+    /// What gets forgotten around an expression `{0}`.
+    pub wrappers: &'static [&'static str],
+    /// A statement that does nothing.
+    pub nothing: &'static str,
+}
+
+/// The whole text of a module in which one function was changed.
+#[derive(Debug, Clone, Copy)]
+pub struct Edited<'a> {
+    pub function: &'a Function,
+    pub text: &'a str,
+}
+
+/// How the project writes its tests.
+pub struct Style<'a> {
+    pub home: &'a TestHome,
+    /// The text of the file that the test will join.
+    pub existing: &'a str,
+    /// The source under test.
+    pub module: &'a Module,
+    /// Where each name that a test may use comes from.
+    pub names: &'a BTreeMap<String, protocol::Origin>,
+    pub width: usize,
+    pub quote: char,
+}

@@ -1,0 +1,208 @@
+//! The messages between the search and a worker, one line of JSON each way.
+//!
+//! Inputs and results travel as source text, so a worker runs just what the test will say.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+/// The first message. Its reply is an `Api`.
+#[derive(Debug, Serialize)]
+pub struct Load<'a> {
+    pub root: &'a str,
+    pub path: &'a str,
+    /// As a test would name it.
+    pub module: &'a str,
+    pub source: serde_json::Value,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Api {
+    /// Why the module did not load.
+    pub error: Option<String>,
+    pub entries: Vec<Entry>,
+    pub names: BTreeMap<String, Origin>,
+    /// The members of each enumeration, as source.
+    pub constants: BTreeMap<String, Vec<String>>,
+    /// The definitions of named types.
+    pub aliases: BTreeMap<String, String>,
+    /// The project has a library that stops the clock.
+    pub can_freeze: bool,
+}
+
+/// Where a test imports a name from.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
+#[serde(default)]
+pub struct Origin {
+    /// `None` for the module under test.
+    pub module: Option<String>,
+    /// The name stands for the module itself, or for its default export.
+    pub whole: bool,
+}
+
+/// One way into the module.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default)]
+pub struct Entry {
+    /// The qualified name of the function that it runs.
+    pub function: String,
+    /// What stands before the arguments; for a method, with `{0}` for the receiver.
+    pub callee: String,
+    /// For an operator or property: the whole expression, with the receiver as `{0}`.
+    pub form: Option<String>,
+    /// The class whose instance it needs.
+    pub receiver: Option<String>,
+    /// The class that it constructs.
+    pub constructs: Option<String>,
+    /// `None` where only the source can tell.
+    pub parameters: Option<Vec<Parameter>>,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default)]
+pub struct Parameter {
+    pub name: String,
+    pub annotation: Option<String>,
+    pub default: Option<String>,
+    pub passing: Passing,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Passing {
+    #[default]
+    Position,
+    Either,
+    Keyword,
+    /// All further arguments.
+    Rest,
+    /// All further keywords.
+    Keywords,
+}
+
+/// Every later message is a list of jobs. Its reply holds an `Outcome` for each probe of each job.
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct Job {
+    /// An edit of the source, in force for this job. Its probes end at the first that is stuck.
+    pub variant: Option<serde_json::Value>,
+    pub probes: Vec<Probe>,
+    pub detail: Detail,
+    /// The lines that one probe may run. Counting them, and not time, makes runs repeatable.
+    pub steps: u64,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Detail {
+    #[default]
+    Result,
+    /// Also arcs and marks.
+    Trace,
+    /// Also comparisons.
+    Operands,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize)]
+pub struct Probe {
+    /// Statements that run before tracing starts.
+    pub setup: Vec<String>,
+    /// Statements that are traced.
+    pub steps: Vec<String>,
+    pub call: String,
+    /// Variables whose changes are reported.
+    pub watch: Vec<String>,
+    /// Run it with the clock stopped.
+    pub frozen: bool,
+}
+
+/// From one line to the next. 0 is outside the function; below 0 is one way out of a condition.
+pub type Arc = (i32, i32);
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default)]
+pub struct Outcome {
+    pub end: End,
+    /// The form that awaits or consumes the result, such as `list({0})`.
+    pub settle: String,
+    pub checks: Vec<Check>,
+    /// The class of the result, if the module's entries know it.
+    pub class: Option<String>,
+    /// The result as a prompt would echo it.
+    pub echo: Option<String>,
+    pub error: Option<Raised>,
+    /// What it touched, completing "it …".
+    pub effect: Option<String>,
+    pub reads_clock: bool,
+    /// An error was raised and handled inside the module.
+    pub recovered: bool,
+    pub steps: u64,
+    pub arcs: Vec<Arc>,
+    /// Each comparison that ran, together with how near its operands were.
+    pub marks: Vec<u32>,
+    pub comparisons: Vec<Comparison>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum End {
+    Returned,
+    Raised,
+    /// It was stopped before it touched the world.
+    Effect,
+    /// It ran out of steps.
+    Stuck,
+    /// It ran out of time or memory, and took its process along.
+    Died,
+    /// It did not get as far as the call.
+    #[default]
+    Invalid,
+}
+
+/// One thing that a test could assert.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
+#[serde(default)]
+pub struct Check {
+    /// A watched variable, or empty for the result.
+    pub subject: String,
+    /// How to look at it, such as `{0}.total`.
+    pub view: String,
+    pub value: String,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
+#[serde(default)]
+pub struct Raised {
+    /// The nearest class that a test can name.
+    pub class: String,
+    /// The names of its class and of all that it derives from.
+    pub lineage: Vec<String>,
+    pub message: String,
+    /// The project's own code raised it in so many words.
+    pub deliberate: bool,
+    /// The module's last line on its way, or 0.
+    pub line: u32,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+pub struct Comparison {
+    pub relation: Relation,
+    pub left: String,
+    pub right: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Relation {
+    /// Equality or order.
+    Compare,
+    /// `left` is looked for in `right`.
+    In,
+    /// `left` is tested for the prefix `right`.
+    Starts,
+    Ends,
+    /// `left` is matched against the regular expression `right`.
+    Matches,
+    /// `left` is tested for the type `right`.
+    Is,
+}

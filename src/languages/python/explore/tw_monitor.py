@@ -1,0 +1,256 @@
+"""Watches a probe run: its lines and operands, its steps, and whatever it tries to touch."""
+
+from __future__ import annotations
+
+import builtins
+import contextlib
+import dis
+import inspect
+import itertools
+import os
+import re
+import sys
+import traceback
+from collections.abc import Iterator
+from types import FrameType, ModuleType
+from typing import Any
+
+from tw_api import Api
+from tw_observe import Observer, Opaque
+from tw_patch import HOOK, Patcher
+
+FILES, NETWORK, PROCESSES = "touches files", "uses the network", "starts a process"
+RANDOM, CLOCK, WAITS = "uses randomness", "reads the clock", "waits"
+EVENTS = {
+    **dict.fromkeys(("open", "os", "shutil", "tempfile", "glob", "sqlite3", "mmap"), FILES),
+    **dict.fromkeys(("socket", "urllib", "http", "smtplib", "ftplib"), NETWORK),
+    **dict.fromkeys(("subprocess", "os.system", "os.exec", "os.fork", "os.kill"), PROCESSES),
+    **dict.fromkeys(("os.posix_spawn", "os.forkpty", "os.killpg", "webbrowser"), PROCESSES),
+    **dict.fromkeys(("os.putenv", "os.unsetenv"), "changes the environment"),
+    "builtins.input": "reads from the terminal",
+}
+NATIVE = {
+    **dict.fromkeys(("stat", "lstat", "access", "getcwd", "readlink"), FILES),
+    **dict.fromkeys(("urandom", "Random.random", "Random.getrandbits", "Random.seed"), RANDOM),
+    **dict.fromkeys(("time", "time_ns", "monotonic", "perf_counter", "process_time"), CLOCK),
+    **dict.fromkeys(("datetime.now", "datetime.utcnow", "datetime.today", "date.today"), CLOCK),
+    **dict.fromkeys(("start_new_thread", "start_joinable_thread"), "starts a thread"),
+    **dict.fromkeys(("getpid", "getuid", "uname", "cpu_count"), "depends on the machine"),
+    "sleep": WAITS,
+}
+# These touch the world for their own purposes, with no bearing on a result.
+BYSTANDERS = re.compile(r"importlib|[/\\](logging|warnings|_py_warnings|gettext|linecache|zoneinfo|pytz)\b")
+EVENT_LOOP = re.compile(r"[/\\](asyncio[/\\]|selectors\.py)")
+REVERSED = {"holds": "in", "accepts": "matches"}
+RAISE = dis.opmap["RAISE_VARARGS"]
+
+
+class Stopped(BaseException):
+    """Ends a probe. Ordinary handlers in the project do not catch it."""
+
+
+class Monitor:
+    def __init__(self, module: ModuleType, api: Api, patcher: Patcher) -> None:
+        self.module, self.api, self.patcher = module, api, patcher
+        self.file = patcher.file
+        self.active = self.records = False
+        self.reset(0)
+        self.remember_state()
+        setattr(builtins, HOOK, self.operand)
+
+    def reset(self, limit: int) -> None:
+        self.limit, self.steps = limit, 0
+        self.found: dict[str, Any] = {}
+        self.declined = False
+        self.arcs: set[tuple[int, int]] = set()
+        self.last: dict[int, Any] = {}
+        self.pairs: dict[int, list[tuple[Any, Any]]] = {}
+
+    def guard(self) -> None:
+        sys.addaudithook(self.audit)
+
+    @contextlib.contextmanager
+    def watching(self, limit: int) -> Iterator[None]:
+        self.reset(limit)
+        self.active = True
+        sys.settrace(self.enter)
+        sys.setprofile(self.profile)
+        try:
+            yield
+        finally:
+            sys.setprofile(None)
+            sys.settrace(None)
+            self.active = False
+
+    @contextlib.contextmanager
+    def recording(self) -> Iterator[None]:
+        self.records = True
+        try:
+            yield
+        finally:
+            self.records = False
+
+    def stop(self, **found: str) -> None:
+        self.found = {**found, **self.found}
+        raise Stopped
+
+    def enter(self, frame: FrameType, _event: str, _arg: Any) -> Any:
+        code = frame.f_code
+        if code.co_filename != self.file:
+            if code.co_name == "sleep" and frame.f_locals.get("delay"):
+                self.stop(end="effect", effect=WAITS)
+            if code.co_name == "__getitem__" and frame.f_locals.get("self") is os.environ:
+                self.touch("reads the environment", frame)
+            return None
+        lines, named, previous = self.patcher.lines, code.co_name[0] != "<", 0
+
+        def step(frame: FrameType, event: str, arg: Any) -> Any:
+            nonlocal previous
+            if event == "line":
+                self.steps += 1
+                if self.steps > self.limit:
+                    self.stop(end="stuck")
+                line = lines.get(frame.f_lineno, frame.f_lineno)
+                if self.records and line != previous and (named or previous):
+                    self.arcs.add((previous, line))
+                previous = line
+            elif event == "exception":
+                if self.records and not issubclass(arg[0], (StopIteration, GeneratorExit)):
+                    self.found["recovered"] = True
+                    previous = 0
+            elif named and previous and self.records:
+                self.arcs.add((previous, 0))
+                self.declined = arg is NotImplemented
+            return step
+
+        return step
+
+    def profile(self, frame: FrameType, event: str, function: Any) -> None:
+        if event == "c_call":
+            effect = NATIVE.get(function.__qualname__)
+            if effect is None and function.__name__ in ("random", "getrandbits"):
+                effect = RANDOM
+            if effect:
+                self.touch(effect, frame)
+
+    def audit(self, event: str, _args: tuple[Any, ...]) -> None:
+        if self.active:
+            effect = EVENTS.get(event) or EVENTS.get(event.partition(".")[0])
+            if effect:
+                self.touch(effect, sys._getframe(1), event != "socket.connect")
+
+    def touch(self, effect: str, frame: FrameType, loop_may: bool = True) -> None:
+        for caller, _ in traceback.walk_stack(frame):
+            path = caller.f_code.co_filename
+            if self.api.owns_file(path) or path == "<probe>":
+                break
+            if BYSTANDERS.search(path) or "freezegun" in path:
+                return
+            if loop_may and effect != PROCESSES and EVENT_LOOP.search(path):
+                return
+        if effect == CLOCK:
+            self.found["reads_clock"] = True
+        else:
+            self.stop(end="effect", effect=effect)
+
+    def operand(self, slot: int, value: Any) -> Any:
+        self.last[slot] = value
+        if self.records and self.patcher.relations[slot]:
+            pairs = self.pairs.setdefault(slot, [])
+            if len(pairs) < 6:
+                pairs.append((self.last.get(slot - 1), value))
+        return value
+
+    def describe(self, error: Exception) -> dict[str, Any]:
+        line, deliberate, trace = 0, False, error.__traceback__
+        while trace:
+            code = trace.tb_frame.f_code
+            line = trace.tb_lineno if code.co_filename == self.file else line
+            deliberate = code.co_code[trace.tb_lasti] == RAISE and self.api.owns_file(code.co_filename)
+            trace = trace.tb_next
+        unsupported = self.declined and isinstance(error, TypeError) and not line
+        lineage = type(error).__mro__
+        return {
+            "class": next(it.__name__ for it in lineage if self.api.can_name(it)),
+            "lineage": [it.__name__ for it in lineage],
+            "message": str(error)[:300].encode(errors="replace").decode(),
+            "deliberate": unsupported
+            or (deliberate and not isinstance(error, (AssertionError, NotImplementedError))),
+            "line": self.patcher.lines.get(line, line),
+        }
+
+    def remember_state(self) -> None:
+        """Notes the module's variables and containers, to tell when a probe changes them."""
+        self.holders: list[dict[str, Any] | Any] = [vars(self.module)]
+        for value in vars(self.module).values():
+            kind = value if inspect.isclass(value) else type(value)
+            if self.api.owns(kind) and hasattr(value, "__dict__"):
+                self.holders.append(vars(value))
+        self.variables = [
+            (holder, name)
+            for holder in self.holders
+            for name, value in holder.items()
+            if not callable(value) and not re.search("^__|cache|memo", name, re.IGNORECASE)
+        ]
+        self.state = self.fingerprint()
+
+    def fingerprint(self) -> list[Any]:
+        values = (holder.get(name) for holder, name in self.variables)
+        return [
+            (len(it), *map(id, itertools.islice(it.values() if isinstance(it, dict) else it, 20)))
+            if isinstance(it, (list, dict, set))
+            else id(it)
+            for it in values
+        ]
+
+    def report(self, detail: str, observer: Observer) -> dict[str, Any]:
+        found = {**self.found, "steps": self.steps}
+        if self.fingerprint() != self.state:
+            found.update(end="effect", effect="changes the module's state", tainted=True)
+        if detail != "result":
+            found["arcs"] = sorted(self.arcs)
+            marks = (8 * slot + nearness(*it) for slot, pairs in self.pairs.items() for it in pairs)
+            found["marks"] = sorted(set(marks))
+        if detail == "operands":
+            found["comparisons"] = list(self.comparisons(observer))
+        return found
+
+    def comparisons(self, observer: Observer) -> Iterator[dict[str, str]]:
+        for slot, pairs in self.pairs.items():
+            relation = self.patcher.relations[slot] or ""
+            for pair in pairs[:3]:
+                left, right = pair[::-1] if relation in REVERSED else pair
+                with contextlib.suppress(Opaque):
+                    yield {
+                        "relation": REVERSED.get(relation, relation),
+                        "left": "" if relation == "is" and self.api.owns(type(left)) else operand(left, observer),
+                        "right": type_names(right) if relation == "is" else operand(right, observer),
+                    }
+
+
+def operand(value: Any, observer: Observer) -> str:
+    if isinstance(value, re.Pattern) and isinstance(value.pattern, str):
+        return repr("(?x)" * bool(value.flags & re.VERBOSE) + value.pattern)
+    try:
+        return observer.literal(value)
+    except Opaque:
+        if not isinstance(value, (dict, list, tuple, range)):
+            raise
+        return observer.literal(list(itertools.islice(value, 20)))
+
+
+def type_names(kinds: Any) -> str:
+    members = kinds if isinstance(kinds, tuple) else getattr(kinds, "__args__", (kinds,))
+    return "|".join(getattr(it, "__name__", "Any") for it in members)
+
+
+def nearness(left: Any, right: Any) -> int:
+    """A small number that changes when two operands meet, or pass each other."""
+    if type(left) in (int, float) and type(right) in (int, float):
+        if left == right:
+            return 0
+        return 1 + (left > right) + 2 * (type(left) is type(right) is int and abs(left - right) == 1)
+    for member, whole in ((left, right), (right, left)):
+        if type(member) in (str, int) and type(whole) in (dict, set, frozenset, list, tuple):
+            return 5 + (type(whole) in (dict, set, frozenset) and member in whole)
+    return 7 * (type(left) is type(right) is str and (left in right or right in left))

@@ -1,0 +1,149 @@
+"""Turns results into source text that a test can compare them with."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import datetime
+import decimal
+import enum
+import fractions
+import itertools
+import math
+import pathlib
+import re
+import uuid
+from collections.abc import Iterable, Iterator, Mapping, Sized
+from typing import Any
+
+from tw_api import Api
+
+MAX_ITEMS = 40
+MAX_LENGTH = 600
+ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+|<(function|class|locals|lambda|built-in)\b")
+DATES = (datetime.date, datetime.time, datetime.timedelta)
+BY_REPR = (bool, type(None), decimal.Decimal, fractions.Fraction, uuid.UUID, pathlib.PurePosixPath)
+
+
+class Opaque(Exception):
+    """No source text stands for this value."""
+
+
+class Observer:
+    def __init__(self, api: Api) -> None:
+        self.api = api
+
+    def state(self, subjects: dict[str, Any]) -> list[dict[str, str]]:
+        return [
+            {"subject": name, "view": view, "value": text}
+            for name, value in subjects.items()
+            for view, text in self.views(value, 0)
+        ]
+
+    def echo(self, value: object) -> str | None:
+        try:
+            return self.checked(repr(value))
+        except Exception:
+            return None
+
+    def checked(self, text: str) -> str:
+        if len(text) > MAX_LENGTH or ADDRESS.search(text) or self.api.roots[0][:-1] in text:
+            raise Opaque
+        return text
+
+    def literal(self, value: Any, depth: int = 0) -> str:
+        kind = type(value)
+        if depth > 6:
+            raise Opaque
+        if isinstance(value, enum.Enum):
+            if not self.api.can_name(kind) or value.name not in kind.__members__:
+                raise Opaque
+            return f"{kind.__name__}.{value.name}"
+        if kind in BY_REPR:
+            return self.checked(repr(value))
+        if isinstance(value, float):
+            return float.__repr__(value) if math.isfinite(value) else f'float("{value}")'
+        if isinstance(value, int) and value.bit_length() < 256:
+            return int.__repr__(value)
+        if isinstance(value, (str, bytes)) and len(value) < MAX_LENGTH:
+            return self.checked((str if isinstance(value, str) else bytes).__repr__(value))
+        if isinstance(value, DATES) and getattr(value, "tzinfo", None) in (None, datetime.timezone.utc):
+            if kind.__module__ in ("datetime", "freezegun.api"):
+                return re.sub(r"^Fake(\w+)", lambda it: f"datetime.{it[1].lower()}", repr(value))
+        if isinstance(value, type) and self.api.can_name(value):
+            return value.__name__
+        return self.checked(self.collection(value, depth + 1))
+
+    def collection(self, value: Any, depth: int) -> str:
+        kind = type(value)
+        if dataclasses.is_dataclass(kind) and self.api.can_name(kind):
+            fields = dataclasses.fields(kind)
+            if kind.__eq__ is object.__eq__ or not all(it.init and it.compare for it in fields):
+                raise Opaque
+            given = ((it, getattr(value, it.name)) for it in fields)
+            pairs = (f"{it.name}={self.literal(v, depth)}" for it, v in given if v != it.default)
+            return f"{kind.__name__}({', '.join(pairs)})"
+        if not isinstance(value, (list, tuple, set, frozenset, dict)) or len(value) > MAX_ITEMS:
+            raise Opaque
+        if self.api.owns(kind) and not isinstance(value, tuple):
+            raise Opaque
+        items = [self.literal(item, depth) for item in value]
+        if isinstance(value, dict):
+            values = (self.literal(item, depth) for item in value.values())
+            return "{" + ", ".join(map("{}: {}".format, items, values)) + "}"
+        if isinstance(value, list):
+            return f"[{', '.join(items)}]"
+        if isinstance(value, tuple):
+            return f"({', '.join(items)}{',' * (len(items) == 1)})"
+        return "{" + ", ".join(sorted(items)) + "}" if items else "set()"
+
+    def views(self, value: Any, depth: int) -> list[tuple[str, str]]:
+        """Ways to look at a value, as forms around `{0}`, each with what it shows."""
+        with contextlib.suppress(Opaque):
+            return [("{0}", self.literal(value))]
+        if depth > 1 or isinstance(value, (str, bytes, int)):
+            return []
+        if isinstance(value, (list, tuple)) and not self.api.owns(type(value)):
+            return self.each(value, depth)
+        found = []
+        for form, look in self.looks(value, depth):
+            with contextlib.suppress(Exception):
+                found += [(view.replace("{0}", form), it) for view, it in self.views(look(), depth + 1)]
+        return found
+
+    def each(self, items: list[Any] | tuple[Any, ...], depth: int) -> list[tuple[str, str]]:
+        if len(items) > MAX_ITEMS:
+            return []
+        seen = [dict(self.views(item, depth)) for item in items]
+        shared = [view for view in seen[0] if all(view in other for other in seen)]
+        return [
+            (
+                f"[{view.replace('{0}', 'item')} for item in {{0}}]",
+                f"[{', '.join(it[view] for it in seen)}]",
+            )
+            for view in shared
+            if " for item in " not in view
+        ] + [("len({0})", str(len(items)))] * (depth > 0)
+
+    def looks(self, value: Any, depth: int) -> Iterator[tuple[str, Any]]:
+        kind = type(value)
+        if isinstance(value, re.Pattern):
+            yield "{0}.pattern", lambda: value.pattern
+        elif isinstance(value, Mapping):
+            yield "dict({0})", lambda: dict(value)
+        elif isinstance(value, Iterator) or (isinstance(value, Iterable) and isinstance(value, Sized)):
+            yield "list({0})", lambda: list(itertools.islice(value, MAX_ITEMS + 1))
+        elif isinstance(value, (*DATES[:2], pathlib.PurePath)):
+            yield "str({0})", lambda: str(value)
+        if not self.api.owns(kind):
+            return
+        if kind.__str__ is not object.__str__:
+            yield "str({0})", lambda: str(value)
+        slots = (name for base in kind.__mro__ for name in getattr(base, "__slots__", ()))
+        for stored in (*getattr(value, "__dict__", ()), *slots):
+            # A property may do anything, so only one that fronts a stored value is read.
+            name = stored.lstrip("_")
+            if name == stored or isinstance(getattr(kind, name, None), property):
+                yield f"{{0}}.{name}", lambda name=name: getattr(value, name)
+        if depth == 0 and kind.__repr__ is not object.__repr__:
+            yield "repr({0})", lambda: repr(value)

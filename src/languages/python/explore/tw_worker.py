@@ -1,0 +1,191 @@
+"""Runs probes against one module for tw-loop's built-in writer: a line of JSON in, a line out.
+
+Probes run in a forked child, so one that hangs or exhausts memory costs only a new fork.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import functools
+import importlib
+import importlib.util
+import inspect
+import itertools
+import json
+import os
+import resource
+import signal
+import sys
+import warnings
+from collections.abc import Iterator
+from types import CodeType
+from typing import Any
+
+from tw_api import Api
+from tw_monitor import Monitor, Stopped
+from tw_observe import MAX_ITEMS, Observer
+from tw_patch import Patcher
+
+FROZEN_AT = "2024-03-15 10:30:00"
+EXTRA_MEMORY = 512 << 20
+STEPS_PER_SECOND = 100_000
+
+
+@functools.lru_cache(maxsize=4096)
+def compiled(source: str) -> CodeType:
+    try:
+        return compile(source, "<probe>", "eval")
+    except SyntaxError:
+        return compile(source, "<probe>", "exec")
+
+
+class Session:
+    def __init__(self, load: dict[str, Any]) -> None:
+        if os.environ.get("DJANGO_SETTINGS_MODULE") and importlib.util.find_spec("django"):
+            importlib.import_module("django").setup()
+        module = importlib.import_module(load["module"])
+        self.api = Api(module, load["root"])
+        self.observer = Observer(self.api)
+        self.patcher = Patcher(module, load["source"])
+        self.monitor = Monitor(module, self.api, self.patcher)
+        self.clock: Any = None
+
+    def run(self, jobs: list[dict[str, Any]]) -> list[list[Any]]:
+        outcomes: list[list[Any]] = [[] for _ in jobs]
+        pending = [(at, probe) for at, job in enumerate(jobs) for probe in job["probes"]]
+        while pending:
+            reader, writer = os.pipe()
+            child = os.fork()
+            if child == 0:
+                try:
+                    self.serve(jobs, pending, writer)
+                finally:
+                    os._exit(0)
+            os.close(writer)
+            with os.fdopen(reader) as lines:
+                done = [json.loads(line) for line in lines if line.endswith("\n")]
+            os.waitpid(child, 0)
+            if len(done) < len(pending) and not (done and done[-1].get("tainted")):
+                done.append({"end": "died"})
+                last = pending[len(done) - 1][0]
+                if jobs[last]["variant"]:
+                    done += [{} for at, _ in pending[len(done) :] if at == last]
+            for index, outcome in enumerate(done):
+                outcomes[pending[index][0]].append(outcome)
+            pending = pending[len(done) :]
+        return outcomes
+
+    def serve(self, jobs: list[dict[str, Any]], pending: list[Any], writer: int) -> None:
+        limit_memory()
+        self.monitor.guard()
+        out = os.fdopen(writer, "w", buffering=1)
+        for at, probes in itertools.groupby(pending, key=lambda pair: pair[0]):
+            job = jobs[at]
+            usable = self.patcher.install(job["variant"], traced=job["detail"] != "result")
+            for _, probe in probes:
+                # Neither timer has a handler: they end a child that is stuck in native code.
+                seconds = 0.3 + job["steps"] / STEPS_PER_SECOND
+                signal.setitimer(signal.ITIMER_PROF, seconds)
+                signal.setitimer(signal.ITIMER_REAL, 10 * seconds)
+                outcome = self.probe(probe, job) if usable else {}
+                out.write(json.dumps(outcome) + "\n")
+                if outcome.get("tainted"):
+                    return
+                if job["variant"] and outcome.get("end") == "stuck":
+                    usable = False
+
+    def probe(self, probe: dict[str, Any], job: dict[str, Any]) -> dict[str, Any]:
+        outcome: dict[str, Any] = {}
+        self.freeze(probe["frozen"])
+        self.patcher.clear_caches()
+        with warnings.catch_warnings(record=True) as warned:
+            warnings.simplefilter("always")
+            with contextlib.suppress(Stopped, Exception), self.monitor.watching(job["steps"]):
+                self.attempt(probe, job, outcome)
+        if warned and outcome.get("end") in ("returned", "raised"):
+            outcome.update(end="effect", effect="gives a warning")
+        outcome.update(self.monitor.report(job["detail"], self.observer))
+        return outcome
+
+    def attempt(self, probe: dict[str, Any], job: dict[str, Any], outcome: dict[str, Any]) -> None:
+        scope = dict(self.api.scope)
+        for statement in probe["setup"]:
+            eval(compiled(statement), scope)
+        with self.monitor.recording():
+            for statement in probe["steps"]:
+                eval(compiled(statement), scope)
+        call = compiled(probe["call"])
+        watched = {name: scope[name] for name in probe["watch"]}
+        before = self.observer.state(watched)
+        try:
+            with self.monitor.recording():
+                result = self.settle(eval(call, scope), outcome)
+        except (MemoryError, RecursionError):
+            outcome["end"] = "stuck"
+        except Exception as error:
+            outcome.update(end="raised", error=self.monitor.describe(error))
+        else:
+            changes = [check for check in self.observer.state(watched) if check not in before]
+            itself = any(result is value for value in watched.values())
+            silent = changes and (result is None or itself)
+            checks = [] if silent else self.observer.state({"": result})
+            outcome.update(end="returned", checks=checks + changes)
+            outcome["class"] = self.api.class_name(type(result))
+            if not watched and job["detail"] != "operands":
+                outcome["echo"] = self.observer.echo(result)
+
+    def settle(self, result: Any, outcome: dict[str, Any]) -> Any:
+        if inspect.iscoroutine(result):
+            outcome["settle"] = "asyncio.run({0})"
+            return asyncio.run(result)
+        if not isinstance(result, Iterator):
+            return result
+        outcome["settle"] = "list({0})"
+        items = list(itertools.islice(result, MAX_ITEMS + 1))
+        if len(items) <= MAX_ITEMS:
+            return items
+        outcome["settle"] = "list(itertools.islice({0}, 5))"
+        return items[:5]
+
+    def freeze(self, wanted: bool) -> None:
+        if wanted and self.clock is None:
+            self.clock = importlib.import_module("freezegun").freeze_time(FROZEN_AT)
+            self.clock.start()
+        elif not wanted and self.clock is not None:
+            self.clock.stop()
+            self.clock = None
+        else:
+            return
+        self.monitor.remember_state()
+
+
+def limit_memory() -> None:
+    with contextlib.suppress(OSError, ValueError), open("/proc/self/statm") as usage:
+        limit = int(usage.read().split()[0]) * resource.getpagesize() + EXTRA_MEMORY
+        resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
+
+
+def main() -> None:
+    # The project may read and print as it likes without disturbing the conversation.
+    requests, replies = os.fdopen(os.dup(0), encoding="utf-8"), os.fdopen(os.dup(1), "w")
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    for stream in (0, 1, 2):
+        os.dup2(nowhere, stream)
+    sys.path.append(os.getcwd())
+
+    def reply(message: object) -> None:
+        print(json.dumps(message), file=replies, flush=True)
+
+    try:
+        session = Session(json.loads(requests.readline()))
+    except BaseException as error:
+        reply({"error": f"{type(error).__name__}: {error}"})
+        return
+    reply(session.api.describe())
+    for line in requests:
+        reply(session.run(json.loads(line)))
+
+
+if __name__ == "__main__":
+    main()

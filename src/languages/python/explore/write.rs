@@ -1,0 +1,243 @@
+//! Writes a draft as a pytest or unittest file.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use heck::{ToSnakeCase, ToUpperCamelCase};
+use itertools::Itertools;
+
+use super::DIALECT;
+use crate::explore::layout::{Doc, Page};
+use crate::explore::{Draft, Expr, Step, Style, Table, read};
+
+/// The worker stops the clock at the same moment.
+const FROZEN_AT: &str = "2024-03-15 10:30:00";
+const STANDARD_MODULES: &[&str] = &[
+    "asyncio", "datetime", "decimal", "fractions", "itertools", "pathlib", "re", "unittest", "uuid",
+];
+/// pytest keeps `request` for itself, and the others are called in assertions.
+const RESERVED: &[&str] = &["request", "self", "pytest", "list", "str", "len", "dict", "repr", "item"];
+
+pub fn file(draft: &Draft, style: &Style) -> String {
+    let used: BTreeSet<String> = draft.names(&DIALECT.spelling);
+    let table = draft.table(&|name| RESERVED.contains(&name) || used.contains(name));
+    let mut writer = Writer {
+        page: Page::new(style.width, 4),
+        style,
+        table: table.as_ref(),
+        pytest: style.home.framework.contains("pytest"),
+    };
+    writer.test(draft);
+    let body = writer.page.finish();
+    let imports = imports(draft, &used, &body, style);
+    format!("{imports}\n\n{body}")
+}
+
+fn imports(draft: &Draft, used: &BTreeSet<String>, body: &str, style: &Style) -> String {
+    let mut wanted: BTreeMap<(u8, bool, &str), Vec<&str>> = BTreeMap::new();
+    for (name, origin) in used.iter().filter_map(|name| style.names.get_key_value(name)) {
+        let module = origin.module.as_deref().unwrap_or(&style.home.module);
+        let standard = origin.module.is_some() && STANDARD_MODULES.contains(&module);
+        let section = if standard { 0 } else { 2 };
+        wanted.entry((section, !origin.whole, module)).or_default().push(name);
+    }
+    for (section, module) in [(0, "unittest"), (1, "pytest")] {
+        if read::names(body).contains(&module) {
+            wanted.entry((section, false, module)).or_default();
+        }
+    }
+    if draft.frozen {
+        wanted.insert((1, true, "freezegun"), vec!["freeze_time"]);
+    }
+    let mut text = String::new();
+    let mut previous = None;
+    for ((section, from, module), names) in wanted {
+        if previous.replace(section).is_some_and(|it| it != section) {
+            text.push('\n');
+        }
+        text += &match from {
+            true => format!("from {module} import {}\n", names.join(", ")),
+            false => format!("import {module}\n"),
+        };
+    }
+    text
+}
+
+/// Linters take an operator or a property on a line of its own for a mistake.
+fn looks_useless(statement: &Expr) -> bool {
+    let Expr::Form(form, _) = statement else {
+        return false;
+    };
+    let compares = [" <= ", " >= ", " == ", " != "].iter().any(|it| form.contains(it));
+    compares || !(form.ends_with(')') || form.contains("= {") || form.starts_with("del "))
+}
+
+struct Writer<'a> {
+    page: Page,
+    style: &'a Style<'a>,
+    table: Option<&'a Table>,
+    pytest: bool,
+}
+
+impl Writer<'_> {
+    fn doc(&self, expr: &Expr) -> Doc {
+        expr.doc(&DIALECT.spelling, self.style.quote)
+    }
+
+    fn test(&mut self, draft: &Draft) {
+        let depth = usize::from(!self.pytest);
+        let parameters = match self.table {
+            _ if !self.pytest => vec!["self".to_owned()],
+            Some(table) => table.columns.clone(),
+            None => Vec::new(),
+        };
+        if !self.pytest {
+            let module = self.style.home.module.rsplit('.').next().unwrap_or_default();
+            let class = module.to_upper_camel_case();
+            self.page.line(0, format!("class Test{class}(unittest.TestCase):"));
+        }
+        if draft.frozen {
+            self.page.line(depth, Doc::call("@freeze_time", vec![self.doc(&Expr::text(FROZEN_AT))]));
+        }
+        if let Some(table) = self.table.filter(|_| self.pytest) {
+            self.parametrize(table);
+        }
+        let room = self.style.width.saturating_sub("    def test_(self):".len());
+        let name = draft.title(room, |title| title.replace('\'', "").to_snake_case());
+        let header = Doc::call(format!("def test_{name}"), parameters.into_iter().map(Doc::from).collect());
+        self.page.line(depth, Doc::Row(vec![header, ":".into()]));
+        match self.table {
+            Some(table) if self.pytest => self.steps(1, &table.steps),
+            Some(table) => self.subtests(table),
+            None => {
+                for (at, scenario) in draft.scenarios.iter().enumerate() {
+                    if at > 0 && scenario.len().max(draft.scenarios[at - 1].len()) > 1 {
+                        self.page.blank();
+                    }
+                    self.steps(depth + 1, scenario);
+                }
+            }
+        }
+    }
+
+    fn rows(&mut self, depth: usize, table: &Table) {
+        for row in &table.rows {
+            let cells = row.iter().zip(&table.columns).map(|(cell, column)| {
+                let approximate = column.starts_with("expected") && self.pytest;
+                if approximate { approximately(cell) } else { cell.clone() }
+            });
+            let row = match cells.collect_vec() {
+                mut cells if cells.len() == 1 => cells.remove(0),
+                cells => Expr::Tuple(cells),
+            };
+            self.page.line(depth, Doc::Row(vec![self.doc(&row), ",".into()]));
+        }
+    }
+
+    fn parametrize(&mut self, table: &Table) {
+        let squeezed: String = self.style.existing.split_whitespace().collect();
+        let names = match squeezed.contains("parametrize((") && table.columns.len() > 1 {
+            true => Expr::Tuple(table.columns.iter().map(Expr::text).collect()),
+            false => Expr::text(table.columns.join(", ")),
+        };
+        self.page.line(0, "@pytest.mark.parametrize(");
+        self.page.line(1, Doc::Row(vec![self.doc(&names), ",".into()]));
+        self.page.line(1, "[");
+        self.rows(2, table);
+        self.page.line(1, "],");
+        self.page.line(0, ")");
+    }
+
+    fn subtests(&mut self, table: &Table) {
+        self.page.line(2, "cases = [");
+        self.rows(3, table);
+        self.page.line(2, "]");
+        self.page.line(2, format!("for {} in cases:", table.columns.join(", ")));
+        let inputs = table.columns.iter().filter(|name| !name.starts_with("expected") && *name != "message");
+        let labels = inputs.map(|name| format!("{name}={name}").into()).collect();
+        self.page.line(3, Doc::Row(vec![Doc::call("with self.subTest", labels), ":".into()]));
+        self.steps(4, &table.steps);
+    }
+
+    fn steps(&mut self, depth: usize, steps: &[Step]) {
+        for step in steps {
+            let line = match step {
+                Step::Bind(name, value) => Doc::Row(vec![format!("{name} = ").into(), self.doc(value)]),
+                Step::Do(call) => self.doc(call),
+                Step::Equal { actual, expected } if self.pytest => self.assert(actual, expected),
+                Step::Equal { actual, expected } => self.assert_method(actual, expected),
+                Step::Raises { call, error, message } => {
+                    let context = self.raises(error, message.as_ref());
+                    self.page.line(depth, Doc::Row(vec!["with ".into(), context, ":".into()]));
+                    let discard = if looks_useless(call) { "_ = " } else { "" };
+                    self.page.line(depth + 1, Doc::Row(vec![discard.into(), self.doc(call)]));
+                    continue;
+                }
+            };
+            self.page.line(depth, line);
+        }
+    }
+
+    fn raises(&self, error: &str, message: Option<&Expr>) -> Doc {
+        let (callee, label) = match (self.pytest, message) {
+            (true, _) => ("pytest.raises", "match="),
+            (false, Some(_)) => ("self.assertRaisesRegex", ""),
+            (false, None) => ("self.assertRaises", ""),
+        };
+        let message = message.map(|text| Doc::Row(vec![label.into(), self.doc(text)]));
+        Doc::call(callee, std::iter::once(error.into()).chain(message).collect())
+    }
+
+    fn values<'e>(&'e self, expected: &'e Expr) -> Vec<&'e Expr> {
+        self.table.map_or(vec![expected], |table| table.values(expected))
+    }
+
+    fn assert(&self, actual: &Expr, expected: &Expr) -> Doc {
+        let values = self.values(expected);
+        let singleton = values.iter().all(|value| matches!(value, Expr::Bool(_) | Expr::Null));
+        let parts = match expected {
+            Expr::Bool(true) if actual.is_compound() => vec![self.doc(actual)],
+            Expr::Bool(false) if actual.is_compound() => vec![self.doc(&actual.clone().within("not {0}"))],
+            _ if singleton => vec![self.doc(&actual.clone().within("{0} is ")), self.doc(expected)],
+            _ => vec![self.doc(actual), " == ".into(), self.doc(&approximately(expected))],
+        };
+        Doc::Row(vec!["assert ".into(), Doc::Row(parts)])
+    }
+
+    fn assert_method(&self, actual: &Expr, expected: &Expr) -> Doc {
+        let values = self.values(expected);
+        let inexact = values.iter().any(|value| value.is_inexact());
+        let method = match expected {
+            Expr::Null => return Doc::call("self.assertIsNone", vec![self.doc(actual)]),
+            _ if values.iter().all(|value| matches!(value, Expr::Bool(_))) => "self.assertIs",
+            _ if inexact && values.iter().all(|value| value.number().is_some()) => "self.assertAlmostEqual",
+            _ => "self.assertEqual",
+        };
+        Doc::call(method, vec![self.doc(actual), self.doc(expected)])
+    }
+}
+
+/// The value with `pytest.approx` around each inexact number, or around a flat run of them.
+fn approximately(value: &Expr) -> Expr {
+    fn rounded(value: &Expr) -> Expr {
+        let mut value = value.clone();
+        match &mut value {
+            Expr::Float(number) => *number = format!("{number:.7e}").parse().unwrap_or(*number),
+            other => other.children_mut().into_iter().for_each(|it| *it = rounded(it)),
+        }
+        value
+    }
+    let flat = match value {
+        Expr::List(items) | Expr::Tuple(items) => {
+            items.iter().all(|item| item.number().is_some()) && items.iter().any(Expr::is_inexact)
+        }
+        _ => value.is_inexact(),
+    };
+    let mut value = value.clone();
+    match &mut value {
+        _ if flat => return rounded(&value).within("pytest.approx({0})"),
+        Expr::List(items) | Expr::Tuple(items) => items.iter_mut().for_each(|it| *it = approximately(it)),
+        Expr::Map(pairs) => pairs.iter_mut().for_each(|(_, it)| *it = approximately(it)),
+        _ => {}
+    }
+    value
+}

@@ -1,0 +1,220 @@
+//! Picks the few cases that together cover the gaps and catch the mutants.
+
+mod faults;
+mod gaps;
+
+pub use gaps::{Gaps, Goal};
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use itertools::Itertools;
+
+use super::lab::Lab;
+use super::search::{Found, STEPS};
+use super::target::Target;
+use crate::error::Result;
+use crate::explore::Expr;
+use crate::explore::protocol::{Detail, Outcome, Probe};
+use crate::source::{Function, Mutant};
+use faults::{Catch, Fault};
+
+/// Fresh workers, each with another hash seed and time zone, that must all agree.
+const VARIATIONS: [u32; 2] = [1, 2];
+const MAX_RETRIES: usize = 3;
+
+/// A case that earned its place.
+pub struct Pick<'a> {
+    pub found: &'a Found,
+    /// What it does that no earlier pick does.
+    pub goals: BTreeSet<Goal>,
+    /// The checks that it needs for that, by their places.
+    pub checks: BTreeSet<usize>,
+    /// The functions with a mutant on which one of those checks fails.
+    pub proves: BTreeSet<&'a str>,
+}
+
+/// Tests that exist or are about to, and whose work need not be done again.
+#[derive(Default)]
+pub struct Known {
+    pub runs: Vec<(Probe, Outcome)>,
+    /// The functions that have no other tests, so that a mutant which these miss is open.
+    pub only_tests_of: BTreeSet<String>,
+}
+
+pub fn choose<'a>(target: &Target<'a>, lab: &mut Lab, gaps: &Gaps, known: &Known, found: &'a [Found]) -> Result<Vec<Pick<'a>>> {
+    let brief = target.brief;
+    let mut goals = found.iter().map(|it| goals_of(target, gaps, it)).collect_vec();
+    let open = |mutant: &Mutant| {
+        gaps.is_untested(mutant.statement_line) || known.only_tests_of.contains(&mutant.function) || brief.survivors.contains(mutant)
+    };
+    let gaining: BTreeSet<&str> = goals.iter().flatten().unique().filter_map(|goal| Some(place(target, &[], *goal)?.qualified.as_str())).collect();
+    let reached: BTreeSet<u32> = found.iter().flat_map(Found::lines).collect();
+    let wanted = |it: &Mutant| reached.contains(&it.statement_line) && (open(it) || gaining.contains(it.function.as_str()));
+    let mut faults = faults::sample(target, wanted, open);
+    faults::close(target, lab, &mut faults, &known.runs)?;
+    faults::try_cases(target, lab, &mut faults, found, &promising(found))?;
+    for (at, fault) in faults.iter().enumerate().filter(|(_, it)| it.open) {
+        // A wrong kind of argument is excused only where no right one gets to the line.
+        let sensible = found.iter().any(|it| !it.odd && it.lines().contains(&fault.mutant.statement_line));
+        for case in fault.caught_by.keys().filter(|case| !(found[**case].odd && sensible)) {
+            goals[*case].insert(Goal::Fault(at));
+        }
+    }
+    let sensible: BTreeSet<Goal> = goals.iter().zip(found).filter(|(_, it)| !it.odd).flat_map(|(goals, _)| goals).copied().collect();
+    for (goals, _) in goals.iter_mut().zip(found).filter(|(_, it)| it.odd) {
+        goals.retain(|goal| !sensible.contains(goal));
+    }
+
+    let mut others = Vec::new();
+    let mut picks = Vec::new();
+    for _ in 0..MAX_RETRIES {
+        picks = cover(target, &faults, found, &goals);
+        if others.is_empty() && !picks.is_empty() {
+            for variation in VARIATIONS {
+                others.push(Lab::open(brief, target.dialect, variation)?.0);
+            }
+        }
+        let shaky = shaky(target, &mut others, found, picks.iter().map(|(at, _)| *at).collect())?;
+        picks.retain(|(at, _)| !shaky.contains(at));
+        shaky.iter().for_each(|at| goals[*at].clear());
+        if shaky.is_empty() {
+            break;
+        }
+    }
+    Ok(picks.into_iter().map(|(at, goals)| pick(&faults, at, &found[at], goals)).collect())
+}
+
+fn goals_of(target: &Target, gaps: &Gaps, found: &Found) -> BTreeSet<Goal> {
+    let mut goals = gaps.filled_by(&found.outcome.arcs);
+    if let Some(error) = &found.outcome.error {
+        let promises = &target.callees[found.callee()].promises;
+        let unchecked = promises.iter().position(|it| it.covers(error) && !target.existing.contains(&it.class));
+        goals.extend(unchecked.filter(|_| !error.deliberate || gaps.is_untested(error.line)).map(|at| Goal::Promise(found.callee(), at)));
+    }
+    goals
+}
+
+/// The function that a goal lies in.
+fn place<'a>(target: &Target<'a>, faults: &[Fault<'a>], goal: Goal) -> Option<&'a Function> {
+    match goal {
+        Goal::Line(line) => target.brief.module.function_at(line),
+        Goal::Branch((line, _)) => target.brief.module.function_at(u32::try_from(line).ok()?),
+        Goal::Promise(callee, _) => target.callees[callee].function,
+        Goal::Fault(at) => Some(faults.get(at)?.function),
+    }
+}
+
+/// All cases, ordered so that the first few of any subset are simple and unlike one another.
+fn promising(found: &[Found]) -> Vec<usize> {
+    let mut paths = BTreeMap::new();
+    let mut results = BTreeMap::new();
+    let mut seen = BTreeSet::new();
+    let by_cost = (0..found.len()).sorted_by_key(|at| found[*at].cost);
+    let ranked = by_cost.map(|at| {
+        let (callee, outcome) = (found[at].callee(), &found[at].outcome);
+        let arcs = outcome.arcs.iter().map(|arc| (callee, *arc));
+        let marks = outcome.marks.iter().map(|mark| (callee, (i32::MIN, *mark as i32)));
+        let first = arcs.chain(marks).filter(|feature| seen.insert(*feature)).count() > 0;
+        let path: &mut u32 = paths.entry((callee, &outcome.arcs, &outcome.marks)).or_default();
+        let result: &mut u32 = results.entry((callee, outcome.checks.first().map(|it| &it.value))).or_default();
+        let rank = if first { 0 } else { 1 + *path / 2 + (*result).min(3) };
+        (*path, *result) = (*path + 1, *result + 1);
+        (rank, at)
+    });
+    ranked.collect_vec().into_iter().sorted_by_key(|(rank, _)| *rank).map(|(_, at)| at).collect()
+}
+
+/// Greedy set cover. Each function is first tested through its own callee, and only what that
+/// leaves, such as private helpers, goes to whichever case reaches it.
+fn cover(target: &Target, faults: &[Fault], found: &[Found], goals: &[BTreeSet<Goal>]) -> Vec<(usize, BTreeSet<Goal>)> {
+    let all: BTreeSet<Goal> = goals.iter().flatten().copied().collect();
+    let places: BTreeMap<Goal, _> = all.iter().map(|goal| (*goal, place(target, faults, *goal).map(|it| it.bytes.start))).collect();
+    let mut picks: Vec<(usize, BTreeSet<Goal>)> = Vec::new();
+    let mut met = BTreeSet::new();
+    for own_only in [true, false] {
+        let counts = |at: usize, goal: &Goal| {
+            !own_only || places.get(goal) == Some(&target.callees[found[at].callee()].function.map(|it| it.bytes.start))
+        };
+        for (at, credited) in &mut picks {
+            credited.extend(goals[*at].iter().filter(|goal| met.insert(**goal)));
+        }
+        let mut offers = (0..found.len()).map(|at| (at, goals[at].iter().filter(|it| counts(at, it)).copied().collect_vec())).collect_vec();
+        loop {
+            offers.retain_mut(|(_, offer)| {
+                offer.retain(|goal| !met.contains(goal));
+                !offer.is_empty()
+            });
+            // A case that joins a test is cheaper than one that starts another.
+            let tested: BTreeSet<usize> = picks.iter().map(|(at, _)| found[*at].callee()).collect();
+            let worth = |(at, offer): &&(usize, Vec<Goal>)| {
+                let start = if tested.contains(&found[*at].callee()) { 0 } else { 10 };
+                1000 * offer.len() as u32 / (found[*at].cost + 12 + start)
+            };
+            let Some((at, offer)) = offers.iter().rev().max_by_key(worth) else {
+                break;
+            };
+            met.extend(offer.iter().copied());
+            match picks.iter_mut().find(|(it, _)| it == at) {
+                Some((_, credited)) => credited.extend(offer),
+                None => picks.push((*at, offer.iter().copied().collect())),
+            }
+        }
+    }
+    drop_redundant(&mut picks, found, goals);
+    picks
+}
+
+/// Drops each pick whose goals the other cases of its test meet too.
+fn drop_redundant(picks: &mut Vec<(usize, BTreeSet<Goal>)>, found: &[Found], goals: &[BTreeSet<Goal>]) {
+    let test = |at: usize| (found[at].callee(), found[at].outcome.error.is_some());
+    for at in picks.iter().map(|(at, _)| *at).sorted_by_key(|at| std::cmp::Reverse(found[*at].cost)).collect_vec() {
+        let Some(index) = picks.iter().position(|(it, _)| *it == at) else {
+            continue;
+        };
+        let heir = |goal: &Goal| picks.iter().position(|(it, _)| *it != at && test(*it) == test(at) && goals[*it].contains(goal));
+        let heirs: Option<Vec<_>> = picks[index].1.iter().map(|goal| Some((heir(goal)?, *goal))).collect();
+        if let Some(heirs) = heirs {
+            heirs.into_iter().for_each(|(heir, goal)| picks[heir].1.extend([goal]));
+            picks.remove(index);
+        }
+    }
+}
+
+/// The cases that come out otherwise in another worker or another order, and those like them.
+fn shaky(target: &Target, others: &mut [Lab], found: &[Found], mut picked: Vec<usize>) -> Result<BTreeSet<usize>> {
+    let mut shaky = BTreeSet::new();
+    for lab in others {
+        picked.reverse();
+        let outcomes = lab.probe(picked.iter().map(|at| found[*at].probe.clone()).collect(), Detail::Result, STEPS)?;
+        let differs = |(at, again): &(&usize, Outcome)| {
+            let usual = &found[**at].outcome;
+            again.end != usual.end || faults::catch(target, usual, again).is_some()
+        };
+        shaky.extend(picked.iter().zip(outcomes).filter(differs).map(|(at, _)| *at));
+    }
+    // Two items agree on their order by chance half of the time.
+    let callees: BTreeSet<usize> = shaky.iter().map(|at| found[*at].callee()).collect();
+    let several = |part: &Expr| part.size() > Some(1) && !matches!(part, Expr::Set(_) | Expr::Map(_));
+    let ordered = |it: &Found| it.outcome.checks.iter().any(|check| target.read(&check.value).any(&several));
+    shaky.extend(found.iter().positions(|it| callees.contains(&it.callee()) && ordered(it)));
+    Ok(shaky)
+}
+
+fn pick<'a>(faults: &[Fault<'a>], at: usize, found: &'a Found, goals: BTreeSet<Goal>) -> Pick<'a> {
+    let mut checks: BTreeSet<usize> = (0..found.outcome.checks.len().min(1)).collect();
+    let mut proves = BTreeSet::new();
+    for (index, fault) in faults.iter().enumerate() {
+        let Some(Catch::Checks(failing)) = fault.caught_by.get(&at) else {
+            continue;
+        };
+        let name = fault.function.qualified.as_str();
+        let noticed = failing.is_empty() || failing.iter().any(|it| checks.contains(it));
+        if !noticed && goals.contains(&Goal::Fault(index)) {
+            checks.extend(failing.first());
+        }
+        if noticed || goals.contains(&Goal::Fault(index)) {
+            proves.insert(name);
+        }
+    }
+    Pick { found, goals, checks, proves }
+}

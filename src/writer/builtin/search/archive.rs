@@ -1,0 +1,186 @@
+//! The cases that were run, and for each thing that they reached, the simplest that reaches it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use itertools::Itertools;
+
+use super::case::Case;
+use super::stock::Stock;
+use crate::explore::protocol::{Arc, Check, End, Outcome, Probe};
+use crate::explore::{Expr, Kind};
+use crate::writer::builtin::target::Target;
+
+/// Any sensible case is preferred to one with an argument of the wrong kind.
+const ODDNESS: u32 = 200;
+
+#[derive(Debug, Clone)]
+pub struct Found {
+    pub case: Case,
+    pub probe: Probe,
+    /// Its checks are only those that a test can make.
+    pub outcome: Outcome,
+    /// How much it asks of a reader.
+    pub cost: u32,
+    /// An argument is not of the kind that its parameter takes.
+    pub odd: bool,
+    /// A test could hold it.
+    pub usable: bool,
+}
+
+impl Found {
+    pub fn new(target: &Target, case: Case, probe: Probe, mut outcome: Outcome, stock: &Stock, kinds: &[Vec<Kind>]) -> Self {
+        let reads_clock = outcome.reads_clock;
+        let longest = target.width() - 12;
+        outcome.checks.retain(|check| {
+            let unwieldy = |part: &Expr| part.children().is_empty() && target.source(part).len() > longest;
+            let fits = check.value.len() <= longest || (check.value.len() < 400 && !target.read(&check.value).any(&unwieldy));
+            fits && (!reads_clock || is_timeless(target, &probe, check))
+        });
+        let mut found = Self {
+            case,
+            probe,
+            outcome,
+            cost: 0,
+            odd: false,
+            usable: false,
+        };
+        found.assess(target, stock, kinds);
+        found
+    }
+
+    fn assess(&mut self, target: &Target, stock: &Stock, kinds: &[Vec<Kind>]) {
+        let (case, outcome) = (&self.case, &self.outcome);
+        let mut misfits = Vec::new();
+        let mut options = 0;
+        for invocation in case.invocations() {
+            let parameters = target.callees[invocation.callee].parameters.iter().zip(&kinds[invocation.callee]);
+            for ((parameter, kind), value) in parameters.zip(&invocation.values) {
+                options += u32::from(value.is_some() && parameter.default.is_some());
+                misfits.extend(value.iter().filter(|value| !kind.admits(value)).map(|_| parameter));
+            }
+        }
+        self.odd = !misfits.is_empty();
+        let results: usize = outcome.checks.iter().take(1).map(|it| it.value.len() / 16).sum();
+        self.cost = case.values().map(|value| stock.weight(value)).sum::<u32>()
+            + 4 * options
+            + 6 * case.before.len() as u32
+            + results as u32
+            + ODDNESS * misfits.len() as u32;
+        let declared = misfits.iter().any(|it| it.declared);
+        let compiles = !(declared && (target.dialect.checks_types)(&target.brief.module.path));
+        // A date that is in the future today will not always be.
+        let dated = outcome.reads_clock && case.values().any(|value| value.any(&is_date));
+        self.usable = compiles && !dated && misfits.len() <= 1 && match &outcome.error {
+            None => outcome.end == End::Returned && !outcome.checks.is_empty() && (!declared || outcome.recovered),
+            Some(error) => {
+                let promised = || target.callees[case.call.callee].promises.iter().any(|it| it.class == error.class);
+                let named = !["Exception", "BaseException"].contains(&error.class.as_str()) || error.lineage.first() == Some(&error.class);
+                !outcome.reads_clock && named && (error.deliberate || (!self.odd && error.line > 0 && promised()))
+            }
+        };
+    }
+
+    pub fn callee(&self) -> usize {
+        self.case.call.callee
+    }
+
+    pub fn lines(&self) -> impl Iterator<Item = u32> + '_ {
+        self.outcome.arcs.iter().filter_map(|(_, to)| u32::try_from(*to).ok()).filter(|line| *line > 0)
+    }
+
+    fn features(&self) -> impl Iterator<Item = (usize, bool, Feature)> + '_ {
+        let arcs = self.outcome.arcs.iter().copied().map(Feature::Arc);
+        let marks = self.outcome.marks.iter().copied().map(Feature::Mark);
+        arcs.chain(marks).map(|feature| (self.callee(), self.usable, feature))
+    }
+}
+
+/// With the clock running, a test checks only that an object holds what it was given.
+fn is_timeless(target: &Target, probe: &Probe, check: &Check) -> bool {
+    let given = match target.read(&check.value) {
+        value @ (Expr::Text(_) | Expr::Int(3..)) => target.source(&value),
+        _ => return false,
+    };
+    let mut sources = probe.setup.iter().chain(&probe.steps).chain([&probe.call]);
+    let is_word = |source: &String| source.split(|c| "(),= ".contains(c)).any(|word| word == given);
+    let fixed = given.starts_with('"') && given.len() > 2 && probe.setup.iter().any(|it| it.contains(given.trim_matches('"')));
+    check.view.starts_with("{0}.") && (sources.any(is_word) || fixed)
+}
+
+fn is_date(value: &Expr) -> bool {
+    match value {
+        Expr::Code(name) => name.to_lowercase().contains("date") && !name.contains("delta"),
+        Expr::Text(text) => text.contains(|c: char| c.is_ascii_digit()) && text.contains('-'),
+        _ => false,
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Feature {
+    Arc(Arc),
+    Mark(u32),
+}
+
+#[derive(Default)]
+pub struct Archive {
+    pub found: Vec<Found>,
+    /// By callee, usability and feature. Cases that no test could hold are still stepping stones.
+    best: BTreeMap<(usize, bool, Feature), usize>,
+}
+
+impl Archive {
+    pub fn is_news(&self, found: &Found) -> bool {
+        let beats = |at: &usize| self.found[*at].odd && !found.odd;
+        found.features().any(|key| self.best.get(&key).is_none_or(beats))
+    }
+
+    /// Says whether the case reached anything new.
+    pub fn add(&mut self, found: Found) -> bool {
+        let news = self.is_news(&found);
+        if news || found.usable || found.outcome.end == End::Returned {
+            self.found.push(found);
+            self.enter(self.found.len() - 1);
+        }
+        news
+    }
+
+    fn enter(&mut self, at: usize) {
+        let found = &self.found;
+        for key in found[at].features() {
+            let best = self.best.entry(key).or_insert(at);
+            if found[at].cost < found[*best].cost {
+                *best = at;
+            }
+        }
+    }
+
+    /// Judges a callee's cases again, after the beliefs about its parameters have changed.
+    pub fn reassess(&mut self, callee: usize, target: &Target, stock: &Stock, kinds: &[Vec<Kind>]) {
+        self.best.retain(|(it, ..), _| *it != callee);
+        for at in self.found.iter().positions(|it| it.callee() == callee).collect_vec() {
+            self.found[at].assess(target, stock, kinds);
+            self.enter(at);
+        }
+    }
+
+    pub fn champions(&self) -> impl Iterator<Item = usize> + '_ {
+        self.best.values().copied().unique()
+    }
+
+    /// The cases of a callee that are worth varying.
+    pub fn parents(&self, callee: usize) -> Vec<&Found> {
+        let first = Feature::Arc((i32::MIN, i32::MIN));
+        let best = self.best.range((callee, false, first)..(callee + 1, false, first));
+        let parents = best.map(|(_, at)| *at).unique().map(|at| &self.found[at]);
+        parents.filter(|it| !it.odd || it.usable).collect()
+    }
+
+    /// The lines that a test could cover so far.
+    pub fn lines(&self) -> BTreeSet<u32> {
+        let arcs = self.best.keys().filter_map(|key| match key {
+            (_, true, Feature::Arc((_, to))) => u32::try_from(*to).ok(),
+            _ => None,
+        });
+        arcs.collect()
+    }
+}

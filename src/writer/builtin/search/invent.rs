@@ -1,0 +1,322 @@
+//! Makes up values and cases, and varies those that led somewhere.
+
+use fastrand::Rng;
+use itertools::Itertools;
+
+use super::case::{Case, Invocation};
+use super::stock::{EDGE_INTS, FLOATS, INTS, Stock, TEXTS, THEMES, WORDS};
+use crate::explore::protocol::Passing;
+use crate::explore::{Expr, Kind};
+use crate::writer::builtin::parameters::by_name;
+use crate::writer::builtin::target::Target;
+
+const MAX_DEPTH: usize = 4;
+const MAX_BEFORE: usize = 3;
+
+pub struct Inventor<'a> {
+    pub target: &'a Target<'a>,
+    pub stock: &'a Stock,
+    /// What each parameter of each callee is believed to take.
+    pub kinds: &'a [Vec<Kind>],
+    /// The callees that were seen to change their receiver.
+    pub mutators: &'a [usize],
+    pub rng: &'a mut Rng,
+    /// Whose constants to draw on.
+    pub callee: usize,
+}
+
+impl Inventor<'_> {
+    pub fn one_in(&mut self, odds: u32) -> bool {
+        self.rng.u32(..odds) == 0
+    }
+
+    pub fn pick<T: Clone>(&mut self, items: &[T]) -> Option<T> {
+        self.rng.choice(items).cloned()
+    }
+
+    /// The kinds to try where nothing is known, the likeliest first.
+    pub fn trial_kinds(&self) -> Vec<Kind> {
+        let pairs = Kind::list(Kind::Tuple(vec![Kind::Text, Kind::Int]));
+        let plain = [
+            Kind::Int,
+            Kind::Text,
+            Kind::list(Kind::Int),
+            Kind::list(Kind::Text),
+            Kind::Float,
+            Kind::map(Kind::Text, Kind::Int),
+            Kind::Callable(None),
+            Kind::list(Kind::list(Kind::Int)),
+            pairs,
+        ];
+        let own = self.target.callees.iter().filter_map(|it| it.entry.constructs.clone());
+        let standard = ["date", "timedelta", "Date"].map(String::from);
+        let classes = own.chain(standard).filter(|class| self.stock.objects.contains_key(class)).map(Kind::Object);
+        let classes = classes.collect_vec();
+        plain.into_iter().chain(classes.clone()).chain(classes.into_iter().take(3).map(Kind::list)).collect()
+    }
+
+    pub fn value(&mut self, kind: &Kind, name: &str, depth: usize) -> Option<Expr> {
+        if depth > MAX_DEPTH {
+            return None;
+        }
+        if depth == 0 && *kind != Kind::Any && self.one_in(4) {
+            let passed = self.stock.passed.get(name).and_then(|values| self.pick(values));
+            if let Some(value) = passed.filter(|value| kind.admits(value)) {
+                return Some(value);
+            }
+        }
+        Some(match kind {
+            Kind::Any => {
+                let guess = match by_name(self.target, name) {
+                    Kind::Any => None,
+                    guess => Some(guess).filter(|it| depth == 1 && !matches!(it, Kind::List(_) | Kind::Map(..))),
+                };
+                let kind = guess.or_else(|| self.pick(&[Kind::Int, Kind::Text]))?;
+                self.value(&kind, name, depth + 1)?
+            }
+            Kind::Null => Expr::Null,
+            Kind::Bool => Expr::Bool(self.rng.bool()),
+            Kind::Int => Expr::Int(self.int(depth)),
+            Kind::Float => Expr::Float(self.float()),
+            Kind::Text => Expr::Text(self.text(name, depth)),
+            Kind::Bytes => Expr::Bytes(self.text(name, depth).replace(|c: char| !c.is_ascii(), "")),
+            Kind::List(item) => Expr::List(self.items(item, name, depth)),
+            Kind::Set(item) => Expr::Set(self.items(item, name, depth).into_iter().unique_by(|it| format!("{it:?}")).collect()),
+            Kind::Tuple(kinds) => Expr::Tuple(kinds.iter().map(|it| self.value(it, "", depth + 1)).collect::<Option<_>>()?),
+            Kind::Map(keys, values) => {
+                let keys = self.items(if **keys == Kind::Any { &Kind::Text } else { keys }, "", depth);
+                let keys = keys.into_iter().unique_by(|it| format!("{it:?}")).take(3).collect_vec();
+                let values = self.uniform(values);
+                Expr::Map(keys.into_iter().filter_map(|key| Some((key, self.value(&values, "", depth + 1)?))).collect())
+            }
+            Kind::Record(fields) => {
+                let share = self.rng.u32(1..=3);
+                let mut pairs = Vec::new();
+                for field in fields {
+                    if !field.optional || self.one_in(share) {
+                        let value = self.value(&field.kind, &field.name, depth + 1);
+                        pairs.extend(value.map(|value| (Expr::text(&field.name), value)));
+                    }
+                }
+                Expr::Map(pairs)
+            }
+            Kind::Callable(arity) => self.callable(*arity, name)?,
+            Kind::Exactly(value) => value.clone(),
+            Kind::Object(class) => {
+                let instances = self.stock.objects.get(class)?;
+                // The earlier ones are the simpler.
+                let among = self.rng.usize(..=instances.len()).max(4).min(instances.len());
+                self.pick(&instances[..among])?
+            }
+            Kind::Union(options) => {
+                let mut options = options.iter().collect_vec();
+                self.rng.shuffle(&mut options);
+                options.into_iter().find_map(|option| self.value(option, name, depth))?
+            }
+        })
+    }
+
+    /// The items of one collection are all of one kind.
+    fn uniform(&mut self, kind: &Kind) -> Kind {
+        match kind {
+            Kind::Any if self.one_in(3) => Kind::Text,
+            Kind::Any => Kind::Int,
+            Kind::Union(options) if !self.one_in(3) => self.pick(options).unwrap_or(Kind::Int),
+            known => known.clone(),
+        }
+    }
+
+    fn items(&mut self, kind: &Kind, name: &str, depth: usize) -> Vec<Expr> {
+        let kind = self.uniform(kind);
+        let sizes: &[usize] = if depth == 0 { &[0, 1, 2, 2, 3, 3, 3, 4, 5, 6] } else { &[0, 1, 2, 2, 2, 3] };
+        let size = self.pick(sizes).unwrap_or_default();
+        (0..size).filter_map(|_| self.value(&kind, name, depth + 1)).collect()
+    }
+
+    pub fn constant(&mut self, wanted: fn(&Expr) -> bool) -> Option<Expr> {
+        let constants = self.stock.constants[self.callee].iter().filter(|it| wanted(it));
+        self.pick(&constants.collect_vec()).cloned()
+    }
+
+    fn int(&mut self, depth: usize) -> i64 {
+        let near = self.one_in(4).then(|| self.constant(|it| matches!(it, Expr::Int(_)))).flatten();
+        match near {
+            Some(Expr::Int(constant)) => constant.saturating_add(self.rng.i64(-1..=1)),
+            _ if depth > 0 && !self.one_in(4) => self.rng.i64(1..10),
+            _ => {
+                let pool = if self.one_in(3) { EDGE_INTS } else { INTS };
+                self.pick(pool).unwrap_or_default()
+            }
+        }
+    }
+
+    fn float(&mut self) -> f64 {
+        let constant = self.one_in(4).then(|| self.constant(|it| it.number().is_some())).flatten();
+        constant.and_then(|it| it.number()).or_else(|| self.pick(FLOATS)).unwrap_or_default()
+    }
+
+    fn text(&mut self, name: &str, depth: usize) -> String {
+        let function = self.target.callees[self.callee].entry.function.to_lowercase();
+        let name = name.to_lowercase();
+        let theme = [&name, &function].into_iter().find_map(|it| THEMES.iter().find(|(word, _)| it.contains(word)));
+        let pool = match theme {
+            Some((_, texts)) if self.rng.bool() => texts,
+            _ if depth > 0 && !self.one_in(4) => WORDS,
+            _ => TEXTS,
+        };
+        match self.one_in(3).then(|| self.constant(|it| matches!(it, Expr::Text(_)))).flatten() {
+            Some(Expr::Text(constant)) => constant,
+            _ => self.pick(pool).unwrap_or_default().to_owned(),
+        }
+    }
+
+    fn callable(&mut self, arity: Option<usize>, name: &str) -> Option<Expr> {
+        let callables = &self.target.dialect.callables;
+        let asks = ["pred", "test", "cond", "filter", "check"].iter().any(|it| name.contains(it));
+        let arity = arity.or_else(|| self.pick(&[0, 1, 1, 1, 1, 2]))?.min(2);
+        let tests = asks || (arity == 1 && self.one_in(4));
+        self.pick(if tests { callables.predicates } else { callables.by_arity[arity] }).map(Expr::code)
+    }
+
+    /// With `trial`, undeclared parameters get kinds other than the believed ones.
+    pub fn invocation(&mut self, callee: usize, trial: bool) -> Option<Invocation> {
+        let parameters = &self.target.callees[callee].parameters;
+        let trials = if trial { self.trial_kinds() } else { Vec::new() };
+        let shared = self.pick(&trials).filter(|_| self.rng.bool());
+        let options = parameters.iter().filter(|it| it.is_optional()).count() as u32;
+        let odds = if self.one_in(4) { 2 } else { options + 1 };
+        let mut values = Vec::new();
+        for (parameter, believed) in parameters.iter().zip(&self.kinds[callee]) {
+            if parameter.is_optional() && parameter.passing != Passing::Rest && !self.one_in(odds) {
+                values.push(None);
+                continue;
+            }
+            let open = believed.is_vague() || (!parameter.declared && self.one_in(3));
+            let tried = shared.clone().or_else(|| self.pick(&trials)).filter(|_| open);
+            let kind = match (tried, parameter.passing, believed) {
+                (Some(kind), Passing::Rest, _) => Kind::list(kind),
+                (Some(kind), _, Kind::Any) | (Some(kind @ Kind::List(_)), _, Kind::List(_)) => kind,
+                (Some(kind), passing, _) if !parameter.declared && passing != Passing::Keywords => kind,
+                _ => believed.clone(),
+            };
+            let value = self.value(&kind, &parameter.name, usize::from(parameter.passing == Passing::Rest));
+            if value.is_none() && !parameter.is_optional() {
+                return None;
+            }
+            values.push(value.filter(|value| Some(value) != parameter.default.as_ref()));
+        }
+        Some(Invocation { callee, values })
+    }
+
+    /// A case around `call`, with a receiver if it needs one.
+    pub fn case(&mut self, call: Invocation) -> Option<Case> {
+        let mut case = Case {
+            receiver: None,
+            before: Vec::new(),
+            call,
+        };
+        if let Some(class) = &self.target.callees[case.call.callee].entry.receiver {
+            case.receiver = Some(self.value(&Kind::Object(class.clone()), "", 1)?);
+            while self.rng.bool() && self.prepare(&mut case).is_some() {}
+        }
+        Some(case)
+    }
+
+    /// Adds a call that changes the receiver. Often the two calls share a value, such as a key.
+    fn prepare(&mut self, case: &mut Case) -> Option<()> {
+        let callees = &self.target.callees;
+        let class = &callees[case.call.callee].entry.receiver;
+        let mutators = self.mutators.iter().filter(|it| callees[**it].entry.receiver == *class).collect_vec();
+        let mutator = *self.pick(&mutators).filter(|_| case.before.len() < MAX_BEFORE)?;
+        let mut step = self.invocation(mutator, false)?;
+        let earlier = case.invocations().flat_map(|it| it.values.iter().flatten()).cloned().collect_vec();
+        for (value, kind) in step.values.iter_mut().zip(&self.kinds[mutator]) {
+            if let Some(shared) = earlier.iter().find(|it| kind.admits(it)).filter(|_| self.rng.bool()) {
+                *value = Some(shared.clone());
+            }
+        }
+        case.before.push(step);
+        Some(())
+    }
+
+    pub fn vary(&mut self, parent: &Case) -> Option<Case> {
+        let mut case = parent.clone();
+        let callee = case.call.callee;
+        let parameters = &self.target.callees[callee].parameters;
+        match self.rng.u32(..10) {
+            0 if case.receiver.is_some() => self.prepare(&mut case)?,
+            1 | 2 if case.receiver.is_some() => case.receiver = self.case(case.call.clone())?.receiver,
+            3..=5 if !parameters.is_empty() => {
+                let at = self.rng.usize(..parameters.len());
+                let kind = &self.kinds[callee][at];
+                // Equal arguments are a boundary of their own.
+                let twin = self.pick(&case.values().collect_vec()).filter(|it| kind.admits(it) && self.one_in(5));
+                let value = twin.cloned().or_else(|| self.value(kind, &parameters[at].name, 0))?;
+                case.call.values[at] = Some(value).filter(|it| Some(it) != parameters[at].default.as_ref());
+            }
+            _ => {
+                let mut values = case.values_mut().collect_vec();
+                let at = self.rng.choice(0..values.len())?;
+                self.nudge(values[at])?;
+            }
+        }
+        Some(case)
+    }
+
+    /// Changes one part of a value, within its kind.
+    fn nudge(&mut self, value: &mut Expr) -> Option<()> {
+        let descend = value.size().is_none() || self.rng.bool();
+        match value {
+            Expr::Bool(flag) => *flag = !*flag,
+            Expr::Int(number) => {
+                let other = self.int(0);
+                let near = [number.checked_add(1)?, number.checked_sub(1)?, -*number, number.checked_mul(10)?, other, other];
+                *number = self.pick(&near)?;
+            }
+            Expr::Float(number) => {
+                let other = self.float();
+                *number = self.pick(&[-*number, tidy(*number * 10.0), tidy(*number / 10.0), number.round(), other])?;
+            }
+            Expr::Text(text) => *text = self.reword(text)?,
+            Expr::List(items) if !descend && !items.is_empty() => {
+                let (from, to) = (self.rng.usize(..items.len()), self.rng.usize(..items.len()));
+                match self.rng.u32(..3) {
+                    0 => items.swap(from, to),
+                    1 => items.insert(to, items[from].clone()),
+                    _ => items.push(self.value(&Kind::of(&items[from]), "", 1)?),
+                }
+            }
+            Expr::Map(pairs) => self.nudge(&mut self.rng.clone().choice(pairs.iter_mut())?.1)?,
+            other => {
+                let mut parts = other.children_mut().into_iter().filter(|it| !matches!(it, Expr::Code(_))).collect_vec();
+                let at = self.rng.choice(0..parts.len())?;
+                self.nudge(parts[at])?;
+            }
+        }
+        Some(())
+    }
+
+    fn reword(&mut self, text: &str) -> Option<String> {
+        let piece = match self.constant(|it| matches!(it, Expr::Text(_))) {
+            Some(Expr::Text(constant)) if !self.one_in(3) => constant,
+            _ => self.text("", 1),
+        };
+        let edges = text.char_indices().filter(|(_, c)| !c.is_alphanumeric()).flat_map(|(at, c)| [at, at + c.len_utf8()]);
+        let (head, tail) = text.split_at(self.pick(&edges.chain([0, text.len()]).collect_vec())?);
+        let word_end = tail.find(|c: char| !c.is_alphanumeric()).unwrap_or(tail.len());
+        Some(match self.rng.u32(..9) {
+            0 => text.to_uppercase(),
+            1 => piece,
+            2 => format!("{text}{piece}{text}"),
+            3 => format!("{text} {piece}"),
+            4 => format!("{head}{piece}{}", &tail[word_end..]),
+            5 => format!("{head}{}{}", self.int(1), &tail[word_end..]),
+            _ => format!("{head}{piece}{tail}"),
+        })
+    }
+}
+
+/// Without the noise that arithmetic leaves in the last digits.
+pub fn tidy(number: f64) -> f64 {
+    format!("{number:.9e}").parse().ok().filter(|it: &f64| it.is_finite()).unwrap_or_default()
+}

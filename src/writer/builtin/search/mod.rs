@@ -1,0 +1,337 @@
+//! Explores inputs in generations, guided by the lines and comparisons that they reach.
+//!
+//! Budgets count probes and never time, so that one seed always gives the same cases.
+
+mod archive;
+mod case;
+mod invent;
+mod pattern;
+mod steer;
+mod stock;
+
+pub use archive::Found;
+pub use case::Case;
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use fastrand::Rng;
+use itertools::Itertools;
+
+use super::lab::Lab;
+use super::target::Target;
+use crate::error::Result;
+use crate::explore::protocol::{Detail, End, Outcome, Passing, Probe};
+use crate::explore::{Expr, Kind};
+use archive::Archive;
+use invent::Inventor;
+use stock::Stock;
+
+/// The lines that one case may run.
+pub const STEPS: u64 = 10_000;
+const MAX_GENERATIONS: u32 = 40;
+/// Generations in which undeclared parameters are tried with all kinds of values.
+const TRIALS: u32 = 2;
+const POLISHING_ROUNDS: u32 = 3;
+const MAX_OBJECTS: usize = 40;
+const MAX_DEATHS: u32 = 3;
+
+pub struct Search<'a> {
+    target: &'a Target<'a>,
+    stock: Stock,
+    kinds: Vec<Vec<Kind>>,
+    mutators: Vec<usize>,
+    rng: Rng,
+    tried: HashSet<Probe>,
+    progress: Vec<Progress>,
+    archive: Archive,
+}
+
+#[derive(Default)]
+struct Progress {
+    /// Generations in which it had cases to try.
+    age: u32,
+    /// Generations since it last reached anything new.
+    stale: u32,
+    deaths: u32,
+    frozen: bool,
+    /// Cases that steering suggests.
+    leads: Vec<Case>,
+    effects: BTreeMap<String, u32>,
+}
+
+/// What a search leaves.
+pub struct Harvest {
+    /// The cases that a test could hold.
+    pub found: Vec<Found>,
+    /// For each callee, what most often stopped it from being run.
+    pub effects: Vec<Option<String>>,
+}
+
+impl<'a> Search<'a> {
+    pub fn new(target: &'a Target<'a>, seed: u64) -> Self {
+        let stock = Stock::gather(target);
+        let believed = |(callee, seeds): (&super::target::Callee, &Vec<case::Invocation>)| {
+            let kind = |(at, parameter): (usize, &super::parameters::Parameter)| {
+                // One call is enough to show a type, but may be a test of a wrong one.
+                let passed = seeds.iter().filter_map(|seed| seed.values[at].as_ref()).map(Kind::of).collect_vec();
+                let usual = passed.iter().filter(|it| **it != Kind::Null).max_by_key(|kind| passed.iter().filter(|it| it == kind).count());
+                match usual {
+                    Some(usual) if parameter.kind.is_vague() => usual.clone(),
+                    Some(usual) if !parameter.declared && parameter.default.is_none() => usual.clone(),
+                    _ => parameter.kind.clone(),
+                }
+            };
+            callee.parameters.iter().enumerate().map(kind).collect()
+        };
+        Self {
+            kinds: target.callees.iter().zip(&stock.seeds).map(believed).collect(),
+            progress: target.callees.iter().map(|_| Progress::default()).collect(),
+            archive: Archive::default(),
+            mutators: Vec::new(),
+            rng: Rng::with_seed(seed),
+            tried: HashSet::new(),
+            target,
+            stock,
+        }
+    }
+
+    /// Explores the `wanted` callees with about `budget` probes. `open` holds the lines to reach.
+    pub fn run(mut self, lab: &mut Lab, wanted: &BTreeSet<usize>, open: &BTreeSet<u32>, budget: usize) -> Result<Harvest> {
+        for _ in 0..MAX_GENERATIONS {
+            let reached = self.archive.lines();
+            let missing = open.difference(&reached).copied().collect();
+            let active = (0..self.progress.len()).filter(|it| self.is_active(*it, wanted, &missing)).collect_vec();
+            if active.is_empty() || self.tried.len() > budget {
+                break;
+            }
+            let share = (budget / 12 / active.len()).clamp(16, 120);
+            let cases = active.iter().flat_map(|callee| self.generation(*callee, share)).collect();
+            let fresh = self.try_cases(lab, cases)?;
+            self.follow(lab, &fresh, wanted)?;
+            for callee in active {
+                if self.progress[callee].age <= TRIALS {
+                    self.settle(callee);
+                }
+            }
+        }
+        let mut polished = BTreeSet::new();
+        for _ in 0..POLISHING_ROUNDS {
+            let champions = self.archive.champions().filter(|it| polished.insert(*it)).collect_vec();
+            let champions = champions.into_iter().map(|at| &self.archive.found[at]);
+            let worth = champions.filter(|it| it.usable && wanted.contains(&it.callee()) && it.cost > 6);
+            let cases = worth.flat_map(|it| self.simplifications(&it.case).into_iter().take(12)).take(budget / 8).collect();
+            self.try_cases(lab, cases)?;
+        }
+        let commonest = |it: Progress| it.effects.into_iter().max_by_key(|(_, count)| *count).map(|(effect, _)| effect);
+        Ok(Harvest {
+            found: self.archive.found.into_iter().filter(|it| it.usable).collect(),
+            effects: self.progress.into_iter().map(commonest).collect(),
+        })
+    }
+
+    fn simplifications(&self, case: &Case) -> Vec<Case> {
+        let parameters = &self.target.callees[case.call.callee].parameters;
+        steer::simplifications(case, &|at| parameters[at].is_optional())
+    }
+
+    fn is_active(&self, callee: usize, wanted: &BTreeSet<usize>, missing: &BTreeSet<u32>) -> bool {
+        let (progress, callees) = (&self.progress[callee], &self.target.callees);
+        let entry = &callees[callee].entry;
+        if progress.deaths >= MAX_DEATHS {
+            return false;
+        }
+        if !wanted.contains(&callee) {
+            // It may still build or prepare an object that a wanted one needs.
+            let sibling = wanted.iter().any(|it| entry.receiver.is_some() && callees[*it].entry.receiver == entry.receiver);
+            return progress.age < TRIALS && progress.stale < 4 && (sibling || entry.constructs.is_some());
+        }
+        let own = callees[callee].function.is_some_and(|it| missing.range(*it.lines.start()..=*it.lines.end()).next().is_some());
+        let patience = if own { 7 } else if progress.leads.is_empty() { 2 } else { 4 };
+        progress.stale < patience || (progress.age <= TRIALS && progress.stale < 7)
+    }
+
+    fn generation(&mut self, callee: usize, share: usize) -> Vec<Case> {
+        let parents = self.archive.parents(callee);
+        let progress = &mut self.progress[callee];
+        let vague = self.target.callees[callee].parameters.iter().any(|it| !it.declared || it.kind.is_vague());
+        let trial = vague && (progress.age < TRIALS || !parents.iter().any(|it| it.usable));
+        let mut inventor = Inventor {
+            target: self.target,
+            stock: &self.stock,
+            kinds: &self.kinds,
+            mutators: &self.mutators,
+            rng: &mut self.rng,
+            callee,
+        };
+        let mut cases = Vec::new();
+        if progress.age == 0 {
+            cases.extend(self.stock.seeds[callee].iter().filter_map(|seed| inventor.case(seed.clone())));
+        }
+        inventor.rng.shuffle(&mut progress.leads);
+        cases.extend(progress.leads.drain(..progress.leads.len().min(share)));
+        progress.leads.truncate(8 * share);
+        for attempt in 0..share {
+            let parent = inventor.pick(&parents).filter(|_| !trial && attempt % 4 != 0);
+            cases.extend(match parent {
+                Some(parent) if attempt % 8 == 1 => inventor.misuse(&parent.case),
+                Some(parent) => inventor.vary(&parent.case),
+                None => inventor.invocation(callee, trial && attempt % 3 != 0).and_then(|call| inventor.case(call)),
+            });
+        }
+        progress.age += u32::from(!cases.is_empty());
+        progress.stale += 1;
+        cases
+    }
+
+    /// Runs the cases that are new, and returns the places of those that reached something new.
+    fn try_cases(&mut self, lab: &mut Lab, cases: Vec<Case>) -> Result<Vec<usize>> {
+        let longest = self.target.width() - 20;
+        let unwieldy = |part: &Expr| matches!(part, Expr::Text(_) | Expr::Bytes(_)) && part.size() > Some(longest);
+        let (cases, probes): (Vec<_>, Vec<_>) = cases
+            .into_iter()
+            .filter(|case| !case.values().any(|value| value.any(&unwieldy)))
+            .filter_map(|case| {
+                let probe = case.probe(self.target, self.progress[case.call.callee].frozen);
+                self.tried.insert(probe.clone()).then_some((case, probe))
+            })
+            .unzip();
+        let outcomes = lab.probe(probes.clone(), Detail::Trace, STEPS)?;
+        let mut fresh = Vec::new();
+        for ((case, probe), outcome) in cases.into_iter().zip(probes).zip(outcomes) {
+            let callee = case.call.callee;
+            if !self.note(callee, &outcome) {
+                continue;
+            }
+            let found = Found::new(self.target, case, probe, outcome, &self.stock, &self.kinds);
+            self.learn(&found);
+            if self.archive.add(found) {
+                self.progress[callee].stale = 0;
+                fresh.push(self.archive.found.len() - 1);
+            }
+        }
+        Ok(fresh)
+    }
+
+    /// Keeps count of what goes wrong, and says whether the outcome is worth a closer look.
+    fn note(&mut self, callee: usize, outcome: &Outcome) -> bool {
+        let progress = &mut self.progress[callee];
+        progress.deaths += u32::from(outcome.end == End::Died);
+        if outcome.reads_clock && self.target.api.can_freeze && !progress.frozen {
+            (progress.frozen, progress.stale, progress.age) = (true, 0, 0);
+        }
+        let clock = outcome.reads_clock.then(|| "reads the clock".to_owned());
+        if let Some(effect) = outcome.effect.clone().or(clock) {
+            *progress.effects.entry(effect).or_default() += 1;
+        }
+        matches!(outcome.end, End::Returned | End::Raised) && !(outcome.reads_clock && progress.frozen)
+    }
+
+    /// Notes the objects that a case built, and whether it changed its receiver.
+    fn learn(&mut self, found: &Found) {
+        let (case, outcome) = (&found.case, &found.outcome);
+        if outcome.end != End::Returned || found.odd {
+            return;
+        }
+        let callee = &self.target.callees[found.callee()];
+        let silent = outcome.checks.iter().all(|it| it.subject.is_empty() && it.value == self.target.dialect.spelling.omitted);
+        let changes = outcome.checks.iter().any(|it| Some(&it.subject) == found.probe.watch.first());
+        if case.receiver.is_some() && (silent || changes) && !self.mutators.contains(&found.callee()) {
+            self.mutators.push(found.callee());
+        }
+        let class = callee.entry.constructs.as_ref().or(outcome.class.as_ref());
+        let Some(class) = class.filter(|_| case.before.is_empty() && outcome.settle.is_empty()) else {
+            return;
+        };
+        // An object that a method derives from another is of use only if no constructor gives it.
+        let derived = case.receiver.is_some() && callee.entry.receiver.as_ref() == Some(class) && !changes;
+        let instances = self.stock.objects.get(class).map_or(0, Vec::len);
+        let room = instances < MAX_OBJECTS / 3 || (instances < MAX_OBJECTS * 2 && self.archive.is_news(found));
+        if room && !derived && found.cost < 40 && !self.target.api.constants.contains_key(class) {
+            let mut instances = self.stock.objects.remove(class).unwrap_or_default();
+            instances.push(case.call.expr(self.target, case.receiver.as_ref()));
+            instances.sort_by_cached_key(|it| self.stock.weight(it));
+            self.stock.objects.insert(class.clone(), instances);
+        }
+    }
+
+    /// Asks what the fresh cases compared, and queues the cases that this suggests.
+    fn follow(&mut self, lab: &mut Lab, fresh: &[usize], wanted: &BTreeSet<usize>) -> Result<()> {
+        let fresh = fresh.iter().map(|at| &self.archive.found[*at]);
+        let fresh = fresh.filter(|it| !it.outcome.marks.is_empty() && wanted.contains(&it.callee())).collect_vec();
+        let probes = fresh.iter().map(|it| it.probe.clone()).collect();
+        for (found, outcome) in fresh.into_iter().zip(lab.probe(probes, Detail::Operands, STEPS)?) {
+            let mut inventor = Inventor {
+                target: self.target,
+                stock: &self.stock,
+                kinds: &self.kinds,
+                mutators: &self.mutators,
+                rng: &mut self.rng,
+                callee: found.callee(),
+            };
+            let mut comparisons = outcome.comparisons;
+            inventor.rng.shuffle(&mut comparisons);
+            for comparison in comparisons.iter().take(30) {
+                let mut leads = inventor.steer(&found.case, comparison);
+                inventor.rng.shuffle(&mut leads);
+                let new = leads.into_iter().filter(|it| *it != found.case).take(10);
+                self.progress[found.callee()].leads.extend(new);
+            }
+        }
+        Ok(())
+    }
+
+    /// Replaces guesses about a callee's parameters with the kinds that its trials did best with.
+    fn settle(&mut self, callee: usize) {
+        let inventor = Inventor {
+            target: self.target,
+            stock: &self.stock,
+            kinds: &self.kinds,
+            mutators: &self.mutators,
+            rng: &mut self.rng,
+            callee,
+        };
+        let order = inventor.trial_kinds();
+        let returned = self.archive.found.iter().filter(|it| it.callee() == callee && it.outcome.end == End::Returned).collect_vec();
+        for (at, parameter) in self.target.callees[callee].parameters.iter().enumerate() {
+            let believed = &self.kinds[callee][at];
+            // An empty collection passes for anything.
+            let given = returned.iter().filter_map(|it| Some((it.case.call.values[at].as_ref()?, it)));
+            let given = given.filter(|(value, _)| value.size() != Some(0)).collect_vec();
+            let works = |kind: &Kind| given.iter().any(|(value, it)| kind.admits(value) && !it.outcome.recovered);
+            let last_chance = self.progress[callee].age == TRIALS;
+            if !believed.is_vague() && (parameter.declared || works(believed) || !last_chance) {
+                continue;
+            }
+            let reach = |kind: &Kind| {
+                let cases = given.iter().filter(|(value, _)| kind.admits(value));
+                let clean = cases.filter(|(_, it)| !it.outcome.recovered || !works(&Kind::Any));
+                clean.flat_map(|(_, it)| it.lines()).unique().count()
+            };
+            let options = order.iter().map(|kind| match parameter.passing {
+                Passing::Rest => Kind::list(kind.clone()),
+                _ => kind.clone(),
+            });
+            let narrows = |kind: &Kind| given.iter().any(|(value, _)| kind.admits(value) && believed.admits(value));
+            let ranked = options.rev().max_by_key(|kind| (narrows(kind), reach(kind)));
+            let keeps = parameter.declared && matches!(believed, Kind::Union(_) | Kind::Map(..) | Kind::Set(_));
+            if let Some(best) = ranked.filter(|kind| reach(kind) > 0 && last_chance && !keeps) {
+                self.kinds[callee][at] = best;
+            }
+        }
+        self.archive.reassess(callee, self.target, &self.stock, &self.kinds);
+    }
+}
+
+impl Inventor<'_> {
+    /// The case with one argument of a kind that it is not meant to have, to meet any guard.
+    fn misuse(&mut self, parent: &Case) -> Option<Case> {
+        let mut case = parent.clone();
+        let at = self.rng.choice(0..case.call.values.len())?;
+        let mut kinds = vec![Kind::Null, Kind::Null, Kind::Text, Kind::Float, Kind::Bytes];
+        kinds.extend(self.trial_kinds());
+        let kind = self.pick(&kinds).filter(|it| *it != Kind::Bytes || !self.target.dialect.spelling.loose_types)?;
+        let spread = matches!(self.target.callees[case.call.callee].parameters[at].passing, Passing::Rest | Passing::Keywords);
+        case.call.values[at] = Some(self.value(&kind, "", 0).filter(|_| !spread)?);
+        Some(case)
+    }
+}

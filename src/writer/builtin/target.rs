@@ -1,0 +1,163 @@
+//! The module under test as the writer sees it: its public ways in, and its project's style.
+
+use std::sync::LazyLock;
+
+use heck::{ToLowerCamelCase, ToSnakeCase};
+use regex::Regex;
+
+use super::Brief;
+use super::errors::{self, Promise};
+use super::parameters::{self, Parameter};
+use crate::explore::protocol::{Api, Entry};
+use crate::explore::{Dialect, Draft, Expr, Style, read};
+use crate::journal::{Candidate, Oracle};
+use crate::source::Function;
+
+/// Where projects set their line length, or have their doctests run.
+const CONFIGURATION: &[&str] = &[
+    "pyproject.toml", "ruff.toml", ".ruff.toml", "setup.cfg", "tox.ini", ".flake8", "pytest.ini",
+    ".pytest.ini", ".prettierrc", ".prettierrc.json", "biome.json", "package.json", ".editorconfig",
+];
+
+pub struct Target<'a> {
+    pub brief: &'a Brief<'a>,
+    pub dialect: &'static Dialect,
+    pub api: Api,
+    pub callees: Vec<Callee<'a>>,
+    /// The text of the module's test file, which may not exist yet.
+    pub existing: String,
+    pub configuration: String,
+    /// The dialect's patterns of the same names.
+    pub usages: Vec<(Regex, &'static str)>,
+    pub keys: Vec<Regex>,
+}
+
+/// A function, method, constructor or operator that a test may use.
+pub struct Callee<'a> {
+    pub entry: Entry,
+    /// `None` for one whose code is elsewhere. It is used only to build objects.
+    pub function: Option<&'a Function>,
+    pub parameters: Vec<Parameter>,
+    pub promises: Vec<Promise>,
+}
+
+/// Compiles a pattern that is part of the program.
+pub fn pattern(source: &str) -> Regex {
+    Regex::new(source).expect("a compiled-in pattern is valid")
+}
+
+impl<'a> Target<'a> {
+    pub fn new(brief: &'a Brief<'a>, dialect: &'static Dialect, api: Api) -> Self {
+        // A file that cannot be read says nothing about style.
+        let read = |path: &camino::Utf8Path| brief.tree.read(path).ok().flatten();
+        let folders = brief.module.path.ancestors().skip(1);
+        let files = folders.flat_map(|folder| CONFIGURATION.iter().map(move |name| folder.join(name)));
+        let mut target = Self {
+            brief,
+            dialect,
+            callees: Vec::new(),
+            existing: read(&brief.home.path).unwrap_or_default(),
+            configuration: files.filter_map(|path| read(&path)).collect(),
+            usages: dialect.usages.iter().map(|(it, kind)| (pattern(it), *kind)).collect(),
+            keys: dialect.keys.iter().copied().map(pattern).collect(),
+            api,
+        };
+        target.callees = target.api.entries.iter().filter_map(|entry| target.callee(entry)).collect();
+        target
+    }
+
+    fn callee(&self, entry: &Entry) -> Option<Callee<'a>> {
+        // Overloads come before the definition, and a property's setter after its getter.
+        let mut namesakes = self.brief.module.functions.iter().filter(|it| it.qualified == entry.function);
+        let function = match entry.form.as_deref() {
+            Some(form) if !form.contains("{1}") => namesakes.next(),
+            _ => namesakes.next_back(),
+        };
+        let usable = match function {
+            Some(function) => function.public || entry.constructs.is_some(),
+            None => entry.constructs.is_some(),
+        };
+        usable.then(|| Callee {
+            parameters: parameters::of(self, entry, function),
+            promises: function.and_then(|it| it.doc.as_ref()).map(|doc| errors::promised(&doc.text)).unwrap_or_default(),
+            entry: entry.clone(),
+            function,
+        })
+    }
+
+    pub fn read(&self, source: &str) -> Expr {
+        read::expression(source, &self.dialect.spelling)
+    }
+
+    pub fn source(&self, expr: &Expr) -> String {
+        expr.source(&self.dialect.spelling)
+    }
+
+    /// A function's code, without its header and its docs.
+    pub fn body(&self, function: &Function) -> String {
+        let lines = self.brief.module.text.lines().zip(1..);
+        let body = lines.filter(|(_, number)| function.body_lines.contains(number));
+        body.flat_map(|(line, _)| [line, "\n"]).collect()
+    }
+
+    pub fn line(&self, number: u32) -> &str {
+        let index = (number as usize).saturating_sub(1);
+        self.brief.module.text.lines().nth(index).unwrap_or_default()
+    }
+
+    /// A name for a variable that hides nothing that a test imports.
+    pub fn variable(&self, words: &str) -> String {
+        const RESERVED: &str = "class set list dict range filter map type object function import in \
+                                lambda case switch default new result expected test it";
+        let spell = |words: &str| match self.dialect.spelling.bare_keys {
+            true => words.to_lower_camel_case(),
+            false => words.to_snake_case(),
+        };
+        let name = spell(words);
+        let reserved = RESERVED.split_whitespace().any(|it| it == name);
+        match name.is_empty() || reserved || self.api.names.contains_key(&name) {
+            true => spell(&format!("my {words}")),
+            false => name,
+        }
+    }
+
+    pub fn width(&self) -> usize {
+        static SETTING: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?:line[-_]length|printWidth|lineWidth)"?\s*[=:]\s*(\d+)"#));
+        let set = SETTING.captures(&self.configuration).and_then(|found| found[1].parse().ok());
+        set.unwrap_or(self.dialect.width).clamp(60, 120)
+    }
+
+    fn quote(&self) -> char {
+        let sample = if self.existing.is_empty() { &self.brief.module.text } else { &self.existing };
+        let count = |quote: char| -> usize {
+            ["(", " ", "["].iter().map(|before| sample.replace("\"\"\"", "").matches(&format!("{before}{quote}")).count()).sum()
+        };
+        if count('\'') > count('"') { '\'' } else { '"' }
+    }
+
+    pub fn code(&self, draft: &Draft) -> String {
+        let style = Style {
+            home: self.brief.home,
+            existing: &self.existing,
+            module: self.brief.module,
+            names: &self.api.names,
+            width: self.width(),
+            quote: self.quote(),
+        };
+        (self.dialect.write)(draft, &style)
+    }
+
+    /// With a `quote`, the test transcribes what people wrote; without, it pins what was observed.
+    pub fn candidate(&self, function: &Function, draft: &Draft, quote: Option<&str>) -> Candidate {
+        Candidate {
+            function: Some(function.qualified.clone()),
+            behaviour: draft.title(100, str::to_owned),
+            oracle: if quote.is_some() { Oracle::Spec } else { Oracle::Observed },
+            quote: quote.map(str::to_owned),
+            code: self.code(draft),
+            file: None,
+            support: Vec::new(),
+            transcribed: quote.is_some(),
+        }
+    }
+}
