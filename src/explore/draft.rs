@@ -23,9 +23,16 @@ pub type Scenario = Vec<Step>;
 pub enum Step {
     Bind(String, Expr),
     Do(Expr),
-    Equal { actual: Expr, expected: Expr },
+    Equal {
+        actual: Expr,
+        expected: Expr,
+    },
     /// `message` is a part of the error's text, with nothing that a pattern treats specially.
-    Raises { call: Expr, error: String, message: Option<Expr> },
+    Raises {
+        call: Expr,
+        error: String,
+        message: Option<Expr>,
+    },
 }
 
 /// One scenario with variables, and a row of their values for each case.
@@ -43,7 +50,11 @@ impl Table {
     /// which `taken` holds.
     pub fn of(scenarios: &[Scenario], taken: &dyn Fn(&str) -> bool) -> Option<Self> {
         let length = scenarios.iter().map(Vec::len).all_equal_value().ok()?;
-        let bound = |name: &str| scenarios[0].iter().any(|step| matches!(step, Step::Bind(it, _) if it == name));
+        let bound = |name: &str| {
+            scenarios[0]
+                .iter()
+                .any(|step| matches!(step, Step::Bind(it, _) if it == name))
+        };
         let mut columns = Columns {
             taken: &|name| taken(name) || bound(name),
             found: Vec::new(),
@@ -51,17 +62,28 @@ impl Table {
         let steps = (0..length)
             .map(|at| columns.step(&scenarios.iter().map(|steps| &steps[at]).collect_vec()))
             .collect::<Option<_>>()?;
-        let row = |at: usize| columns.found.iter().map(|(_, values)| values[at].clone()).collect();
-        (1..=Self::MAX_COLUMNS).contains(&columns.found.len()).then(|| Self {
-            rows: (0..scenarios.len()).map(row).collect(),
-            columns: columns.found.iter().map(|(name, _)| name.clone()).collect(),
-            steps,
-        })
+        let row = |at: usize| {
+            columns
+                .found
+                .iter()
+                .map(|(_, values)| values[at].clone())
+                .collect()
+        };
+        (1..=Self::MAX_COLUMNS)
+            .contains(&columns.found.len())
+            .then(|| Self {
+                rows: (0..scenarios.len()).map(row).collect(),
+                columns: columns.found.iter().map(|(name, _)| name.clone()).collect(),
+                steps,
+            })
     }
 
     /// The values that `expr` takes: those of its column, or itself.
     pub fn values<'a>(&'a self, expr: &'a Expr) -> Vec<&'a Expr> {
-        let column = self.columns.iter().position(|name| matches!(expr, Expr::Code(it) if it == name));
+        let column = self
+            .columns
+            .iter()
+            .position(|name| matches!(expr, Expr::Code(it) if it == name));
         match column {
             Some(column) => self.rows.iter().map(|row| &row[column]).collect(),
             None => vec![expr],
@@ -73,8 +95,12 @@ impl Step {
     /// The step as a statement for a worker; for a check, the expression that is checked.
     pub fn source(&self, spelling: &Spelling) -> String {
         match self {
-            Self::Bind(name, value) => format!("{}{name} = {}", spelling.declare, value.source(spelling)),
-            Self::Do(call) | Self::Equal { actual: call, .. } | Self::Raises { call, .. } => call.source(spelling),
+            Self::Bind(name, value) => {
+                format!("{}{name} = {}", spelling.declare, value.source(spelling))
+            }
+            Self::Do(call) | Self::Equal { actual: call, .. } | Self::Raises { call, .. } => {
+                call.source(spelling)
+            }
         }
     }
 }
@@ -87,7 +113,12 @@ impl Draft {
             Step::Raises { error, .. } => vec![step.source(spelling), error.clone()],
             _ => vec![step.source(spelling)],
         });
-        let names = |source: String| read::names(&source).into_iter().map(str::to_owned).collect_vec();
+        let names = |source: String| {
+            read::names(&source)
+                .into_iter()
+                .map(str::to_owned)
+                .collect_vec()
+        };
         sources.flat_map(names).collect()
     }
 
@@ -114,7 +145,9 @@ impl Draft {
 pub fn is_connective(word: &str) -> bool {
     const WORDS: &str = "a an the and or of to in on at by for from with as is are be that which if \
                          when into its their than not given each all any must should can";
-    WORDS.split_whitespace().any(|it| it.eq_ignore_ascii_case(word))
+    WORDS
+        .split_whitespace()
+        .any(|it| it.eq_ignore_ascii_case(word))
 }
 
 struct Columns<'a> {
@@ -128,13 +161,22 @@ impl Columns<'_> {
         let mut expectations = Vec::new();
         for step in steps {
             match (step, steps.first()?) {
-                (Step::Bind(name, value), Step::Bind(first, _)) if name == first => main.push(value),
+                (Step::Bind(name, value), Step::Bind(first, _)) if name == first => {
+                    main.push(value)
+                }
                 (Step::Do(call), Step::Do(_)) => main.push(call),
                 (Step::Equal { actual, expected }, Step::Equal { .. }) => {
                     main.push(actual);
                     expectations.push(expected);
                 }
-                (Step::Raises { call, error, message }, Step::Raises { error: first, .. }) if error == first => {
+                (
+                    Step::Raises {
+                        call,
+                        error,
+                        message,
+                    },
+                    Step::Raises { error: first, .. },
+                ) if error == first => {
                     main.push(call);
                     expectations.extend(message);
                 }
@@ -144,13 +186,18 @@ impl Columns<'_> {
         Some(match steps.first()? {
             Step::Bind(name, _) => {
                 let value = self.shared(&main);
-                Step::Bind(name.clone(), value.unwrap_or_else(|| self.column(&format!("given_{name}"), &main)))
+                Step::Bind(
+                    name.clone(),
+                    value.unwrap_or_else(|| self.column(&format!("given_{name}"), &main)),
+                )
             }
             Step::Do(_) => Step::Do(self.shared(&main)?),
             Step::Equal { .. } => {
                 let actual = self.shared(&main)?;
                 let member = match &actual {
-                    Expr::Form(form, _) => form.strip_prefix("{0}.").filter(|it| super::expr::is_name(it)),
+                    Expr::Form(form, _) => form
+                        .strip_prefix("{0}.")
+                        .filter(|it| super::expr::is_name(it)),
                     _ => None,
                 };
                 let label = member.map_or("expected".to_owned(), |name| format!("expected_{name}"));
@@ -162,7 +209,8 @@ impl Columns<'_> {
             Step::Raises { error, .. } => Step::Raises {
                 call: self.shared(&main)?,
                 error: error.clone(),
-                message: (expectations.len() == steps.len()).then(|| self.column("message", &expectations)),
+                message: (expectations.len() == steps.len())
+                    .then(|| self.column("message", &expectations)),
             },
         })
     }
@@ -190,7 +238,9 @@ impl Columns<'_> {
                     callees.push(&**callee);
                     lists.push(arguments);
                 }
-                (Expr::Form(form, operands), Expr::Form(same, _)) if form == same => lists.push(operands),
+                (Expr::Form(form, operands), Expr::Form(same, _)) if form == same => {
+                    lists.push(operands)
+                }
                 _ => return None,
             }
         }
@@ -201,7 +251,11 @@ impl Columns<'_> {
     }
 
     fn arguments(&mut self, lists: &[&Vec<Argument>]) -> Option<Vec<Argument>> {
-        let shape = |list: &&Vec<Argument>| list.iter().map(|it| (it.label.clone(), it.keyword)).collect_vec();
+        let shape = |list: &&Vec<Argument>| {
+            list.iter()
+                .map(|it| (it.label.clone(), it.keyword))
+                .collect_vec()
+        };
         lists.iter().map(shape).all_equal().then_some(())?;
         let arguments = lists.first()?.iter().enumerate().map(|(at, argument)| {
             let values = lists.iter().map(|list| &list[at].value).collect_vec();
@@ -209,7 +263,10 @@ impl Columns<'_> {
                 "" => self.shared(&values)?,
                 label => self.column(label, &values),
             };
-            Some(Argument { value, ..argument.clone() })
+            Some(Argument {
+                value,
+                ..argument.clone()
+            })
         });
         arguments.collect()
     }
@@ -218,11 +275,21 @@ impl Columns<'_> {
         if let Ok(same) = values.iter().all_equal_value() {
             return (*same).clone();
         }
-        let free = |name: &String| !(self.taken)(name) && self.found.iter().all(|(it, _)| it != name);
-        let names = [label.to_owned(), format!("{label}_value"), format!("other_{label}")];
+        let free =
+            |name: &String| !(self.taken)(name) && self.found.iter().all(|(it, _)| it != name);
+        let names = [
+            label.to_owned(),
+            format!("{label}_value"),
+            format!("other_{label}"),
+        ];
         let numbered = (2..).map(|number| format!("{label}_{number}"));
-        let name = names.into_iter().chain(numbered).find(free).unwrap_or_default();
-        self.found.push((name.clone(), values.iter().copied().cloned().collect()));
+        let name = names
+            .into_iter()
+            .chain(numbered)
+            .find(free)
+            .unwrap_or_default();
+        self.found
+            .push((name.clone(), values.iter().copied().cloned().collect()));
         Expr::Code(name)
     }
 }

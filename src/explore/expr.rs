@@ -115,7 +115,10 @@ impl Expr {
     pub fn children_mut(&mut self) -> Vec<&mut Expr> {
         match self {
             Self::List(items) | Self::Tuple(items) | Self::Set(items) => items.iter_mut().collect(),
-            Self::Map(pairs) => pairs.iter_mut().flat_map(|(key, value)| [key, value]).collect(),
+            Self::Map(pairs) => pairs
+                .iter_mut()
+                .flat_map(|(key, value)| [key, value])
+                .collect(),
             Self::Call(callee, arguments) => std::iter::once(&mut **callee)
                 .chain(arguments.iter_mut().map(|argument| &mut argument.value))
                 .collect(),

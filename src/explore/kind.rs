@@ -94,7 +94,9 @@ impl Kind {
             }
             Expr::Call(callee, _) => match &**callee {
                 Expr::Code(name) => {
-                    let class = name.rsplit(['.', ' ']).find(|it| it.starts_with(char::is_uppercase));
+                    let class = name
+                        .rsplit(['.', ' '])
+                        .find(|it| it.starts_with(char::is_uppercase));
                     Self::Object(class.or(name.rsplit('.').next()).unwrap_or(name).to_owned())
                 }
                 _ => Self::Exactly(value.clone()),
@@ -112,13 +114,18 @@ impl Kind {
             (Self::Tuple(kinds), Expr::Tuple(items) | Expr::List(items)) => {
                 kinds.len() == items.len() && kinds.iter().zip(items).all(|(k, it)| k.admits(it))
             }
-            (Self::Map(keys, values), Expr::Map(pairs)) => {
-                pairs.iter().all(|(key, value)| keys.admits(key) && values.admits(value))
-            }
+            (Self::Map(keys, values), Expr::Map(pairs)) => pairs
+                .iter()
+                .all(|(key, value)| keys.admits(key) && values.admits(value)),
             (Self::Record(fields), Expr::Map(pairs)) => fields.iter().all(|field| {
-                let given = pairs.iter().find(|(key, _)| matches!(key, Expr::Text(key) if *key == field.name));
+                let given = pairs
+                    .iter()
+                    .find(|(key, _)| matches!(key, Expr::Text(key) if *key == field.name));
                 given.map_or(field.optional, |(_, value)| field.kind.admits(value))
             }),
+            (Self::Float, Expr::Code(code)) => ["Infinity", "NaN", "float("]
+                .iter()
+                .any(|it| code.contains(it)),
             (Self::Any, _)
             | (Self::Null, Expr::Null)
             | (Self::Bool, Expr::Bool(_))
@@ -144,7 +151,11 @@ impl Kind {
 }
 
 fn angles_as_brackets(text: &str) -> String {
-    text.replace("=>", "→").replace(".<", "[").replace('<', "[").replace('>', "]").replace(" or ", "|")
+    text.replace("=>", "→")
+        .replace(".<", "[")
+        .replace('<', "[")
+        .replace('>', "]")
+        .replace(" or ", "|")
 }
 
 #[derive(Clone, Copy)]
@@ -157,12 +168,17 @@ struct Parser<'a> {
 impl Parser<'_> {
     fn kind(mut self, text: &str) -> Kind {
         self.depth += 1;
-        let text = text.trim().trim_start_matches("readonly ").trim_matches(['?', '=', '~', '|', ' ']);
+        let text = text
+            .trim()
+            .trim_start_matches("readonly ")
+            .trim_matches(['?', '=', '~', '|', ' ']);
         if self.depth > 8 || text.is_empty() {
             return Kind::Any;
         }
         let enclosed = bracketed(text).and_then(|end| Some((text.get(1..end - 1)?, &text[end..])));
-        if let Some((parameters, _)) = enclosed.filter(|(_, rest)| rest.trim_start().starts_with('→')) {
+        if let Some((parameters, _)) =
+            enclosed.filter(|(_, rest)| rest.trim_start().starts_with('→'))
+        {
             return Kind::Callable(Some(split(parameters, ',').len()));
         }
         if top_level(text).any(|(_, c)| c == '|') {
@@ -185,12 +201,17 @@ impl Parser<'_> {
         let (name, inside) = text
             .split_once('[')
             .or_else(|| text.split_once(" of "))
-            .map_or((text, ""), |(name, rest)| (name, rest.strip_suffix(']').unwrap_or(rest)));
+            .map_or((text, ""), |(name, rest)| {
+                (name, rest.strip_suffix(']').unwrap_or(rest))
+            });
         self.named(name.rsplit('.').next().unwrap_or(name).trim(), inside)
     }
 
     fn each(self, list: &str) -> Vec<Kind> {
-        split(list, ',').into_iter().map(|part| self.kind(part)).collect()
+        split(list, ',')
+            .into_iter()
+            .map(|part| self.kind(part))
+            .collect()
     }
 
     fn named(self, name: &str, inside: &str) -> Kind {
@@ -199,7 +220,11 @@ impl Parser<'_> {
         }
         let arguments = self.each(inside);
         let nth = |index: usize| arguments.get(index).cloned().unwrap_or(Kind::Any);
-        match name.to_lowercase().trim_start_matches("mutable").trim_start_matches("readonly") {
+        match name
+            .to_lowercase()
+            .trim_start_matches("mutable")
+            .trim_start_matches("readonly")
+        {
             "bool" | "boolean" => Kind::Bool,
             "int" | "integer" | "ints" | "integers" | "supportsint" | "supportsindex" => Kind::Int,
             "float" | "floats" | "real" | "supportsfloat" => Kind::Float,
@@ -208,13 +233,20 @@ impl Parser<'_> {
             "bytes" | "bytearray" => Kind::Bytes,
             "nonetype" => Kind::Null,
             "undefined" | "void" => Kind::Exactly(Expr::code(self.spelling.omitted)),
-            "list" | "array" | "sequence" | "iterable" | "collection" | "arraylike" => Kind::list(nth(0)),
-            "set" | "frozenset" | "abstractset" => Kind::Set(Box::new(nth(0))),
-            "tuple" if inside.is_empty() || inside.ends_with("...") => {
-                Kind::Union((1..=3).rev().map(|size| Kind::Tuple(vec![nth(0); size])).collect())
+            "list" | "array" | "sequence" | "iterable" | "collection" | "arraylike" => {
+                Kind::list(nth(0))
             }
+            "set" | "frozenset" | "abstractset" => Kind::Set(Box::new(nth(0))),
+            "tuple" if inside.is_empty() || inside.ends_with("...") => Kind::Union(
+                (1..=3)
+                    .rev()
+                    .map(|size| Kind::Tuple(vec![nth(0); size]))
+                    .collect(),
+            ),
             "tuple" => Kind::Tuple(arguments),
-            "dict" | "mapping" | "record" | "dictionary" if inside.is_empty() => Kind::map(Kind::Text, Kind::Any),
+            "dict" | "mapping" | "record" | "dictionary" if inside.is_empty() => {
+                Kind::map(Kind::Text, Kind::Any)
+            }
             "dict" | "mapping" | "record" => Kind::map(nth(0), nth(1)),
             "object" if self.spelling.bare_keys => Kind::map(Kind::Text, nth(1)),
             "callable" | "function" | "func" => match nth(0) {
@@ -238,12 +270,20 @@ impl Parser<'_> {
     }
 
     fn record(self, inside: &str) -> Kind {
-        let members = split(inside, ';').into_iter().flat_map(|part| split(part, '\n'));
+        let members = split(inside, ';')
+            .into_iter()
+            .flat_map(|part| split(part, '\n'));
         let mut fields = Vec::new();
-        for (name, kind) in members.flat_map(|part| split(part, ',')).filter_map(|member| {
-            let (at, _) = top_level(member).find(|(_, c)| *c == ':')?;
-            Some((member[..at].trim().trim_start_matches("readonly "), &member[at + 1..]))
-        }) {
+        for (name, kind) in members
+            .flat_map(|part| split(part, ','))
+            .filter_map(|member| {
+                let (at, _) = top_level(member).find(|(_, c)| *c == ':')?;
+                Some((
+                    member[..at].trim().trim_start_matches("readonly "),
+                    &member[at + 1..],
+                ))
+            })
+        {
             if name.starts_with('[') {
                 return Kind::map(Kind::Text, self.kind(kind));
             }

@@ -87,7 +87,9 @@ impl Page {
         let breakable = |part: &Doc| matches!(part, Doc::Group(_, items, _) if !items.is_empty());
         let groups = || parts.iter().positions(breakable);
         let head_fits = |at: &usize| self.fits(depth, &Doc::Row(parts[..*at].to_vec()));
-        let widest = groups().filter(head_fits).max_by_key(|at| parts[*at].width());
+        let widest = groups()
+            .filter(head_fits)
+            .max_by_key(|at| parts[*at].width());
         let Some(at) = widest.or_else(|| groups().next()) else {
             return self.put(depth, &Doc::Row(parts).flat());
         };

@@ -39,6 +39,8 @@ pub struct Dialect {
     pub width: usize,
     /// Values of the standard library's types, by the type's name, as source.
     pub samples: &'static [(&'static str, &'static [&'static str])],
+    /// The numbers that are not finite, as source.
+    pub non_finite: &'static [&'static str],
     pub callables: Callables,
     /// Patterns that show a parameter's type by its use, with `NAME` for the parameter.
     pub usages: &'static [(&'static str, &'static str)],

@@ -172,7 +172,10 @@ impl Reader<'_> {
 
     fn collection(self, open: char, inside: &str) -> Option<Expr> {
         let parts = split(inside, ',');
-        if parts.iter().any(|part| part.is_empty() || part.contains(" for ") && !part.contains(['"', '\''])) {
+        if parts
+            .iter()
+            .any(|part| part.is_empty() || part.contains(" for ") && !part.contains(['"', '\'']))
+        {
             return None;
         }
         let mut items = parts.iter().map(|part| self.whole(part));
@@ -194,7 +197,11 @@ impl Reader<'_> {
         let (at, _) = top_level(text).find(|(_, c)| *c == ':')?;
         let key = text[..at].trim();
         let bare = self.spelling.bare_keys && key.chars().all(is_word);
-        let key = if bare { Expr::text(key) } else { self.whole(key) };
+        let key = if bare {
+            Expr::text(key)
+        } else {
+            self.whole(key)
+        };
         Some((key, self.whole(&text[at + 1..])))
     }
 }
@@ -226,7 +233,10 @@ fn number(text: &str) -> Option<(Expr, &str)> {
         return None;
     }
     let digits = written.replace('_', "");
-    let value = digits.parse::<f64>().ok().filter(|value| value.is_finite())?;
+    let value = digits
+        .parse::<f64>()
+        .ok()
+        .filter(|value| value.is_finite())?;
     let expr = match digits.parse() {
         _ if digits == "-0" => Expr::code(digits),
         Ok(whole) => Expr::Int(whole),
@@ -251,7 +261,11 @@ fn string(text: &str) -> Option<(Expr, &str)> {
             c => value.push(c),
         }
     }
-    let wrap = if prefix.contains('b') { Expr::Bytes } else { Expr::Text };
+    let wrap = if prefix.contains('b') {
+        Expr::Bytes
+    } else {
+        Expr::Text
+    };
     Some((wrap(value), chars.as_str()))
 }
 

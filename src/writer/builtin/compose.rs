@@ -40,29 +40,57 @@ fn topic(target: &Target, found: &Found) -> Topic {
 
 pub fn candidates(target: &Target, picks: &[Pick]) -> Vec<Candidate> {
     let mut topics: BTreeMap<_, Vec<&Pick>> = BTreeMap::new();
-    for pick in picks.iter().sorted_by_key(|it| (it.found.callee(), it.found.cost)) {
-        topics.entry((topic(target, pick.found), pick.found.probe.frozen)).or_default().push(pick);
+    for pick in picks
+        .iter()
+        .sorted_by_key(|it| (it.found.callee(), it.found.cost))
+    {
+        topics
+            .entry((topic(target, pick.found), pick.found.probe.frozen))
+            .or_default()
+            .push(pick);
     }
     let mut names = BTreeSet::new();
     let mut candidates = Vec::new();
     for ((topic, frozen), picks) in topics {
         for group in groups(target, picks) {
             let (subject, behaviours) = naming::describe(target, &topic, &group);
-            let unused = behaviours.iter().find(|it| names.insert((subject.clone(), (*it).clone())));
+            let unused = behaviours
+                .iter()
+                .find(|it| names.insert((subject.clone(), (*it).clone())));
             let draft = Draft {
                 behaviour: unused.or(behaviours.last()).cloned().unwrap_or_default(),
                 subject,
                 scenarios: scenarios(target, &group),
                 frozen,
             };
-            let own = |pick: &&&Pick| target.callees[pick.found.callee()].function.is_some_and(|it| pick.proves.contains(it.qualified.as_str()));
+            let own = |pick: &&&Pick| {
+                target.callees[pick.found.callee()]
+                    .function
+                    .is_some_and(|it| pick.proves.contains(it.qualified.as_str()))
+            };
             let Some(lead) = group.iter().find(own).or(group.first()) else {
                 continue;
             };
             let callee = &target.callees[lead.found.callee()];
-            let keeps = |promise: &&super::errors::Promise| group.iter().all(|it| it.found.outcome.error.as_ref().is_some_and(|error| promise.covers(error)));
-            let quote = callee.promises.iter().find(keeps).map(|it| it.quote.as_str());
-            candidates.extend(callee.function.map(|function| target.candidate(function, &draft, quote)));
+            let keeps = |promise: &&super::errors::Promise| {
+                group.iter().all(|it| {
+                    it.found
+                        .outcome
+                        .error
+                        .as_ref()
+                        .is_some_and(|error| promise.covers(error))
+                })
+            };
+            let quote = callee
+                .promises
+                .iter()
+                .find(keeps)
+                .map(|it| it.quote.as_str());
+            candidates.extend(
+                callee
+                    .function
+                    .map(|function| target.candidate(function, &draft, quote)),
+            );
         }
     }
     candidates
@@ -70,12 +98,17 @@ pub fn candidates(target: &Target, picks: &[Pick]) -> Vec<Candidate> {
 
 /// Whether the gate will find a mutant that proves a test of these cases.
 fn is_provable(target: &Target, picks: &[&Pick]) -> bool {
-    let gains = picks.iter().flat_map(|it| &it.goals).filter_map(|goal| match goal {
-        Goal::Line(line) => Some(*line),
-        Goal::Branch((line, _)) => u32::try_from(*line).ok(),
-        _ => None,
-    });
-    let functions = gains.filter_map(|line| target.brief.module.function_at(line)).collect_vec();
+    let gains = picks
+        .iter()
+        .flat_map(|it| &it.goals)
+        .filter_map(|goal| match goal {
+            Goal::Line(line) => Some(*line),
+            Goal::Branch((line, _)) => u32::try_from(*line).ok(),
+            _ => None,
+        });
+    let functions = gains
+        .filter_map(|line| target.brief.module.function_at(line))
+        .collect_vec();
     let mut proven = picks.iter().flat_map(|it| &it.proves);
     proven.any(|name| functions.is_empty() || functions.iter().any(|it| it.qualified == *name))
 }
@@ -83,12 +116,20 @@ fn is_provable(target: &Target, picks: &[&Pick]) -> bool {
 /// Results and errors get a test each, and a long one is split where its cases differ in form.
 /// A part that could not be proven alone stays with one that can.
 fn groups<'p, 'a>(target: &Target, picks: Vec<&'p Pick<'a>>) -> Vec<Vec<&'p Pick<'a>>> {
-    let (errors, results): (Vec<_>, Vec<_>) = picks.into_iter().partition(|it| it.found.outcome.error.is_some());
-    let parts = [results, errors].into_iter().flat_map(|picks| split(target, picks));
+    let (errors, results): (Vec<_>, Vec<_>) = picks
+        .into_iter()
+        .partition(|it| it.found.outcome.error.is_some());
+    let parts = [results, errors]
+        .into_iter()
+        .flat_map(|picks| split(target, picks));
     let (mut proven, unproven): (Vec<_>, Vec<_>) = parts.partition(|it| is_provable(target, it));
     let length = |picks: &[&Pick]| (is_table(target, picks), picks.len());
     if let Some(host) = proven.iter_mut().min_by_key(|it| length(it)) {
-        let covers = |pick: &&Pick| pick.goals.iter().any(|goal| !matches!(goal, Goal::Fault(_)));
+        let covers = |pick: &&Pick| {
+            pick.goals
+                .iter()
+                .any(|goal| !matches!(goal, Goal::Fault(_)))
+        };
         host.extend(unproven.into_iter().flatten().filter(covers));
     }
     proven
@@ -101,17 +142,24 @@ fn is_table(target: &Target, picks: &[&Pick]) -> bool {
 fn split<'p, 'a>(target: &Target, picks: Vec<&'p Pick<'a>>) -> Vec<Vec<&'p Pick<'a>>> {
     let length = |picks: &[&Pick]| scenarios(target, picks).iter().map(Vec::len).sum::<usize>();
     if picks.is_empty() || length(&picks) <= MAX_STATEMENTS || is_table(target, &picks) {
-        return vec![picks].into_iter().filter(|it| !it.is_empty()).collect();
+        return vec![picks]
+            .into_iter()
+            .filter(|it| !it.is_empty())
+            .collect();
     }
     let mut forms: Vec<Vec<&Pick>> = Vec::new();
     for pick in picks {
-        let alike = |form: &&mut Vec<&Pick>| Table::of(&scenarios(target, &[form[0], pick]), &|_| false).is_some();
+        let alike = |form: &&mut Vec<&Pick>| {
+            Table::of(&scenarios(target, &[form[0], pick]), &|_| false).is_some()
+        };
         match forms.iter_mut().find(alike) {
             Some(form) => form.push(pick),
             None => forms.push(vec![pick]),
         }
     }
-    let (mut parts, loose): (Vec<_>, Vec<_>) = forms.into_iter().partition(|it| it.len() > 4 && is_table(target, it));
+    let (mut parts, loose): (Vec<_>, Vec<_>) = forms
+        .into_iter()
+        .partition(|it| it.len() > 4 && is_table(target, it));
     let mut current = Vec::new();
     for form in loose {
         if !current.is_empty() && length(&current) + length(&form) > MAX_STATEMENTS {
@@ -125,21 +173,41 @@ fn split<'p, 'a>(target: &Target, picks: Vec<&'p Pick<'a>>) -> Vec<Vec<&'p Pick<
 
 fn scenarios(target: &Target, picks: &[&Pick]) -> Vec<Scenario> {
     let key = |check: &'_ Check| (check.subject.clone(), check.view.clone());
-    let own = |pick: &Pick| pick.checks.iter().map(|at| key(&pick.found.outcome.checks[*at])).collect_vec();
+    let own = |pick: &Pick| {
+        pick.checks
+            .iter()
+            .map(|at| key(&pick.found.outcome.checks[*at]))
+            .collect_vec()
+    };
     // Where every case can make the same few checks, they all do, so that they share a table.
     let all = picks.iter().flat_map(|it| own(it)).unique().collect_vec();
-    let offers = |pick: &&Pick| all.iter().all(|wanted| pick.found.outcome.checks.iter().any(|it| key(it) == *wanted));
+    let offers = |pick: &&Pick| {
+        all.iter().all(|wanted| {
+            pick.found
+                .outcome
+                .checks
+                .iter()
+                .any(|it| key(it) == *wanted)
+        })
+    };
     let uniform = all.len() <= MAX_CHECKS && picks.iter().all(offers);
     let scenario = |pick: &&Pick| {
         let wanted = if uniform { all.clone() } else { own(pick) };
-        let checks = pick.found.outcome.checks.iter().filter(|it| wanted.contains(&key(it)));
+        let checks = pick
+            .found
+            .outcome
+            .checks
+            .iter()
+            .filter(|it| wanted.contains(&key(it)));
         scenario(target, pick.found, &checks.collect_vec())
     };
     picks.iter().map(scenario).collect()
 }
 
 pub fn scenario(target: &Target, found: &Found, checks: &[&Check]) -> Scenario {
-    let (mut steps, call) = found.case.unfold(target, &|name| checks.iter().any(|it| it.subject == name));
+    let (mut steps, call) = found
+        .case
+        .unfold(target, &|name| checks.iter().any(|it| it.subject == name));
     let call = call.within(&found.outcome.settle);
     if let Some(error) = &found.outcome.error {
         steps.push(Step::Raises {
@@ -165,7 +233,11 @@ pub fn scenario(target: &Target, found: &Found, checks: &[&Check]) -> Scenario {
         }
     };
     steps.extend(checks.iter().map(|check| {
-        let subject = if check.subject.is_empty() { result.clone() } else { Expr::code(&check.subject) };
+        let subject = if check.subject.is_empty() {
+            result.clone()
+        } else {
+            Expr::code(&check.subject)
+        };
         Step::Equal {
             actual: subject.within(&check.view),
             expected: target.read(&check.value),
@@ -177,14 +249,30 @@ pub fn scenario(target: &Target, found: &Found, checks: &[&Check]) -> Scenario {
 /// The longest run of plain words in an error's message that the source spells out.
 pub fn wording(target: &Target, error: &Raised) -> Option<String> {
     const MAX_WORDS: usize = 6;
-    let near = (error.line..error.line + 5).chain(error.line.saturating_sub(4)..error.line).map(|line| target.line(line)).join("\n");
-    let runs = error.message.split(|c: char| !c.is_ascii_alphanumeric() && !" _-".contains(c));
+    let near = (error.line..error.line + 5)
+        .chain(error.line.saturating_sub(4)..error.line)
+        .map(|line| target.line(line))
+        .join("\n");
+    let runs = error
+        .message
+        .split(|c: char| !c.is_ascii_alphanumeric() && !" _-".contains(c));
     let phrases = runs.flat_map(|run| {
         let words = run.trim().split(' ').collect_vec();
-        let spans = (0..words.len()).flat_map(|start| (start + 2..=words.len().min(start + MAX_WORDS)).map(move |end| start..end));
+        let spans = (0..words.len()).flat_map(|start| {
+            (start + 2..=words.len().min(start + MAX_WORDS)).map(move |end| start..end)
+        });
         spans.map(|span| words[span].join(" ")).collect_vec()
     });
-    let whole = |it: &String| it.rsplit(' ').next().is_some_and(|last| !last.is_empty() && !crate::explore::is_connective(last));
-    let written = phrases.filter(|it| error.deliberate && whole(it) && near.contains(it.as_str())).collect_vec();
-    written.into_iter().rev().max_by_key(|it| it.split(' ').count())
+    let whole = |it: &String| {
+        it.rsplit(' ')
+            .next()
+            .is_some_and(|last| !last.is_empty() && !crate::explore::is_connective(last))
+    };
+    let written = phrases
+        .filter(|it| error.deliberate && whole(it) && near.contains(it.as_str()))
+        .collect_vec();
+    written
+        .into_iter()
+        .rev()
+        .max_by_key(|it| it.split(' ').count())
 }

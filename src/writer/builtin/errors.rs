@@ -19,10 +19,15 @@ pub struct Promise {
 }
 
 pub fn promised(doc: &str) -> Vec<Promise> {
-    static CLASS: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b(?:[A-Z]\w*)?(?:Error|Exception)\b"));
-    static VERB: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\b(?:raises?|raised|throws?|thrown)\b"));
-    static DENIAL: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"(?i)(?:\bnot|never|n't|instead of|rather than|no longer|used to|\bmay|might) (?:be )?(?:rais|throw)"));
+    static CLASS: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"\b(?:[A-Z]\w*)?(?:Error|Exception)\b"));
+    static VERB: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?i)\b(?:raises?|raised|throws?|thrown)\b"));
+    static DENIAL: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"(?i)(?:\bnot|never|n't|instead of|rather than|no longer|used to|\bmay|might) (?:be )?(?:rais|throw)",
+        )
+    });
     let indent = |line: &str| line.len() - line.trim_start().len();
     let lines = doc.lines().collect_vec();
     let mut section = false;
@@ -37,11 +42,16 @@ pub fn promised(doc: &str) -> Vec<Promise> {
         let listed = |class: &regex::Match| section && class.start() <= 2;
         let stated = VERB.is_match(text) && !DENIAL.is_match(text) && !text.starts_with(['>', '.']);
         if let Some(class) = CLASS.find(text).filter(|class| stated || listed(class)) {
-            let runs_on = |next: &&str| indent(next) > indent(line) || next.trim().starts_with(char::is_lowercase);
+            let runs_on = |next: &&str| {
+                indent(next) > indent(line) || next.trim().starts_with(char::is_lowercase)
+            };
             promises.push(Promise {
                 class: class.as_str().to_owned(),
                 quote: text.to_owned(),
-                continues: !text.ends_with('.') && lines.get(at + 1).is_some_and(|next| !next.trim().is_empty() && runs_on(next)),
+                continues: !text.ends_with('.')
+                    && lines
+                        .get(at + 1)
+                        .is_some_and(|next| !next.trim().is_empty() && runs_on(next)),
             });
         }
     }
@@ -58,11 +68,19 @@ impl Promise {
     pub fn forbidden(&self, parameter: &str, usual: &Expr) -> Option<(Expr, &'static str)> {
         let text = self.quote.replace(['`', '*'], "").to_lowercase();
         let text = text.trim_end_matches('.');
-        let hedged = [" and ", " unless ", " but ", " except ", " only ", " while "].iter().any(|it| text.contains(it));
+        let hedged = [
+            " and ", " unless ", " but ", " except ", " only ", " while ",
+        ]
+        .iter()
+        .any(|it| text.contains(it));
         let name = parameter.to_lowercase();
         let says = |states: &[&str], adjective: &str| {
-            states.iter().any(|state| text.ends_with(&format!(" {name} {state}")))
-                || ["for a", "for an", "on a", "on an", "for", "on"].iter().any(|it| text.ends_with(&format!(" {it} {adjective} {name}")))
+            states
+                .iter()
+                .any(|state| text.ends_with(&format!(" {name} {state}")))
+                || ["for a", "for an", "on a", "on an", "for", "on"]
+                    .iter()
+                    .any(|it| text.ends_with(&format!(" {it} {adjective} {name}")))
         };
         let number = |whole: i64| match usual {
             Expr::Int(_) => Some(Expr::Int(whole)),
@@ -71,9 +89,28 @@ impl Promise {
         };
         if hedged || self.continues {
             None
-        } else if says(&["is negative", "< 0", "is less than zero", "is less than 0", "is below zero"], "negative") {
+        } else if says(
+            &[
+                "is negative",
+                "< 0",
+                "is less than zero",
+                "is less than 0",
+                "is below zero",
+            ],
+            "negative",
+        ) {
             Some((number(-1)?, "negative"))
-        } else if says(&["is zero", "is 0", "== 0", "<= 0", "is not positive", "is zero or negative"], "zero") {
+        } else if says(
+            &[
+                "is zero",
+                "is 0",
+                "== 0",
+                "<= 0",
+                "is not positive",
+                "is zero or negative",
+            ],
+            "zero",
+        ) {
             Some((number(0)?, "zero"))
         } else if says(&["is empty", "are empty"], "empty") {
             match usual {

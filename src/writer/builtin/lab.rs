@@ -25,7 +25,11 @@ pub struct Lab<'a> {
 
 impl<'a> Lab<'a> {
     /// `variation` picks the hash seed and time zone. `Api::error` says if the module did not load.
-    pub fn open(brief: &'a Brief<'a>, dialect: &'static Dialect, variation: u32) -> Result<(Self, Api)> {
+    pub fn open(
+        brief: &'a Brief<'a>,
+        dialect: &'static Dialect,
+        variation: u32,
+    ) -> Result<(Self, Api)> {
         let mut lab = Self {
             brief,
             dialect,
@@ -42,7 +46,13 @@ impl<'a> Lab<'a> {
             error: Some(why),
             ..Api::default()
         };
-        let Brief { tree, module, home, runner, .. } = self.brief;
+        let Brief {
+            tree,
+            module,
+            home,
+            runner,
+            ..
+        } = self.brief;
         let Some(mut command) = runner.interpreter(tree) else {
             return Ok(failed("the project's interpreter is unknown".to_owned()));
         };
@@ -73,11 +83,17 @@ impl<'a> Lab<'a> {
             module: &home.module,
             source: (self.dialect.variant)(module, None),
         };
-        let reply = worker.ask(&serde_json::to_string(&load).cannot("encode a request")?, PATIENCE)?;
+        let reply = worker.ask(
+            &serde_json::to_string(&load).cannot("encode a request")?,
+            PATIENCE,
+        )?;
         let api = match reply.map(|line| serde_json::from_str::<Api>(&line)) {
             Some(Ok(api)) => api,
             Some(Err(error)) => failed(format!("its description is unreadable: {error}")),
-            None => failed(format!("the interpreter stopped. {}", worker.stderr().trim())),
+            None => failed(format!(
+                "the interpreter stopped. {}",
+                worker.stderr().trim()
+            )),
         };
         self.worker = api.error.is_none().then_some(worker);
         Ok(api)
@@ -94,7 +110,12 @@ impl<'a> Lab<'a> {
     }
 
     /// One outcome for each probe.
-    pub fn probe(&mut self, probes: Vec<Probe>, detail: Detail, steps: u64) -> Result<Vec<Outcome>> {
+    pub fn probe(
+        &mut self,
+        probes: Vec<Probe>,
+        detail: Detail,
+        steps: u64,
+    ) -> Result<Vec<Outcome>> {
         let job = Job {
             variant: None,
             probes,
@@ -131,7 +152,10 @@ impl<'a> Lab<'a> {
             return Ok(Vec::new());
         };
         let request = serde_json::to_string(jobs).cannot("encode a request")?;
-        match worker.ask(&request, PATIENCE)?.map(|line| serde_json::from_str(&line)) {
+        match worker
+            .ask(&request, PATIENCE)?
+            .map(|line| serde_json::from_str(&line))
+        {
             Some(Ok(outcomes)) => Ok(outcomes),
             broken => {
                 let cause = broken.and_then(Result::err);

@@ -56,13 +56,20 @@ impl Writer for Builtin {
         Ok(Some(match (&target.api.error, brief.round) {
             (Some(_), 0) => Proposal::default(),
             (Some(error), _) => {
-                let functions = brief.module.functions.iter().filter(|it| it.public && !brief.left_alone.contains(&it.qualified));
+                let functions = brief
+                    .module
+                    .functions
+                    .iter()
+                    .filter(|it| it.public && !brief.left_alone.contains(&it.qualified));
                 let deferral = |function: &crate::source::Function| Deferral {
                     path: brief.module.path.clone(),
                     function: function.qualified.clone(),
                     reason: format!("its module cannot be loaded outside the test runner: {error}"),
                 };
-                Proposal { deferrals: functions.map(deferral).collect(), ..Proposal::default() }
+                Proposal {
+                    deferrals: functions.map(deferral).collect(),
+                    ..Proposal::default()
+                }
             }
             (None, 0) => rounds::documented(&target, &mut lab)?,
             (None, _) => rounds::explored(&target, &mut lab)?,
@@ -79,13 +86,23 @@ impl Writer for Builtin {
             return Ok(Witness::None);
         };
         let examples = examples::run(&target, &mut lab)?;
-        let failing = of_claim(&examples, claim).into_iter().filter(|it| !it.holds).collect_vec();
-        let second = failing.iter().find(|it| claim.candidate.quote.as_ref() != Some(&it.script.quote));
+        let failing = of_claim(&examples, claim)
+            .into_iter()
+            .filter(|it| !it.holds)
+            .collect_vec();
+        let second = failing
+            .iter()
+            .find(|it| claim.candidate.quote.as_ref() != Some(&it.script.quote));
         let test = second.and_then(|it| examples::candidate(&target, &[it]));
         Ok(test.map_or(Witness::None, |it| Witness::Test(it.code)))
     }
 
-    fn patch(&mut self, brief: &Brief, claim: &Claim, refused: &[(Patch, Refusal)]) -> Result<Option<Patch>> {
+    fn patch(
+        &mut self,
+        brief: &Brief,
+        claim: &Claim,
+        refused: &[(Patch, Refusal)],
+    ) -> Result<Option<Patch>> {
         let Some((target, mut lab)) = open(brief)? else {
             return Ok(None);
         };
@@ -94,11 +111,18 @@ impl Writer for Builtin {
         if examples.iter().all(|it| it.holds) {
             return Ok(None);
         }
-        let refused = refused.iter().flat_map(|(patch, _)| &patch.edits).map(|it| it.text.as_str()).collect_vec();
+        let refused = refused
+            .iter()
+            .flat_map(|(patch, _)| &patch.edits)
+            .map(|it| it.text.as_str())
+            .collect_vec();
         repair::patch(&target, &mut lab, claim.function, &examples, &refused)
     }
 }
 
 fn of_claim<'e, 'a>(examples: &'e [Example<'a>], claim: &Claim) -> Vec<&'e Example<'a>> {
-    examples.iter().filter(|it| it.function.qualified == claim.function.qualified).collect()
+    examples
+        .iter()
+        .filter(|it| it.function.qualified == claim.function.qualified)
+        .collect()
 }

@@ -51,9 +51,13 @@ const OPERATORS: &[(&str, &str)] = &[
 /// A function as a test's name mentions it.
 pub fn subject(function: &Function) -> String {
     let name = function.name.trim_matches('_');
-    let operator = OPERATORS.iter().find(|(it, _)| *it == name && function.name.starts_with("__"));
+    let operator = OPERATORS
+        .iter()
+        .find(|(it, _)| *it == name && function.name.starts_with("__"));
     match (&function.owner, operator) {
-        (Some(owner), _) if ["init", "new", "post_init", "constructor"].contains(&name) => owner.clone(),
+        (Some(owner), _) if ["init", "new", "post_init", "constructor"].contains(&name) => {
+            owner.clone()
+        }
         (Some(owner), Some((_, operator))) => format!("{owner} {operator}"),
         (Some(owner), None) => format!("{owner}.{name}"),
         (None, _) => function.name.clone(),
@@ -62,17 +66,45 @@ pub fn subject(function: &Function) -> String {
 
 /// The subject of a test, and ways to say its behaviour, the best first.
 pub fn describe(target: &Target, topic: &Topic, picks: &[&Pick]) -> (String, Vec<String>) {
-    let callees = picks.iter().map(|it| it.found.callee()).unique().map(|at| &target.callees[at]).collect_vec();
+    let callees = picks
+        .iter()
+        .map(|it| it.found.callee())
+        .unique()
+        .map(|at| &target.callees[at])
+        .collect_vec();
     let fails = picks.iter().all(|it| it.found.outcome.error.is_some());
-    let names = || listed(callees.iter().filter_map(|it| it.function).map(|it| it.name.clone()).unique().collect());
+    let names = || {
+        listed(
+            callees
+                .iter()
+                .filter_map(|it| it.function)
+                .map(|it| it.name.clone())
+                .unique()
+                .collect(),
+        )
+    };
     let (subject, phrases) = match (topic, callees.as_slice()) {
-        (Topic::Order(class), [_, _, ..]) if !fails => (class.clone(), vec![Some("compares by value".to_owned())]),
-        (Topic::Order(class), [_, _, ..]) => (class.clone(), vec![Some("cannot be compared with other types".to_owned())]),
-        (Topic::Properties(class), [_, _, ..]) => {
-            (class.clone(), vec![Some(format!("{} {}", if fails { "guards" } else { "exposes" }, names()))])
+        (Topic::Order(class), [_, _, ..]) if !fails => {
+            (class.clone(), vec![Some("compares by value".to_owned())])
         }
+        (Topic::Order(class), [_, _, ..]) => (
+            class.clone(),
+            vec![Some("cannot be compared with other types".to_owned())],
+        ),
+        (Topic::Properties(class), [_, _, ..]) => (
+            class.clone(),
+            vec![Some(format!(
+                "{} {}",
+                if fails { "guards" } else { "exposes" },
+                names()
+            ))],
+        ),
         (_, [callee, ..]) => {
-            let phrases = if fails { refusals(target, callee, picks) } else { results(target, callee, picks) };
+            let phrases = if fails {
+                refusals(target, callee, picks)
+            } else {
+                results(target, callee, picks)
+            };
             (callee.function.map(subject).unwrap_or_default(), phrases)
         }
         (_, []) => Default::default(),
@@ -94,57 +126,156 @@ fn saying(verb: &str, things: Vec<String>) -> Option<String> {
 }
 
 fn required(callee: &Callee) -> Vec<String> {
-    callee.parameters.iter().filter(|it| it.default.is_none()).map(|it| it.name.clone()).collect()
+    callee
+        .parameters
+        .iter()
+        .filter(|it| it.default.is_none())
+        .map(|it| it.name.clone())
+        .collect()
 }
 
 fn refusals(target: &Target, callee: &Callee, picks: &[&Pick]) -> Vec<Option<String>> {
-    let errors = picks.iter().filter_map(|it| it.found.outcome.error.as_ref()).unique_by(|it| it.line).collect_vec();
+    let errors = picks
+        .iter()
+        .filter_map(|it| it.found.outcome.error.as_ref())
+        .unique_by(|it| it.line)
+        .collect_vec();
     let guards: Option<Vec<_>> = errors.iter().map(|it| guard(target, it.line)).collect();
-    let message = errors.iter().exactly_one().ok().and_then(|it| compose::wording(target, it)).map(|text| {
-        let text = text.to_lowercase();
-        let has = |words: &str| words.split(' ').any(|word| text.split(' ').contains(&word));
-        let names_input = ["invalid", "unknown", "unsupported", "unexpected", "bad", "empty", "missing"].iter().any(|it| text.starts_with(it));
-        match () {
-            () if names_input => format!("rejects {text}"),
-            () if has("must should") && !text.starts_with("must") => format!("insists that {text}"),
-            () => format!("reports {text}"),
-        }
-    });
-    let classes = errors.iter().map(|it| it.class.clone()).unique().collect_vec();
+    let message = errors
+        .iter()
+        .exactly_one()
+        .ok()
+        .and_then(|it| compose::wording(target, it))
+        .map(|text| {
+            let text = text.to_lowercase();
+            let has = |words: &str| words.split(' ').any(|word| text.split(' ').contains(&word));
+            let names_input = [
+                "invalid",
+                "unknown",
+                "unsupported",
+                "unexpected",
+                "bad",
+                "empty",
+                "missing",
+            ]
+            .iter()
+            .any(|it| text.starts_with(it));
+            match () {
+                () if names_input => format!("rejects {text}"),
+                () if has("must should") && !text.starts_with("must") => {
+                    format!("insists that {text}")
+                }
+                () => format!("reports {text}"),
+            }
+        });
+    let classes = errors
+        .iter()
+        .map(|it| it.class.clone())
+        .unique()
+        .collect_vec();
     let general = match required(callee).as_slice() {
         [only] => Some(format!("rejects invalid {only}")),
         [] if callee.parameters.is_empty() => None,
         _ => Some("rejects invalid arguments".to_owned()),
     };
-    let guards = guards.map(|it| it.into_iter().unique().collect_vec()).filter(|it| it.len() <= 2);
-    vec![guards.and_then(|it| saying("rejects", it)), message, general, saying("raises", classes)]
+    let guards = guards
+        .map(|it| it.into_iter().unique().collect_vec())
+        .filter(|it| it.len() <= 2);
+    vec![
+        guards.and_then(|it| saying("rejects", it)),
+        message,
+        general,
+        saying("raises", classes),
+    ]
 }
 
 fn results(target: &Target, callee: &Callee, picks: &[&Pick]) -> Vec<Option<String>> {
-    let picks = picks.iter().filter(|it| it.found.outcome.error.is_none()).collect_vec();
-    let given = |at: usize| picks.iter().filter_map(move |it| it.found.case.call.values[at].as_ref());
-    let options = callee.parameters.iter().enumerate().filter(|(at, it)| it.default.is_some() && given(*at).count() > 0);
-    let (always, sometimes): (Vec<_>, Vec<_>) = options.partition(|(at, _)| given(*at).count() == picks.len());
-    let names = |options: &[(usize, &super::parameters::Parameter)]| options.iter().map(|(_, it)| it.name.clone()).collect_vec();
-    let new_lines = picks.iter().flat_map(|it| &it.goals).filter_map(|goal| match goal {
-        Goal::Line(line) => Some(*line),
-        _ => None,
+    let picks = picks
+        .iter()
+        .filter(|it| it.found.outcome.error.is_none())
+        .collect_vec();
+    let given = |at: usize| {
+        picks
+            .iter()
+            .filter_map(move |it| it.found.case.call.values[at].as_ref())
+    };
+    let options = callee
+        .parameters
+        .iter()
+        .enumerate()
+        .filter(|(at, it)| it.default.is_some() && given(*at).count() > 0);
+    let (always, sometimes): (Vec<_>, Vec<_>) =
+        options.partition(|(at, _)| given(*at).count() == picks.len());
+    let names = |options: &[(usize, &super::parameters::Parameter)]| {
+        options.iter().map(|(_, it)| it.name.clone()).collect_vec()
+    };
+    let new_lines = picks
+        .iter()
+        .flat_map(|it| &it.goals)
+        .filter_map(|goal| match goal {
+            Goal::Line(line) => Some(*line),
+            _ => None,
+        });
+    let own_lines = new_lines
+        .filter(|line| {
+            callee
+                .function
+                .is_some_and(|it| it.body_lines.contains(line))
+        })
+        .sorted()
+        .collect_vec();
+    let untested = callee.function.is_some_and(|it| {
+        !it.body_lines
+            .clone()
+            .any(|line| target.brief.coverage.covers(line))
     });
-    let own_lines = new_lines.filter(|line| callee.function.is_some_and(|it| it.body_lines.contains(line))).sorted().collect_vec();
-    let untested = callee.function.is_some_and(|it| !it.body_lines.clone().any(|line| target.brief.coverage.covers(line)));
-    let guards = own_lines.iter().filter_map(|line| guard(target, *line)).unique().collect_vec();
-    let edges = callee.parameters.iter().enumerate().flat_map(|(at, parameter)| {
-        given(at).filter_map(|value| Some(format!("{} {}", edge(value)?, parameter.name)))
-    });
-    let steps = picks.iter().flat_map(|it| &it.found.case.before).filter_map(|it| target.callees[it.callee].function);
-    let steps = steps.map(|it| it.name.trim_matches('_').to_owned()).unique().collect_vec();
-    let changed = picks.iter().flat_map(|it| it.checks.iter().map(|at| &it.found.outcome.checks[*at])).filter(|it| !it.subject.is_empty());
-    let changed = changed.map(|it| it.view.strip_prefix("{0}.").unwrap_or(&it.subject).to_owned()).unique().collect_vec();
-    let values = picks.iter().filter_map(|it| it.found.outcome.checks.first()).map(|it| target.read(&it.value)).collect_vec();
+    let guards = own_lines
+        .iter()
+        .filter_map(|line| guard(target, *line))
+        .unique()
+        .collect_vec();
+    let edges = callee
+        .parameters
+        .iter()
+        .enumerate()
+        .flat_map(|(at, parameter)| {
+            given(at).filter_map(|value| Some(format!("{} {}", edge(value)?, parameter.name)))
+        });
+    let steps = picks
+        .iter()
+        .flat_map(|it| &it.found.case.before)
+        .filter_map(|it| target.callees[it.callee].function);
+    let steps = steps
+        .map(|it| it.name.trim_matches('_').to_owned())
+        .unique()
+        .collect_vec();
+    let changed = picks
+        .iter()
+        .flat_map(|it| it.checks.iter().map(|at| &it.found.outcome.checks[*at]))
+        .filter(|it| !it.subject.is_empty());
+    let changed = changed
+        .map(|it| {
+            it.view
+                .strip_prefix("{0}.")
+                .unwrap_or(&it.subject)
+                .to_owned()
+        })
+        .unique()
+        .collect_vec();
+    let values = picks
+        .iter()
+        .filter_map(|it| it.found.outcome.checks.first())
+        .map(|it| target.read(&it.value))
+        .collect_vec();
 
     let whole = [
         callee.function.and_then(summary),
-        callee.entry.constructs.as_ref().and_then(|_| saying("keeps its", callee.parameters.iter().map(|it| it.name.clone()).collect())),
+        callee.entry.constructs.as_ref().and_then(|_| {
+            saying(
+                "keeps its",
+                callee.parameters.iter().map(|it| it.name.clone()).collect(),
+            )
+        }),
         saying("updates", changed),
         saying("reflects", steps),
     ];
@@ -159,11 +290,24 @@ fn results(target: &Target, callee: &Callee, picks: &[&Pick]) -> Vec<Option<Stri
         (noun, true) => format!("gives {noun}"),
         (noun, false) => format!("gives {noun} for {inputs}"),
     };
-    let sample = picks.first().and_then(|it| it.found.case.call.values.iter().flatten().next()).map(|it| target.source(it).to_snake_case());
-    let sample = sample.filter(|it| !it.is_empty()).map(|it| format!("handles input like {}", it.replace('_', " ")));
+    let sample = picks
+        .first()
+        .and_then(|it| it.found.case.call.values.iter().flatten().next())
+        .map(|it| target.source(it).to_snake_case());
+    let sample = sample
+        .filter(|it| !it.is_empty())
+        .map(|it| format!("handles input like {}", it.replace('_', " ")));
     match untested {
-        true => whole.into_iter().chain(part).chain([Some(last), sample]).collect(),
-        false => part.into_iter().chain(whole).chain([Some(last), sample]).collect(),
+        true => whole
+            .into_iter()
+            .chain(part)
+            .chain([Some(last), sample])
+            .collect(),
+        false => part
+            .into_iter()
+            .chain(whole)
+            .chain([Some(last), sample])
+            .collect(),
     }
 }
 
@@ -193,16 +337,38 @@ fn noun(values: &[Expr]) -> String {
 /// The first clause of a doc, where it says what the function does: "returns the nth item".
 pub fn summary(function: &Function) -> Option<String> {
     static MARKUP: LazyLock<Regex> = LazyLock::new(|| pattern(r":\w+:|[`*'\x22]|\s*\([^)]*\)"));
-    static END: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"[.,;:!]\s|[.:]$|\s(?:-|that|which|where|using|based|so|such|e\.g|i\.e|according)\s"));
-    let paragraph = function.doc.as_ref()?.text.trim().lines().take_while(|it| !it.trim().is_empty()).map(str::trim).join(" ");
+    static END: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"[.,;:!]\s|[.:]$|\s(?:-|that|which|where|using|based|so|such|e\.g|i\.e|according)\s",
+        )
+    });
+    let paragraph = function
+        .doc
+        .as_ref()?
+        .text
+        .trim()
+        .lines()
+        .take_while(|it| !it.trim().is_empty())
+        .map(str::trim)
+        .join(" ");
     let plain = MARKUP.replace_all(&paragraph, "");
     let clause = END.split(&plain).next()?;
-    let (first, rest) = clause.trim_start_matches("This function ").split_once(' ')?;
+    let (first, rest) = clause
+        .trim_start_matches("This function ")
+        .split_once(' ')?;
     let first = first.to_lowercase();
-    let verb = VERBS.split_whitespace().map(|verb| (verb, third_person(verb))).find(|(verb, third)| first == *verb || first == *third)?;
-    let words = rest.split(' ').filter(|it| !["a", "an", "the", "given"].contains(it)).take(9).join(" ");
-    let readable = words.chars().all(|c| c.is_ascii_alphanumeric() || " _-/".contains(c));
+    let verb = VERBS
+        .split_whitespace()
+        .map(|verb| (verb, third_person(verb)))
+        .find(|(verb, third)| first == *verb || first == *third)?;
+    let words = rest
+        .split(' ')
+        .filter(|it| !["a", "an", "the", "given"].contains(it))
+        .take(9)
+        .join(" ");
+    let readable = words
+        .chars()
+        .all(|c| c.is_ascii_alphanumeric() || " _-/".contains(c));
     (readable && !words.is_empty()).then(|| format!("{} {words}", verb.1))
 }
 
@@ -216,19 +382,38 @@ fn third_person(verb: &str) -> String {
 
 /// What the condition that directly guards `line` says, as in "negative quantity".
 fn guard(target: &Target, line: u32) -> Option<String> {
-    static CONDITION: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"^(?:\} )?(?:else if|elif|if) (?:\((.*?)\)(?: \{| throw .*| return.*)?|(.*):)$"));
-    static PATTERNS: LazyLock<Vec<(Regex, &str)>> =
-        LazyLock::new(|| GUARDS.iter().map(|(condition, words)| (pattern(condition), *words)).collect());
+    static CONDITION: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"^(?:\} )?(?:else if|elif|if) (?:\((.*?)\)(?: \{| throw .*| return.*)?|(.*):)$")
+    });
+    static PATTERNS: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
+        GUARDS
+            .iter()
+            .map(|(condition, words)| (pattern(condition), *words))
+            .collect()
+    });
     let indent = |text: &str| text.len() - text.trim_start().len();
     let own = target.line(line);
-    let above = (line.saturating_sub(3)..line).rev().map(|it| target.line(it)).find(|it| !it.trim().is_empty() && indent(it) < indent(own));
+    let above = (line.saturating_sub(3)..line)
+        .rev()
+        .map(|it| target.line(it))
+        .find(|it| !it.trim().is_empty() && indent(it) < indent(own));
     let inline = Some(own).filter(|it| it.contains(") throw ") || it.contains(") return"));
     let found = CONDITION.captures(inline.or(above)?.trim())?;
-    let condition = found.get(1).or(found.get(2))?.as_str().replace("self.", "").replace("this.", "");
-    if let Some(name) = condition.strip_prefix("not ").or(condition.strip_prefix('!')) {
+    let condition = found
+        .get(1)
+        .or(found.get(2))?
+        .as_str()
+        .replace("self.", "")
+        .replace("this.", "");
+    if let Some(name) = condition
+        .strip_prefix("not ")
+        .or(condition.strip_prefix('!'))
+    {
         let parameters = &target.brief.module.function_at(line)?.parameters;
-        if parameters.iter().any(|it| it.name == name && it.default.is_none()) {
+        if parameters
+            .iter()
+            .any(|it| it.name == name && it.default.is_none())
+        {
             return Some(format!("empty {name}"));
         }
     }

@@ -45,50 +45,118 @@ const NAMES: &[(&str, &str)] = &[
 ];
 
 pub fn of(target: &Target, entry: &Entry, function: Option<&Function>) -> Vec<Parameter> {
-    let written = || function.iter().flat_map(|it| &it.parameters).map(from_source).collect();
-    let body = function.map(|function| target.body(function)).unwrap_or_default();
-    let class = target.brief.module.definitions.iter().find(|it| Some(&it.name) == entry.constructs.as_ref());
-    let docs = function.and_then(|it| it.doc.as_ref()).into_iter().chain(class.and_then(|it| it.doc.as_ref()));
+    let written = || {
+        function
+            .iter()
+            .flat_map(|it| &it.parameters)
+            .map(from_source)
+            .collect()
+    };
+    let body = function
+        .map(|function| target.body(function))
+        .unwrap_or_default();
+    let class = target
+        .brief
+        .module
+        .definitions
+        .iter()
+        .find(|it| Some(&it.name) == entry.constructs.as_ref());
+    let docs = function
+        .and_then(|it| it.doc.as_ref())
+        .into_iter()
+        .chain(class.and_then(|it| it.doc.as_ref()));
     let doc = docs.map(|doc| &doc.text).join("\n");
     let declared: Vec<_> = entry.parameters.clone().unwrap_or_else(written);
-    declared.into_iter().map(|it| parameter(target, entry, it, &doc, &body)).collect()
+    declared
+        .into_iter()
+        .map(|it| parameter(target, entry, it, &doc, &body))
+        .collect()
 }
 
 fn from_source(parameter: &crate::source::Parameter) -> protocol::Parameter {
-    let name = parameter.name.trim_start_matches("...").trim_end_matches('?');
+    let name = parameter
+        .name
+        .trim_start_matches("...")
+        .trim_end_matches('?');
     let rest = parameter.name.starts_with("...");
-    let annotation = parameter.annotation.as_deref().map(|it| it.trim_start_matches([':', ' ']));
-    let optional = parameter.name.ends_with('?').then(|| "undefined".to_owned());
+    let annotation = parameter
+        .annotation
+        .as_deref()
+        .map(|it| it.trim_start_matches([':', ' ']));
+    let optional = parameter
+        .name
+        .ends_with('?')
+        .then(|| "undefined".to_owned());
     // A pattern such as `{ a, b = 1 }` names the fields of an object.
-    let fields = name.strip_prefix('{').and_then(|it| it.strip_suffix('}')).map(|inside| {
-        let field = |part: &str| {
-            let name = part.split([':', '=', ' ']).next().unwrap_or_default();
-            let default = part.split_once('=').map(|(_, value)| value.trim());
-            format!("{name}{}: {}", if default.is_some() { "?" } else { "" }, match default {
-                Some("true" | "false") => "boolean",
-                Some(value) if value.parse::<f64>().is_ok() => "number",
-                Some(value) if value.starts_with(['"', '\'']) => "string",
-                _ => "any",
-            })
-        };
-        format!("{{{}}}", read::split(inside, ',').into_iter().map(field).join(", "))
-    });
+    let fields = name
+        .strip_prefix('{')
+        .and_then(|it| it.strip_suffix('}'))
+        .map(|inside| {
+            let field = |part: &str| {
+                let name = part.split([':', '=', ' ']).next().unwrap_or_default();
+                let default = part.split_once('=').map(|(_, value)| value.trim());
+                format!(
+                    "{name}{}: {}",
+                    if default.is_some() { "?" } else { "" },
+                    match default {
+                        Some("true" | "false") => "boolean",
+                        Some(value) if value.parse::<f64>().is_ok() => "number",
+                        Some(value) if value.starts_with(['"', '\'']) => "string",
+                        _ => "any",
+                    }
+                )
+            };
+            format!(
+                "{{{}}}",
+                read::split(inside, ',').into_iter().map(field).join(", ")
+            )
+        });
     protocol::Parameter {
-        name: if name.chars().all(read::is_word) { name } else { "options" }.to_owned(),
-        annotation: annotation.map(|it| if rest { it.trim_end_matches("[]") } else { it }.to_owned()).or(fields),
+        name: if name.chars().all(read::is_word) {
+            name
+        } else {
+            "options"
+        }
+        .to_owned(),
+        annotation: annotation
+            .map(|it| if rest { it.trim_end_matches("[]") } else { it }.to_owned())
+            .or(fields),
         default: parameter.default.clone().or(optional),
-        passing: if rest { Passing::Rest } else { Passing::Position },
+        passing: if rest {
+            Passing::Rest
+        } else {
+            Passing::Position
+        },
     }
 }
 
-fn parameter(target: &Target, entry: &Entry, it: protocol::Parameter, doc: &str, body: &str) -> Parameter {
+fn parameter(
+    target: &Target,
+    entry: &Entry,
+    it: protocol::Parameter,
+    doc: &str,
+    body: &str,
+) -> Parameter {
     let default = it.default.as_deref().map(|source| target.read(source));
     let known = |kind: &Kind| kind.options().iter().any(|option| target.can_build(option));
-    let annotated = it.annotation.as_deref().map(|text| target.kind(text)).filter(|kind| *kind != Kind::Any);
-    let declared = annotated.or_else(|| documented(doc, &it.name).map(|text| target.kind(&text)).filter(known));
-    let by_default = default.as_ref().filter(|value| value.is_literal() && **value != Expr::Null);
+    let annotated = it
+        .annotation
+        .as_deref()
+        .map(|text| target.kind(text))
+        .filter(|kind| *kind != Kind::Any);
+    let declared = annotated.or_else(|| {
+        documented(doc, &it.name)
+            .map(|text| target.kind(&text))
+            .filter(known)
+    });
+    let by_default = default
+        .as_ref()
+        .filter(|value| value.is_literal() && **value != Expr::Null);
     let guess = || {
-        let operand = entry.receiver.clone().filter(|_| entry.form.is_some() && it.name == "other");
+        let operand = entry
+            .receiver
+            .clone()
+            .filter(|_| entry.form.is_some() && it.name == "other");
         (by_default.map(Kind::of))
             .or_else(|| by_use(target, &it.name, body))
             .or(operand.map(Kind::Object))
@@ -114,25 +182,45 @@ fn documented(doc: &str, name: &str) -> Option<String> {
         let line = line.trim();
         if let Some(rest) = line.strip_prefix("@param").map(str::trim_start) {
             let end = read::bracketed(rest)?;
-            let named = rest[end..].trim_start_matches([' ', '[']).split([' ', '=', ']']).next();
-            return (named == Some(name)).then(|| rest[1..end - 1].trim_start_matches("...").to_owned());
+            let named = rest[end..]
+                .trim_start_matches([' ', '['])
+                .split([' ', '=', ']'])
+                .next();
+            return (named == Some(name))
+                .then(|| rest[1..end - 1].trim_start_matches("...").to_owned());
         }
-        let sphinx = line.strip_prefix(":param ").and_then(|rest| rest.split_once(&format!(" {name}:")));
-        let google = line.strip_prefix(&format!("{name} (")).and_then(|rest| rest.split_once("):"));
-        let other = line.strip_prefix(&format!(":type {name}:")).or(line.strip_prefix(&format!("{name} : ")));
+        let sphinx = line
+            .strip_prefix(":param ")
+            .and_then(|rest| rest.split_once(&format!(" {name}:")));
+        let google = line
+            .strip_prefix(&format!("{name} ("))
+            .and_then(|rest| rest.split_once("):"));
+        let other = line
+            .strip_prefix(&format!(":type {name}:"))
+            .or(line.strip_prefix(&format!("{name} : ")));
         let text = sphinx.or(google).map(|(kind, _)| kind).or(other)?;
-        Some(text.replace(", optional", "").replace(", ", "|").replace('`', ""))
+        Some(
+            text.replace(", optional", "")
+                .replace(", ", "|")
+                .replace('`', ""),
+        )
     })
 }
 
 fn by_use(target: &Target, name: &str, body: &str) -> Option<Kind> {
-    let lines = body.lines().filter(|line| read::names(line).contains(&name)).join("\n ");
+    let lines = body
+        .lines()
+        .filter(|line| read::names(line).contains(&name))
+        .join("\n ");
     if lines.is_empty() {
         return None;
     }
     fields(target, name, &lines).or_else(|| {
         let lines = format!(" {}", lines.replace(name, "NAME"));
-        let (_, kind) = target.usages.iter().find(|(pattern, _)| pattern.is_match(&lines))?;
+        let (_, kind) = target
+            .usages
+            .iter()
+            .find(|(pattern, _)| pattern.is_match(&lines))?;
         Some(target.kind(kind))
     })
 }
@@ -140,33 +228,61 @@ fn by_use(target: &Target, name: &str, body: &str) -> Option<Kind> {
 /// The keys that the body reads from `name`.
 fn fields(target: &Target, name: &str, body: &str) -> Option<Kind> {
     let body = body.replace(name, "NAME");
-    let keys = target.keys.iter().flat_map(|pattern| pattern.captures_iter(&body));
+    let keys = target
+        .keys
+        .iter()
+        .flat_map(|pattern| pattern.captures_iter(&body));
     let field = |key: String| Field {
         kind: by_name(target, &key),
         name: key,
         optional: true,
     };
-    let fields = keys.filter_map(|found| Some(found.get(1)?.as_str().replace("NAME", name))).unique().map(field).collect_vec();
+    let fields = keys
+        .filter_map(|found| Some(found.get(1)?.as_str().replace("NAME", name)))
+        .unique()
+        .map(field)
+        .collect_vec();
     (!fields.is_empty()).then_some(Kind::Record(fields))
 }
 
 pub fn by_name(target: &Target, name: &str) -> Kind {
     let words = name.to_snake_case();
-    let class = target.api.entries.iter().filter_map(|entry| entry.constructs.as_ref());
-    if let Some(class) = class.chain(target.api.constants.keys()).find(|it| it.to_snake_case() == words) {
+    let class = target
+        .api
+        .entries
+        .iter()
+        .filter_map(|entry| entry.constructs.as_ref());
+    if let Some(class) = class
+        .chain(target.api.constants.keys())
+        .find(|it| it.to_snake_case() == words)
+    {
         return Kind::Object(class.clone());
     }
-    if ["is_", "has_", "use_", "allow_", "include_"].iter().any(|it| words.starts_with(it)) {
+    if ["is_", "has_", "use_", "allow_", "include_"]
+        .iter()
+        .any(|it| words.starts_with(it))
+    {
         return Kind::Bool;
     }
-    let last = words.rsplit('_').next().unwrap_or_default().trim_end_matches(char::is_numeric);
-    let found = NAMES.iter().find(|(names, _)| names.split_whitespace().any(|it| it == last));
-    found.map(|(_, kind)| target.kind(kind)).filter(|kind| kind.options().iter().all(|it| target.can_build(it))).unwrap_or(Kind::Any)
+    let last = words
+        .rsplit('_')
+        .next()
+        .unwrap_or_default()
+        .trim_end_matches(char::is_numeric);
+    let found = NAMES
+        .iter()
+        .find(|(names, _)| names.split_whitespace().any(|it| it == last));
+    found
+        .map(|(_, kind)| target.kind(kind))
+        .filter(|kind| kind.options().iter().all(|it| target.can_build(it)))
+        .unwrap_or(Kind::Any)
 }
 
 impl Target<'_> {
     pub fn kind(&self, annotation: &str) -> Kind {
-        Kind::parse(annotation, &self.dialect.spelling, &|name| self.api.aliases.get(name).cloned())
+        Kind::parse(annotation, &self.dialect.spelling, &|name| {
+            self.api.aliases.get(name).cloned()
+        })
     }
 
     /// Whether the search knows how to make a value of this kind.
@@ -174,7 +290,11 @@ impl Target<'_> {
         match kind {
             Kind::Object(class) => {
                 self.api.constants.contains_key(class)
-                    || self.api.entries.iter().any(|entry| entry.constructs.as_ref() == Some(class))
+                    || self
+                        .api
+                        .entries
+                        .iter()
+                        .any(|entry| entry.constructs.as_ref() == Some(class))
                     || self.dialect.samples.iter().any(|(name, _)| name == class)
             }
             other => *other != Kind::Any,

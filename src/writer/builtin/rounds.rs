@@ -27,10 +27,16 @@ pub fn documented(target: &Target, lab: &mut Lab) -> Result<Proposal> {
     let examples = examples::run(target, lab)?;
     let groups = unchecked(target, &examples);
     let due = groups.iter().filter(|group| !can_wait(target, group));
-    let mut candidates = due.filter_map(|group| examples::candidate(target, group)).collect_vec();
+    let mut candidates = due
+        .filter_map(|group| examples::candidate(target, group))
+        .collect_vec();
 
-    let promising = wanted(target, &examples, |_| true).into_iter().filter(|it| !target.callees[*it].promises.is_empty());
-    let promising: BTreeSet<usize> = promising.filter(|it| !is_alone(target) || may_break_promise(target, *it)).collect();
+    let promising = wanted(target, &examples, |_| true)
+        .into_iter()
+        .filter(|it| !target.callees[*it].promises.is_empty());
+    let promising: BTreeSet<usize> = promising
+        .filter(|it| !is_alone(target) || may_break_promise(target, *it))
+        .collect();
     if !promising.is_empty() {
         let gaps = Gaps::new(target);
         let mut found = search(target, lab, &promising, &gaps, ERRORS)?.found;
@@ -38,12 +44,26 @@ pub fn documented(target: &Target, lab: &mut Lab) -> Result<Proposal> {
             candidates.extend(broken_promise(target, lab, *callee, &found)?);
         }
         if !is_alone(target) {
-            found.retain(|it| it.outcome.error.as_ref().is_some_and(|error| target.callees[it.callee()].promises.iter().any(|it| it.covers(error))));
+            found.retain(|it| {
+                it.outcome.error.as_ref().is_some_and(|error| {
+                    target.callees[it.callee()]
+                        .promises
+                        .iter()
+                        .any(|it| it.covers(error))
+                })
+            });
             let picks = choose::choose(target, lab, &gaps, &Known::default(), &found)?;
-            candidates.extend(compose::candidates(target, &picks).into_iter().filter(|it| it.transcribed));
+            candidates.extend(
+                compose::candidates(target, &picks)
+                    .into_iter()
+                    .filter(|it| it.transcribed),
+            );
         }
     }
-    Ok(Proposal { candidates, ..Proposal::default() })
+    Ok(Proposal {
+        candidates,
+        ..Proposal::default()
+    })
 }
 
 /// Later rounds: the examples that could wait, and explored inputs for all that they leave.
@@ -52,7 +72,10 @@ pub fn explored(target: &Target, lab: &mut Lab) -> Result<Proposal> {
     let examples = examples::run(target, lab)?;
     let mut gaps = Gaps::new(target);
     let mut candidates = Vec::new();
-    for group in unchecked(target, &examples).iter().filter(|it| brief.round == 1 && can_wait(target, it)) {
+    for group in unchecked(target, &examples)
+        .iter()
+        .filter(|it| brief.round == 1 && can_wait(target, it))
+    {
         group.iter().for_each(|it| gaps.claim(&it.outcome.arcs));
         candidates.extend(examples::candidate(target, group));
     }
@@ -61,32 +84,75 @@ pub fn explored(target: &Target, lab: &mut Lab) -> Result<Proposal> {
     let is_open = |function: &Function| {
         open.range(function.body_lines.clone()).next().is_some()
             || known.only_tests_of.contains(&function.qualified)
-            || brief.survivors.iter().any(|it| it.function == function.qualified)
+            || brief
+                .survivors
+                .iter()
+                .any(|it| it.function == function.qualified)
     };
-    let wanted = wanted(target, &examples, |function| leads_to(target, function, &is_open));
+    let wanted = wanted(target, &examples, |function| {
+        leads_to(target, function, &is_open)
+    });
     let Harvest { mut found, effects } = search(target, lab, &wanted, &gaps, EXPLORING)?;
     // A bug must not be pinned through a caller either.
-    let suspect = examples.iter().filter(|it| !it.holds).map(|it| it.function).collect_vec();
-    found.retain(|it| !it.lines().any(|line| suspect.iter().any(|function| function.body_lines.contains(&line))));
+    let suspect = examples
+        .iter()
+        .filter(|it| !it.holds)
+        .map(|it| it.function)
+        .collect_vec();
+    found.retain(|it| {
+        !it.lines().any(|line| {
+            suspect
+                .iter()
+                .any(|function| function.body_lines.contains(&line))
+        })
+    });
     let picks = choose::choose(target, lab, &gaps, &known, &found)?;
     candidates.extend(compose::candidates(target, &picks));
 
-    let unusable = |at: &&usize| !found.iter().any(|it| it.callee() == **at && it.outcome.error.is_none());
+    let unusable = |at: &&usize| {
+        !found
+            .iter()
+            .any(|it| it.callee() == **at && it.outcome.error.is_none())
+    };
     let deferrals = wanted.iter().filter(unusable).filter_map(|at| {
         let function = target.callees[*at].function.filter(|it| is_open(it))?;
         Some(Deferral {
             path: brief.module.path.clone(),
             function: function.qualified.clone(),
-            reason: format!("it {}, and the built-in writer fakes nothing", effects[*at].as_ref()?),
+            reason: format!(
+                "it {}, and the built-in writer fakes nothing",
+                effects[*at].as_ref()?
+            ),
         })
     });
-    let tested = |it: &Deferral| candidates.iter().any(|test| test.function.as_ref() == Some(&it.function));
-    let deferrals = deferrals.filter(|it| !tested(it)).unique_by(|it| it.function.clone()).collect();
-    Ok(Proposal { candidates, deferrals, ..Proposal::default() })
+    let tested = |it: &Deferral| {
+        candidates
+            .iter()
+            .any(|test| test.function.as_ref() == Some(&it.function))
+    };
+    let deferrals = deferrals
+        .filter(|it| !tested(it))
+        .unique_by(|it| it.function.clone())
+        .collect();
+    Ok(Proposal {
+        candidates,
+        deferrals,
+        ..Proposal::default()
+    })
 }
 
-fn search(target: &Target, lab: &mut Lab, wanted: &BTreeSet<usize>, gaps: &Gaps, budget: usize) -> Result<Harvest> {
-    let seed = target.brief.settings.seed.wrapping_add(target.brief.round.into());
+fn search(
+    target: &Target,
+    lab: &mut Lab,
+    wanted: &BTreeSet<usize>,
+    gaps: &Gaps,
+    budget: usize,
+) -> Result<Harvest> {
+    let seed = target
+        .brief
+        .settings
+        .seed
+        .wrapping_add(target.brief.round.into());
     let mut harvest = Search::new(target, seed).run(lab, wanted, &gaps.open_lines(), budget)?;
     harvest.found.retain(|it| wanted.contains(&it.callee()));
     Ok(harvest)
@@ -99,7 +165,10 @@ fn is_alone(target: &Target) -> bool {
 
 /// A run of small gains ends a target, so small tests wait until the large ones are on offer too.
 fn can_wait(target: &Target, group: &[&Example]) -> bool {
-    let arcs = group.iter().flat_map(|it| it.outcome.arcs.iter().copied()).collect_vec();
+    let arcs = group
+        .iter()
+        .flat_map(|it| it.outcome.arcs.iter().copied())
+        .collect_vec();
     let small = Gaps::new(target).points(&arcs) < 2.0 * target.brief.settings.min_gain;
     is_alone(target) && small && group.iter().all(|it| it.holds)
 }
@@ -107,44 +176,81 @@ fn can_wait(target: &Target, group: &[&Example]) -> bool {
 /// The examples that no test checks yet, as they would share tests.
 fn unchecked<'e, 'a>(target: &Target, examples: &'e [Example<'a>]) -> Vec<Vec<&'e Example<'a>>> {
     let tests = examples::squeezed(&target.existing);
-    let runs_doctests = target.configuration.contains("--doctest-modules") || target.existing.contains("DocTestSuite");
+    let runs_doctests = target.configuration.contains("--doctest-modules")
+        || target.existing.contains("DocTestSuite");
     let gaps = Gaps::new(target);
     let checked = |it: &&Example| {
         let as_doctest = runs_doctests && it.script.quote.starts_with(">>>");
-        it.holds && gaps.filled_by(&it.outcome.arcs).is_empty() && (as_doctest || it.is_in(target, &tests))
+        it.holds
+            && gaps.filled_by(&it.outcome.arcs).is_empty()
+            && (as_doctest || it.is_in(target, &tests))
     };
     let mut groups = examples::grouped(examples);
-    groups.retain(|group| group.iter().all(|it| it.function.public && !target.brief.left_alone.contains(&it.function.qualified)));
-    groups.iter_mut().for_each(|group| group.retain(|it| !checked(it)));
+    groups.retain(|group| {
+        group.iter().all(|it| {
+            it.function.public && !target.brief.left_alone.contains(&it.function.qualified)
+        })
+    });
+    groups
+        .iter_mut()
+        .for_each(|group| group.retain(|it| !checked(it)));
     groups.retain(|group| !group.is_empty());
     groups
 }
 
 fn known(target: &Target, examples: &[Example]) -> Known {
     let holding = examples.iter().filter(|it| it.holds).collect_vec();
-    let counts = holding.iter().counts_by(|it| (&it.function.qualified, &it.function.name));
+    let counts = holding
+        .iter()
+        .counts_by(|it| (&it.function.qualified, &it.function.name));
     let is_thin = |name: &str, examples: usize| {
-        let tests = target.existing.lines().filter(|it| it.contains(&format!("{name}(")));
+        let tests = target
+            .existing
+            .lines()
+            .filter(|it| it.contains(&format!("{name}(")));
         (1..=examples).contains(&tests.count()) && target.existing.contains("documented")
     };
     Known {
-        runs: holding.iter().map(|it| (it.script.probe(target), it.outcome.clone())).collect(),
-        only_tests_of: counts.into_iter().filter(|((_, name), count)| is_thin(name, *count)).map(|((name, _), _)| name.clone()).collect(),
+        runs: holding
+            .iter()
+            .map(|it| (it.script.probe(target), it.outcome.clone()))
+            .collect(),
+        only_tests_of: counts
+            .into_iter()
+            .filter(|((_, name), count)| is_thin(name, *count))
+            .map(|((name, _), _)| name.clone())
+            .collect(),
     }
 }
 
 /// The callees that may be tested, and for whose function `test` holds.
-fn wanted(target: &Target, examples: &[Example], test: impl Fn(&Function) -> bool) -> BTreeSet<usize> {
+fn wanted(
+    target: &Target,
+    examples: &[Example],
+    test: impl Fn(&Function) -> bool,
+) -> BTreeSet<usize> {
     let free = |function: &Function| {
-        !target.brief.left_alone.contains(&function.qualified) && !examples.iter().any(|it| !it.holds && it.function == function)
+        !target.brief.left_alone.contains(&function.qualified)
+            && !examples
+                .iter()
+                .any(|it| !it.holds && it.function == function)
     };
-    target.callees.iter().positions(|it| it.function.is_some_and(|it| free(it) && test(it))).collect()
+    target
+        .callees
+        .iter()
+        .positions(|it| it.function.is_some_and(|it| free(it) && test(it)))
+        .collect()
 }
 
 /// Whether `test` holds for the function, or for a private one that it calls by any route.
 fn leads_to(target: &Target, function: &Function, test: &dyn Fn(&Function) -> bool) -> bool {
     let functions = &target.brief.module.functions;
-    let is_entry = |function: &Function| target.callees.iter().any(|it| it.function == Some(function));
+    let is_entry = |function: &Function| {
+        target
+            .callees
+            .iter()
+            .any(|it| it.function == Some(function))
+    };
     let mut reached = vec![function];
     let mut next = 0;
     while let Some(&current) = reached.get(next) {
@@ -153,8 +259,18 @@ fn leads_to(target: &Target, function: &Function, test: &dyn Fn(&Function) -> bo
         }
         let body = target.body(current);
         let words: BTreeSet<&str> = body.split(|c| !crate::explore::read::is_word(c)).collect();
-        let mentioned = |it: &&Function| words.contains(it.name.as_str()) || it.owner.as_ref().is_some_and(|owner| words.contains(owner.as_str()));
-        let helpers = functions.iter().filter(mentioned).filter(|it| !is_entry(it) && !reached.contains(it)).collect_vec();
+        let mentioned = |it: &&Function| {
+            words.contains(it.name.as_str())
+                || it
+                    .owner
+                    .as_ref()
+                    .is_some_and(|owner| words.contains(owner.as_str()))
+        };
+        let helpers = functions
+            .iter()
+            .filter(mentioned)
+            .filter(|it| !is_entry(it) && !reached.contains(it))
+            .collect_vec();
         reached.extend(helpers);
         next += 1;
     }
@@ -165,34 +281,61 @@ fn may_break_promise(target: &Target, callee: usize) -> bool {
     use crate::explore::Expr;
     let callee = &target.callees[callee];
     let usual = [Expr::Int(1), Expr::text("a")];
-    itertools::iproduct!(&callee.promises, &callee.parameters, &usual).any(|(promise, it, usual)| promise.forbidden(&it.name, usual).is_some())
+    itertools::iproduct!(&callee.promises, &callee.parameters, &usual)
+        .any(|(promise, it, usual)| promise.forbidden(&it.name, usual).is_some())
 }
 
 /// A red test, where the doc plainly promises an error for an input that the function accepts.
-fn broken_promise(target: &Target, lab: &mut Lab, at: usize, found: &[Found]) -> Result<Option<Candidate>> {
+fn broken_promise(
+    target: &Target,
+    lab: &mut Lab,
+    at: usize,
+    found: &[Found],
+) -> Result<Option<Candidate>> {
     let callee = &target.callees[at];
-    let ordinary = found.iter().filter(|it| it.callee() == at && !it.odd && it.outcome.error.is_none());
+    let ordinary = found
+        .iter()
+        .filter(|it| it.callee() == at && !it.odd && it.outcome.error.is_none());
     let (Some(base), Some(function)) = (ordinary.min_by_key(|it| it.cost), callee.function) else {
         return Ok(None);
     };
-    for (promise, (place, parameter)) in itertools::iproduct!(&callee.promises, callee.parameters.iter().enumerate()) {
-        let usual = base.case.call.values[place].as_ref().or(parameter.default.as_ref());
-        let Some((value, adjective)) = usual.and_then(|it| promise.forbidden(&parameter.name, it)) else {
+    for (promise, (place, parameter)) in
+        itertools::iproduct!(&callee.promises, callee.parameters.iter().enumerate())
+    {
+        let usual = base.case.call.values[place]
+            .as_ref()
+            .or(parameter.default.as_ref());
+        let Some((value, adjective)) = usual.and_then(|it| promise.forbidden(&parameter.name, it))
+        else {
             continue;
         };
         let mut case = base.case.clone();
         case.call.values[place] = Some(value);
-        let outcome = lab.probe(vec![case.probe(target, base.probe.frozen)], Detail::Result, STEPS)?.remove(0);
+        let outcome = lab
+            .probe(
+                vec![case.probe(target, base.probe.frozen)],
+                Detail::Result,
+                STEPS,
+            )?
+            .remove(0);
         if outcome.end == End::Returned {
             let (mut steps, call) = case.unfold(target, &|_| false);
-            steps.push(Step::Raises { call: call.within(&outcome.settle), error: promise.class.clone(), message: None });
+            steps.push(Step::Raises {
+                call: call.within(&outcome.settle),
+                error: promise.class.clone(),
+                message: None,
+            });
             let draft = Draft {
                 subject: naming::subject(function),
                 behaviour: format!("rejects {adjective} {}", parameter.name),
                 scenarios: vec![steps],
                 frozen: base.probe.frozen,
             };
-            return Ok(Some(target.candidate(function, &draft, Some(&promise.quote))));
+            return Ok(Some(target.candidate(
+                function,
+                &draft,
+                Some(&promise.quote),
+            )));
         }
     }
     Ok(None)

@@ -15,8 +15,19 @@ use crate::source::Function;
 
 /// Where projects set their line length, or have their doctests run.
 const CONFIGURATION: &[&str] = &[
-    "pyproject.toml", "ruff.toml", ".ruff.toml", "setup.cfg", "tox.ini", ".flake8", "pytest.ini",
-    ".pytest.ini", ".prettierrc", ".prettierrc.json", "biome.json", "package.json", ".editorconfig",
+    "pyproject.toml",
+    "ruff.toml",
+    ".ruff.toml",
+    "setup.cfg",
+    "tox.ini",
+    ".flake8",
+    "pytest.ini",
+    ".pytest.ini",
+    ".prettierrc",
+    ".prettierrc.json",
+    "biome.json",
+    "package.json",
+    ".editorconfig",
 ];
 
 pub struct Target<'a> {
@@ -51,24 +62,39 @@ impl<'a> Target<'a> {
         // A file that cannot be read says nothing about style.
         let read = |path: &camino::Utf8Path| brief.tree.read(path).ok().flatten();
         let folders = brief.module.path.ancestors().skip(1);
-        let files = folders.flat_map(|folder| CONFIGURATION.iter().map(move |name| folder.join(name)));
+        let files =
+            folders.flat_map(|folder| CONFIGURATION.iter().map(move |name| folder.join(name)));
         let mut target = Self {
             brief,
             dialect,
             callees: Vec::new(),
             existing: read(&brief.home.path).unwrap_or_default(),
             configuration: files.filter_map(|path| read(&path)).collect(),
-            usages: dialect.usages.iter().map(|(it, kind)| (pattern(it), *kind)).collect(),
+            usages: dialect
+                .usages
+                .iter()
+                .map(|(it, kind)| (pattern(it), *kind))
+                .collect(),
             keys: dialect.keys.iter().copied().map(pattern).collect(),
             api,
         };
-        target.callees = target.api.entries.iter().filter_map(|entry| target.callee(entry)).collect();
+        target.callees = target
+            .api
+            .entries
+            .iter()
+            .filter_map(|entry| target.callee(entry))
+            .collect();
         target
     }
 
     fn callee(&self, entry: &Entry) -> Option<Callee<'a>> {
         // Overloads come before the definition, and a property's setter after its getter.
-        let mut namesakes = self.brief.module.functions.iter().filter(|it| it.qualified == entry.function);
+        let mut namesakes = self
+            .brief
+            .module
+            .functions
+            .iter()
+            .filter(|it| it.qualified == entry.function);
         let function = match entry.form.as_deref() {
             Some(form) if !form.contains("{1}") => namesakes.next(),
             _ => namesakes.next_back(),
@@ -79,7 +105,10 @@ impl<'a> Target<'a> {
         };
         usable.then(|| Callee {
             parameters: parameters::of(self, entry, function),
-            promises: function.and_then(|it| it.doc.as_ref()).map(|doc| errors::promised(&doc.text)).unwrap_or_default(),
+            promises: function
+                .and_then(|it| it.doc.as_ref())
+                .map(|doc| errors::promised(&doc.text))
+                .unwrap_or_default(),
             entry: entry.clone(),
             function,
         })
@@ -102,7 +131,12 @@ impl<'a> Target<'a> {
 
     pub fn line(&self, number: u32) -> &str {
         let index = (number as usize).saturating_sub(1);
-        self.brief.module.text.lines().nth(index).unwrap_or_default()
+        self.brief
+            .module
+            .text
+            .lines()
+            .nth(index)
+            .unwrap_or_default()
     }
 
     /// A name for a variable that hides nothing that a test imports.
@@ -122,15 +156,31 @@ impl<'a> Target<'a> {
     }
 
     pub fn width(&self) -> usize {
-        static SETTING: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?:line[-_]length|printWidth|lineWidth)"?\s*[=:]\s*(\d+)"#));
-        let set = SETTING.captures(&self.configuration).and_then(|found| found[1].parse().ok());
+        static SETTING: LazyLock<Regex> = LazyLock::new(|| {
+            pattern(r#"(?:line[-_]length|printWidth|lineWidth)"?\s*[=:]\s*(\d+)"#)
+        });
+        let set = SETTING
+            .captures(&self.configuration)
+            .and_then(|found| found[1].parse().ok());
         set.unwrap_or(self.dialect.width).clamp(60, 120)
     }
 
     fn quote(&self) -> char {
-        let sample = if self.existing.is_empty() { &self.brief.module.text } else { &self.existing };
+        let sample = if self.existing.is_empty() {
+            &self.brief.module.text
+        } else {
+            &self.existing
+        };
         let count = |quote: char| -> usize {
-            ["(", " ", "["].iter().map(|before| sample.replace("\"\"\"", "").matches(&format!("{before}{quote}")).count()).sum()
+            ["(", " ", "["]
+                .iter()
+                .map(|before| {
+                    sample
+                        .replace("\"\"\"", "")
+                        .matches(&format!("{before}{quote}"))
+                        .count()
+                })
+                .sum()
         };
         if count('\'') > count('"') { '\'' } else { '"' }
     }
@@ -152,7 +202,11 @@ impl<'a> Target<'a> {
         Candidate {
             function: Some(function.qualified.clone()),
             behaviour: draft.title(100, str::to_owned),
-            oracle: if quote.is_some() { Oracle::Spec } else { Oracle::Observed },
+            oracle: if quote.is_some() {
+                Oracle::Spec
+            } else {
+                Oracle::Observed
+            },
             quote: quote.map(str::to_owned),
             code: self.code(draft),
             file: None,

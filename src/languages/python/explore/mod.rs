@@ -31,22 +31,51 @@ pub static DIALECT: Dialect = Dialect {
     },
     width: 88,
     samples: SAMPLES,
+    non_finite: &[r#"float("inf")"#, r#"float("-inf")"#, r#"float("nan")"#],
     callables: Callables {
-        predicates: &["lambda x: x > 2", "lambda x: x % 2 == 1", "str.isupper", "bool"],
+        predicates: &[
+            "lambda x: x > 2",
+            "lambda x: x % 2 == 1",
+            "str.isupper",
+            "bool",
+        ],
         by_arity: [
             &["lambda: 42", "list"],
-            &["lambda x: x * 2", "lambda x: x % 3", "str", "str.upper", "len", "lambda x: [x, x]"],
+            &[
+                "lambda x: x * 2",
+                "lambda x: x % 3",
+                "str",
+                "str.upper",
+                "len",
+                "lambda x: [x, x]",
+            ],
             &["lambda a, b: a + b", "lambda a, b: a - b", "max"],
         ],
     },
     usages: USAGES,
-    keys: &[r#"\bNAME(?:\[|\.get\(|\.pop\()["'](\w+)["']"#, r#"["'](\w+)["'] (?:not )?in NAME\b"#],
+    keys: &[
+        r#"\bNAME(?:\[|\.get\(|\.pop\()["'](\w+)["']"#,
+        r#"["'](\w+)["'] (?:not )?in NAME\b"#,
+    ],
     repairs: Repairs {
         families: FAMILIES,
         wrappers: &[
-            "not {0}", "-{0}", "abs({0})", "len({0})", "set({0})", "sorted({0})", "sum({0})",
-            "int({0})", "str({0})", "list({0})", "{0}.lower()", "{0}.upper()", "{0}.strip()",
-            "{0}[1:]", "{0}[:-1]", "{0}[::-1]",
+            "not {0}",
+            "-{0}",
+            "abs({0})",
+            "len({0})",
+            "set({0})",
+            "sorted({0})",
+            "sum({0})",
+            "int({0})",
+            "str({0})",
+            "list({0})",
+            "{0}.lower()",
+            "{0}.upper()",
+            "{0}.strip()",
+            "{0}[1:]",
+            "{0}[:-1]",
+            "{0}[::-1]",
         ],
         nothing: "pass",
     },
@@ -114,12 +143,19 @@ fn variant(module: &Module, edited: Option<Edited>) -> serde_json::Value {
         None if definition.starts_with([' ', '\t']) => "if True:\n".to_owned(),
         None => String::new(),
     };
-    let padding = before.matches('\n').count().saturating_sub(opening.lines().count());
+    let padding = before
+        .matches('\n')
+        .count()
+        .saturating_sub(opening.lines().count());
     format!("{}{opening}{definition}\n", "\n".repeat(padding)).into()
 }
 
 /// coverage.py names a branch after the line that it leads to, with none above 0 for an exit.
 fn takes(branch: &Branch, (_, to): Arc) -> bool {
-    let last = branch.id.rsplit([' ', ',', ':', '>']).next().unwrap_or_default();
+    let last = branch
+        .id
+        .rsplit([' ', ',', ':', '>'])
+        .next()
+        .unwrap_or_default();
     last.parse::<i32>().unwrap_or(0).max(0) == to
 }

@@ -12,10 +12,20 @@ use crate::explore::{Draft, Expr, Step, Style, Table, read};
 /// The worker stops the clock at the same moment.
 const FROZEN_AT: &str = "2024-03-15 10:30:00";
 const STANDARD_MODULES: &[&str] = &[
-    "asyncio", "datetime", "decimal", "fractions", "itertools", "pathlib", "re", "unittest", "uuid",
+    "asyncio",
+    "datetime",
+    "decimal",
+    "fractions",
+    "itertools",
+    "pathlib",
+    "re",
+    "unittest",
+    "uuid",
 ];
 /// pytest keeps `request` for itself, and the others are called in assertions.
-const RESERVED: &[&str] = &["request", "self", "pytest", "list", "str", "len", "dict", "repr", "item"];
+const RESERVED: &[&str] = &[
+    "request", "self", "pytest", "list", "str", "len", "dict", "repr", "item",
+];
 
 pub fn file(draft: &Draft, style: &Style) -> String {
     let used: BTreeSet<String> = draft.names(&DIALECT.spelling);
@@ -24,7 +34,7 @@ pub fn file(draft: &Draft, style: &Style) -> String {
         page: Page::new(style.width, 4),
         style,
         table: table.as_ref(),
-        pytest: style.home.framework.contains("pytest"),
+        pytest: style.home.framework.starts_with("pytest"),
     };
     writer.test(draft);
     let body = writer.page.finish();
@@ -34,11 +44,17 @@ pub fn file(draft: &Draft, style: &Style) -> String {
 
 fn imports(draft: &Draft, used: &BTreeSet<String>, body: &str, style: &Style) -> String {
     let mut wanted: BTreeMap<(u8, bool, &str), Vec<&str>> = BTreeMap::new();
-    for (name, origin) in used.iter().filter_map(|name| style.names.get_key_value(name)) {
+    for (name, origin) in used
+        .iter()
+        .filter_map(|name| style.names.get_key_value(name))
+    {
         let module = origin.module.as_deref().unwrap_or(&style.home.module);
         let standard = origin.module.is_some() && STANDARD_MODULES.contains(&module);
         let section = if standard { 0 } else { 2 };
-        wanted.entry((section, !origin.whole, module)).or_default().push(name);
+        wanted
+            .entry((section, !origin.whole, module))
+            .or_default()
+            .push(name);
     }
     for (section, module) in [(0, "unittest"), (1, "pytest")] {
         if read::names(body).contains(&module) {
@@ -48,12 +64,21 @@ fn imports(draft: &Draft, used: &BTreeSet<String>, body: &str, style: &Style) ->
     if draft.frozen {
         wanted.insert((1, true, "freezegun"), vec!["freeze_time"]);
     }
+    if is_django(style) && body.starts_with("class ") {
+        wanted.insert((1, true, "django.test"), vec!["TestCase"]);
+    }
+    // Where the project's tests extend `sys.path`, that has to come before the module's import.
+    let header = &style.home.header;
+    let mut path_setting = header
+        .find("import sys\n")
+        .and_then(|start| header.get(start..header.rfind("from ")?));
     let mut text = String::new();
     let mut previous = None;
     for ((section, from, module), names) in wanted {
         if previous.replace(section).is_some_and(|it| it != section) {
             text.push('\n');
         }
+        text += path_setting.take_if(|_| section == 2).unwrap_or_default();
         text += &match from {
             true => format!("from {module} import {}\n", names.join(", ")),
             false => format!("import {module}\n"),
@@ -62,12 +87,18 @@ fn imports(draft: &Draft, used: &BTreeSet<String>, body: &str, style: &Style) ->
     text
 }
 
+fn is_django(style: &Style) -> bool {
+    style.home.header.contains("django.test")
+}
+
 /// Linters take an operator or a property on a line of its own for a mistake.
 fn looks_useless(statement: &Expr) -> bool {
     let Expr::Form(form, _) = statement else {
         return false;
     };
-    let compares = [" <= ", " >= ", " == ", " != "].iter().any(|it| form.contains(it));
+    let compares = [" <= ", " >= ", " == ", " != "]
+        .iter()
+        .any(|it| form.contains(it));
     compares || !(form.ends_with(')') || form.contains("= {") || form.starts_with("del "))
 }
 
@@ -91,19 +122,39 @@ impl Writer<'_> {
             None => Vec::new(),
         };
         if !self.pytest {
-            let module = self.style.home.module.rsplit('.').next().unwrap_or_default();
+            let module = self
+                .style
+                .home
+                .module
+                .rsplit('.')
+                .next()
+                .unwrap_or_default();
             let class = module.to_upper_camel_case();
-            self.page.line(0, format!("class Test{class}(unittest.TestCase):"));
+            let base = if is_django(self.style) {
+                "TestCase"
+            } else {
+                "unittest.TestCase"
+            };
+            self.page.line(0, format!("class Test{class}({base}):"));
         }
         if draft.frozen {
-            self.page.line(depth, Doc::call("@freeze_time", vec![self.doc(&Expr::text(FROZEN_AT))]));
+            self.page.line(
+                depth,
+                Doc::call("@freeze_time", vec![self.doc(&Expr::text(FROZEN_AT))]),
+            );
         }
         if let Some(table) = self.table.filter(|_| self.pytest) {
             self.parametrize(table);
         }
-        let room = self.style.width.saturating_sub("    def test_(self):".len());
+        let room = self
+            .style
+            .width
+            .saturating_sub("    def test_(self):".len());
         let name = draft.title(room, |title| title.replace('\'', "").to_snake_case());
-        let header = Doc::call(format!("def test_{name}"), parameters.into_iter().map(Doc::from).collect());
+        let header = Doc::call(
+            format!("def test_{name}"),
+            parameters.into_iter().map(Doc::from).collect(),
+        );
         self.page.line(depth, Doc::Row(vec![header, ":".into()]));
         match self.table {
             Some(table) if self.pytest => self.steps(1, &table.steps),
@@ -123,13 +174,18 @@ impl Writer<'_> {
         for row in &table.rows {
             let cells = row.iter().zip(&table.columns).map(|(cell, column)| {
                 let approximate = column.starts_with("expected") && self.pytest;
-                if approximate { approximately(cell) } else { cell.clone() }
+                if approximate {
+                    approximately(cell)
+                } else {
+                    cell.clone()
+                }
             });
             let row = match cells.collect_vec() {
                 mut cells if cells.len() == 1 => cells.remove(0),
                 cells => Expr::Tuple(cells),
             };
-            self.page.line(depth, Doc::Row(vec![self.doc(&row), ",".into()]));
+            self.page
+                .line(depth, Doc::Row(vec![self.doc(&row), ",".into()]));
         }
     }
 
@@ -140,7 +196,8 @@ impl Writer<'_> {
             false => Expr::text(table.columns.join(", ")),
         };
         self.page.line(0, "@pytest.mark.parametrize(");
-        self.page.line(1, Doc::Row(vec![self.doc(&names), ",".into()]));
+        self.page
+            .line(1, Doc::Row(vec![self.doc(&names), ",".into()]));
         self.page.line(1, "[");
         self.rows(2, table);
         self.page.line(1, "],");
@@ -151,25 +208,40 @@ impl Writer<'_> {
         self.page.line(2, "cases = [");
         self.rows(3, table);
         self.page.line(2, "]");
-        self.page.line(2, format!("for {} in cases:", table.columns.join(", ")));
-        let inputs = table.columns.iter().filter(|name| !name.starts_with("expected") && *name != "message");
+        self.page
+            .line(2, format!("for {} in cases:", table.columns.join(", ")));
+        let inputs = table
+            .columns
+            .iter()
+            .filter(|name| !name.starts_with("expected") && *name != "message");
         let labels = inputs.map(|name| format!("{name}={name}").into()).collect();
-        self.page.line(3, Doc::Row(vec![Doc::call("with self.subTest", labels), ":".into()]));
+        self.page.line(
+            3,
+            Doc::Row(vec![Doc::call("with self.subTest", labels), ":".into()]),
+        );
         self.steps(4, &table.steps);
     }
 
     fn steps(&mut self, depth: usize, steps: &[Step]) {
         for step in steps {
             let line = match step {
-                Step::Bind(name, value) => Doc::Row(vec![format!("{name} = ").into(), self.doc(value)]),
+                Step::Bind(name, value) => {
+                    Doc::Row(vec![format!("{name} = ").into(), self.doc(value)])
+                }
                 Step::Do(call) => self.doc(call),
                 Step::Equal { actual, expected } if self.pytest => self.assert(actual, expected),
                 Step::Equal { actual, expected } => self.assert_method(actual, expected),
-                Step::Raises { call, error, message } => {
+                Step::Raises {
+                    call,
+                    error,
+                    message,
+                } => {
                     let context = self.raises(error, message.as_ref());
-                    self.page.line(depth, Doc::Row(vec!["with ".into(), context, ":".into()]));
+                    self.page
+                        .line(depth, Doc::Row(vec!["with ".into(), context, ":".into()]));
                     let discard = if looks_useless(call) { "_ = " } else { "" };
-                    self.page.line(depth + 1, Doc::Row(vec![discard.into(), self.doc(call)]));
+                    self.page
+                        .line(depth + 1, Doc::Row(vec![discard.into(), self.doc(call)]));
                     continue;
                 }
             };
@@ -184,21 +256,36 @@ impl Writer<'_> {
             (false, None) => ("self.assertRaises", ""),
         };
         let message = message.map(|text| Doc::Row(vec![label.into(), self.doc(text)]));
-        Doc::call(callee, std::iter::once(error.into()).chain(message).collect())
+        Doc::call(
+            callee,
+            std::iter::once(error.into()).chain(message).collect(),
+        )
     }
 
     fn values<'e>(&'e self, expected: &'e Expr) -> Vec<&'e Expr> {
-        self.table.map_or(vec![expected], |table| table.values(expected))
+        self.table
+            .map_or(vec![expected], |table| table.values(expected))
     }
 
     fn assert(&self, actual: &Expr, expected: &Expr) -> Doc {
         let values = self.values(expected);
-        let singleton = values.iter().all(|value| matches!(value, Expr::Bool(_) | Expr::Null));
+        let singleton = values
+            .iter()
+            .all(|value| matches!(value, Expr::Bool(_) | Expr::Null));
         let parts = match expected {
             Expr::Bool(true) if actual.is_compound() => vec![self.doc(actual)],
-            Expr::Bool(false) if actual.is_compound() => vec![self.doc(&actual.clone().within("not {0}"))],
-            _ if singleton => vec![self.doc(&actual.clone().within("{0} is ")), self.doc(expected)],
-            _ => vec![self.doc(actual), " == ".into(), self.doc(&approximately(expected))],
+            Expr::Bool(false) if actual.is_compound() => {
+                vec![self.doc(&actual.clone().within("not {0}"))]
+            }
+            _ if singleton => vec![
+                self.doc(&actual.clone().within("{0} is ")),
+                self.doc(expected),
+            ],
+            _ => vec![
+                self.doc(actual),
+                " == ".into(),
+                self.doc(&approximately(expected)),
+            ],
         };
         Doc::Row(vec!["assert ".into(), Doc::Row(parts)])
     }
@@ -209,7 +296,9 @@ impl Writer<'_> {
         let method = match expected {
             Expr::Null => return Doc::call("self.assertIsNone", vec![self.doc(actual)]),
             _ if values.iter().all(|value| matches!(value, Expr::Bool(_))) => "self.assertIs",
-            _ if inexact && values.iter().all(|value| value.number().is_some()) => "self.assertAlmostEqual",
+            _ if inexact && values.iter().all(|value| value.number().is_some()) => {
+                "self.assertAlmostEqual"
+            }
             _ => "self.assertEqual",
         };
         Doc::call(method, vec![self.doc(actual), self.doc(expected)])
@@ -222,7 +311,10 @@ fn approximately(value: &Expr) -> Expr {
         let mut value = value.clone();
         match &mut value {
             Expr::Float(number) => *number = format!("{number:.7e}").parse().unwrap_or(*number),
-            other => other.children_mut().into_iter().for_each(|it| *it = rounded(it)),
+            other => other
+                .children_mut()
+                .into_iter()
+                .for_each(|it| *it = rounded(it)),
         }
         value
     }
@@ -235,7 +327,9 @@ fn approximately(value: &Expr) -> Expr {
     let mut value = value.clone();
     match &mut value {
         _ if flat => return rounded(&value).within("pytest.approx({0})"),
-        Expr::List(items) | Expr::Tuple(items) => items.iter_mut().for_each(|it| *it = approximately(it)),
+        Expr::List(items) | Expr::Tuple(items) => {
+            items.iter_mut().for_each(|it| *it = approximately(it))
+        }
         Expr::Map(pairs) => pairs.iter_mut().for_each(|(_, it)| *it = approximately(it)),
         _ => {}
     }

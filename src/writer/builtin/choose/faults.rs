@@ -40,28 +40,60 @@ pub fn catch(target: &Target, usual: &Outcome, broken: &Outcome) -> Option<Catch
         (Some(_), End::Returned) => Some(Catch::Checks(Vec::new())),
         (None, End::Returned) => {
             let holds = |check: &crate::explore::protocol::Check| {
-                let same = broken.checks.iter().find(|it| it.subject == check.subject && it.view == check.view);
-                same.is_some_and(|it| it.value == check.value || target.read(&it.value).agrees_with(&target.read(&check.value)))
+                let same = broken
+                    .checks
+                    .iter()
+                    .find(|it| it.subject == check.subject && it.view == check.view);
+                same.is_some_and(|it| {
+                    it.value == check.value
+                        || target
+                            .read(&it.value)
+                            .agrees_with(&target.read(&check.value))
+                })
             };
-            let failing = usual.checks.iter().positions(|check| !holds(check)).collect_vec();
+            let failing = usual
+                .checks
+                .iter()
+                .positions(|check| !holds(check))
+                .collect_vec();
             (!failing.is_empty()).then_some(Catch::Checks(failing))
         }
-        (Some(error), End::Raised) if broken.error.as_ref().is_some_and(|it| it.lineage.contains(&error.class)) => None,
+        (Some(error), End::Raised)
+            if broken
+                .error
+                .as_ref()
+                .is_some_and(|it| it.lineage.contains(&error.class)) =>
+        {
+            None
+        }
         _ => Some(Catch::Crash),
     }
 }
 
 /// A seeded sample of the mutants for which `wanted` holds, in order.
-pub fn sample<'a>(target: &Target<'a>, wanted: impl Fn(&Mutant) -> bool, open: impl Fn(&Mutant) -> bool) -> Vec<Fault<'a>> {
+pub fn sample<'a>(
+    target: &Target<'a>,
+    wanted: impl Fn(&Mutant) -> bool,
+    open: impl Fn(&Mutant) -> bool,
+) -> Vec<Fault<'a>> {
     let brief = target.brief;
-    let mut mutants = brief.module.mutants().into_iter().filter(wanted).collect_vec();
+    let mut mutants = brief
+        .module
+        .mutants()
+        .into_iter()
+        .filter(wanted)
+        .collect_vec();
     Rng::with_seed(brief.settings.seed).shuffle(&mut mutants);
     mutants.sort_by_key(|it| !brief.survivors.contains(it));
     mutants.truncate(MAX_FAULTS);
     mutants.sort_by_key(|it| it.bytes.start);
     let fault = |mutant: Mutant| {
         Some(Fault {
-            function: brief.module.functions.iter().find(|it| it.bytes.contains(&mutant.bytes.start))?,
+            function: brief
+                .module
+                .functions
+                .iter()
+                .find(|it| it.bytes.contains(&mutant.bytes.start))?,
             open: open(&mutant),
             mutant,
             caught_by: BTreeMap::new(),
@@ -70,30 +102,74 @@ pub fn sample<'a>(target: &Target<'a>, wanted: impl Fn(&Mutant) -> bool, open: i
     mutants.into_iter().filter_map(fault).collect()
 }
 
-fn run<'p>(target: &Target, lab: &mut Lab, trials: impl Iterator<Item = (&'p Fault<'p>, Vec<(&'p Probe, &'p Outcome)>)>) -> Result<Vec<Vec<Option<Catch>>>> {
+fn run<'p>(
+    target: &Target,
+    lab: &mut Lab,
+    trials: impl Iterator<Item = (&'p Fault<'p>, Vec<(&'p Probe, &'p Outcome)>)>,
+) -> Result<Vec<Vec<Option<Catch>>>> {
     let (jobs, usual): (Vec<_>, Vec<_>) = trials
         .map(|(fault, cases)| {
             let text = target.brief.module.mutated(&fault.mutant);
-            let edited = Edited { function: fault.function, text: &text };
-            let steps = cases.iter().map(|(_, outcome)| outcome.steps).max().unwrap_or_default();
+            let edited = Edited {
+                function: fault.function,
+                text: &text,
+            };
+            let steps = cases
+                .iter()
+                .map(|(_, outcome)| outcome.steps)
+                .max()
+                .unwrap_or_default();
             let probes = cases.iter().map(|(probe, _)| (*probe).clone()).collect();
             (lab.edited(edited, probes, 4 * steps + 1000), cases)
         })
         .unzip();
     let compare = |(broken, usual): (Vec<Outcome>, Vec<(&Probe, &Outcome)>)| {
-        broken.iter().zip(usual).map(|(broken, (_, usual))| catch(target, usual, broken)).collect()
+        broken
+            .iter()
+            .zip(usual)
+            .map(|(broken, (_, usual))| catch(target, usual, broken))
+            .collect()
     };
-    Ok(lab.run(&jobs)?.into_iter().zip(usual).map(compare).collect())
+    Ok(lab
+        .run(&jobs)?
+        .into_iter()
+        .zip(usual)
+        .map(compare)
+        .collect())
 }
 
 /// Closes the faults that tests with these probes catch.
-pub fn close(target: &Target, lab: &mut Lab, faults: &mut [Fault], known: &[(Probe, Outcome)]) -> Result<()> {
+pub fn close(
+    target: &Target,
+    lab: &mut Lab,
+    faults: &mut [Fault],
+    known: &[(Probe, Outcome)],
+) -> Result<()> {
     let reaching = |fault: &Fault| {
-        let reaches = |outcome: &Outcome| outcome.arcs.iter().any(|(_, to)| *to == fault.mutant.statement_line as i32);
-        known.iter().filter(|(_, outcome)| reaches(outcome)).map(|(probe, outcome)| (probe, outcome)).take(12).collect_vec()
+        let reaches = |outcome: &Outcome| {
+            outcome
+                .arcs
+                .iter()
+                .any(|(_, to)| *to == fault.mutant.statement_line as i32)
+        };
+        known
+            .iter()
+            .filter(|(_, outcome)| reaches(outcome))
+            .map(|(probe, outcome)| (probe, outcome))
+            .take(12)
+            .collect_vec()
     };
-    let places = faults.iter().positions(|it| it.open && !reaching(it).is_empty()).collect_vec();
-    let results = run(target, lab, places.iter().map(|at| (&faults[*at], reaching(&faults[*at]))))?;
+    let places = faults
+        .iter()
+        .positions(|it| it.open && !reaching(it).is_empty())
+        .collect_vec();
+    let results = run(
+        target,
+        lab,
+        places
+            .iter()
+            .map(|at| (&faults[*at], reaching(&faults[*at]))),
+    )?;
     for (at, catches) in places.into_iter().zip(results) {
         faults[at].open = catches.iter().all(Option::is_none);
     }
@@ -101,24 +177,62 @@ pub fn close(target: &Target, lab: &mut Lab, faults: &mut [Fault], known: &[(Pro
 }
 
 /// Fills in `caught_by`. `order` lists the cases, the most promising first.
-pub fn try_cases(target: &Target, lab: &mut Lab, faults: &mut [Fault], found: &[Found], order: &[usize]) -> Result<()> {
+pub fn try_cases(
+    target: &Target,
+    lab: &mut Lab,
+    faults: &mut [Fault],
+    found: &[Found],
+    order: &[usize],
+) -> Result<()> {
     let mut by_line: BTreeMap<u32, Vec<usize>> = BTreeMap::new();
     for &at in order {
-        found[at].lines().collect::<BTreeSet<_>>().into_iter().for_each(|line| by_line.entry(line).or_default().push(at));
+        found[at]
+            .lines()
+            .collect::<BTreeSet<_>>()
+            .into_iter()
+            .for_each(|line| by_line.entry(line).or_default().push(at));
     }
     let mut done = 0;
     for count in CASES_PER_PASS {
         let next = |fault: &Fault| {
-            let foreign = |at: &usize| target.callees[found[*at].callee()].function != Some(fault.function);
-            let reaching = by_line.get(&fault.mutant.statement_line).into_iter().flatten().copied();
-            reaching.sorted_by_cached_key(|at| (found[*at].odd, foreign(at))).skip(done).take(count).collect_vec()
+            let foreign =
+                |at: &usize| target.callees[found[*at].callee()].function != Some(fault.function);
+            let reaching = by_line
+                .get(&fault.mutant.statement_line)
+                .into_iter()
+                .flatten()
+                .copied();
+            reaching
+                .sorted_by_cached_key(|at| (found[*at].odd, foreign(at)))
+                .skip(done)
+                .take(count)
+                .collect_vec()
         };
-        let pending = faults.iter().enumerate().filter(|(_, it)| it.caught_by.is_empty() && (it.open || done == 0));
-        let plan = pending.map(|(at, fault)| (at, next(fault))).filter(|(_, cases)| !cases.is_empty()).collect_vec();
-        let trials = plan.iter().map(|(at, cases)| (&faults[*at], cases.iter().map(|it| (&found[*it].probe, &found[*it].outcome)).collect()));
+        let pending = faults
+            .iter()
+            .enumerate()
+            .filter(|(_, it)| it.caught_by.is_empty() && (it.open || done == 0));
+        let plan = pending
+            .map(|(at, fault)| (at, next(fault)))
+            .filter(|(_, cases)| !cases.is_empty())
+            .collect_vec();
+        let trials = plan.iter().map(|(at, cases)| {
+            (
+                &faults[*at],
+                cases
+                    .iter()
+                    .map(|it| (&found[*it].probe, &found[*it].outcome))
+                    .collect(),
+            )
+        });
         let results = run(target, lab, trials)?;
         for ((at, cases), catches) in plan.into_iter().zip(results) {
-            faults[at].caught_by.extend(cases.into_iter().zip(catches).filter_map(|(case, catch)| Some((case, catch?))));
+            faults[at].caught_by.extend(
+                cases
+                    .into_iter()
+                    .zip(catches)
+                    .filter_map(|(case, catch)| Some((case, catch?))),
+            );
         }
         done += count;
     }

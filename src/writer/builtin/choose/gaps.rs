@@ -45,15 +45,26 @@ impl<'a> Gaps<'a> {
         let coverage = self.target.brief.coverage;
         let mut goals = BTreeSet::new();
         for &(from, to) in arcs {
-            let line = u32::try_from(to).ok().filter(|line| *line > 0 && self.is_untested(*line));
+            let line = u32::try_from(to)
+                .ok()
+                .filter(|line| *line > 0 && self.is_untested(*line));
             goals.extend(line.map(Goal::Line));
             let Some(from_line) = u32::try_from(from).ok().filter(|line| *line > 0) else {
                 continue;
             };
-            let first = crate::coverage::Branch { line: from_line, id: String::new() };
-            let here = coverage.branches.iter().flat_map(|all| all.range(&first..)).take_while(|(it, _)| it.line == from_line);
+            let first = crate::coverage::Branch {
+                line: from_line,
+                id: String::new(),
+            };
+            let here = coverage
+                .branches
+                .iter()
+                .flat_map(|all| all.range(&first..))
+                .take_while(|(it, _)| it.line == from_line);
             let mut missed = here.filter(|(_, taken)| !**taken);
-            if missed.any(|(branch, _)| (self.target.dialect.takes)(branch, (from, to))) || (to < 0 && self.is_untested(from_line)) {
+            if missed.any(|(branch, _)| (self.target.dialect.takes)(branch, (from, to)))
+                || (to < 0 && self.is_untested(from_line))
+            {
                 goals.insert(Goal::Branch((from, to)));
             }
         }
@@ -63,9 +74,16 @@ impl<'a> Gaps<'a> {
     /// The lines in functions that are untested, or that have an untested way out.
     pub fn open_lines(&self) -> BTreeSet<u32> {
         let brief = self.target.brief;
-        let bodies = brief.module.functions.iter().flat_map(|it| it.body_lines.clone());
-        let untested = bodies.filter(|line| self.is_untested(*line) && !self.claimed.contains(&Goal::Line(*line)));
-        untested.chain(brief.coverage.branches_where(false).map(|it| it.line)).collect()
+        let bodies = brief
+            .module
+            .functions
+            .iter()
+            .flat_map(|it| it.body_lines.clone());
+        let untested = bodies
+            .filter(|line| self.is_untested(*line) && !self.claimed.contains(&Goal::Line(*line)));
+        untested
+            .chain(brief.coverage.branches_where(false).map(|it| it.line))
+            .collect()
     }
 
     /// The points of the target's coverage that these arcs would add.

@@ -41,26 +41,56 @@ pub struct Known {
     pub only_tests_of: BTreeSet<String>,
 }
 
-pub fn choose<'a>(target: &Target<'a>, lab: &mut Lab, gaps: &Gaps, known: &Known, found: &'a [Found]) -> Result<Vec<Pick<'a>>> {
+pub fn choose<'a>(
+    target: &Target<'a>,
+    lab: &mut Lab,
+    gaps: &Gaps,
+    known: &Known,
+    found: &'a [Found],
+) -> Result<Vec<Pick<'a>>> {
     let brief = target.brief;
-    let mut goals = found.iter().map(|it| goals_of(target, gaps, it)).collect_vec();
+    let mut goals = found
+        .iter()
+        .map(|it| goals_of(target, gaps, it))
+        .collect_vec();
     let open = |mutant: &Mutant| {
-        gaps.is_untested(mutant.statement_line) || known.only_tests_of.contains(&mutant.function) || brief.survivors.contains(mutant)
+        gaps.is_untested(mutant.statement_line)
+            || known.only_tests_of.contains(&mutant.function)
+            || brief.survivors.contains(mutant)
     };
-    let gaining: BTreeSet<&str> = goals.iter().flatten().unique().filter_map(|goal| Some(place(target, &[], *goal)?.qualified.as_str())).collect();
+    let gaining: BTreeSet<&str> = goals
+        .iter()
+        .flatten()
+        .unique()
+        .filter_map(|goal| Some(place(target, &[], *goal)?.qualified.as_str()))
+        .collect();
     let reached: BTreeSet<u32> = found.iter().flat_map(Found::lines).collect();
-    let wanted = |it: &Mutant| reached.contains(&it.statement_line) && (open(it) || gaining.contains(it.function.as_str()));
+    let wanted = |it: &Mutant| {
+        reached.contains(&it.statement_line) && (open(it) || gaining.contains(it.function.as_str()))
+    };
     let mut faults = faults::sample(target, wanted, open);
     faults::close(target, lab, &mut faults, &known.runs)?;
     faults::try_cases(target, lab, &mut faults, found, &promising(found))?;
     for (at, fault) in faults.iter().enumerate().filter(|(_, it)| it.open) {
         // A wrong kind of argument is excused only where no right one gets to the line.
-        let sensible = found.iter().any(|it| !it.odd && it.lines().contains(&fault.mutant.statement_line));
-        for case in fault.caught_by.keys().filter(|case| !(found[**case].odd && sensible)) {
+        let sensible = found
+            .iter()
+            .any(|it| !it.odd && it.lines().contains(&fault.mutant.statement_line));
+        for case in fault
+            .caught_by
+            .keys()
+            .filter(|case| !(found[**case].odd && sensible))
+        {
             goals[*case].insert(Goal::Fault(at));
         }
     }
-    let sensible: BTreeSet<Goal> = goals.iter().zip(found).filter(|(_, it)| !it.odd).flat_map(|(goals, _)| goals).copied().collect();
+    let sensible: BTreeSet<Goal> = goals
+        .iter()
+        .zip(found)
+        .filter(|(_, it)| !it.odd)
+        .flat_map(|(goals, _)| goals)
+        .copied()
+        .collect();
     for (goals, _) in goals.iter_mut().zip(found).filter(|(_, it)| it.odd) {
         goals.retain(|goal| !sensible.contains(goal));
     }
@@ -74,22 +104,36 @@ pub fn choose<'a>(target: &Target<'a>, lab: &mut Lab, gaps: &Gaps, known: &Known
                 others.push(Lab::open(brief, target.dialect, variation)?.0);
             }
         }
-        let shaky = shaky(target, &mut others, found, picks.iter().map(|(at, _)| *at).collect())?;
+        let shaky = shaky(
+            target,
+            &mut others,
+            found,
+            picks.iter().map(|(at, _)| *at).collect(),
+        )?;
         picks.retain(|(at, _)| !shaky.contains(at));
         shaky.iter().for_each(|at| goals[*at].clear());
         if shaky.is_empty() {
             break;
         }
     }
-    Ok(picks.into_iter().map(|(at, goals)| pick(&faults, at, &found[at], goals)).collect())
+    Ok(picks
+        .into_iter()
+        .map(|(at, goals)| pick(&faults, at, &found[at], goals))
+        .collect())
 }
 
 fn goals_of(target: &Target, gaps: &Gaps, found: &Found) -> BTreeSet<Goal> {
     let mut goals = gaps.filled_by(&found.outcome.arcs);
     if let Some(error) = &found.outcome.error {
         let promises = &target.callees[found.callee()].promises;
-        let unchecked = promises.iter().position(|it| it.covers(error) && !target.existing.contains(&it.class));
-        goals.extend(unchecked.filter(|_| !error.deliberate || gaps.is_untested(error.line)).map(|at| Goal::Promise(found.callee(), at)));
+        let unchecked = promises
+            .iter()
+            .position(|it| it.covers(error) && !target.existing.contains(&it.class));
+        goals.extend(
+            unchecked
+                .filter(|_| !error.deliberate || gaps.is_untested(error.line))
+                .map(|at| Goal::Promise(found.callee(), at)),
+        );
     }
     goals
 }
@@ -113,32 +157,77 @@ fn promising(found: &[Found]) -> Vec<usize> {
     let ranked = by_cost.map(|at| {
         let (callee, outcome) = (found[at].callee(), &found[at].outcome);
         let arcs = outcome.arcs.iter().map(|arc| (callee, *arc));
-        let marks = outcome.marks.iter().map(|mark| (callee, (i32::MIN, *mark as i32)));
-        let first = arcs.chain(marks).filter(|feature| seen.insert(*feature)).count() > 0;
-        let path: &mut u32 = paths.entry((callee, &outcome.arcs, &outcome.marks)).or_default();
-        let result: &mut u32 = results.entry((callee, outcome.checks.first().map(|it| &it.value))).or_default();
-        let rank = if first { 0 } else { 1 + *path / 2 + (*result).min(3) };
+        let marks = outcome
+            .marks
+            .iter()
+            .map(|mark| (callee, (i32::MIN, *mark as i32)));
+        let first = arcs
+            .chain(marks)
+            .filter(|feature| seen.insert(*feature))
+            .count()
+            > 0;
+        let path: &mut u32 = paths
+            .entry((callee, &outcome.arcs, &outcome.marks))
+            .or_default();
+        let result: &mut u32 = results
+            .entry((callee, outcome.checks.first().map(|it| &it.value)))
+            .or_default();
+        let rank = if first {
+            0
+        } else {
+            1 + *path / 2 + (*result).min(3)
+        };
         (*path, *result) = (*path + 1, *result + 1);
         (rank, at)
     });
-    ranked.collect_vec().into_iter().sorted_by_key(|(rank, _)| *rank).map(|(_, at)| at).collect()
+    ranked
+        .collect_vec()
+        .into_iter()
+        .sorted_by_key(|(rank, _)| *rank)
+        .map(|(_, at)| at)
+        .collect()
 }
 
 /// Greedy set cover. Each function is first tested through its own callee, and only what that
 /// leaves, such as private helpers, goes to whichever case reaches it.
-fn cover(target: &Target, faults: &[Fault], found: &[Found], goals: &[BTreeSet<Goal>]) -> Vec<(usize, BTreeSet<Goal>)> {
+fn cover(
+    target: &Target,
+    faults: &[Fault],
+    found: &[Found],
+    goals: &[BTreeSet<Goal>],
+) -> Vec<(usize, BTreeSet<Goal>)> {
     let all: BTreeSet<Goal> = goals.iter().flatten().copied().collect();
-    let places: BTreeMap<Goal, _> = all.iter().map(|goal| (*goal, place(target, faults, *goal).map(|it| it.bytes.start))).collect();
+    let places: BTreeMap<Goal, _> = all
+        .iter()
+        .map(|goal| (*goal, place(target, faults, *goal).map(|it| it.bytes.start)))
+        .collect();
     let mut picks: Vec<(usize, BTreeSet<Goal>)> = Vec::new();
     let mut met = BTreeSet::new();
     for own_only in [true, false] {
         let counts = |at: usize, goal: &Goal| {
-            !own_only || places.get(goal) == Some(&target.callees[found[at].callee()].function.map(|it| it.bytes.start))
+            !own_only
+                || places.get(goal)
+                    == Some(
+                        &target.callees[found[at].callee()]
+                            .function
+                            .map(|it| it.bytes.start),
+                    )
         };
         for (at, credited) in &mut picks {
             credited.extend(goals[*at].iter().filter(|goal| met.insert(**goal)));
         }
-        let mut offers = (0..found.len()).map(|at| (at, goals[at].iter().filter(|it| counts(at, it)).copied().collect_vec())).collect_vec();
+        let mut offers = (0..found.len())
+            .map(|at| {
+                (
+                    at,
+                    goals[at]
+                        .iter()
+                        .filter(|it| counts(at, it))
+                        .copied()
+                        .collect_vec(),
+                )
+            })
+            .collect_vec();
         loop {
             offers.retain_mut(|(_, offer)| {
                 offer.retain(|goal| !met.contains(goal));
@@ -147,7 +236,11 @@ fn cover(target: &Target, faults: &[Fault], found: &[Found], goals: &[BTreeSet<G
             // A case that joins a test is cheaper than one that starts another.
             let tested: BTreeSet<usize> = picks.iter().map(|(at, _)| found[*at].callee()).collect();
             let worth = |(at, offer): &&(usize, Vec<Goal>)| {
-                let start = if tested.contains(&found[*at].callee()) { 0 } else { 10 };
+                let start = if tested.contains(&found[*at].callee()) {
+                    0
+                } else {
+                    10
+                };
                 1000 * offer.len() as u32 / (found[*at].cost + 12 + start)
             };
             let Some((at, offer)) = offers.iter().rev().max_by_key(worth) else {
@@ -165,38 +258,82 @@ fn cover(target: &Target, faults: &[Fault], found: &[Found], goals: &[BTreeSet<G
 }
 
 /// Drops each pick whose goals the other cases of its test meet too.
-fn drop_redundant(picks: &mut Vec<(usize, BTreeSet<Goal>)>, found: &[Found], goals: &[BTreeSet<Goal>]) {
+fn drop_redundant(
+    picks: &mut Vec<(usize, BTreeSet<Goal>)>,
+    found: &[Found],
+    goals: &[BTreeSet<Goal>],
+) {
     let test = |at: usize| (found[at].callee(), found[at].outcome.error.is_some());
-    for at in picks.iter().map(|(at, _)| *at).sorted_by_key(|at| std::cmp::Reverse(found[*at].cost)).collect_vec() {
+    for at in picks
+        .iter()
+        .map(|(at, _)| *at)
+        .sorted_by_key(|at| std::cmp::Reverse(found[*at].cost))
+        .collect_vec()
+    {
         let Some(index) = picks.iter().position(|(it, _)| *it == at) else {
             continue;
         };
-        let heir = |goal: &Goal| picks.iter().position(|(it, _)| *it != at && test(*it) == test(at) && goals[*it].contains(goal));
-        let heirs: Option<Vec<_>> = picks[index].1.iter().map(|goal| Some((heir(goal)?, *goal))).collect();
+        let heir = |goal: &Goal| {
+            picks
+                .iter()
+                .position(|(it, _)| *it != at && test(*it) == test(at) && goals[*it].contains(goal))
+        };
+        let heirs: Option<Vec<_>> = picks[index]
+            .1
+            .iter()
+            .map(|goal| Some((heir(goal)?, *goal)))
+            .collect();
         if let Some(heirs) = heirs {
-            heirs.into_iter().for_each(|(heir, goal)| picks[heir].1.extend([goal]));
+            heirs
+                .into_iter()
+                .for_each(|(heir, goal)| picks[heir].1.extend([goal]));
             picks.remove(index);
         }
     }
 }
 
 /// The cases that come out otherwise in another worker or another order, and those like them.
-fn shaky(target: &Target, others: &mut [Lab], found: &[Found], mut picked: Vec<usize>) -> Result<BTreeSet<usize>> {
+fn shaky(
+    target: &Target,
+    others: &mut [Lab],
+    found: &[Found],
+    mut picked: Vec<usize>,
+) -> Result<BTreeSet<usize>> {
     let mut shaky = BTreeSet::new();
     for lab in others {
         picked.reverse();
-        let outcomes = lab.probe(picked.iter().map(|at| found[*at].probe.clone()).collect(), Detail::Result, STEPS)?;
+        let outcomes = lab.probe(
+            picked.iter().map(|at| found[*at].probe.clone()).collect(),
+            Detail::Result,
+            STEPS,
+        )?;
         let differs = |(at, again): &(&usize, Outcome)| {
             let usual = &found[**at].outcome;
             again.end != usual.end || faults::catch(target, usual, again).is_some()
         };
-        shaky.extend(picked.iter().zip(outcomes).filter(differs).map(|(at, _)| *at));
+        shaky.extend(
+            picked
+                .iter()
+                .zip(outcomes)
+                .filter(differs)
+                .map(|(at, _)| *at),
+        );
     }
     // Two items agree on their order by chance half of the time.
     let callees: BTreeSet<usize> = shaky.iter().map(|at| found[*at].callee()).collect();
-    let several = |part: &Expr| part.size() > Some(1) && !matches!(part, Expr::Set(_) | Expr::Map(_));
-    let ordered = |it: &Found| it.outcome.checks.iter().any(|check| target.read(&check.value).any(&several));
-    shaky.extend(found.iter().positions(|it| callees.contains(&it.callee()) && ordered(it)));
+    let several =
+        |part: &Expr| part.size() > Some(1) && !matches!(part, Expr::Set(_) | Expr::Map(_));
+    let ordered = |it: &Found| {
+        it.outcome
+            .checks
+            .iter()
+            .any(|check| target.read(&check.value).any(&several))
+    };
+    shaky.extend(
+        found
+            .iter()
+            .positions(|it| callees.contains(&it.callee()) && ordered(it)),
+    );
     Ok(shaky)
 }
 
@@ -216,5 +353,10 @@ fn pick<'a>(faults: &[Fault<'a>], at: usize, found: &'a Found, goals: BTreeSet<G
             proves.insert(name);
         }
     }
-    Pick { found, goals, checks, proves }
+    Pick {
+        found,
+        goals,
+        checks,
+        proves,
+    }
 }

@@ -54,7 +54,10 @@ impl Finder<'_> {
         let mut at = 0;
         while at < lines.len() {
             let rest = &lines[at..lines.len().min(at + 3 * MAX_LINES)];
-            let read = self.session(rest).or_else(|| self.input_and_output(rest)).or_else(|| self.plain(rest));
+            let read = self
+                .session(rest)
+                .or_else(|| self.input_and_output(rest))
+                .or_else(|| self.plain(rest));
             let (statements, used) = read.unwrap_or((Vec::new(), 1));
             found.extend(statements);
             at += used.max(1);
@@ -65,21 +68,53 @@ impl Finder<'_> {
     /// A prompt, and what it shows.
     fn session(&self, lines: &[&str]) -> Option<(Vec<Statement>, usize)> {
         let first = lines[0].trim().strip_prefix(">>>")?.trim();
-        let more = lines[1..].iter().map_while(|line| line.trim().strip_prefix("...")).collect_vec();
-        let ends = |line: &str| line.is_empty() || line.starts_with(">>>") || line.starts_with("```");
-        let shown = lines[1 + more.len()..].iter().map(|it| it.trim()).take_while(|it| !ends(it)).collect_vec();
+        let more = lines[1..]
+            .iter()
+            .map_while(|line| line.trim().strip_prefix("..."))
+            .collect_vec();
+        let ends =
+            |line: &str| line.is_empty() || line.starts_with(">>>") || line.starts_with("```");
+        let shown = lines[1 + more.len()..]
+            .iter()
+            .map(|it| it.trim())
+            .take_while(|it| !ends(it))
+            .collect_vec();
         let used = 1 + more.len() + shown.len();
         let written = [first].into_iter().chain(more).collect_vec();
-        let code = written.iter().map(|line| self.uncommented(line).trim()).join(" ");
+        let code = written
+            .iter()
+            .map(|line| self.uncommented(line).trim())
+            .join(" ");
         let quote = |count: usize| lines[..count].join("\n").trim().to_owned();
-        let trust = if written.iter().any(|it| it.contains("doctest:")) { Trust::None } else { Trust::Full };
-        let mut statement = Statement { code, expected: None, quote: quote(used), trust };
-        if let Some(inline) = self.inline(first).into_iter().next().filter(|it| first.starts_with(&it.code) && shown.first().is_none_or(|it| !self.is_value(it))) {
-            return Some((vec![Statement { trust: inline.trust.min(trust), ..inline }], used - shown.len()));
+        let trust = if written.iter().any(|it| it.contains("doctest:")) {
+            Trust::None
+        } else {
+            Trust::Full
+        };
+        let mut statement = Statement {
+            code,
+            expected: None,
+            quote: quote(used),
+            trust,
+        };
+        if let Some(inline) = self.inline(first).into_iter().next().filter(|it| {
+            first.starts_with(&it.code) && shown.first().is_none_or(|it| !self.is_value(it))
+        }) {
+            return Some((
+                vec![Statement {
+                    trust: inline.trust.min(trust),
+                    ..inline
+                }],
+                used - shown.len(),
+            ));
         }
         statement.expected = match shown.as_slice() {
             [] => None,
-            [head, ..] if head.starts_with("Traceback") => shown.iter().rev().find_map(|it| error_class(it.split(':').next()?)).map(Expected::Error),
+            [head, ..] if head.starts_with("Traceback") => shown
+                .iter()
+                .rev()
+                .find_map(|it| error_class(it.split(':').next()?))
+                .map(Expected::Error),
             _ if printed(&statement.code).is_some() => {
                 statement.code = printed(&statement.code)?.to_owned();
                 Some(Expected::Printed(shown.join("\n")))
@@ -87,9 +122,17 @@ impl Finder<'_> {
             // People often go on writing without a blank line.
             [head, _, ..] if self.is_value(head) => {
                 statement.quote = quote(used - shown.len() + 1);
-                return Some((vec![Statement { expected: Some(Expected::Value(self.uncommented(head).to_owned())), ..statement }], used - shown.len() + 1));
+                return Some((
+                    vec![Statement {
+                        expected: Some(Expected::Value(self.uncommented(head).to_owned())),
+                        ..statement
+                    }],
+                    used - shown.len() + 1,
+                ));
             }
-            _ => Some(Expected::Value(self.uncommented(&shown.join(" ")).to_owned())),
+            _ => Some(Expected::Value(
+                self.uncommented(&shown.join(" ")).to_owned(),
+            )),
         };
         Some((vec![statement], used))
     }
@@ -99,8 +142,12 @@ impl Finder<'_> {
     }
 
     fn uncommented<'t>(&self, line: &'t str) -> &'t str {
-        let opens = |(at, c): &(usize, char)| *c == '#' || (self.spelling.bare_keys && line[*at..].starts_with("//"));
-        read::top_level(line).find(opens).map_or(line, |(at, _)| line[..at].trim_end())
+        let opens = |(at, c): &(usize, char)| {
+            *c == '#' || (self.spelling.bare_keys && line[*at..].starts_with("//"))
+        };
+        read::top_level(line)
+            .find(opens)
+            .map_or(line, |(at, _)| line[..at].trim_end())
     }
 
     /// `Input: …` with `Output: …`, or `For a = 1, b = 2 the result should be …`.
@@ -111,17 +158,31 @@ impl Finder<'_> {
                 r"|(?:for|given) +(\w+ *=[^\n]+?)[, ]+(?:the |it )?(?:output|result|answer|function)? ?(?:should be|is|should return|returns))\s*([^\n]+)",
             ))
         });
-        let opening = lines[0].trim_start_matches([' ', '\t', '*', '-']).get(..3)?.to_lowercase();
-        let function = self.owner.filter(|it| it.owner.is_none() && ["inp", "for", "giv"].contains(&opening.as_str()))?;
+        let opening = lines[0]
+            .trim_start_matches([' ', '\t', '*', '-'])
+            .get(..3)?
+            .to_lowercase();
+        let function = self
+            .owner
+            .filter(|it| it.owner.is_none() && ["inp", "for", "giv"].contains(&opening.as_str()))?;
         let text = lines[..lines.len().min(MAX_LINES)].join("\n");
         let found = PAIR.captures(&text)?;
         let inputs = found.get(1).or(found.get(2))?.as_str();
-        let parts = read::split(inputs, '\n').into_iter().flat_map(|line| read::split(line, ',')).filter(|it| !it.is_empty());
+        let parts = read::split(inputs, '\n')
+            .into_iter()
+            .flat_map(|line| read::split(line, ','))
+            .filter(|it| !it.is_empty());
         let mut arguments = Vec::new();
         for (at, part) in parts.enumerate() {
-            let named = part.split_once(['=', ':']).filter(|(name, _)| name.trim().chars().all(read::is_word));
+            let named = part
+                .split_once(['=', ':'])
+                .filter(|(name, _)| name.trim().chars().all(read::is_word));
             let name = named.map(|(name, _)| name.trim());
-            let misplaced = function.parameters.iter().position(|it| Some(it.name.as_str()) == name).is_some_and(|it| it != at);
+            let misplaced = function
+                .parameters
+                .iter()
+                .position(|it| Some(it.name.as_str()) == name)
+                .is_some_and(|it| it != at);
             let value = named.map_or(part, |(_, value)| value.trim());
             arguments.push(Some(value).filter(|it| self.is_value(it) && !misplaced)?);
         }
@@ -137,13 +198,28 @@ impl Finder<'_> {
 
     /// A line of prose or code, which may hold examples or bind a name.
     fn plain(&self, lines: &[&str]) -> Option<(Vec<Statement>, usize)> {
-        static CODE: LazyLock<Regex> =
-            LazyLock::new(|| pattern(r"^(?:(?:const |let |var )?[\w${}, ]+ = \S|import |from \S+ import |[\w$]+\.[\w$.]+\(.*\);?$)"));
-        let depth = |line: &&str| line.matches(['(', '[', '{']).count() as i32 - line.matches([')', ']', '}']).count() as i32;
-        let closed = (1..=lines.len().min(MAX_LINES)).find(|count| lines[..*count].iter().map(depth).sum::<i32>() <= 0);
-        let mut used = closed.filter(|_| lines[0].contains(['(', '='])).unwrap_or(1);
-        let answers = |line: &&&str| ["//", "#", "=>", "->"].iter().any(|it| line.trim_start().starts_with(it));
-        if lines.get(used).filter(answers).is_some() && lines[used - 1].trim_end().ends_with([')', ';']) {
+        static CODE: LazyLock<Regex> = LazyLock::new(|| {
+            pattern(
+                r"^(?:(?:const |let |var )?[\w${}, ]+ = \S|import |from \S+ import |[\w$]+\.[\w$.]+\(.*\);?$)",
+            )
+        });
+        let depth = |line: &&str| {
+            line.matches(['(', '[', '{']).count() as i32
+                - line.matches([')', ']', '}']).count() as i32
+        };
+        let closed = (1..=lines.len().min(MAX_LINES))
+            .find(|count| lines[..*count].iter().map(depth).sum::<i32>() <= 0);
+        let mut used = closed
+            .filter(|_| lines[0].contains(['(', '=']))
+            .unwrap_or(1);
+        let answers = |line: &&&str| {
+            ["//", "#", "=>", "->"]
+                .iter()
+                .any(|it| line.trim_start().starts_with(it))
+        };
+        if lines.get(used).filter(answers).is_some()
+            && lines[used - 1].trim_end().ends_with([')', ';'])
+        {
             used += 1;
         }
         let text = lines[..used].join("\n");
@@ -151,14 +227,24 @@ impl Finder<'_> {
         if !examples.is_empty() {
             return Some((examples, used));
         }
-        let code = lines[..closed?].iter().map(|it| self.uncommented(it.trim())).join(" ");
-        let statement = Statement { code: code.trim_end_matches(';').to_owned(), expected: None, quote: String::new(), trust: Trust::Full };
-        CODE.is_match(&code).then(|| (vec![statement], closed.unwrap_or(1)))
+        let code = lines[..closed?]
+            .iter()
+            .map(|it| self.uncommented(it.trim()))
+            .join(" ");
+        let statement = Statement {
+            code: code.trim_end_matches(';').to_owned(),
+            expected: None,
+            quote: String::new(),
+            trust: Trust::Full,
+        };
+        CODE.is_match(&code)
+            .then(|| (vec![statement], closed.unwrap_or(1)))
     }
 
     /// Each call in `text` that is followed by what it gives.
     fn inline(&self, text: &str) -> Vec<Statement> {
-        static CALL: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:await )?(?:new )?[\w$]+(?:\.[\w$]+)*\("));
+        static CALL: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r"(?:await )?(?:new )?[\w$]+(?:\.[\w$]+)*\("));
         let mut found = Vec::new();
         let mut from = 0;
         while let Some(call) = CALL.find_at(text, from) {
@@ -179,40 +265,81 @@ impl Finder<'_> {
                 r"|(?<error>(?:should |will )?(?:raises?|throws?)\b:?))?[\s`]*",
             ))
         });
-        let awaited = text[start..].strip_prefix("await ").unwrap_or(&text[start..]);
+        let awaited = text[start..]
+            .strip_prefix("await ")
+            .unwrap_or(&text[start..]);
         let (call, after) = read::prefix(awaited, self.spelling)?;
         let code = &awaited[..awaited.len() - after.len()];
-        let before = text[..start].rsplit('\n').next().unwrap_or_default().trim_start_matches([' ', '\t', '*', '-', '>']).trim_end();
-        let whole = !before.ends_with(['+', '-', '*', '/', '(', '[', '!', '=', '.', '%']) && !before.ends_with("not");
+        let before = text[..start]
+            .rsplit('\n')
+            .next()
+            .unwrap_or_default()
+            .trim_start_matches([' ', '\t', '*', '-', '>'])
+            .trim_end();
+        let whole = !before.ends_with(['+', '-', '*', '/', '(', '[', '!', '=', '.', '%'])
+            && !before.ends_with("not");
         if !code.split(|c| !read::is_word(c)).any(self.knows) {
             return None;
         }
         let quote = |end: usize| text[start..end].trim().to_owned();
         if let Some((code, expected)) = self.assertion(&call) {
             let end = text.len() - after.len();
-            return Some((Statement { code, expected: Some(expected), quote: quote(end), trust: Trust::Full }, end));
+            return Some((
+                Statement {
+                    code,
+                    expected: Some(expected),
+                    quote: quote(end),
+                    trust: Trust::Full,
+                },
+                end,
+            ));
         }
         let arrow = ARROW.captures(after)?;
         let tail = &after[arrow[0].len()..];
         let (expected, trust, length) = match (arrow.name("error"), arrow.name("arrow")) {
             (Some(_), _) => {
                 let line = tail.lines().next()?;
-                let class = line.split(|c| !read::is_word(c)).take(2).find_map(error_class)?;
+                let class = line
+                    .split(|c| !read::is_word(c))
+                    .take(2)
+                    .find_map(error_class)?;
                 (Expected::Error(class), Trust::Full, line.len())
             }
             (None, Some(arrow)) => {
                 let (expected, trust, length) = self.expectation(tail)?;
-                (expected, trust.min(if arrow.as_str() == "=" { Trust::SameKind } else { Trust::Full }), length)
+                (
+                    expected,
+                    trust.min(if arrow.as_str() == "=" {
+                        Trust::SameKind
+                    } else {
+                        Trust::Full
+                    }),
+                    length,
+                )
             }
             (None, None) => {
-                let (expected, trust, length) = self.expectation(tail).filter(|_| arrow.name("comment").is_some())?;
+                let (expected, trust, length) = self
+                    .expectation(tail)
+                    .filter(|_| arrow.name("comment").is_some())?;
                 (expected, trust.min(Trust::SameKind), length)
             }
         };
         let end = text.len() - tail.len() + length;
-        let code = printed(code).unwrap_or(code).lines().map(str::trim).join(" ");
+        let code = printed(code)
+            .unwrap_or(code)
+            .lines()
+            .map(str::trim)
+            .join(" ");
         let trust = if whole { trust } else { Trust::None };
-        Some((Statement { code, expected: Some(expected), quote: quote(end), trust }, end))
+        Some((
+            Statement {
+                code,
+                expected: Some(expected),
+                quote: quote(end),
+                trust,
+            },
+            end,
+        ))
     }
 
     /// `assert.equal(call, value)`, `expect(call).toBe(value)` and their like.
@@ -221,16 +348,29 @@ impl Finder<'_> {
             return None;
         };
         let (actual, expected) = match (&**callee, arguments.as_slice()) {
-            (Expr::Code(name), [actual, expected]) if name.to_lowercase().ends_with("equal") && name.contains("assert") && !name.to_lowercase().contains("not") => (actual, expected),
-            (Expr::Form(matcher, subject), [expected]) if ["{0}.toBe", "{0}.toEqual", "{0}.toStrictEqual"].contains(&matcher.as_str()) => {
+            (Expr::Code(name), [actual, expected])
+                if name.to_lowercase().ends_with("equal")
+                    && name.contains("assert")
+                    && !name.to_lowercase().contains("not") =>
+            {
+                (actual, expected)
+            }
+            (Expr::Form(matcher, subject), [expected])
+                if ["{0}.toBe", "{0}.toEqual", "{0}.toStrictEqual"].contains(&matcher.as_str()) =>
+            {
                 match &subject.first()?.value {
-                    Expr::Call(expect, actual) if **expect == Expr::code("expect") => (actual.first()?, expected),
+                    Expr::Call(expect, actual) if **expect == Expr::code("expect") => {
+                        (actual.first()?, expected)
+                    }
                     _ => return None,
                 }
             }
             _ => return None,
         };
-        Some((actual.value.source(self.spelling), Expected::Value(expected.value.source(self.spelling))))
+        Some((
+            actual.value.source(self.spelling),
+            Expected::Value(expected.value.source(self.spelling)),
+        ))
     }
 
     /// The value that `text` starts with, and its length. What follows must not qualify it.
@@ -243,17 +383,30 @@ impl Finder<'_> {
         }
         let line = rest.lines().next().unwrap_or_default();
         let remark = line.trim_start_matches([' ', '\t', '`', '.', ';']);
-        let separate = line.starts_with([',', '`', '.']) && line.trim_start_matches([',', '`', '.']).starts_with(' ') && !remark.starts_with("or ");
-        let explains = ["#", "//", "(", "because", "since", "and "].iter().any(|it| remark.starts_with(it));
-        let continues = remark.starts_with(',') && read::prefix(&remark[1..], self.spelling).is_some_and(|(it, _)| it.is_literal());
-        let clean = (remark.trim_end_matches(',').is_empty() || separate || explains) && !continues && !line.contains("...");
-        let trust = if clean && value.is_literal() { Trust::Full } else { Trust::None };
+        let separate = line.starts_with([',', '`', '.'])
+            && line.trim_start_matches([',', '`', '.']).starts_with(' ')
+            && !remark.starts_with("or ");
+        let explains = ["#", "//", "(", "because", "since", "and "]
+            .iter()
+            .any(|it| remark.starts_with(it));
+        let continues = remark.starts_with(',')
+            && read::prefix(&remark[1..], self.spelling).is_some_and(|(it, _)| it.is_literal());
+        let clean = (remark.trim_end_matches(',').is_empty() || separate || explains)
+            && !continues
+            && !line.contains("...");
+        let trust = if clean && value.is_literal() {
+            Trust::Full
+        } else {
+            Trust::None
+        };
         Some((Expected::Value(source.to_owned()), trust, length))
     }
 }
 
 fn printed(code: &str) -> Option<&str> {
-    let call = code.strip_prefix("print").or(code.strip_prefix("console.log"))?;
+    let call = code
+        .strip_prefix("print")
+        .or(code.strip_prefix("console.log"))?;
     let inside = call.get(1..read::bracketed(call).filter(|end| *end == call.len())? - 1)?;
     (read::split(inside, ',').len() == 1).then_some(inside)
 }

@@ -22,16 +22,33 @@ pub fn judge(target: &Target, script: &Script, outcome: &Outcome) -> Verdict {
     let text = match &script.expected {
         Expected::Value(text) | Expected::Printed(text) => text,
         Expected::Error(class) => {
-            let step = |error: &str| Step::Raises { call, error: error.to_owned(), message: None };
+            let step = |error: &str| Step::Raises {
+                call,
+                error: error.to_owned(),
+                message: None,
+            };
             return match &outcome.error {
-                Some(error) if error.class == *class && error.line > 0 => Verdict::Holds(step(class)),
-                None if outcome.end == End::Returned && script.trust == Trust::Full => Verdict::Fails(step(class)),
+                Some(error) if error.class == *class && error.line > 0 => {
+                    Verdict::Holds(step(class))
+                }
+                None if outcome.end == End::Returned && script.trust == Trust::Full => {
+                    Verdict::Fails(step(class))
+                }
                 _ => Verdict::Unclear,
             };
         }
     };
-    let seen = |view: &str| outcome.checks.iter().find(|it| it.view == view).map(|it| target.read(&it.value));
-    let equal = |view: &str, expected: Expr| Step::Equal { actual: call.clone().within(view), expected };
+    let seen = |view: &str| {
+        outcome
+            .checks
+            .iter()
+            .find(|it| it.view == view)
+            .map(|it| target.read(&it.value))
+    };
+    let equal = |view: &str, expected: Expr| Step::Equal {
+        actual: call.clone().within(view),
+        expected,
+    };
     let (expected, actual) = (target.read(text), seen("{0}"));
     let printed = matches!(script.expected, Expected::Printed(_));
     if let Some(actual) = &actual {
@@ -42,7 +59,10 @@ pub fn judge(target: &Target, script: &Script, outcome: &Outcome) -> Verdict {
             return Verdict::Holds(equal("{0}", actual.clone()));
         }
     }
-    let shown = outcome.checks.iter().find(|it| it.view.ends_with("({0})") && target.read(&it.value) == Expr::text(text));
+    let shown = outcome
+        .checks
+        .iter()
+        .find(|it| it.view.ends_with("({0})") && target.read(&it.value) == Expr::text(text));
     if let Some(check) = shown {
         return Verdict::Holds(equal(&check.view, Expr::text(text)));
     }
@@ -51,13 +71,23 @@ pub fn judge(target: &Target, script: &Script, outcome: &Outcome) -> Verdict {
     let contradicted = match (&actual, &outcome.error) {
         _ if !plain || script.trust == Trust::None => false,
         (Some(actual), _) => {
-            let same_kind = std::mem::discriminant(actual) == std::mem::discriminant(&expected) || actual.number().and(expected.number()).is_some();
+            let same_kind = std::mem::discriminant(actual) == std::mem::discriminant(&expected)
+                || actual.number().and(expected.number()).is_some();
             (same_kind || script.trust == Trust::Full) && !looks_alike(target, actual, &expected)
         }
-        (None, Some(error)) => error.line > 0 && !error.lineage.iter().any(|it| ["ImportError", "OSError", "NotImplementedError"].contains(&it.as_str())),
+        (None, Some(error)) => {
+            error.line > 0
+                && !error.lineage.iter().any(|it| {
+                    ["ImportError", "OSError", "NotImplementedError"].contains(&it.as_str())
+                })
+        }
         (None, None) => matches!(outcome.end, End::Stuck | End::Died),
     };
-    if contradicted { Verdict::Fails(equal("{0}", expected)) } else { Verdict::Unclear }
+    if contradicted {
+        Verdict::Fails(equal("{0}", expected))
+    } else {
+        Verdict::Unclear
+    }
 }
 
 /// Whether two values differ only in how a person might have written them down.
@@ -71,17 +101,25 @@ fn looks_alike(target: &Target, actual: &Expr, written: &Expr) -> bool {
         }
         (Expr::Text(a) | Expr::Bytes(a), Expr::Text(b) | Expr::Bytes(b)) => a == b,
         (Expr::Text(text), other) | (other, Expr::Text(text)) => target.read(text) == *other,
-        (Expr::Bool(flag), Expr::Int(number)) | (Expr::Int(number), Expr::Bool(flag)) => i64::from(*flag) == *number,
+        (Expr::Bool(flag), Expr::Int(number)) | (Expr::Int(number), Expr::Bool(flag)) => {
+            i64::from(*flag) == *number
+        }
         (Expr::Code(code), Expr::Null) => code == target.dialect.spelling.omitted,
         // The value has a type of its own, such as a decimal or an enumeration's member.
         (Expr::Code(code), _) => !["undefined", "NaN"].contains(&code.as_str()),
         (Expr::Call(..) | Expr::Form(..), _) => true,
-        (Expr::Set(a), b) | (b, Expr::Set(a)) => b.items().is_some_and(|b| Expr::Set(a.clone()).agrees_with(&Expr::Set(b.to_vec()))),
+        (Expr::Set(a), b) | (b, Expr::Set(a)) => b
+            .items()
+            .is_some_and(|b| Expr::Set(a.clone()).agrees_with(&Expr::Set(b.to_vec()))),
         (Expr::Map(a), Expr::Map(b)) => {
-            a.len() == b.len() && a.iter().all(|(key, value)| b.iter().any(|(k, v)| alike(key, k) && alike(value, v)))
+            a.len() == b.len()
+                && a.iter()
+                    .all(|(key, value)| b.iter().any(|(k, v)| alike(key, k) && alike(value, v)))
         }
         // Parentheses around one value, without the comma that makes a tuple.
-        (Expr::Tuple(items), single) if items.len() == 1 && single.items().is_none() => alike(&items[0], single),
+        (Expr::Tuple(items), single) if items.len() == 1 && single.items().is_none() => {
+            alike(&items[0], single)
+        }
         _ => match (actual.items(), written.items()) {
             (Some(a), Some(b)) => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| alike(a, b)),
             _ => false,

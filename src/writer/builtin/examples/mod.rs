@@ -38,12 +38,27 @@ pub struct Example<'a> {
 /// Every example that can be read and run with certainty, in the order of the documents.
 pub fn run<'a>(target: &Target<'a>, lab: &mut Lab) -> Result<Vec<Example<'a>>> {
     let written = written(target);
-    let probes = written.iter().flat_map(|it| &it.readings).map(|script| script.probe(target)).collect();
+    let probes = written
+        .iter()
+        .flat_map(|it| &it.readings)
+        .map(|script| script.probe(target))
+        .collect();
     let mut outcomes = lab.probe(probes, Detail::Trace, STEPS)?.into_iter();
     let mut examples = Vec::new();
-    for Written { owner, in_source, readings } in written {
-        let mut judged = readings.into_iter().zip(outcomes.by_ref()).map(|(script, outcome)| (judge(target, &script, &outcome), script, outcome)).collect_vec();
-        let best = judged.iter().position(|(verdict, ..)| matches!(verdict, Verdict::Holds(_)));
+    for Written {
+        owner,
+        in_source,
+        readings,
+    } in written
+    {
+        let mut judged = readings
+            .into_iter()
+            .zip(outcomes.by_ref())
+            .map(|(script, outcome)| (judge(target, &script, &outcome), script, outcome))
+            .collect_vec();
+        let best = judged
+            .iter()
+            .position(|(verdict, ..)| matches!(verdict, Verdict::Holds(_)));
         judged.truncate(best.map_or(usize::MAX, |at| at + 1));
         let (holds, check, script, outcome) = match judged.pop() {
             Some((Verdict::Holds(check), script, outcome)) => (true, check, script, outcome),
@@ -52,9 +67,18 @@ pub fn run<'a>(target: &Target<'a>, lab: &mut Lab) -> Result<Vec<Example<'a>>> {
         };
         let function = subject(target, owner, &script, &outcome);
         let function = function.filter(|it| holds || in_source || !has_namesake(target, it));
-        examples.extend(function.map(|function| Example { function, script, outcome, holds, check }));
+        examples.extend(function.map(|function| Example {
+            function,
+            script,
+            outcome,
+            holds,
+            check,
+        }));
     }
-    let mut examples = examples.into_iter().unique_by(|it| (it.script.probe(target), it.holds)).collect_vec();
+    let mut examples = examples
+        .into_iter()
+        .unique_by(|it| (it.script.probe(target), it.holds))
+        .collect_vec();
     if !examples.is_empty() {
         keep_stable(target, &mut examples)?;
     }
@@ -70,16 +94,44 @@ struct Written<'a> {
 fn written<'a>(target: &Target<'a>) -> Vec<Written<'a>> {
     let brief = target.brief;
     let module = brief.module;
-    let names: BTreeSet<&str> = module.functions.iter().flat_map(|it| [Some(&it.name), it.owner.as_ref()]).flatten().map(String::as_str).collect();
-    let of_functions = module.functions.iter().filter_map(|it| Some((Some(it), true, &it.doc.as_ref()?.text)));
-    let of_module = module.definitions.iter().map(|it| &it.doc).chain([&module.doc]).flatten().map(|doc| (None, true, &doc.text));
+    let names: BTreeSet<&str> = module
+        .functions
+        .iter()
+        .flat_map(|it| [Some(&it.name), it.owner.as_ref()])
+        .flatten()
+        .map(String::as_str)
+        .collect();
+    let of_functions = module
+        .functions
+        .iter()
+        .filter_map(|it| Some((Some(it), true, &it.doc.as_ref()?.text)));
+    let of_module = module
+        .definitions
+        .iter()
+        .map(|it| &it.doc)
+        .chain([&module.doc])
+        .flatten()
+        .map(|doc| (None, true, &doc.text));
     let mentions = |text: &str| names.iter().any(|name| text.contains(&format!("{name}(")));
-    let elsewhere = brief.specs.texts.iter().filter(|it| mentions(&it.text) && !is_history(it.path.as_str())).map(|it| (None, false, &it.text));
+    let elsewhere = brief
+        .specs
+        .texts
+        .iter()
+        .filter(|it| mentions(&it.text) && !is_history(it.path.as_str()))
+        .map(|it| (None, false, &it.text));
     let documents = of_functions.chain(of_module).chain(elsewhere);
     let found = documents.flat_map(|(owner, in_source, text)| {
-        let finder = Finder { spelling: &target.dialect.spelling, knows: &|name| names.contains(name), owner };
+        let finder = Finder {
+            spelling: &target.dialect.spelling,
+            knows: &|name| names.contains(name),
+            owner,
+        };
         let scripts = script::scripts(target, &finder.statements(text));
-        scripts.into_iter().map(move |readings| Written { owner, in_source, readings })
+        scripts.into_iter().map(move |readings| Written {
+            owner,
+            in_source,
+            readings,
+        })
     });
     found.take(MAX_EXAMPLES).collect()
 }
@@ -87,42 +139,95 @@ fn written<'a>(target: &Target<'a>) -> Vec<Written<'a>> {
 /// Such a document shows how things used to be.
 fn is_history(path: &str) -> bool {
     let path = path.to_lowercase();
-    ["change", "history", "news", "release", "migrat", "upgrad"].iter().any(|it| path.contains(it))
+    ["change", "history", "news", "release", "migrat", "upgrad"]
+        .iter()
+        .any(|it| path.contains(it))
 }
 
 /// The function that an example is about: the one whose doc it is in, or the last that it calls.
-fn subject<'a>(target: &Target<'a>, owner: Option<&'a Function>, script: &Script, outcome: &Outcome) -> Option<&'a Function> {
-    let ran = |function: &&Function| outcome.arcs.iter().any(|(_, to)| u32::try_from(*to).is_ok_and(|it| function.body_lines.contains(&it)));
+fn subject<'a>(
+    target: &Target<'a>,
+    owner: Option<&'a Function>,
+    script: &Script,
+    outcome: &Outcome,
+) -> Option<&'a Function> {
+    let ran = |function: &&Function| {
+        outcome
+            .arcs
+            .iter()
+            .any(|(_, to)| u32::try_from(*to).is_ok_and(|it| function.body_lines.contains(&it)))
+    };
     let source = target.source(&script.call);
     let named_at = |function: &Function| {
-        let direct = read::top_level(&source).map(|(at, _)| at).filter(|at| source[*at..].starts_with(&function.name)).last();
-        (direct, source.contains(&function.name), function.name.starts_with("__") && !function.name.contains("init"))
+        let direct = read::top_level(&source)
+            .map(|(at, _)| at)
+            .filter(|at| source[*at..].starts_with(&function.name))
+            .last();
+        (
+            direct,
+            source.contains(&function.name),
+            function.name.starts_with("__") && !function.name.contains("init"),
+        )
     };
-    let called = target.callees.iter().filter_map(|it| it.function).filter(ran).max_by_key(|it| named_at(it));
-    owner.filter(|it| ran(it) || outcome.end == End::Died).or(called)
+    let called = target
+        .callees
+        .iter()
+        .filter_map(|it| it.function)
+        .filter(ran)
+        .max_by_key(|it| named_at(it));
+    owner
+        .filter(|it| ran(it) || outcome.end == End::Died)
+        .or(called)
 }
 
 /// Whether another source file defines the name, so that a README may mean that one.
 fn has_namesake(target: &Target, function: &Function) -> bool {
     let Brief { tree, module, .. } = target.brief;
     let name = function.owner.as_ref().unwrap_or(&function.name);
-    let definitions = ["def", "class", "function", "const"].map(|keyword| format!("{keyword} {name}"));
-    let defines = |text: &str| definitions.iter().any(|it| text.match_indices(it).any(|(at, _)| !text[at + it.len()..].starts_with(read::is_word)));
-    let others = tree.files().iter().filter(|path| **path != module.path && path.extension() == module.path.extension());
+    let definitions =
+        ["def", "class", "function", "const"].map(|keyword| format!("{keyword} {name}"));
+    let defines = |text: &str| {
+        definitions.iter().any(|it| {
+            text.match_indices(it)
+                .any(|(at, _)| !text[at + it.len()..].starts_with(read::is_word))
+        })
+    };
+    let others = tree
+        .files()
+        .iter()
+        .filter(|path| **path != module.path && path.extension() == module.path.extension());
     let mut sources = others.filter(|path| !(target.brief.language.tests.is_test_path)(path));
-    sources.any(|path| tree.read(path).ok().flatten().is_some_and(|text| defines(&text)))
+    sources.any(|path| {
+        tree.read(path)
+            .ok()
+            .flatten()
+            .is_some_and(|text| defines(&text))
+    })
 }
 
 /// Drops the examples whose result depends on the hash seed or the time zone.
 fn keep_stable(target: &Target, examples: &mut Vec<Example>) -> Result<()> {
     let hangs = |it: &Example| matches!(it.outcome.end, End::Stuck | End::Died);
     // Blaming the code takes more evidence.
-    let variations = if examples.iter().all(|it| it.holds) { 1..=2 } else { 1..=4 };
+    let variations = if examples.iter().all(|it| it.holds) {
+        1..=2
+    } else {
+        1..=4
+    };
     for variation in variations {
         let (mut lab, _) = Lab::open(target.brief, target.dialect, variation)?;
-        let probes = examples.iter().filter(|it| !hangs(it)).map(|it| it.script.probe(target)).collect();
+        let probes = examples
+            .iter()
+            .filter(|it| !hangs(it))
+            .map(|it| it.script.probe(target))
+            .collect();
         let mut again = lab.probe(probes, Detail::Result, STEPS)?.into_iter();
-        examples.retain(|it| hangs(it) || again.next().is_some_and(|again| again.end == it.outcome.end && again.checks == it.outcome.checks));
+        examples.retain(|it| {
+            hangs(it)
+                || again.next().is_some_and(|again| {
+                    again.end == it.outcome.end && again.checks == it.outcome.checks
+                })
+        });
     }
     Ok(())
 }
@@ -146,10 +251,19 @@ impl Example<'_> {
     /// Whether the module's test file already has this call, on its own or as a row of a table.
     pub fn is_in(&self, target: &Target, squeezed_tests: &str) -> bool {
         let mut innermost = &self.script.call;
-        while let Some(inner) = innermost.children().into_iter().find(|it| target.source(it).contains(&format!("{}(", self.function.name))) {
+        while let Some(inner) = innermost.children().into_iter().find(|it| {
+            target
+                .source(it)
+                .contains(&format!("{}(", self.function.name))
+        }) {
             innermost = inner;
         }
-        let arguments = innermost.children().into_iter().skip(1).map(|it| target.source(it)).join(",");
+        let arguments = innermost
+            .children()
+            .into_iter()
+            .skip(1)
+            .map(|it| target.source(it))
+            .join(",");
         let row = match self.expected() {
             Some(expected) => format!("{arguments},{}", target.source(expected)),
             None => format!("({arguments})"),
@@ -161,7 +275,11 @@ impl Example<'_> {
 
 /// Source without its layout and its choice of quotes.
 pub fn squeezed(source: &str) -> String {
-    source.replace(char::is_whitespace, "").replace('\'', "\"").replace(",)", ")").replace(",]", "]")
+    source
+        .replace(char::is_whitespace, "")
+        .replace('\'', "\"")
+        .replace(",)", ")")
+        .replace(",]", "]")
 }
 
 /// Names the arguments of the calls of `function`, so that they can head columns.
@@ -171,14 +289,26 @@ fn label(expr: &mut Expr, function: &Function) {
             return;
         };
         let last = name.rsplit(['.', ' ']).next();
-        if last == Some(&function.name) || (last == function.owner.as_deref() && naming::subject(function) == name.trim_start_matches("new ")) {
-            for (argument, parameter) in arguments.iter_mut().zip(&function.parameters).filter(|(it, _)| !it.keyword) {
-                argument.label = parameter.name.trim_matches(|c| !read::is_word(c)).to_owned();
+        if last == Some(&function.name)
+            || (last == function.owner.as_deref()
+                && naming::subject(function) == name.trim_start_matches("new "))
+        {
+            for (argument, parameter) in arguments
+                .iter_mut()
+                .zip(&function.parameters)
+                .filter(|(it, _)| !it.keyword)
+            {
+                argument.label = parameter
+                    .name
+                    .trim_matches(|c| !read::is_word(c))
+                    .to_owned();
             }
             return;
         }
     }
-    expr.children_mut().into_iter().for_each(|child| label(child, function));
+    expr.children_mut()
+        .into_iter()
+        .for_each(|child| label(child, function));
 }
 
 fn draft(examples: &[&Example]) -> Option<Draft> {
@@ -187,10 +317,22 @@ fn draft(examples: &[&Example]) -> Option<Draft> {
     for example in examples.iter().take(MAX_PER_TEST) {
         let scenario = example.scenario();
         // Reading an attribute changes nothing, so the next example can go on with the same objects.
-        let only_reads = |step: &Step| matches!(step, Step::Equal { actual: Expr::Code(_), .. });
+        let only_reads = |step: &Step| {
+            matches!(
+                step,
+                Step::Equal {
+                    actual: Expr::Code(_),
+                    ..
+                }
+            )
+        };
         let steps = &example.script.steps;
         match scenarios.last_mut() {
-            Some(last) if !steps.is_empty() && last.starts_with(steps) && last[steps.len()..].iter().all(only_reads) => {
+            Some(last)
+                if !steps.is_empty()
+                    && last.starts_with(steps)
+                    && last[steps.len()..].iter().all(only_reads) =>
+            {
                 last.extend(scenario.last().cloned());
             }
             _ => scenarios.push(scenario),
@@ -202,7 +344,12 @@ fn draft(examples: &[&Example]) -> Option<Draft> {
         (false, 1) => "gives the documented result",
         (false, _) => "gives the documented results",
     };
-    Some(Draft { subject: naming::subject(first.function), behaviour: behaviour.to_owned(), scenarios, frozen: false })
+    Some(Draft {
+        subject: naming::subject(first.function),
+        behaviour: behaviour.to_owned(),
+        scenarios,
+        frozen: false,
+    })
 }
 
 /// One test of these examples, which are all of one function.
@@ -215,5 +362,8 @@ pub fn candidate(target: &Target, examples: &[&Example]) -> Option<Candidate> {
 pub fn grouped<'e, 'a>(examples: &'e [Example<'a>]) -> Vec<Vec<&'e Example<'a>>> {
     let key = |it: &&Example| (it.holds, it.function.bytes.start);
     let groups = examples.iter().sorted_by_key(key).chunk_by(key);
-    groups.into_iter().map(|(_, group)| group.take(MAX_PER_TEST).collect()).collect()
+    groups
+        .into_iter()
+        .map(|(_, group)| group.take(MAX_PER_TEST).collect())
+        .collect()
 }

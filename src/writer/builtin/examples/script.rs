@@ -25,7 +25,11 @@ pub struct Script {
 impl Script {
     pub fn probe(&self, target: &Target) -> Probe {
         Probe {
-            steps: self.steps.iter().map(|it| it.source(&target.dialect.spelling)).collect(),
+            steps: self
+                .steps
+                .iter()
+                .map(|it| it.source(&target.dialect.spelling))
+                .collect(),
             call: target.source(&self.call),
             ..Probe::default()
         }
@@ -38,6 +42,7 @@ pub fn scripts(target: &Target, statements: &[Statement]) -> Vec<Vec<Script>> {
     let mut renames = BTreeMap::new();
     let mut earlier: Vec<(Step, bool)> = Vec::new();
     let mut all = Vec::new();
+    let mut reconfigured = false;
     for statement in statements {
         if note_import(target, &statement.code, &mut renames) {
             continue;
@@ -55,27 +60,80 @@ pub fn scripts(target: &Target, statements: &[Statement]) -> Vec<Vec<Script>> {
                 quote: statement.quote.clone(),
                 trust: statement.trust,
             };
-            let readings = [false, true].map(|with_examples| needed(target, &earlier, &code, with_examples));
-            let complete = readings[1].is_some();
+            let readings =
+                [false, true].map(|with_examples| needed(target, &earlier, &code, with_examples));
+            let complete = readings[1].is_some() && !reconfigured;
             let scripts = readings.into_iter().flatten().dedup().map(script);
-            all.push(scripts.map(|it| Script { trust: if complete { it.trust } else { Trust::None }, ..it }).collect());
+            all.push(
+                scripts
+                    .map(|it| Script {
+                        trust: if complete { it.trust } else { Trust::None },
+                        ..it
+                    })
+                    .collect(),
+            );
         }
+        reconfigured |= may_reconfigure(target, &earlier, &step, statement);
         earlier.push((step, statement.expected.is_some()));
     }
     all
 }
 
+/// Whether a statement may set something up for all that follow, as choosing a locale does. Such
+/// a one shows no value, and works on no object of the document's own.
+fn may_reconfigure(
+    target: &Target,
+    earlier: &[(Step, bool)],
+    step: &Step,
+    statement: &Statement,
+) -> bool {
+    let call = match (step, &statement.expected) {
+        (Step::Bind(name, call), _) if name.starts_with('_') => call,
+        (Step::Do(call), None) => call,
+        (Step::Do(call), Some(Expected::Value(shown))) if shown.starts_with('<') => call,
+        _ => return false,
+    };
+    let source = target.source(call);
+    let names = read::names(&source);
+    let is_local = earlier
+        .iter()
+        .any(|(step, _)| matches!(step, Step::Bind(it, _) if names.first() == Some(&it.as_str())));
+    let shows_nothing = statement.quote.starts_with(">>>")
+        && target
+            .brief
+            .module
+            .function(names.first().unwrap_or(&""))
+            .is_some_and(|it| target.body(it).contains("return "));
+    !is_local && !shows_nothing
+}
+
 fn step(target: &Target, code: &str) -> Step {
-    static BINDING: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:const |let |var )?([\w$]+) *= *([^=>].*)$"));
+    static BINDING: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"^(?:const |let |var )?([\w$]+) *= *([^=>].*)$"));
     match BINDING.captures(code) {
         Some(found) => Step::Bind(found[1].to_owned(), target.read(&found[2])),
         None => Step::Do(target.read(code)),
     }
 }
 
-fn needed(target: &Target, earlier: &[(Step, bool)], code: &str, with_examples: bool) -> Option<Vec<Step>> {
-    let bound = |name: &&str| earlier.iter().any(|(step, _)| matches!(step, Step::Bind(it, _) if it == name));
-    let variables = |source: &str| read::names(source).into_iter().filter(bound).map(str::to_owned).collect_vec();
+fn needed(
+    target: &Target,
+    earlier: &[(Step, bool)],
+    code: &str,
+    with_examples: bool,
+) -> Option<Vec<Step>> {
+    let bound = |name: &&str| {
+        earlier
+            .iter()
+            .any(|(step, _)| matches!(step, Step::Bind(it, _) if it == name))
+    };
+    let variables = |source: &str| {
+        read::names(source)
+            .into_iter()
+            .filter(bound)
+            .map(str::to_owned)
+            .collect_vec()
+    };
     let mut wanted: BTreeSet<String> = variables(code).into_iter().collect();
     let mut steps = Vec::new();
     for (step, is_example) in earlier.iter().rev() {
@@ -96,11 +154,28 @@ fn needed(target: &Target, earlier: &[(Step, bool)], code: &str, with_examples: 
 
 /// Notes what an import statement makes its names stand for. False for any other statement.
 fn note_import(target: &Target, code: &str, renames: &mut BTreeMap<String, String>) -> bool {
-    static WHOLE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:import (?:\* as )?([\w$]+) from|(?:const|let|var) ([\w$]+) = require\()"));
-    let words = code.split([' ', ',']).filter(|it| !it.is_empty()).collect_vec();
-    let is_module = |name: &str| target.api.names.get(name).is_some_and(|it| it.whole && it.module.is_some());
-    if let Some(name) = WHOLE.captures(code).and_then(|it| it.get(1).or(it.get(2))).map(|it| it.as_str()) {
-        renames.extend((!target.api.names.contains_key(name)).then(|| (name.to_owned(), String::new())));
+    static WHOLE: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"^(?:import (?:\* as )?([\w$]+) from|(?:const|let|var) ([\w$]+) = require\()")
+    });
+    let words = code
+        .split([' ', ','])
+        .filter(|it| !it.is_empty())
+        .collect_vec();
+    let is_module = |name: &str| {
+        target
+            .api
+            .names
+            .get(name)
+            .is_some_and(|it| it.whole && it.module.is_some())
+    };
+    if let Some(name) = WHOLE
+        .captures(code)
+        .and_then(|it| it.get(1).or(it.get(2)))
+        .map(|it| it.as_str())
+    {
+        renames.extend(
+            (!target.api.names.contains_key(name)).then(|| (name.to_owned(), String::new())),
+        );
         return true;
     }
     match words.as_slice() {
@@ -109,7 +184,11 @@ fn note_import(target: &Target, code: &str, renames: &mut BTreeMap<String, Strin
             renames.insert(alias.to_string(), meaning.to_owned());
         }
         ["from", module, "import", names @ ..] if is_module(module) => {
-            renames.extend(names.iter().map(|name| (name.to_string(), format!("{module}.{name}"))));
+            renames.extend(
+                names
+                    .iter()
+                    .map(|name| (name.to_string(), format!("{module}.{name}"))),
+            );
         }
         ["import" | "from", ..] => {}
         _ => return code.contains("= require("),
@@ -119,15 +198,28 @@ fn note_import(target: &Target, code: &str, renames: &mut BTreeMap<String, Strin
 
 /// `code` in the names that a test imports: `pkg.f(x)` becomes `f(x)`.
 fn localized(target: &Target, code: &str, renames: &BTreeMap<String, String>) -> String {
-    let is_package = |name: &str| target.brief.home.module.split(['.', '/']).contains(&name) || renames.get(name).is_some_and(String::is_empty);
-    let is_own = |name: &str| target.api.names.get(name).is_some_and(|it| it.module.is_none());
+    let is_package = |name: &str| {
+        target.brief.home.module.split(['.', '/']).contains(&name)
+            || renames.get(name).is_some_and(String::is_empty)
+    };
+    let is_own = |name: &str| {
+        target
+            .api
+            .names
+            .get(name)
+            .is_some_and(|it| it.module.is_none())
+    };
     let mut out = String::new();
     let mut copied = 0;
     for name in read::names(code) {
         let start = name.as_ptr().addr() - code.as_ptr().addr();
-        let path = code[start..].split(|c| !read::is_word(c) && c != '.').next().unwrap_or_default();
+        let path = code[start..]
+            .split(|c| !read::is_word(c) && c != '.')
+            .next()
+            .unwrap_or_default();
         let segments = path.split('.').collect_vec();
-        let own = (1..segments.len()).rfind(|at| segments[..*at].iter().all(|it| is_package(it)) && is_own(segments[*at]));
+        let own = (1..segments.len())
+            .rfind(|at| segments[..*at].iter().all(|it| is_package(it)) && is_own(segments[*at]));
         let (length, replacement) = match (own, renames.get(name)) {
             (Some(at), _) => (segments[..at].join(".").len() + 1, ""),
             (None, Some(meaning)) if !meaning.is_empty() => (name.len(), meaning.as_str()),

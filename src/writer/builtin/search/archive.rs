@@ -28,12 +28,21 @@ pub struct Found {
 }
 
 impl Found {
-    pub fn new(target: &Target, case: Case, probe: Probe, mut outcome: Outcome, stock: &Stock, kinds: &[Vec<Kind>]) -> Self {
+    pub fn new(
+        target: &Target,
+        case: Case,
+        probe: Probe,
+        mut outcome: Outcome,
+        stock: &Stock,
+        kinds: &[Vec<Kind>],
+    ) -> Self {
         let reads_clock = outcome.reads_clock;
         let longest = target.width() - 12;
         outcome.checks.retain(|check| {
-            let unwieldy = |part: &Expr| part.children().is_empty() && target.source(part).len() > longest;
-            let fits = check.value.len() <= longest || (check.value.len() < 400 && !target.read(&check.value).any(&unwieldy));
+            let unwieldy =
+                |part: &Expr| part.children().is_empty() && target.source(part).len() > longest;
+            let fits = check.value.len() <= longest
+                || (check.value.len() < 400 && !target.read(&check.value).any(&unwieldy));
             fits && (!reads_clock || is_timeless(target, &probe, check))
         });
         let mut found = Self {
@@ -53,14 +62,27 @@ impl Found {
         let mut misfits = Vec::new();
         let mut options = 0;
         for invocation in case.invocations() {
-            let parameters = target.callees[invocation.callee].parameters.iter().zip(&kinds[invocation.callee]);
+            let parameters = target.callees[invocation.callee]
+                .parameters
+                .iter()
+                .zip(&kinds[invocation.callee]);
             for ((parameter, kind), value) in parameters.zip(&invocation.values) {
                 options += u32::from(value.is_some() && parameter.default.is_some());
-                misfits.extend(value.iter().filter(|value| !kind.admits(value)).map(|_| parameter));
+                misfits.extend(
+                    value
+                        .iter()
+                        .filter(|value| !kind.admits(value))
+                        .map(|_| parameter),
+                );
             }
         }
         self.odd = !misfits.is_empty();
-        let results: usize = outcome.checks.iter().take(1).map(|it| it.value.len() / 16).sum();
+        let results: usize = outcome
+            .checks
+            .iter()
+            .take(1)
+            .map(|it| it.value.len() / 16)
+            .sum();
         self.cost = case.values().map(|value| stock.weight(value)).sum::<u32>()
             + 4 * options
             + 6 * case.before.len() as u32
@@ -70,14 +92,29 @@ impl Found {
         let compiles = !(declared && (target.dialect.checks_types)(&target.brief.module.path));
         // A date that is in the future today will not always be.
         let dated = outcome.reads_clock && case.values().any(|value| value.any(&is_date));
-        self.usable = compiles && !dated && misfits.len() <= 1 && match &outcome.error {
-            None => outcome.end == End::Returned && !outcome.checks.is_empty() && (!declared || outcome.recovered),
-            Some(error) => {
-                let promised = || target.callees[case.call.callee].promises.iter().any(|it| it.class == error.class);
-                let named = !["Exception", "BaseException"].contains(&error.class.as_str()) || error.lineage.first() == Some(&error.class);
-                !outcome.reads_clock && named && (error.deliberate || (!self.odd && error.line > 0 && promised()))
-            }
-        };
+        self.usable = compiles
+            && !dated
+            && misfits.len() <= 1
+            && match &outcome.error {
+                None => {
+                    outcome.end == End::Returned
+                        && !outcome.checks.is_empty()
+                        && (!declared || outcome.recovered)
+                }
+                Some(error) => {
+                    let promised = || {
+                        target.callees[case.call.callee]
+                            .promises
+                            .iter()
+                            .any(|it| it.class == error.class)
+                    };
+                    let named = !["Exception", "BaseException"].contains(&error.class.as_str())
+                        || error.lineage.first() == Some(&error.class);
+                    !outcome.reads_clock
+                        && named
+                        && (error.deliberate || (!self.odd && error.line > 0 && promised()))
+                }
+            };
     }
 
     pub fn callee(&self) -> usize {
@@ -85,13 +122,18 @@ impl Found {
     }
 
     pub fn lines(&self) -> impl Iterator<Item = u32> + '_ {
-        self.outcome.arcs.iter().filter_map(|(_, to)| u32::try_from(*to).ok()).filter(|line| *line > 0)
+        self.outcome
+            .arcs
+            .iter()
+            .filter_map(|(_, to)| u32::try_from(*to).ok())
+            .filter(|line| *line > 0)
     }
 
     fn features(&self) -> impl Iterator<Item = (usize, bool, Feature)> + '_ {
         let arcs = self.outcome.arcs.iter().copied().map(Feature::Arc);
         let marks = self.outcome.marks.iter().copied().map(Feature::Mark);
-        arcs.chain(marks).map(|feature| (self.callee(), self.usable, feature))
+        arcs.chain(marks)
+            .map(|feature| (self.callee(), self.usable, feature))
     }
 }
 
@@ -102,8 +144,17 @@ fn is_timeless(target: &Target, probe: &Probe, check: &Check) -> bool {
         _ => return false,
     };
     let mut sources = probe.setup.iter().chain(&probe.steps).chain([&probe.call]);
-    let is_word = |source: &String| source.split(|c| "(),= ".contains(c)).any(|word| word == given);
-    let fixed = given.starts_with('"') && given.len() > 2 && probe.setup.iter().any(|it| it.contains(given.trim_matches('"')));
+    let is_word = |source: &String| {
+        source
+            .split(|c| "(),= ".contains(c))
+            .any(|word| word == given)
+    };
+    let fixed = given.starts_with('"')
+        && given.len() > 2
+        && probe
+            .setup
+            .iter()
+            .any(|it| it.contains(given.trim_matches('"')));
     check.view.starts_with("{0}.") && (sources.any(is_word) || fixed)
 }
 
@@ -131,7 +182,9 @@ pub struct Archive {
 impl Archive {
     pub fn is_news(&self, found: &Found) -> bool {
         let beats = |at: &usize| self.found[*at].odd && !found.odd;
-        found.features().any(|key| self.best.get(&key).is_none_or(beats))
+        found
+            .features()
+            .any(|key| self.best.get(&key).is_none_or(beats))
     }
 
     /// Says whether the case reached anything new.
@@ -157,7 +210,12 @@ impl Archive {
     /// Judges a callee's cases again, after the beliefs about its parameters have changed.
     pub fn reassess(&mut self, callee: usize, target: &Target, stock: &Stock, kinds: &[Vec<Kind>]) {
         self.best.retain(|(it, ..), _| *it != callee);
-        for at in self.found.iter().positions(|it| it.callee() == callee).collect_vec() {
+        for at in self
+            .found
+            .iter()
+            .positions(|it| it.callee() == callee)
+            .collect_vec()
+        {
             self.found[at].assess(target, stock, kinds);
             self.enter(at);
         }
@@ -170,7 +228,9 @@ impl Archive {
     /// The cases of a callee that are worth varying.
     pub fn parents(&self, callee: usize) -> Vec<&Found> {
         let first = Feature::Arc((i32::MIN, i32::MIN));
-        let best = self.best.range((callee, false, first)..(callee + 1, false, first));
+        let best = self
+            .best
+            .range((callee, false, first)..(callee + 1, false, first));
         let parents = best.map(|(_, at)| *at).unique().map(|at| &self.found[at]);
         parents.filter(|it| !it.odd || it.usable).collect()
     }

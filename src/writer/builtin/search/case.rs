@@ -24,10 +24,14 @@ pub struct Invocation {
 impl Invocation {
     fn arguments(&self, target: &Target) -> Vec<Argument> {
         let parameters = &target.callees[self.callee].parameters;
-        let given = |at: usize| self.values[at].as_ref().is_some_and(|value| {
-            parameters[at].passing != Passing::Rest || value.size() != Some(0)
-        });
-        let needs_position = |at: usize| given(at) && matches!(parameters[at].passing, Passing::Position | Passing::Rest);
+        let given = |at: usize| {
+            self.values[at].as_ref().is_some_and(|value| {
+                parameters[at].passing != Passing::Rest || value.size() != Some(0)
+            })
+        };
+        let needs_position = |at: usize| {
+            given(at) && matches!(parameters[at].passing, Passing::Position | Passing::Rest)
+        };
         let last_positional = (0..parameters.len()).rfind(|at| needs_position(*at));
         let mut arguments = Vec::new();
         for (at, (parameter, value)) in parameters.iter().zip(&self.values).enumerate() {
@@ -39,7 +43,11 @@ impl Invocation {
             match (parameter.passing, value) {
                 (Passing::Rest, Some(values)) => {
                     let values = values.items().unwrap_or_default();
-                    arguments.extend(values.iter().map(|value| named(&parameter.name, false, value)));
+                    arguments.extend(
+                        values
+                            .iter()
+                            .map(|value| named(&parameter.name, false, value)),
+                    );
                 }
                 (Passing::Keywords, Some(Expr::Map(pairs))) => {
                     arguments.extend(pairs.iter().filter_map(|(key, value)| match key {
@@ -50,7 +58,11 @@ impl Invocation {
                 (Passing::Rest | Passing::Keywords, _) => {}
                 (passing, Some(value)) => {
                     let option = parameter.is_optional() && !positional;
-                    arguments.push(named(&parameter.name, passing == Passing::Keyword || option, value));
+                    arguments.push(named(
+                        &parameter.name,
+                        passing == Passing::Keyword || option,
+                        value,
+                    ));
                 }
                 (_, None) if positional => {
                     let default = parameter.default.clone().filter(Expr::is_literal);
@@ -69,8 +81,14 @@ impl Invocation {
         let receiver = receiver.map(|it| Argument::new(target.variable(class), it.clone()));
         let arguments = self.arguments(target);
         match (&entry.form, receiver) {
-            (Some(form), receiver) => Expr::Form(form.clone(), receiver.into_iter().chain(arguments).collect()),
-            (None, Some(it)) => Expr::Call(Box::new(Expr::Form(entry.callee.clone(), vec![it])), arguments),
+            (Some(form), receiver) => Expr::Form(
+                form.clone(),
+                receiver.into_iter().chain(arguments).collect(),
+            ),
+            (None, Some(it)) => Expr::Call(
+                Box::new(Expr::Form(entry.callee.clone(), vec![it])),
+                arguments,
+            ),
             (None, None) => Expr::Call(Box::new(Expr::code(&entry.callee)), arguments),
         }
     }
@@ -83,12 +101,16 @@ impl Case {
 
     /// The receiver and every argument.
     pub fn values(&self) -> impl Iterator<Item = &Expr> {
-        self.receiver.iter().chain(self.invocations().flat_map(|it| it.values.iter().flatten()))
+        self.receiver
+            .iter()
+            .chain(self.invocations().flat_map(|it| it.values.iter().flatten()))
     }
 
     pub fn values_mut(&mut self) -> impl Iterator<Item = &mut Expr> {
         let invocations = self.before.iter_mut().chain([&mut self.call]);
-        self.receiver.iter_mut().chain(invocations.flat_map(|it| it.values.iter_mut().flatten()))
+        self.receiver
+            .iter_mut()
+            .chain(invocations.flat_map(|it| it.values.iter_mut().flatten()))
     }
 
     /// The statements that lead up to the call, and the call. The receiver and the arguments that
@@ -98,20 +120,39 @@ impl Case {
         let mut steps = Vec::new();
         let mut receiver = self.receiver.clone();
         let name = target.variable(callee.entry.receiver.as_deref().unwrap_or_default());
-        let assigns = callee.entry.form.as_ref().is_some_and(|it| it.contains(" = ") || it.starts_with("del "));
-        if let Some(value) = receiver.as_mut().filter(|_| named(&name) || assigns || !self.before.is_empty()) {
-            steps.push(Step::Bind(name.clone(), std::mem::replace(value, Expr::code(&name))));
+        let assigns = callee
+            .entry
+            .form
+            .as_ref()
+            .is_some_and(|it| it.contains(" = ") || it.starts_with("del "));
+        if let Some(value) = receiver
+            .as_mut()
+            .filter(|_| named(&name) || assigns || !self.before.is_empty())
+        {
+            steps.push(Step::Bind(
+                name.clone(),
+                std::mem::replace(value, Expr::code(&name)),
+            ));
         }
-        steps.extend(self.before.iter().map(|it| Step::Do(it.expr(target, receiver.as_ref()))));
+        steps.extend(
+            self.before
+                .iter()
+                .map(|it| Step::Do(it.expr(target, receiver.as_ref()))),
+        );
         let mut call = self.call.clone();
         for (parameter, value) in callee.parameters.iter().zip(&mut call.values) {
             let spread = matches!(parameter.passing, Passing::Rest | Passing::Keywords);
-            let Some(value @ (Expr::List(_) | Expr::Map(_) | Expr::Set(_) | Expr::Call(..))) = value else {
+            let Some(value @ (Expr::List(_) | Expr::Map(_) | Expr::Set(_) | Expr::Call(..))) =
+                value
+            else {
                 continue;
             };
             let variable = target.variable(&parameter.name);
             if !spread && variable != name && named(&variable) {
-                steps.push(Step::Bind(variable.clone(), std::mem::replace(value, Expr::Code(variable))));
+                steps.push(Step::Bind(
+                    variable.clone(),
+                    std::mem::replace(value, Expr::Code(variable)),
+                ));
             }
         }
         (steps, call.expr(target, receiver.as_ref()))
@@ -124,8 +165,15 @@ impl Case {
             _ => None,
         });
         // Building the objects is their constructors' behaviour, and not this callee's.
-        let (setup, traced): (Vec<_>, Vec<_>) = steps.iter().partition(|step| matches!(step, Step::Bind(..)));
-        let sources = |steps: Vec<&Step>| steps.iter().map(|it| it.source(&target.dialect.spelling)).collect_vec();
+        let (setup, traced): (Vec<_>, Vec<_>) = steps
+            .iter()
+            .partition(|step| matches!(step, Step::Bind(..)));
+        let sources = |steps: Vec<&Step>| {
+            steps
+                .iter()
+                .map(|it| it.source(&target.dialect.spelling))
+                .collect_vec()
+        };
         Probe {
             setup: sources(setup),
             steps: sources(traced),

@@ -48,11 +48,22 @@ impl Inventor<'_> {
             Kind::list(Kind::list(Kind::Int)),
             pairs,
         ];
-        let own = self.target.callees.iter().filter_map(|it| it.entry.constructs.clone());
+        let own = self
+            .target
+            .callees
+            .iter()
+            .filter_map(|it| it.entry.constructs.clone());
         let standard = ["date", "timedelta", "Date"].map(String::from);
-        let classes = own.chain(standard).filter(|class| self.stock.objects.contains_key(class)).map(Kind::Object);
+        let classes = own
+            .chain(standard)
+            .filter(|class| self.stock.objects.contains_key(class))
+            .map(Kind::Object);
         let classes = classes.collect_vec();
-        plain.into_iter().chain(classes.clone()).chain(classes.into_iter().take(3).map(Kind::list)).collect()
+        plain
+            .into_iter()
+            .chain(classes.clone())
+            .chain(classes.into_iter().take(3).map(Kind::list))
+            .collect()
     }
 
     pub fn value(&mut self, kind: &Kind, name: &str, depth: usize) -> Option<Expr> {
@@ -60,7 +71,11 @@ impl Inventor<'_> {
             return None;
         }
         if depth == 0 && *kind != Kind::Any && self.one_in(4) {
-            let passed = self.stock.passed.get(name).and_then(|values| self.pick(values));
+            let passed = self
+                .stock
+                .passed
+                .get(name)
+                .and_then(|values| self.pick(values));
             if let Some(value) = passed.filter(|value| kind.admits(value)) {
                 return Some(value);
             }
@@ -69,7 +84,8 @@ impl Inventor<'_> {
             Kind::Any => {
                 let guess = match by_name(self.target, name) {
                     Kind::Any => None,
-                    guess => Some(guess).filter(|it| depth == 1 && !matches!(it, Kind::List(_) | Kind::Map(..))),
+                    guess => Some(guess)
+                        .filter(|it| depth == 1 && !matches!(it, Kind::List(_) | Kind::Map(..))),
                 };
                 let kind = guess.or_else(|| self.pick(&[Kind::Int, Kind::Text]))?;
                 self.value(&kind, name, depth + 1)?
@@ -77,17 +93,46 @@ impl Inventor<'_> {
             Kind::Null => Expr::Null,
             Kind::Bool => Expr::Bool(self.rng.bool()),
             Kind::Int => Expr::Int(self.int(depth)),
+            Kind::Float if depth == 0 && self.stock.minds_infinity && self.one_in(5) => {
+                Expr::code(self.pick(self.target.dialect.non_finite)?)
+            }
             Kind::Float => Expr::Float(self.float()),
             Kind::Text => Expr::Text(self.text(name, depth)),
             Kind::Bytes => Expr::Bytes(self.text(name, depth).replace(|c: char| !c.is_ascii(), "")),
             Kind::List(item) => Expr::List(self.items(item, name, depth)),
-            Kind::Set(item) => Expr::Set(self.items(item, name, depth).into_iter().unique_by(|it| format!("{it:?}")).collect()),
-            Kind::Tuple(kinds) => Expr::Tuple(kinds.iter().map(|it| self.value(it, "", depth + 1)).collect::<Option<_>>()?),
+            Kind::Set(item) => Expr::Set(
+                self.items(item, name, depth)
+                    .into_iter()
+                    .unique_by(|it| format!("{it:?}"))
+                    .collect(),
+            ),
+            Kind::Tuple(kinds) => Expr::Tuple(
+                kinds
+                    .iter()
+                    .map(|it| self.value(it, "", depth + 1))
+                    .collect::<Option<_>>()?,
+            ),
             Kind::Map(keys, values) => {
-                let keys = self.items(if **keys == Kind::Any { &Kind::Text } else { keys }, "", depth);
-                let keys = keys.into_iter().unique_by(|it| format!("{it:?}")).take(3).collect_vec();
+                let keys = self.items(
+                    if **keys == Kind::Any {
+                        &Kind::Text
+                    } else {
+                        keys
+                    },
+                    "",
+                    depth,
+                );
+                let keys = keys
+                    .into_iter()
+                    .unique_by(|it| format!("{it:?}"))
+                    .take(3)
+                    .collect_vec();
                 let values = self.uniform(values);
-                Expr::Map(keys.into_iter().filter_map(|key| Some((key, self.value(&values, "", depth + 1)?))).collect())
+                Expr::Map(
+                    keys.into_iter()
+                        .filter_map(|key| Some((key, self.value(&values, "", depth + 1)?)))
+                        .collect(),
+                )
             }
             Kind::Record(fields) => {
                 let share = self.rng.u32(1..=3);
@@ -105,13 +150,19 @@ impl Inventor<'_> {
             Kind::Object(class) => {
                 let instances = self.stock.objects.get(class)?;
                 // The earlier ones are the simpler.
-                let among = self.rng.usize(..=instances.len()).max(4).min(instances.len());
+                let among = self
+                    .rng
+                    .usize(..=instances.len())
+                    .max(4)
+                    .min(instances.len());
                 self.pick(&instances[..among])?
             }
             Kind::Union(options) => {
                 let mut options = options.iter().collect_vec();
                 self.rng.shuffle(&mut options);
-                options.into_iter().find_map(|option| self.value(option, name, depth))?
+                options
+                    .into_iter()
+                    .find_map(|option| self.value(option, name, depth))?
             }
         })
     }
@@ -128,18 +179,29 @@ impl Inventor<'_> {
 
     fn items(&mut self, kind: &Kind, name: &str, depth: usize) -> Vec<Expr> {
         let kind = self.uniform(kind);
-        let sizes: &[usize] = if depth == 0 { &[0, 1, 2, 2, 3, 3, 3, 4, 5, 6] } else { &[0, 1, 2, 2, 2, 3] };
+        let sizes: &[usize] = if depth == 0 {
+            &[0, 1, 2, 2, 3, 3, 3, 4, 5, 6]
+        } else {
+            &[0, 1, 2, 2, 2, 3]
+        };
         let size = self.pick(sizes).unwrap_or_default();
-        (0..size).filter_map(|_| self.value(&kind, name, depth + 1)).collect()
+        (0..size)
+            .filter_map(|_| self.value(&kind, name, depth + 1))
+            .collect()
     }
 
     pub fn constant(&mut self, wanted: fn(&Expr) -> bool) -> Option<Expr> {
-        let constants = self.stock.constants[self.callee].iter().filter(|it| wanted(it));
+        let constants = self.stock.constants[self.callee]
+            .iter()
+            .filter(|it| wanted(it));
         self.pick(&constants.collect_vec()).cloned()
     }
 
     fn int(&mut self, depth: usize) -> i64 {
-        let near = self.one_in(4).then(|| self.constant(|it| matches!(it, Expr::Int(_)))).flatten();
+        let near = self
+            .one_in(4)
+            .then(|| self.constant(|it| matches!(it, Expr::Int(_))))
+            .flatten();
         match near {
             Some(Expr::Int(constant)) => constant.saturating_add(self.rng.i64(-1..=1)),
             _ if depth > 0 && !self.one_in(4) => self.rng.i64(1..10),
@@ -151,20 +213,35 @@ impl Inventor<'_> {
     }
 
     fn float(&mut self) -> f64 {
-        let constant = self.one_in(4).then(|| self.constant(|it| it.number().is_some())).flatten();
-        constant.and_then(|it| it.number()).or_else(|| self.pick(FLOATS)).unwrap_or_default()
+        let constant = self
+            .one_in(4)
+            .then(|| self.constant(|it| it.number().is_some()))
+            .flatten();
+        constant
+            .and_then(|it| it.number())
+            .or_else(|| self.pick(FLOATS))
+            .unwrap_or_default()
     }
 
     fn text(&mut self, name: &str, depth: usize) -> String {
-        let function = self.target.callees[self.callee].entry.function.to_lowercase();
+        let function = self.target.callees[self.callee]
+            .entry
+            .function
+            .to_lowercase();
         let name = name.to_lowercase();
-        let theme = [&name, &function].into_iter().find_map(|it| THEMES.iter().find(|(word, _)| it.contains(word)));
+        let theme = [&name, &function]
+            .into_iter()
+            .find_map(|it| THEMES.iter().find(|(word, _)| it.contains(word)));
         let pool = match theme {
             Some((_, texts)) if self.rng.bool() => texts,
             _ if depth > 0 && !self.one_in(4) => WORDS,
             _ => TEXTS,
         };
-        match self.one_in(3).then(|| self.constant(|it| matches!(it, Expr::Text(_)))).flatten() {
+        match self
+            .one_in(3)
+            .then(|| self.constant(|it| matches!(it, Expr::Text(_))))
+            .flatten()
+        {
             Some(Expr::Text(constant)) => constant,
             _ => self.pick(pool).unwrap_or_default().to_owned(),
         }
@@ -172,16 +249,27 @@ impl Inventor<'_> {
 
     fn callable(&mut self, arity: Option<usize>, name: &str) -> Option<Expr> {
         let callables = &self.target.dialect.callables;
-        let asks = ["pred", "test", "cond", "filter", "check"].iter().any(|it| name.contains(it));
+        let asks = ["pred", "test", "cond", "filter", "check"]
+            .iter()
+            .any(|it| name.contains(it));
         let arity = arity.or_else(|| self.pick(&[0, 1, 1, 1, 1, 2]))?.min(2);
         let tests = asks || (arity == 1 && self.one_in(4));
-        self.pick(if tests { callables.predicates } else { callables.by_arity[arity] }).map(Expr::code)
+        self.pick(if tests {
+            callables.predicates
+        } else {
+            callables.by_arity[arity]
+        })
+        .map(Expr::code)
     }
 
     /// With `trial`, undeclared parameters get kinds other than the believed ones.
     pub fn invocation(&mut self, callee: usize, trial: bool) -> Option<Invocation> {
         let parameters = &self.target.callees[callee].parameters;
-        let trials = if trial { self.trial_kinds() } else { Vec::new() };
+        let trials = if trial {
+            self.trial_kinds()
+        } else {
+            Vec::new()
+        };
         let shared = self.pick(&trials).filter(|_| self.rng.bool());
         let options = parameters.iter().filter(|it| it.is_optional()).count() as u32;
         let odds = if self.one_in(4) { 2 } else { options + 1 };
@@ -192,14 +280,23 @@ impl Inventor<'_> {
                 continue;
             }
             let open = believed.is_vague() || (!parameter.declared && self.one_in(3));
-            let tried = shared.clone().or_else(|| self.pick(&trials)).filter(|_| open);
+            let tried = shared
+                .clone()
+                .or_else(|| self.pick(&trials))
+                .filter(|_| open);
             let kind = match (tried, parameter.passing, believed) {
                 (Some(kind), Passing::Rest, _) => Kind::list(kind),
                 (Some(kind), _, Kind::Any) | (Some(kind @ Kind::List(_)), _, Kind::List(_)) => kind,
-                (Some(kind), passing, _) if !parameter.declared && passing != Passing::Keywords => kind,
+                (Some(kind), passing, _) if !parameter.declared && passing != Passing::Keywords => {
+                    kind
+                }
                 _ => believed.clone(),
             };
-            let value = self.value(&kind, &parameter.name, usize::from(parameter.passing == Passing::Rest));
+            let value = self.value(
+                &kind,
+                &parameter.name,
+                usize::from(parameter.passing == Passing::Rest),
+            );
             if value.is_none() && !parameter.is_optional() {
                 return None;
             }
@@ -226,12 +323,26 @@ impl Inventor<'_> {
     fn prepare(&mut self, case: &mut Case) -> Option<()> {
         let callees = &self.target.callees;
         let class = &callees[case.call.callee].entry.receiver;
-        let mutators = self.mutators.iter().filter(|it| callees[**it].entry.receiver == *class).collect_vec();
-        let mutator = *self.pick(&mutators).filter(|_| case.before.len() < MAX_BEFORE)?;
+        let mutators = self
+            .mutators
+            .iter()
+            .filter(|it| callees[**it].entry.receiver == *class)
+            .collect_vec();
+        let mutator = *self
+            .pick(&mutators)
+            .filter(|_| case.before.len() < MAX_BEFORE)?;
         let mut step = self.invocation(mutator, false)?;
-        let earlier = case.invocations().flat_map(|it| it.values.iter().flatten()).cloned().collect_vec();
+        let earlier = case
+            .invocations()
+            .flat_map(|it| it.values.iter().flatten())
+            .cloned()
+            .collect_vec();
         for (value, kind) in step.values.iter_mut().zip(&self.kinds[mutator]) {
-            if let Some(shared) = earlier.iter().find(|it| kind.admits(it)).filter(|_| self.rng.bool()) {
+            if let Some(shared) = earlier
+                .iter()
+                .find(|it| kind.admits(it))
+                .filter(|_| self.rng.bool())
+            {
                 *value = Some(shared.clone());
             }
         }
@@ -245,14 +356,21 @@ impl Inventor<'_> {
         let parameters = &self.target.callees[callee].parameters;
         match self.rng.u32(..10) {
             0 if case.receiver.is_some() => self.prepare(&mut case)?,
-            1 | 2 if case.receiver.is_some() => case.receiver = self.case(case.call.clone())?.receiver,
+            1 | 2 if case.receiver.is_some() => {
+                case.receiver = self.case(case.call.clone())?.receiver
+            }
             3..=5 if !parameters.is_empty() => {
                 let at = self.rng.usize(..parameters.len());
                 let kind = &self.kinds[callee][at];
                 // Equal arguments are a boundary of their own.
-                let twin = self.pick(&case.values().collect_vec()).filter(|it| kind.admits(it) && self.one_in(5));
-                let value = twin.cloned().or_else(|| self.value(kind, &parameters[at].name, 0))?;
-                case.call.values[at] = Some(value).filter(|it| Some(it) != parameters[at].default.as_ref());
+                let twin = self
+                    .pick(&case.values().collect_vec())
+                    .filter(|it| kind.admits(it) && self.one_in(5));
+                let value = twin
+                    .cloned()
+                    .or_else(|| self.value(kind, &parameters[at].name, 0))?;
+                case.call.values[at] =
+                    Some(value).filter(|it| Some(it) != parameters[at].default.as_ref());
             }
             _ => {
                 let mut values = case.values_mut().collect_vec();
@@ -270,12 +388,25 @@ impl Inventor<'_> {
             Expr::Bool(flag) => *flag = !*flag,
             Expr::Int(number) => {
                 let other = self.int(0);
-                let near = [number.checked_add(1)?, number.checked_sub(1)?, -*number, number.checked_mul(10)?, other, other];
+                let near = [
+                    number.checked_add(1)?,
+                    number.checked_sub(1)?,
+                    -*number,
+                    number.checked_mul(10)?,
+                    other,
+                    other,
+                ];
                 *number = self.pick(&near)?;
             }
             Expr::Float(number) => {
                 let other = self.float();
-                *number = self.pick(&[-*number, tidy(*number * 10.0), tidy(*number / 10.0), number.round(), other])?;
+                *number = self.pick(&[
+                    -*number,
+                    tidy(*number * 10.0),
+                    tidy(*number / 10.0),
+                    number.round(),
+                    other,
+                ])?;
             }
             Expr::Text(text) => *text = self.reword(text)?,
             Expr::List(items) if !descend && !items.is_empty() => {
@@ -288,7 +419,11 @@ impl Inventor<'_> {
             }
             Expr::Map(pairs) => self.nudge(&mut self.rng.clone().choice(pairs.iter_mut())?.1)?,
             other => {
-                let mut parts = other.children_mut().into_iter().filter(|it| !matches!(it, Expr::Code(_))).collect_vec();
+                let mut parts = other
+                    .children_mut()
+                    .into_iter()
+                    .filter(|it| !matches!(it, Expr::Code(_)))
+                    .collect_vec();
                 let at = self.rng.choice(0..parts.len())?;
                 self.nudge(parts[at])?;
             }
@@ -301,9 +436,14 @@ impl Inventor<'_> {
             Some(Expr::Text(constant)) if !self.one_in(3) => constant,
             _ => self.text("", 1),
         };
-        let edges = text.char_indices().filter(|(_, c)| !c.is_alphanumeric()).flat_map(|(at, c)| [at, at + c.len_utf8()]);
+        let edges = text
+            .char_indices()
+            .filter(|(_, c)| !c.is_alphanumeric())
+            .flat_map(|(at, c)| [at, at + c.len_utf8()]);
         let (head, tail) = text.split_at(self.pick(&edges.chain([0, text.len()]).collect_vec())?);
-        let word_end = tail.find(|c: char| !c.is_alphanumeric()).unwrap_or(tail.len());
+        let word_end = tail
+            .find(|c: char| !c.is_alphanumeric())
+            .unwrap_or(tail.len());
         Some(match self.rng.u32(..9) {
             0 => text.to_uppercase(),
             1 => piece,
@@ -318,5 +458,9 @@ impl Inventor<'_> {
 
 /// Without the noise that arithmetic leaves in the last digits.
 pub fn tidy(number: f64) -> f64 {
-    format!("{number:.9e}").parse().ok().filter(|it: &f64| it.is_finite()).unwrap_or_default()
+    format!("{number:.9e}")
+        .parse()
+        .ok()
+        .filter(|it: &f64| it.is_finite())
+        .unwrap_or_default()
 }

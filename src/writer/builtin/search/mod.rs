@@ -73,18 +73,32 @@ impl<'a> Search<'a> {
         let believed = |(callee, seeds): (&super::target::Callee, &Vec<case::Invocation>)| {
             let kind = |(at, parameter): (usize, &super::parameters::Parameter)| {
                 // One call is enough to show a type, but may be a test of a wrong one.
-                let passed = seeds.iter().filter_map(|seed| seed.values[at].as_ref()).map(Kind::of).collect_vec();
-                let usual = passed.iter().filter(|it| **it != Kind::Null).max_by_key(|kind| passed.iter().filter(|it| it == kind).count());
+                let passed = seeds
+                    .iter()
+                    .filter_map(|seed| seed.values[at].as_ref())
+                    .map(Kind::of)
+                    .collect_vec();
+                let usual = passed
+                    .iter()
+                    .filter(|it| **it != Kind::Null)
+                    .max_by_key(|kind| passed.iter().filter(|it| it == kind).count());
                 match usual {
                     Some(usual) if parameter.kind.is_vague() => usual.clone(),
-                    Some(usual) if !parameter.declared && parameter.default.is_none() => usual.clone(),
+                    Some(usual) if !parameter.declared && parameter.default.is_none() => {
+                        usual.clone()
+                    }
                     _ => parameter.kind.clone(),
                 }
             };
             callee.parameters.iter().enumerate().map(kind).collect()
         };
         Self {
-            kinds: target.callees.iter().zip(&stock.seeds).map(believed).collect(),
+            kinds: target
+                .callees
+                .iter()
+                .zip(&stock.seeds)
+                .map(believed)
+                .collect(),
             progress: target.callees.iter().map(|_| Progress::default()).collect(),
             archive: Archive::default(),
             mutators: Vec::new(),
@@ -96,16 +110,27 @@ impl<'a> Search<'a> {
     }
 
     /// Explores the `wanted` callees with about `budget` probes. `open` holds the lines to reach.
-    pub fn run(mut self, lab: &mut Lab, wanted: &BTreeSet<usize>, open: &BTreeSet<u32>, budget: usize) -> Result<Harvest> {
+    pub fn run(
+        mut self,
+        lab: &mut Lab,
+        wanted: &BTreeSet<usize>,
+        open: &BTreeSet<u32>,
+        budget: usize,
+    ) -> Result<Harvest> {
         for _ in 0..MAX_GENERATIONS {
             let reached = self.archive.lines();
             let missing = open.difference(&reached).copied().collect();
-            let active = (0..self.progress.len()).filter(|it| self.is_active(*it, wanted, &missing)).collect_vec();
+            let active = (0..self.progress.len())
+                .filter(|it| self.is_active(*it, wanted, &missing))
+                .collect_vec();
             if active.is_empty() || self.tried.len() > budget {
                 break;
             }
             let share = (budget / 12 / active.len()).clamp(16, 120);
-            let cases = active.iter().flat_map(|callee| self.generation(*callee, share)).collect();
+            let cases = active
+                .iter()
+                .flat_map(|callee| self.generation(*callee, share))
+                .collect();
             let fresh = self.try_cases(lab, cases)?;
             self.follow(lab, &fresh, wanted)?;
             for callee in active {
@@ -116,15 +141,33 @@ impl<'a> Search<'a> {
         }
         let mut polished = BTreeSet::new();
         for _ in 0..POLISHING_ROUNDS {
-            let champions = self.archive.champions().filter(|it| polished.insert(*it)).collect_vec();
+            let champions = self
+                .archive
+                .champions()
+                .filter(|it| polished.insert(*it))
+                .collect_vec();
             let champions = champions.into_iter().map(|at| &self.archive.found[at]);
-            let worth = champions.filter(|it| it.usable && wanted.contains(&it.callee()) && it.cost > 6);
-            let cases = worth.flat_map(|it| self.simplifications(&it.case).into_iter().take(12)).take(budget / 8).collect();
+            let worth =
+                champions.filter(|it| it.usable && wanted.contains(&it.callee()) && it.cost > 6);
+            let cases = worth
+                .flat_map(|it| self.simplifications(&it.case).into_iter().take(12))
+                .take(budget / 8)
+                .collect();
             self.try_cases(lab, cases)?;
         }
-        let commonest = |it: Progress| it.effects.into_iter().max_by_key(|(_, count)| *count).map(|(effect, _)| effect);
+        let commonest = |it: Progress| {
+            it.effects
+                .into_iter()
+                .max_by_key(|(_, count)| *count)
+                .map(|(effect, _)| effect)
+        };
         Ok(Harvest {
-            found: self.archive.found.into_iter().filter(|it| it.usable).collect(),
+            found: self
+                .archive
+                .found
+                .into_iter()
+                .filter(|it| it.usable)
+                .collect(),
             effects: self.progress.into_iter().map(commonest).collect(),
         })
     }
@@ -142,18 +185,36 @@ impl<'a> Search<'a> {
         }
         if !wanted.contains(&callee) {
             // It may still build or prepare an object that a wanted one needs.
-            let sibling = wanted.iter().any(|it| entry.receiver.is_some() && callees[*it].entry.receiver == entry.receiver);
-            return progress.age < TRIALS && progress.stale < 4 && (sibling || entry.constructs.is_some());
+            let sibling = wanted.iter().any(|it| {
+                entry.receiver.is_some() && callees[*it].entry.receiver == entry.receiver
+            });
+            return progress.age < TRIALS
+                && progress.stale < 4
+                && (sibling || entry.constructs.is_some());
         }
-        let own = callees[callee].function.is_some_and(|it| missing.range(*it.lines.start()..=*it.lines.end()).next().is_some());
-        let patience = if own { 7 } else if progress.leads.is_empty() { 2 } else { 4 };
+        let own = callees[callee].function.is_some_and(|it| {
+            missing
+                .range(*it.lines.start()..=*it.lines.end())
+                .next()
+                .is_some()
+        });
+        let patience = if own {
+            7
+        } else if progress.leads.is_empty() {
+            2
+        } else {
+            4
+        };
         progress.stale < patience || (progress.age <= TRIALS && progress.stale < 7)
     }
 
     fn generation(&mut self, callee: usize, share: usize) -> Vec<Case> {
         let parents = self.archive.parents(callee);
         let progress = &mut self.progress[callee];
-        let vague = self.target.callees[callee].parameters.iter().any(|it| !it.declared || it.kind.is_vague());
+        let vague = self.target.callees[callee]
+            .parameters
+            .iter()
+            .any(|it| !it.declared || it.kind.is_vague());
         let trial = vague && (progress.age < TRIALS || !parents.iter().any(|it| it.usable));
         let mut inventor = Inventor {
             target: self.target,
@@ -165,17 +226,25 @@ impl<'a> Search<'a> {
         };
         let mut cases = Vec::new();
         if progress.age == 0 {
-            cases.extend(self.stock.seeds[callee].iter().filter_map(|seed| inventor.case(seed.clone())));
+            cases.extend(
+                self.stock.seeds[callee]
+                    .iter()
+                    .filter_map(|seed| inventor.case(seed.clone())),
+            );
         }
         inventor.rng.shuffle(&mut progress.leads);
         cases.extend(progress.leads.drain(..progress.leads.len().min(share)));
         progress.leads.truncate(8 * share);
         for attempt in 0..share {
-            let parent = inventor.pick(&parents).filter(|_| !trial && attempt % 4 != 0);
+            let parent = inventor
+                .pick(&parents)
+                .filter(|_| !trial && attempt % 4 != 0);
             cases.extend(match parent {
                 Some(parent) if attempt % 8 == 1 => inventor.misuse(&parent.case),
                 Some(parent) => inventor.vary(&parent.case),
-                None => inventor.invocation(callee, trial && attempt % 3 != 0).and_then(|call| inventor.case(call)),
+                None => inventor
+                    .invocation(callee, trial && attempt % 3 != 0)
+                    .and_then(|call| inventor.case(call)),
             });
         }
         progress.age += u32::from(!cases.is_empty());
@@ -186,7 +255,9 @@ impl<'a> Search<'a> {
     /// Runs the cases that are new, and returns the places of those that reached something new.
     fn try_cases(&mut self, lab: &mut Lab, cases: Vec<Case>) -> Result<Vec<usize>> {
         let longest = self.target.width() - 20;
-        let unwieldy = |part: &Expr| matches!(part, Expr::Text(_) | Expr::Bytes(_)) && part.size() > Some(longest);
+        let unwieldy = |part: &Expr| {
+            matches!(part, Expr::Text(_) | Expr::Bytes(_)) && part.size() > Some(longest)
+        };
         let (cases, probes): (Vec<_>, Vec<_>) = cases
             .into_iter()
             .filter(|case| !case.values().any(|value| value.any(&unwieldy)))
@@ -223,7 +294,8 @@ impl<'a> Search<'a> {
         if let Some(effect) = outcome.effect.clone().or(clock) {
             *progress.effects.entry(effect).or_default() += 1;
         }
-        matches!(outcome.end, End::Returned | End::Raised) && !(outcome.reads_clock && progress.frozen)
+        matches!(outcome.end, End::Returned | End::Raised)
+            && !(outcome.reads_clock && progress.frozen)
     }
 
     /// Notes the objects that a case built, and whether it changed its receiver.
@@ -233,19 +305,31 @@ impl<'a> Search<'a> {
             return;
         }
         let callee = &self.target.callees[found.callee()];
-        let silent = outcome.checks.iter().all(|it| it.subject.is_empty() && it.value == self.target.dialect.spelling.omitted);
-        let changes = outcome.checks.iter().any(|it| Some(&it.subject) == found.probe.watch.first());
-        if case.receiver.is_some() && (silent || changes) && !self.mutators.contains(&found.callee()) {
+        let silent = outcome
+            .checks
+            .iter()
+            .all(|it| it.subject.is_empty() && it.value == self.target.dialect.spelling.omitted);
+        let changes = outcome
+            .checks
+            .iter()
+            .any(|it| Some(&it.subject) == found.probe.watch.first());
+        if case.receiver.is_some()
+            && (silent || changes)
+            && !self.mutators.contains(&found.callee())
+        {
             self.mutators.push(found.callee());
         }
         let class = callee.entry.constructs.as_ref().or(outcome.class.as_ref());
-        let Some(class) = class.filter(|_| case.before.is_empty() && outcome.settle.is_empty()) else {
+        let Some(class) = class.filter(|_| case.before.is_empty() && outcome.settle.is_empty())
+        else {
             return;
         };
         // An object that a method derives from another is of use only if no constructor gives it.
-        let derived = case.receiver.is_some() && callee.entry.receiver.as_ref() == Some(class) && !changes;
+        let derived =
+            case.receiver.is_some() && callee.entry.receiver.as_ref() == Some(class) && !changes;
         let instances = self.stock.objects.get(class).map_or(0, Vec::len);
-        let room = instances < MAX_OBJECTS / 3 || (instances < MAX_OBJECTS * 2 && self.archive.is_news(found));
+        let room = instances < MAX_OBJECTS / 3
+            || (instances < MAX_OBJECTS * 2 && self.archive.is_news(found));
         if room && !derived && found.cost < 40 && !self.target.api.constants.contains_key(class) {
             let mut instances = self.stock.objects.remove(class).unwrap_or_default();
             instances.push(case.call.expr(self.target, case.receiver.as_ref()));
@@ -257,9 +341,14 @@ impl<'a> Search<'a> {
     /// Asks what the fresh cases compared, and queues the cases that this suggests.
     fn follow(&mut self, lab: &mut Lab, fresh: &[usize], wanted: &BTreeSet<usize>) -> Result<()> {
         let fresh = fresh.iter().map(|at| &self.archive.found[*at]);
-        let fresh = fresh.filter(|it| !it.outcome.marks.is_empty() && wanted.contains(&it.callee())).collect_vec();
+        let fresh = fresh
+            .filter(|it| !it.outcome.marks.is_empty() && wanted.contains(&it.callee()))
+            .collect_vec();
         let probes = fresh.iter().map(|it| it.probe.clone()).collect();
-        for (found, outcome) in fresh.into_iter().zip(lab.probe(probes, Detail::Operands, STEPS)?) {
+        for (found, outcome) in fresh
+            .into_iter()
+            .zip(lab.probe(probes, Detail::Operands, STEPS)?)
+        {
             let mut inventor = Inventor {
                 target: self.target,
                 stock: &self.stock,
@@ -291,13 +380,26 @@ impl<'a> Search<'a> {
             callee,
         };
         let order = inventor.trial_kinds();
-        let returned = self.archive.found.iter().filter(|it| it.callee() == callee && it.outcome.end == End::Returned).collect_vec();
+        let returned = self
+            .archive
+            .found
+            .iter()
+            .filter(|it| it.callee() == callee && it.outcome.end == End::Returned)
+            .collect_vec();
         for (at, parameter) in self.target.callees[callee].parameters.iter().enumerate() {
             let believed = &self.kinds[callee][at];
             // An empty collection passes for anything.
-            let given = returned.iter().filter_map(|it| Some((it.case.call.values[at].as_ref()?, it)));
-            let given = given.filter(|(value, _)| value.size() != Some(0)).collect_vec();
-            let works = |kind: &Kind| given.iter().any(|(value, it)| kind.admits(value) && !it.outcome.recovered);
+            let given = returned
+                .iter()
+                .filter_map(|it| Some((it.case.call.values[at].as_ref()?, it)));
+            let given = given
+                .filter(|(value, _)| value.size() != Some(0))
+                .collect_vec();
+            let works = |kind: &Kind| {
+                given
+                    .iter()
+                    .any(|(value, it)| kind.admits(value) && !it.outcome.recovered)
+            };
             let last_chance = self.progress[callee].age == TRIALS;
             if !believed.is_vague() && (parameter.declared || works(believed) || !last_chance) {
                 continue;
@@ -311,14 +413,22 @@ impl<'a> Search<'a> {
                 Passing::Rest => Kind::list(kind.clone()),
                 _ => kind.clone(),
             });
-            let narrows = |kind: &Kind| given.iter().any(|(value, _)| kind.admits(value) && believed.admits(value));
-            let ranked = options.rev().max_by_key(|kind| (narrows(kind), reach(kind)));
-            let keeps = parameter.declared && matches!(believed, Kind::Union(_) | Kind::Map(..) | Kind::Set(_));
+            let narrows = |kind: &Kind| {
+                given
+                    .iter()
+                    .any(|(value, _)| kind.admits(value) && believed.admits(value))
+            };
+            let ranked = options
+                .rev()
+                .max_by_key(|kind| (narrows(kind), reach(kind)));
+            let keeps = parameter.declared
+                && matches!(believed, Kind::Union(_) | Kind::Map(..) | Kind::Set(_));
             if let Some(best) = ranked.filter(|kind| reach(kind) > 0 && last_chance && !keeps) {
                 self.kinds[callee][at] = best;
             }
         }
-        self.archive.reassess(callee, self.target, &self.stock, &self.kinds);
+        self.archive
+            .reassess(callee, self.target, &self.stock, &self.kinds);
     }
 }
 
@@ -329,8 +439,13 @@ impl Inventor<'_> {
         let at = self.rng.choice(0..case.call.values.len())?;
         let mut kinds = vec![Kind::Null, Kind::Null, Kind::Text, Kind::Float, Kind::Bytes];
         kinds.extend(self.trial_kinds());
-        let kind = self.pick(&kinds).filter(|it| *it != Kind::Bytes || !self.target.dialect.spelling.loose_types)?;
-        let spread = matches!(self.target.callees[case.call.callee].parameters[at].passing, Passing::Rest | Passing::Keywords);
+        let kind = self
+            .pick(&kinds)
+            .filter(|it| *it != Kind::Bytes || !self.target.dialect.spelling.loose_types)?;
+        let spread = matches!(
+            self.target.callees[case.call.callee].parameters[at].passing,
+            Passing::Rest | Passing::Keywords
+        );
         case.call.values[at] = Some(self.value(&kind, "", 0).filter(|_| !spread)?);
         Some(case)
     }

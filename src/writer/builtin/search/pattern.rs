@@ -12,7 +12,14 @@ use crate::writer::builtin::target::pattern;
 const SAMPLES: usize = 10;
 const MAX_LENGTH: usize = 60;
 /// A class gives characters from the first of these that it has any of, most of the time.
-const ALPHABETS: &[&str] = &["abc", "123", "ABC", " ", "xyz0456789XYZ", "-_.,:;/+*=<>()[]{}!?#@&%$^~|'\"\\\n\t"];
+const ALPHABETS: &[&str] = &[
+    "abc",
+    "123",
+    "ABC",
+    " ",
+    "xyz0456789XYZ",
+    "-_.,:;/+*=<>()[]{}!?#@&%$^~|'\"\\\n\t",
+];
 
 /// None for a pattern that cannot be read. Look-arounds are ignored, so a sample may not match.
 pub fn samples(regex: &str, rng: &mut Rng) -> Vec<String> {
@@ -24,7 +31,11 @@ pub fn samples(regex: &str, rng: &mut Rng) -> Vec<String> {
         Some(_) => r"\{".to_owned(),
         None => found[0].to_owned(),
     });
-    let Ok(hir) = regex_syntax::ParserBuilder::new().nest_limit(40).build().parse(&plain) else {
+    let Ok(hir) = regex_syntax::ParserBuilder::new()
+        .nest_limit(40)
+        .build()
+        .parse(&plain)
+    else {
         return Vec::new();
     };
     let sample = |_| {
@@ -44,11 +55,27 @@ fn write(hir: &Hir, rng: &mut Rng, text: &mut String, fuel: &mut u32) {
         HirKind::Empty | HirKind::Look(_) | HirKind::Class(Class::Bytes(_)) => {}
         HirKind::Literal(literal) => text.push_str(&String::from_utf8_lossy(&literal.0)),
         HirKind::Class(Class::Unicode(class)) => {
-            let holds = |c: &char| class.ranges().iter().any(|it| (it.start()..=it.end()).contains(c));
-            let mut choices = ALPHABETS.iter().map(|it| it.chars().filter(holds).collect_vec()).filter(|it| !it.is_empty());
+            let holds = |c: &char| {
+                class
+                    .ranges()
+                    .iter()
+                    .any(|it| (it.start()..=it.end()).contains(c))
+            };
+            let mut choices = ALPHABETS
+                .iter()
+                .map(|it| it.chars().filter(holds).collect_vec())
+                .filter(|it| !it.is_empty());
             let first = choices.next();
-            let chosen = if rng.u32(..5) == 0 { choices.next().or(first) } else { first };
-            text.extend(chosen.and_then(|it| rng.choice(it)).or(class.ranges().first().map(|it| it.start())));
+            let chosen = if rng.u32(..5) == 0 {
+                choices.next().or(first)
+            } else {
+                first
+            };
+            text.extend(
+                chosen
+                    .and_then(|it| rng.choice(it))
+                    .or(class.ranges().first().map(|it| it.start())),
+            );
         }
         HirKind::Repetition(repetition) => {
             let least = repetition.min.min(MAX_LENGTH as u32);
@@ -57,6 +84,9 @@ fn write(hir: &Hir, rng: &mut Rng, text: &mut String, fuel: &mut u32) {
         }
         HirKind::Capture(capture) => write(&capture.sub, rng, text, fuel),
         HirKind::Concat(parts) => parts.iter().for_each(|part| write(part, rng, text, fuel)),
-        HirKind::Alternation(options) => rng.choice(options).into_iter().for_each(|it| write(it, rng, text, fuel)),
+        HirKind::Alternation(options) => rng
+            .choice(options)
+            .into_iter()
+            .for_each(|it| write(it, rng, text, fuel)),
     }
 }

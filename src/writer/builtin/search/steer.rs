@@ -27,7 +27,10 @@ pub fn rewrites(case: &Case, change: &mut dyn FnMut(&Expr) -> Vec<Expr>) -> Vec<
     for (at, value) in case.values().enumerate() {
         for replacement in within(value, change) {
             let mut copy = case.clone();
-            copy.values_mut().skip(at).take(1).for_each(|slot| *slot = replacement.clone());
+            copy.values_mut()
+                .skip(at)
+                .take(1)
+                .for_each(|slot| *slot = replacement.clone());
             cases.push(copy);
         }
     }
@@ -36,29 +39,53 @@ pub fn rewrites(case: &Case, change: &mut dyn FnMut(&Expr) -> Vec<Expr>) -> Vec<
 
 impl Inventor<'_> {
     pub fn steer(&mut self, case: &Case, comparison: &Comparison) -> Vec<Case> {
-        let (left, right) = (self.target.read(&comparison.left), self.target.read(&comparison.right));
+        let (left, right) = (
+            self.target.read(&comparison.left),
+            self.target.read(&comparison.right),
+        );
         match (comparison.relation, &left, &right) {
             (Relation::Is, ..) => self.retype(case, &left, &comparison.right),
             (Relation::Matches, Expr::Text(seen), Expr::Text(regex)) => {
-                let samples = pattern::samples(regex, self.rng).into_iter().map(Expr::Text).collect_vec();
+                let samples = pattern::samples(regex, self.rng)
+                    .into_iter()
+                    .map(Expr::Text)
+                    .collect_vec();
                 rewrites(case, &mut |part| {
-                    let replaced = samples.iter().flat_map(|sample| substitute(part, &left, sample));
-                    let appended = samples.iter().take(3).filter_map(|sample| match (part, sample) {
-                        (Expr::Text(text), Expr::Text(sample)) if text == seen => Some(Expr::Text(format!("{text} {sample}"))),
-                        _ => None,
-                    });
+                    let replaced = samples
+                        .iter()
+                        .flat_map(|sample| substitute(part, &left, sample));
+                    let appended =
+                        samples
+                            .iter()
+                            .take(3)
+                            .filter_map(|sample| match (part, sample) {
+                                (Expr::Text(text), Expr::Text(sample)) if text == seen => {
+                                    Some(Expr::Text(format!("{text} {sample}")))
+                                }
+                                _ => None,
+                            });
                     replaced.chain(appended).collect()
                 })
             }
             (Relation::Starts | Relation::Ends, Expr::Text(seen), _) => {
                 let affixes = right.items().unwrap_or(std::slice::from_ref(&right));
-                let joined = affixes.iter().filter_map(|affix| match (affix, comparison.relation) {
-                    (Expr::Text(affix), Relation::Starts) => Some(Expr::Text(format!("{affix}{seen}"))),
-                    (Expr::Text(affix), _) => Some(Expr::Text(format!("{seen}{affix}"))),
-                    _ => None,
-                });
+                let joined =
+                    affixes
+                        .iter()
+                        .filter_map(|affix| match (affix, comparison.relation) {
+                            (Expr::Text(affix), Relation::Starts) => {
+                                Some(Expr::Text(format!("{affix}{seen}")))
+                            }
+                            (Expr::Text(affix), _) => Some(Expr::Text(format!("{seen}{affix}"))),
+                            _ => None,
+                        });
                 let joined = joined.collect_vec();
-                rewrites(case, &mut |part| joined.iter().flat_map(|it| substitute(part, &left, it)).collect())
+                rewrites(case, &mut |part| {
+                    joined
+                        .iter()
+                        .flat_map(|it| substitute(part, &left, it))
+                        .collect()
+                })
             }
             (Relation::In, ..) => {
                 let members = match &right {
@@ -66,7 +93,12 @@ impl Inventor<'_> {
                     Expr::Text(text) => text.chars().take(12).map(Expr::text).collect(),
                     other => other.items().unwrap_or_default().to_vec(),
                 };
-                let mut cases = rewrites(case, &mut |part| members.iter().flat_map(|it| substitute(part, &left, it)).collect());
+                let mut cases = rewrites(case, &mut |part| {
+                    members
+                        .iter()
+                        .flat_map(|it| substitute(part, &left, it))
+                        .collect()
+                });
                 cases.extend(rewrites(case, &mut |part| match *part == right {
                     true => self.insertions(part, &left),
                     false => Vec::new(),
@@ -76,11 +108,16 @@ impl Inventor<'_> {
             (Relation::Compare, ..) => {
                 let pairs = [(&left, &right), (&right, &left)];
                 let direct = rewrites(case, &mut |part| {
-                    let near = pairs.iter().flat_map(|(seen, wanted)| around(wanted).into_iter().map(move |it| (*seen, it)));
-                    near.flat_map(|(seen, wanted)| substitute(part, seen, &wanted)).collect()
+                    let near = pairs.iter().flat_map(|(seen, wanted)| {
+                        around(wanted).into_iter().map(move |it| (*seen, it))
+                    });
+                    near.flat_map(|(seen, wanted)| substitute(part, seen, &wanted))
+                        .collect()
                 });
                 match (direct.is_empty(), left.number(), right.number()) {
-                    (true, Some(left), Some(right)) => rewrites(case, &mut |part| shifted(part, left, right)),
+                    (true, Some(left), Some(right)) => {
+                        rewrites(case, &mut |part| shifted(part, left, right))
+                    }
                     _ => direct,
                 }
             }
@@ -94,19 +131,39 @@ impl Inventor<'_> {
         let object = |value: &Expr| matches!(value, Expr::Call(..) | Expr::Form(..));
         let tested = |value: &Expr| value == seen || (object(value) && !seen.is_literal());
         let outsiders = [Kind::Int, Kind::Text, Kind::Null];
-        let kinds = kind.options().iter().chain(outsiders.iter().filter(|it| !kind.options().contains(it)).take(2)).collect_vec();
+        let kinds = kind
+            .options()
+            .iter()
+            .chain(
+                outsiders
+                    .iter()
+                    .filter(|it| !kind.options().contains(it))
+                    .take(2),
+            )
+            .collect_vec();
         let mut cases = Vec::new();
-        for at in case.call.values.iter().positions(|value| value.as_ref().is_some_and(tested)) {
+        for at in case
+            .call
+            .values
+            .iter()
+            .positions(|value| value.as_ref().is_some_and(tested))
+        {
             for kind in kinds.iter().flat_map(|kind| [kind, kind]) {
                 let mut copy = case.clone();
-                copy.call.values[at] = self.value(kind, &self.target.callees[case.call.callee].parameters[at].name, 0);
+                copy.call.values[at] = self.value(
+                    kind,
+                    &self.target.callees[case.call.callee].parameters[at].name,
+                    0,
+                );
                 cases.extend(copy.call.values[at].is_some().then_some(copy));
             }
         }
         cases.extend(rewrites(case, &mut |part| match part {
             Expr::List(items) if items.contains(seen) => {
                 let extra = kinds.iter().filter_map(|kind| self.value(kind, "", 1));
-                extra.map(|item| Expr::List(items.iter().cloned().chain([item]).collect())).collect()
+                extra
+                    .map(|item| Expr::List(items.iter().cloned().chain([item]).collect()))
+                    .collect()
             }
             _ => Vec::new(),
         }));
@@ -116,14 +173,37 @@ impl Inventor<'_> {
     /// `whole` with `member` put into it.
     fn insertions(&mut self, whole: &Expr, member: &Expr) -> Vec<Expr> {
         match (whole, member) {
-            (Expr::Text(text), Expr::Text(part)) => {
-                [format!("{text}{part}b"), format!("{part}{text}"), format!("3{part}5")].map(Expr::Text).into()
+            (Expr::Text(text), Expr::Text(part)) => [
+                format!("{text}{part}b"),
+                format!("{part}{text}"),
+                format!("3{part}5"),
+            ]
+            .map(Expr::Text)
+            .into(),
+            (Expr::List(items), _) => {
+                vec![Expr::List(items.iter().chain([member]).cloned().collect())]
             }
-            (Expr::List(items), _) => vec![Expr::List(items.iter().chain([member]).cloned().collect())],
             (Expr::Map(pairs), Expr::Text(key)) if pairs.iter().all(|(it, _)| it != member) => {
-                let kinds = [Kind::Any, Kind::Int, Kind::Text, Kind::Bool, Kind::list(Kind::Text), Kind::map(Kind::Text, Kind::Any)];
+                let kinds = [
+                    Kind::Any,
+                    Kind::Int,
+                    Kind::Text,
+                    Kind::Bool,
+                    Kind::list(Kind::Text),
+                    Kind::map(Kind::Text, Kind::Any),
+                ];
                 let values = kinds.iter().filter_map(|kind| self.value(kind, key, 1));
-                values.map(|value| Expr::Map(pairs.iter().cloned().chain([(member.clone(), value)]).collect())).collect()
+                values
+                    .map(|value| {
+                        Expr::Map(
+                            pairs
+                                .iter()
+                                .cloned()
+                                .chain([(member.clone(), value)])
+                                .collect(),
+                        )
+                    })
+                    .collect()
             }
             _ => Vec::new(),
         }
@@ -133,9 +213,15 @@ impl Inventor<'_> {
 /// A value and its neighbours.
 fn around(value: &Expr) -> Vec<Expr> {
     match value {
-        Expr::Int(number) => [0, 1, -1].map(|step| Expr::Int(number.saturating_add(step))).into(),
-        Expr::Float(number) => [1.0, 1.5, 0.5].map(|factor| Expr::Float(tidy(number * factor))).into(),
-        Expr::Code(digits) if digits.parse::<f64>().is_ok_and(f64::is_finite) => vec![value.clone()],
+        Expr::Int(number) => [0, 1, -1]
+            .map(|step| Expr::Int(number.saturating_add(step)))
+            .into(),
+        Expr::Float(number) => [1.0, 1.5, 0.5]
+            .map(|factor| Expr::Float(tidy(number * factor)))
+            .into(),
+        Expr::Code(digits) if digits.parse::<f64>().is_ok_and(f64::is_finite) => {
+            vec![value.clone()]
+        }
         Expr::Code(name) if !name.contains('.') || name.starts_with('<') => Vec::new(),
         other => vec![other.clone()],
     }
@@ -146,22 +232,47 @@ fn substitute(part: &Expr, seen: &Expr, wanted: &Expr) -> Vec<Expr> {
     let same_kind = std::mem::discriminant(seen) == std::mem::discriminant(wanted);
     match (part, seen, wanted) {
         _ if seen == wanted => Vec::new(),
-        (Expr::Float(a), _, Expr::Int(b)) if seen.number().is_some_and(|it| it.abs() == a.abs()) => vec![Expr::Float(*b as f64)],
-        (Expr::Int(a), _, Expr::Float(b)) if seen.number() == Some(*a as f64) && b.abs() < 1e15 => vec![Expr::Int(b.round() as i64)],
+        (Expr::Float(a), _, Expr::Int(b))
+            if seen.number().is_some_and(|it| it.abs() == a.abs()) =>
+        {
+            vec![Expr::Float(*b as f64)]
+        }
+        (Expr::Int(a), _, Expr::Float(b)) if seen.number() == Some(*a as f64) && b.abs() < 1e15 => {
+            vec![Expr::Int(b.round() as i64)]
+        }
         _ if part == seen && (same_kind || wanted.number().is_some()) => vec![wanted.clone()],
-        (Expr::Int(a), _, Expr::Int(b)) if seen.number().is_some_and(|it| it.abs() == (*a as f64).abs()) => vec![Expr::Int(*b)],
+        (Expr::Int(a), _, Expr::Int(b))
+            if seen
+                .number()
+                .is_some_and(|it| it.abs() == (*a as f64).abs()) =>
+        {
+            vec![Expr::Int(*b)]
+        }
         (Expr::Text(text), Expr::Text(seen), Expr::Text(wanted)) => match seen.as_str() {
             "" => vec![Expr::Text(format!("{text}{wanted}"))],
             _ => {
                 let (haystack, needle) = (text.to_ascii_lowercase(), seen.to_ascii_lowercase());
-                let places = [haystack.find(&needle), haystack.rfind(&needle)].into_iter().flatten().dedup();
-                places.map(|at| Expr::Text([&text[..at], wanted, &text[at + seen.len()..]].concat())).collect()
+                let places = [haystack.find(&needle), haystack.rfind(&needle)]
+                    .into_iter()
+                    .flatten()
+                    .dedup();
+                places
+                    .map(|at| Expr::Text([&text[..at], wanted, &text[at + seen.len()..]].concat()))
+                    .collect()
             }
         },
-        (Expr::Text(text), Expr::Int(seen), Expr::Int(wanted)) if text.contains(&seen.to_string()) => {
-            vec![Expr::Text(text.replacen(&seen.to_string(), &wanted.to_string(), 1))]
+        (Expr::Text(text), Expr::Int(seen), Expr::Int(wanted))
+            if text.contains(&seen.to_string()) =>
+        {
+            vec![Expr::Text(text.replacen(
+                &seen.to_string(),
+                &wanted.to_string(),
+                1,
+            ))]
         }
-        (_, Expr::Int(seen), Expr::Int(wanted @ 0..=MAX_RESIZE)) if part.size() == usize::try_from(*seen).ok() => {
+        (_, Expr::Int(seen), Expr::Int(wanted @ 0..=MAX_RESIZE))
+            if part.size() == usize::try_from(*seen).ok() =>
+        {
             resized(part, *wanted as usize).into_iter().collect()
         }
         _ => Vec::new(),
@@ -171,7 +282,9 @@ fn substitute(part: &Expr, seen: &Expr, wanted: &Expr) -> Vec<Expr> {
 fn resized(value: &Expr, size: usize) -> Option<Expr> {
     let cycled = |items: &[Expr]| items.iter().cycle().take(size).cloned().collect();
     match value {
-        Expr::Text(text) => Some(Expr::Text(text.chars().chain(('a'..='z').cycle()).take(size).collect())),
+        Expr::Text(text) => Some(Expr::Text(
+            text.chars().chain(('a'..='z').cycle()).take(size).collect(),
+        )),
         Expr::List(items) => Some(Expr::List(cycled(items))),
         Expr::Tuple(items) => Some(Expr::Tuple(cycled(items))),
         _ => None,
@@ -185,7 +298,12 @@ fn shifted(part: &Expr, left: f64, right: f64) -> Vec<Expr> {
         return Vec::new();
     };
     let scaled = number * right / left;
-    let guesses = [number + right - left, number + left - right, scaled, scaled.floor() + 1.0];
+    let guesses = [
+        number + right - left,
+        number + left - right,
+        scaled,
+        scaled.floor() + 1.0,
+    ];
     let sane = guesses.into_iter().filter(|guess| guess.abs() < 1e15);
     sane.map(|guess| match part {
         Expr::Int(_) => Expr::Int(guess.round() as i64),
@@ -202,7 +320,13 @@ pub fn simplifications(case: &Case, optional: &dyn Fn(usize) -> bool) -> Vec<Cas
         copy.before.remove(at);
         cases.push(copy);
     }
-    for at in case.call.values.iter().positions(Option::is_some).filter(|at| optional(*at)) {
+    for at in case
+        .call
+        .values
+        .iter()
+        .positions(Option::is_some)
+        .filter(|at| optional(*at))
+    {
         let mut copy = case.clone();
         copy.call.values[at] = None;
         cases.push(copy);
@@ -216,20 +340,33 @@ fn simpler(value: &Expr) -> Vec<Expr> {
         (0..items.len()).map(|at| [&items[..at], &items[at + 1..]].concat())
     }
     match value {
-        Expr::Int(number) if !(0..=12).contains(number) => [3, number / 10, number / 10 * 10].map(Expr::Int).into(),
+        Expr::Int(number) if !(0..=12).contains(number) => {
+            [3, number / 10, number / 10 * 10].map(Expr::Int).into()
+        }
         Expr::Float(number) if value.is_inexact() => [2.5, number.round()].map(Expr::Float).into(),
         Expr::Text(text) if text.len() > 3 => {
             let runs = text.chars().chunk_by(|c| c.is_alphanumeric());
-            let runs = runs.into_iter().map(|(_, run)| run.collect::<String>()).collect_vec();
-            let halves = [runs[..runs.len() / 2].concat(), runs[runs.len() / 2..].concat(), "hello".to_owned()];
+            let runs = runs
+                .into_iter()
+                .map(|(_, run)| run.collect::<String>())
+                .collect_vec();
+            let halves = [
+                runs[..runs.len() / 2].concat(),
+                runs[runs.len() / 2..].concat(),
+                "hello".to_owned(),
+            ];
             let shorter = without_one(&runs).map(|it| it.concat()).take(8);
             halves.into_iter().chain(shorter).map(Expr::Text).collect()
         }
         Expr::List(items) if items.len() > 2 => without_one(items).map(Expr::List).collect(),
         Expr::Map(pairs) if pairs.len() > 1 => without_one(pairs).map(Expr::Map).collect(),
         Expr::Call(callee, arguments) => {
-            let options = without_one(arguments).zip(arguments).filter(|(_, dropped)| dropped.keyword);
-            options.map(|(rest, _)| Expr::Call(callee.clone(), rest)).collect()
+            let options = without_one(arguments)
+                .zip(arguments)
+                .filter(|(_, dropped)| dropped.keyword);
+            options
+                .map(|(rest, _)| Expr::Call(callee.clone(), rest))
+                .collect()
         }
         _ => Vec::new(),
     }

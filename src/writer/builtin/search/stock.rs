@@ -6,14 +6,16 @@ use itertools::Itertools;
 
 use super::case::Invocation;
 use crate::explore::protocol::Passing;
-use crate::explore::{Argument, Expr, read};
+use crate::explore::{Argument, Expr, Kind, read};
 use crate::source::Function;
 use crate::writer::builtin::target::Target;
 
 /// Small and distinct, and not 0, 1 or 2, for which too many operators agree.
 pub const INTS: &[i64] = &[3, 5, 7, 4, 12, 10, 25, 42, 100];
 pub const EDGE_INTS: &[i64] = &[0, 1, 2, -1, -3, 1000, 1234, 1_234_567, -1500];
-pub const FLOATS: &[f64] = &[2.5, 1.5, 0.25, 12.75, 3.14159, 0.1, 99.99, -2.5, 0.0, 1234.5];
+pub const FLOATS: &[f64] = &[
+    2.5, 1.5, 0.25, 12.75, 3.14159, 0.1, 99.99, -2.5, 0.0, 1234.5,
+];
 pub const WORDS: &[&str] = &["apple", "pear", "fig", "a", "b", "Bob"];
 #[rustfmt::skip]
 pub const TEXTS: &[&str] = &[
@@ -54,33 +56,77 @@ pub struct Stock {
     pub constants: Vec<Vec<Expr>>,
     /// Texts that a person wrote, and that a reader will therefore not stumble over.
     pub familiar: BTreeSet<String>,
+    /// The module has code for numbers that are not finite.
+    pub minds_infinity: bool,
     /// Expressions that give an instance, by its class.
     pub objects: BTreeMap<String, Vec<Expr>>,
 }
 
 impl Stock {
     pub fn gather(target: &Target) -> Self {
-        let mut stock = Self::default();
         let brief = target.brief;
+        let code = brief.module.text.to_lowercase();
+        let mut stock = Self {
+            minds_infinity: ["isfinite(", "isinf(", "isnan("]
+                .iter()
+                .any(|it| code.contains(it)),
+            ..Self::default()
+        };
         let docs = brief.specs.texts.iter().map(|spec| spec.text.as_str());
-        let texts = [&brief.module.text, &target.existing].into_iter().map(String::as_str).chain(docs).collect_vec();
+        let texts = [&brief.module.text, &target.existing]
+            .into_iter()
+            .map(String::as_str)
+            .chain(docs)
+            .collect_vec();
         for (at, callee) in target.callees.iter().enumerate() {
             let calls = texts.iter().flat_map(|text| calls_of(target, at, text));
-            let seeds = calls.unique_by(|it| format!("{it:?}")).take(MAX_SEEDS).collect_vec();
+            let seeds = calls
+                .unique_by(|it| format!("{it:?}"))
+                .take(MAX_SEEDS)
+                .collect_vec();
             for seed in &seeds {
                 for (parameter, value) in callee.parameters.iter().zip(&seed.values) {
-                    stock.passed.entry(parameter.name.clone()).or_default().extend(value.clone());
+                    stock
+                        .passed
+                        .entry(parameter.name.clone())
+                        .or_default()
+                        .extend(value.clone());
                 }
             }
             stock.seeds.push(seeds);
-            stock.constants.push(callee.function.map(|it| constants(target, it)).unwrap_or_default());
+            stock.constants.push(
+                callee
+                    .function
+                    .map(|it| constants(target, it))
+                    .unwrap_or_default(),
+            );
         }
-        let samples = target.dialect.samples.iter().map(|(class, sources)| (class.to_string(), sources.iter().map(|it| target.read(it)).collect()));
-        let members = target.api.constants.iter().map(|(class, names)| (class.clone(), names.iter().map(Expr::code).collect()));
+        let samples = target.dialect.samples.iter().map(|(class, sources)| {
+            (
+                class.to_string(),
+                sources.iter().map(|it| target.read(it)).collect(),
+            )
+        });
+        let members = target
+            .api
+            .constants
+            .iter()
+            .map(|(class, names)| (class.clone(), names.iter().map(Expr::code).collect()));
         stock.objects = samples.chain(members).collect();
         let themed = THEMES.iter().flat_map(|(_, texts)| *texts);
-        stock.familiar = TEXTS.iter().chain(WORDS).chain(themed).map(|it| it.to_string()).collect();
-        let mut pending = stock.passed.values().chain(&stock.constants).chain(stock.objects.values()).flatten().collect_vec();
+        stock.familiar = TEXTS
+            .iter()
+            .chain(WORDS)
+            .chain(themed)
+            .map(|it| it.to_string())
+            .collect();
+        let mut pending = stock
+            .passed
+            .values()
+            .chain(&stock.constants)
+            .chain(stock.objects.values())
+            .flatten()
+            .collect_vec();
         while let Some(value) = pending.pop() {
             if let Expr::Text(text) = value {
                 stock.familiar.insert(text.clone());
@@ -94,40 +140,67 @@ impl Stock {
     pub fn weight(&self, value: &Expr) -> u32 {
         let own = match value {
             Expr::Int(number) if INTS.contains(number) => 2,
-            Expr::Int(number) => 3 + number.to_string().trim_end_matches('0').len() + number.to_string().len() / 4,
+            Expr::Int(number) => {
+                3 + number.to_string().trim_end_matches('0').len() + number.to_string().len() / 4
+            }
             Expr::Float(number) => 2 + number.to_string().len(),
             Expr::Text(text) | Expr::Bytes(text) if text.len() < 2 => 5,
-            Expr::Text(text) | Expr::Bytes(text) if self.familiar.contains(text) => 2 + text.len() / 8,
+            Expr::Text(text) | Expr::Bytes(text) if self.familiar.contains(text) => {
+                2 + text.len() / 8
+            }
             Expr::Text(text) | Expr::Bytes(text) => {
-                8 + text.len() / 2 + 3 * text.chars().filter(|c| !c.is_ascii_graphic() && *c != ' ').count()
+                8 + text.len() / 2
+                    + 3 * text
+                        .chars()
+                        .filter(|c| !c.is_ascii_graphic() && *c != ' ')
+                        .count()
             }
             Expr::Null => 6,
+            Expr::Code(code) if Kind::Float.admits(value) => 10 + code.len(),
             _ if value.size() == Some(0) => 9,
             _ if value.size() == Some(1) => 6,
             _ => 1,
         };
-        own as u32 + value.children().into_iter().map(|child| self.weight(child)).sum::<u32>()
+        own as u32
+            + value
+                .children()
+                .into_iter()
+                .map(|child| self.weight(child))
+                .sum::<u32>()
     }
 }
 
 /// The calls of one callee in `text` that pass nothing but values.
 fn calls_of(target: &Target, callee: usize, text: &str) -> Vec<Invocation> {
-    let name = target.callees[callee].entry.callee.rsplit(['.', ' ']).next().unwrap_or_default();
+    let name = target.callees[callee]
+        .entry
+        .callee
+        .rsplit(['.', ' '])
+        .next()
+        .unwrap_or_default();
     if name.is_empty() || !name.chars().all(read::is_word) {
         return Vec::new();
     }
     let usable = |value: &Expr| {
         let source = target.source(value);
-        let known = read::names(&source).iter().all(|name| target.api.names.contains_key(*name) || *name == "new");
-        source.len() <= 3 * MAX_TEXT && (value.is_literal() || (known && !matches!(value, Expr::Code(_))))
+        let known = read::names(&source)
+            .iter()
+            .all(|name| target.api.names.contains_key(*name) || *name == "new");
+        source.len() <= 3 * MAX_TEXT
+            && (value.is_literal() || (known && !matches!(value, Expr::Code(_))))
     };
     let opening = format!("{name}(");
-    let starts = text.match_indices(&opening).filter(|(at, _)| !text[..*at].ends_with(read::is_word));
+    let starts = text
+        .match_indices(&opening)
+        .filter(|(at, _)| !text[..*at].ends_with(read::is_word));
     starts
         .filter_map(|(at, _)| {
-            let call = text.get(at..at + name.len() + read::bracketed(&text[at + name.len()..])?)?;
+            let call =
+                text.get(at..at + name.len() + read::bracketed(&text[at + name.len()..])?)?;
             match target.read(call) {
-                Expr::Call(_, arguments) if arguments.iter().all(|it| usable(&it.value)) => bind(target, callee, arguments),
+                Expr::Call(_, arguments) if arguments.iter().all(|it| usable(&it.value)) => {
+                    bind(target, callee, arguments)
+                }
                 _ => None,
             }
         })
@@ -140,18 +213,31 @@ fn bind(target: &Target, callee: usize, arguments: Vec<Argument>) -> Option<Invo
     let place = |passing| parameters.iter().position(|it| it.passing == passing);
     for (at, argument) in arguments.into_iter().enumerate() {
         let at = match argument.keyword {
-            true => parameters.iter().position(|it| it.name == argument.label).or(place(Passing::Keywords))?,
+            true => parameters
+                .iter()
+                .position(|it| it.name == argument.label)
+                .or(place(Passing::Keywords))?,
             false => place(Passing::Rest).map_or(at, |rest| rest.min(at)),
         };
         match (parameters.get(at)?.passing, &mut values[at]) {
             (Passing::Rest, Some(Expr::List(items))) => items.push(argument.value),
             (Passing::Rest, slot) => *slot = Some(Expr::List(vec![argument.value])),
-            (Passing::Keywords, Some(Expr::Map(pairs))) => pairs.push((Expr::Text(argument.label), argument.value)),
-            (Passing::Keywords, slot) => *slot = Some(Expr::Map(vec![(Expr::Text(argument.label), argument.value)])),
+            (Passing::Keywords, Some(Expr::Map(pairs))) => {
+                pairs.push((Expr::Text(argument.label), argument.value))
+            }
+            (Passing::Keywords, slot) => {
+                *slot = Some(Expr::Map(vec![(
+                    Expr::Text(argument.label),
+                    argument.value,
+                )]))
+            }
             (_, slot) => *slot = Some(argument.value),
         }
     }
-    let complete = parameters.iter().zip(&values).all(|(it, value)| it.is_optional() || value.is_some());
+    let complete = parameters
+        .iter()
+        .zip(&values)
+        .all(|(it, value)| it.is_optional() || value.is_some());
     complete.then_some(Invocation { callee, values })
 }
 
@@ -159,13 +245,29 @@ fn constants(target: &Target, function: &Function) -> Vec<Expr> {
     let module = target.brief.module;
     let body = target.body(function);
     let names = read::names(&body);
-    let helpers = function.calls.iter().filter_map(|call| module.function(call.rsplit('.').next()?));
-    let tables = module.definitions.iter().filter(|it| names.contains(&it.name.as_str()) && it.bytes.len() < 2000);
-    let ranges = [function].into_iter().chain(helpers).map(|it| it.bytes.clone()).chain(tables.map(|it| it.bytes.clone()));
-    let written = ranges.flat_map(|bytes| module.literals(bytes)).unique().map(|source| target.read(&source));
+    let helpers = function
+        .calls
+        .iter()
+        .filter_map(|call| module.function(call.rsplit('.').next()?));
+    let tables = module
+        .definitions
+        .iter()
+        .filter(|it| names.contains(&it.name.as_str()) && it.bytes.len() < 2000);
+    let ranges = [function]
+        .into_iter()
+        .chain(helpers)
+        .map(|it| it.bytes.clone())
+        .chain(tables.map(|it| it.bytes.clone()));
+    let written = ranges
+        .flat_map(|bytes| module.literals(bytes))
+        .unique()
+        .map(|source| target.read(&source));
     let doc = function.doc.as_ref().map_or("", |doc| doc.text.as_str());
-    let openings = doc.match_indices(['"', '\'']).filter(|(at, _)| doc[..*at].ends_with([' ', '(', '[', '`', '=']));
-    let quoted = openings.filter_map(|(at, _)| Some(read::prefix(&doc[at..], &target.dialect.spelling)?.0));
+    let openings = doc
+        .match_indices(['"', '\''])
+        .filter(|(at, _)| doc[..*at].ends_with([' ', '(', '[', '`', '=']));
+    let quoted =
+        openings.filter_map(|(at, _)| Some(read::prefix(&doc[at..], &target.dialect.spelling)?.0));
     // A longer run of words is a message, and not a value.
     let plausible = |value: &Expr| match value {
         Expr::Text(text) => text.len() <= MAX_TEXT && text.split(' ').count() <= 3,
