@@ -34,7 +34,8 @@ fn outside_a_repository_and_before_its_first_commit() {
     let repo = Repo::empty();
     check(
         repo.run(&["-C", repo.temp.path().to_str().unwrap()]),
-        3, "git repository",
+        3,
+        "git repository",
         "git init",
     );
     check(repo.run(&["-C", "nowhere"]), 2, "nowhere", "-C");

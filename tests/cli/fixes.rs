@@ -86,7 +86,7 @@ fn two_documented_bugs_give_two_fix_commits() {
     });
     let session = repo.session(&model.args(&["invoice.py"]));
 
-assert_eq!(outcomes(&session), ["fixed", "fixed"], "{session:#}");
+    assert_eq!(outcomes(&session), ["fixed", "fixed"], "{session:#}");
     let branch = session["branch"].as_str().unwrap();
     let log = repo.git(&[
         "log",
@@ -124,7 +124,10 @@ fn a_bug_against_the_docstring_is_fixed_and_never_pinned() {
     );
     assert_eq!(
         repo.on_branch(&session, "days.py"),
-        DAYS.replace("- today", "- today + 1").trim_end()); assert!(!repo
+        DAYS.replace("- today", "- today + 1").trim_end()
+    );
+    assert!(
+        !repo
             .git(&["diff", "main", session["branch"].as_str().unwrap()])
             .contains("== 4")
     );

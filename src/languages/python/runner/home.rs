@@ -3,7 +3,6 @@
 use std::cmp::Reverse;
 
 use camino::Utf8Path;
-use globset::Glob;
 use itertools::Itertools;
 
 use super::layout::folder_of;
@@ -104,16 +103,12 @@ impl<'a> Search<'a> {
     /// Whether the project's ordinary command would pick up a file of this name.
     fn is_collected(&self, file: &Utf8Path) -> bool {
         let name = file.file_name().unwrap_or_default();
-        let patterns = &self.project.config.python_files;
-        let matches = |pattern: &String| {
-            let last = pattern.rsplit('/').next().unwrap_or(pattern);
-            Glob::new(last).is_ok_and(|glob| glob.compile_matcher().is_match(name))
-        };
+        let patterns = &self.project.layout.test_names;
         match self.project.framework {
             Framework::Pytest if patterns.is_empty() => {
                 name.starts_with("test_") || name.ends_with("_test.py")
             }
-            Framework::Pytest => patterns.iter().any(matches),
+            Framework::Pytest => patterns.is_match(name),
             Framework::Django => name.starts_with("test"),
             Framework::Unittest => true,
         }

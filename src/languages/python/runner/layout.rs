@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use camino::Utf8Path;
+use globset::{Glob, GlobSet};
 
 use crate::journal::RepoPath;
 use crate::languages::python::testfile::SYNTAX;
@@ -67,6 +68,8 @@ pub struct Layout {
     pub conftest: Option<RepoPath>,
     /// The folder of Django's `manage.py`.
     pub django: Option<RepoPath>,
+    /// The names of test modules, where the project has set its own.
+    pub test_names: GlobSet,
 }
 
 pub fn is_test_module(path: &Utf8Path) -> bool {
@@ -189,7 +192,9 @@ impl Layout {
 
     /// Whether a file, tracked or not, is a module of this project's suite.
     pub fn is_test(&self, file: &Utf8Path) -> bool {
-        self.owns(file) && is_test_module(file) && !self.lies_in(file, &ASIDE)
+        self.owns(file)
+            && (is_test_module(file) || self.is_named_as_test(file))
+            && !self.lies_in(file, &ASIDE)
     }
 
     /// Whether a file, tracked or not, counts in this project's coverage.
@@ -203,10 +208,30 @@ impl Layout {
         };
         self.owns(file)
             && name.ends_with(".py")
-            && !(is_test_code(file) || is_test_module(file) || name == "conftest.py")
+            && !(is_test_code(file) || is_test_module(file) || self.is_named_as_test(file))
             && !(CHORE_FILES.contains(&name) && (!in_package || folder_of(file) == self.root))
             && !self.lies_in(file, &ASIDE)
             && !(self.lies_in(file, &CHORES) && has_package())
+    }
+
+    /// Takes pytest's `python_files` into account.
+    pub fn name_tests(&mut self, patterns: &[String]) {
+        let names = patterns
+            .iter()
+            .filter_map(|pattern| pattern.rsplit('/').next());
+        let globs = names.filter_map(|name| Glob::new(name).ok());
+        self.test_names = GlobSet::new(globs).unwrap_or_default();
+        for file in std::mem::take(&mut self.sources) {
+            self.add(&file);
+        }
+    }
+
+    /// A pattern that takes in every module, as some projects have for doctests, tells nothing.
+    fn is_named_as_test(&self, file: &Utf8Path) -> bool {
+        let names = &self.test_names;
+        names.is_match(file.file_name().unwrap_or_default())
+            && !names.is_match("x.py")
+            && !file.ends_with("__init__.py")
     }
 
     fn owns(&self, file: &Utf8Path) -> bool {

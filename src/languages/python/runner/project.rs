@@ -66,7 +66,11 @@ pub fn style_of(text: &str) -> Option<Style> {
 }
 
 impl Project {
-    pub fn study(tree: &Worktree, layout: Layout, python: Option<&Interpreter>) -> Self {
+    pub fn study(tree: &Worktree, mut layout: Layout, python: Option<&Interpreter>) -> Self {
+        let config = PytestConfig::read(tree, &layout.root);
+        if let Some(config) = &config {
+            layout.name_tests(&config.python_files);
+        }
         let read = |files: &[RepoPath]| -> Vec<String> {
             let sample = files.iter().take(SAMPLE);
             sample.filter_map(|file| tree.read(file).ok()?).collect()
@@ -80,7 +84,6 @@ impl Project {
             .max_by_key(|style| count(*style));
         let needs_pytest =
             count(Style::Pytest) > 0 || tests.iter().any(|text| imports(text, "pytest"));
-        let config = PytestConfig::read(tree, &layout.root);
         let (framework, evidence) = choose(&layout, config.as_ref(), style, needs_pytest, python);
         let mut project = Self {
             config: config.unwrap_or_default(),

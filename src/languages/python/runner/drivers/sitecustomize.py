@@ -95,7 +95,9 @@ def run_hidden_sitecustomize() -> None:
 
 
 def install() -> None:
-    sys.path[:] = [in_tree(entry) for entry in sys.path]
+    for position, moved in enumerate(map(in_tree, sys.path)):
+        if os.path.exists(moved):
+            sys.path[position] = moved
     # Ahead of any installed copy of the project, and behind the standard library.
     sites = (n for n, entry in enumerate(sys.path) if entry.endswith("-packages"))
     first_site = next(sites, len(sys.path))

@@ -1,6 +1,7 @@
 """Describes this interpreter as JSON. It imports nothing of the project."""
 
 import json
+import os
 import sys
 import sysconfig
 
@@ -20,6 +21,11 @@ def main() -> None:
     for name, module in list(sys.modules.items()):
         if name.startswith("__editable__"):
             mapped.update(getattr(module, "MAPPING", {}))
+    for links in (entry for entry in sys.path if "/__editable__." in entry):
+        for name in os.listdir(links) if os.path.isdir(links) else []:
+            marker = os.path.join(links, name, "__init__.py")
+            if os.path.islink(marker):
+                mapped[name] = os.path.dirname(os.path.realpath(marker))
     answer = {
         "executable": sys.executable,
         "version": sys.version_info[:3],

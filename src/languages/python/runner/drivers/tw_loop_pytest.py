@@ -43,6 +43,7 @@ def path_of(node: Any) -> str:
 class Recorder:
     def __init__(self, job: Job) -> None:
         self.job = job
+        self.cut_short = False
         self.names = {part for _, name in job.tests or [] for part in name}
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
@@ -77,6 +78,9 @@ class Recorder:
         items[:] = [item for item in items if self.job.wants(*identify(item))]
         if self.job.reverse:
             items.reverse()
+
+    def pytest_keyboard_interrupt(self) -> None:
+        self.cut_short = True  # As by pytest.exit(), whatever status that names.
 
     def pytest_exception_interact(self, node: Any, call: Any, report: Any) -> None:
         if report.when == "collect":
@@ -161,9 +165,11 @@ def run(job: Job) -> bool:
         *(f"--ignore={folder}" for folder in job.ignore),
         *([] if job.suite else job.files),
     ]
-    status = pytest.main(arguments, plugins=[Recorder(job)])
+    recorder = Recorder(job)
+    status = pytest.main(arguments, plugins=[recorder])
     codes = pytest.ExitCode
-    return status in (codes.OK, codes.TESTS_FAILED, codes.NO_TESTS_COLLECTED)
+    orderly = (codes.OK, codes.TESTS_FAILED, codes.NO_TESTS_COLLECTED)
+    return status in orderly and not recorder.cut_short
 
 
 cache_rewritten_asserts()

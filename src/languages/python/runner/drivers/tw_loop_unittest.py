@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import os
+import re
 import runpy
 import sys
 import unittest
@@ -27,6 +28,14 @@ def identify(test: Any) -> tuple[str, list[str]]:
 
 def failed_to_load(test: Any) -> bool:
     return type(test).__name__ == "_FailedTest"
+
+
+def record_failed_import(job: Job, traceback: str) -> None:
+    files = re.findall(r'File "(.*)", line', traceback)
+    ours = (file for file in files if file.startswith(os.environ["TW_LOOP_TREE"]))
+    lines = traceback.splitlines()
+    message = "\n".join(lines[-1:] + lines[:-1])
+    job.record("broken", file=next(ours, None), message=message)
 
 
 class Recorder:
@@ -87,10 +96,7 @@ def intercept_runner(job: Job) -> list[bool]:
         runner.run = original_run
         tests = list(flatten(suite))
         for test in filter(failed_to_load, tests):
-            file = os.path.abspath(test._testMethodName.replace(".", os.sep) + ".py")
-            lines = str(test._exception).strip().splitlines()
-            message = "\n".join(lines[-1:] + lines[:-1])
-            job.record("broken", file=file, message=message)
+            record_failed_import(job, str(test._exception).strip())
         tests = [t for t in tests if not failed_to_load(t) and job.wants(*identify(t))]
         if job.reverse and job.framework != "django":
             tests.reverse()

@@ -1,1 +1,0 @@
-//! Real projects under real runners.
