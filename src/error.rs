@@ -14,6 +14,8 @@ pub enum ErrorKind {
     Writer,
     /// A limit on time, tokens or cost is spent.
     Budget,
+    /// A forge, or a check before publishing, said no.
+    Declined,
     /// Ctrl-C or SIGTERM.
     Interrupted,
 }
@@ -53,6 +55,10 @@ impl Error {
         Self::new(ErrorKind::Budget, message)
     }
 
+    pub fn declined(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Declined, message)
+    }
+
     pub fn interrupted() -> Self {
         Self::new(ErrorKind::Interrupted, "interrupted")
     }
@@ -64,7 +70,7 @@ impl Error {
 
     pub fn exit_code(&self) -> u8 {
         match self.kind {
-            ErrorKind::Budget => 1,
+            ErrorKind::Budget | ErrorKind::Declined => 1,
             ErrorKind::Usage => 2,
             ErrorKind::Unmeasurable => 3,
             ErrorKind::Writer => 4,

@@ -25,6 +25,8 @@ pub struct Args {
 pub struct Measured {
     pub coverage: Coverage,
     pub project: Option<Project>,
+    /// How many tests passed, if they were run.
+    pub tests: Option<usize>,
 }
 
 /// Reads the report that the user named, or else runs the suite.
@@ -53,6 +55,7 @@ pub fn measure(
         return Ok(Measured {
             coverage: project::read_ready_report(repo, &head, &report, journal)?,
             project: None,
+            tests: None,
         });
     }
     note_uncommitted(repo, journal, "commit it to have it measured")?;
@@ -73,6 +76,7 @@ pub fn measure(
     }
     project.load(&[])?;
     Ok(Measured {
+        tests: Some(baseline.cases()),
         coverage: baseline.coverage,
         project: Some(project),
     })

@@ -110,6 +110,9 @@ struct GateFlags {
     /// The same seed gives the same choices [default: 0]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
+    /// Take targets that the nightly bot remembers as settled
+    #[arg(long)]
+    ignore_memory: bool,
     /// Tests to work on at once; 0 for one a core, up to four [default: 0]
     #[arg(long, short, value_name = "N")]
     jobs: Option<usize>,

@@ -7,8 +7,13 @@ mod coverage;
 mod demo;
 mod doctor;
 mod flags;
+mod init;
+mod merge;
+mod publish;
 mod questions;
 mod rank;
+mod ratchet;
+mod report;
 mod resume;
 mod session;
 mod verify;
@@ -60,6 +65,16 @@ enum Command {
     Demo(demo::Args),
     /// Finish a session that was cut short
     Resume(resume::Args),
+    /// Draw a session again, as Markdown, HTML, JSON or SARIF
+    Report(report::Args),
+    /// Join the sessions of several shards into one branch and one report
+    Merge(merge::Args),
+    /// Push a session's branch, and open or update the one pull request
+    Publish(publish::Args),
+    /// Check coverage against a floor that only rises
+    Ratchet(ratchet::Args),
+    /// Write tw-loop.yaml, and with --ci the nightly job and the verify check
+    Init(init::Args),
     /// Print shell completions, or the man page
     Completions(completions::Args),
 }
@@ -105,6 +120,11 @@ fn run(cli: Cli) -> Result<Exit> {
         Some(Command::Verify(args)) => verify::run(&context, &args),
         Some(Command::Demo(args)) => demo::run(&context, &args),
         Some(Command::Resume(args)) => resume::run(&context, &args),
+        Some(Command::Report(args)) => report::run(&context, &args),
+        Some(Command::Merge(args)) => merge::run(&context, &args),
+        Some(Command::Publish(args)) => publish::run(&context, &args),
+        Some(Command::Ratchet(args)) => ratchet::run(&context, &args),
+        Some(Command::Init(args)) => init::run(&context, &args),
         Some(Command::Completions(args)) => completions::run(&args),
     }
 }

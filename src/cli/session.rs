@@ -9,8 +9,10 @@ use super::context::note_uncommitted;
 use super::flags::{SessionFlags, TapeFlags};
 use super::{Context, Exit, apply, print, print_json, questions};
 use crate::coverage::to_lcov;
+use crate::error::ErrorKind;
 use crate::error::{Context as _, Result};
 use crate::journal::{self, Event, FindingKind, JOURNAL_FILE, Journal, Outcome, Start, Summary};
+use crate::publish::{Publisher, StoredSession};
 use crate::report;
 use crate::session::{self, Plan, Scope, Shard};
 use crate::settings::{Layer, Settings, WriterKind};
@@ -128,6 +130,8 @@ pub fn run(context: &Context, args: &Args) -> Result<Exit> {
             base_branch: repo.current_branch()?,
             branch,
             writer: writer_name(&settings),
+            aim: format!("{:?}", settings.aim).to_lowercase(),
+            changed_lines_only: invocation.options.since.is_some(),
             command: command_line(),
             scope: paths,
             max_iterations: settings.max_iterations,
@@ -184,6 +188,7 @@ pub fn drive(
             .cannot(format!("write to {report_dir}"))?;
     }
     let summary = journal.read(Summary::clone);
+    look_ahead(context, repo, dir, settings, options)?;
     let exit = conclude(context, repo, dir, &summary, options)?;
     if options.apply {
         apply::to_checkout(repo, &summary)?;
@@ -192,6 +197,35 @@ pub fn drive(
         Some(error) => Err(error),
         None if context.globals.json => Ok(exit),
         None => questions::ask(repo, &summary).map(|()| exit),
+    }
+}
+
+/// Leaves what `publish` and `merge` need, while no token is about. The session stands without it.
+pub fn look_ahead(
+    context: &Context,
+    repo: &Repo,
+    dir: &Utf8Path,
+    settings: &Settings,
+    options: &Options,
+) -> Result<()> {
+    let progress = context.journal();
+    let prepare = || {
+        let session = StoredSession::read(dir)?;
+        if let Some(report_dir) = &options.report_dir {
+            session.export(repo, report_dir)?;
+        }
+        if options.shard.is_some() || settings.ignore_memory {
+            return Ok(());
+        }
+        Publisher::look_ahead(repo, &session, settings, &progress)?;
+        options
+            .report_dir
+            .iter()
+            .try_for_each(|report_dir| session.export(repo, report_dir))
+    };
+    match prepare() {
+        Err(error) if error.kind != ErrorKind::Interrupted => progress.warn(error.message),
+        _ => Ok(()),
     }
 }
 

@@ -81,6 +81,12 @@ pub struct Start {
     pub branch: String,
     /// Such as "builtin" or "model gpt-4.1".
     pub writer: String,
+    /// `coverage` or `mutants`.
+    #[serde(default)]
+    pub aim: String,
+    /// It took only what changed, so a target that ended may still have work in it.
+    #[serde(default)]
+    pub changed_lines_only: bool,
     /// The command line that reproduces the session.
     pub command: String,
     /// The paths that the session was limited to.

@@ -45,13 +45,20 @@ pub fn find_session_dir(git_dir: &Utf8Path, name: Option<&str>) -> Result<Utf8Pa
                 ))
             });
     }
-    let dirs = parent
+    session_dirs(git_dir).pop().ok_or_else(|| {
+        Error::usage("no session has run in this repository").hint("start one with `tw-loop`")
+    })
+}
+
+/// The folders of all sessions, oldest first.
+pub fn session_dirs(git_dir: &Utf8Path) -> Vec<Utf8PathBuf> {
+    let entries = sessions_dir(git_dir)
         .read_dir_utf8()
         .into_iter()
         .flatten()
-        .flatten()
-        .map(|entry| entry.into_path());
-    dirs.filter(has_journal).max().ok_or_else(|| {
-        Error::usage("no session has run in this repository").hint("start one with `tw-loop`")
-    })
+        .flatten();
+    let mut dirs: Vec<_> = entries.map(|entry| entry.into_path()).collect();
+    dirs.retain(|dir| dir.join(JOURNAL_FILE).is_file());
+    dirs.sort();
+    dirs
 }

@@ -27,7 +27,7 @@ pub struct Summary {
     pub stop: Option<Stop>,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct TargetSummary {
     pub path: RepoPath,
     pub reason: String,

@@ -155,6 +155,8 @@ pub enum RefusalKind {
     Flaky,
     CheckFailed,
     BreaksSuite,
+    /// It cannot be replayed beside other commits.
+    Conflict,
 
     // What a bug claim or a patch shows.
     WitnessDisagrees,

@@ -3,8 +3,10 @@
 mod commit;
 mod finish;
 mod investigate;
+pub mod memory;
 mod message;
 mod pool;
+mod recall;
 mod rounds;
 mod scope;
 mod start;
@@ -55,6 +57,7 @@ struct Session {
     specs: Specs,
     journal: Journal,
     scope: Scope,
+    recalled: recall::Recalled,
     importers: BTreeMap<RepoPath, Vec<RepoPath>>,
     base: String,
     approve: Approve,
@@ -151,7 +154,9 @@ fn ending_of(error: &Error) -> Result<Ending> {
         ErrorKind::Budget => StopReason::Budget,
         ErrorKind::Writer => StopReason::WriterFailed,
         ErrorKind::Interrupted => StopReason::Interrupted,
-        ErrorKind::Usage | ErrorKind::Unmeasurable => return Err(error.clone()),
+        ErrorKind::Usage | ErrorKind::Unmeasurable | ErrorKind::Declined => {
+            return Err(error.clone());
+        }
     };
     Ok((reason, error.message.clone()))
 }

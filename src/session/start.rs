@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::recall::Recalled;
 use super::{Plan, Session};
 use crate::error::{Error, Result};
 use crate::gate::decided;
@@ -70,6 +71,10 @@ impl Session {
         } = *plan;
         let (base, tip) =
             journal.read(|summary| (summary.start.base.clone(), summary.tip().to_owned()));
+        let recalled = match settings.ignore_memory {
+            true => Recalled::default(),
+            false => Recalled::load(repo, &journal.read(|summary| summary.start.clone()))?,
+        };
         let writer = new_writer(repo, &base, settings, journal, plan.tapes.clone())?;
         let mut project = Project::open(repo, &tip, settings, &scope.paths, journal)?;
         if settings.writer_kind() == WriterKind::Builtin {
@@ -84,6 +89,7 @@ impl Session {
             specs,
             journal: journal.clone(),
             scope: scope.clone(),
+            recalled,
             importers: Default::default(),
             base,
             approve: plan.approve,
@@ -189,6 +195,11 @@ impl Session {
         };
         if self.project.unit_of(path).is_none() {
             return Some("no package with a working runner holds it".into());
+        }
+        let read = || self.project.tree.read(path).ok().flatten();
+        let coverage = self.baseline.coverage.files.get(path);
+        if let Some(reason) = coverage.and_then(|it| self.recalled.obstacle(path, it, read)) {
+            return Some(reason);
         }
         let needs_model =
             self.settings().writer_kind() == WriterKind::Builtin && !Builtin::supports(language);

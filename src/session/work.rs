@@ -281,6 +281,7 @@ impl<'s> Work<'s> {
     pub fn left_alone(&self) -> BTreeSet<String> {
         let path = self.target.path();
         let mut names = self.session.scope.untouched_functions(&self.target.module);
+        names.extend(self.session.recalled.functions(path));
         self.session.journal.read(|summary| {
             names.extend(
                 summary

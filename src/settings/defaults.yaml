@@ -58,6 +58,8 @@ fix: confirmed
 max_patch_lines: 40
 # Globs of files that are never targets.
 exclude: []
+# Take targets that the nightly bot remembers as proposed, declined, asked about or exhausted.
+ignore_memory: false
 # The same seed gives the same choices.
 seed: 0
 

@@ -47,6 +47,7 @@ pub struct Settings {
     pub fix: FixPolicy,
     pub max_patch_lines: usize,
     pub exclude: Vec<String>,
+    pub ignore_memory: bool,
     pub seed: u64,
 
     pub max_mutants: usize,

@@ -27,7 +27,7 @@ impl Repo {
         run_git(git.clone().stdin(records), &update)?;
         // A partial clone need not fetch the files that this commit leaves alone.
         let tree = run_git(git, &["write-tree", "--missing-ok"])?;
-        self.commit_tree(tree.trim(), parent, message)
+        self.commit_tree(tree.trim(), &[parent], message)
     }
 
     /// As `write_commit`, for `paths` as they are in the user's checkout.
@@ -51,7 +51,7 @@ impl Repo {
         ];
         run_git(git.clone().stdin(names), &update)?;
         let tree = run_git(git, &["write-tree", "--missing-ok"])?;
-        self.commit_tree(tree.trim(), parent, message)
+        self.commit_tree(tree.trim(), &[parent], message)
     }
 
     /// Git on an index of our own, with the settings and hooks that are about the user's turned off.
@@ -93,7 +93,15 @@ impl Repo {
         Ok((mode, run_git(self.git().stdin(bytes), &args)?.trim().into()))
     }
 
-    fn commit_tree(&self, tree: &str, parent: &str, message: &str) -> Result<String> {
+    /// Stores a tree that holds one file, and returns its id.
+    pub fn write_lone_file(&self, name: &str, text: &str) -> Result<String> {
+        let blob = run_git(self.git().stdin(text), &["hash-object", "-w", "--stdin"])?;
+        let entry = format!("100644 blob {}\t{name}\n", blob.trim());
+        Ok(run_git(self.git().stdin(entry), &["mktree"])?.trim().into())
+    }
+
+    /// Writes a commit under the user's identity and signing settings, and moves no ref.
+    pub fn commit_tree(&self, tree: &str, parents: &[&str], message: &str) -> Result<String> {
         let message = format!("{}\n", message.trim_end().replace('\0', ""));
         let mut git = self.git().stdin(message).timeout(SIGNING_LIMIT);
         for role in ["AUTHOR", "COMMITTER"] {
@@ -106,7 +114,8 @@ impl Repo {
         }
         let signing = self.git_output(&["config", "--type=bool", "commit.gpgSign"]);
         let signs = signing.is_ok_and(|value| value == "true");
-        let mut args = vec!["commit-tree", tree, "-p", parent];
+        let mut args = vec!["commit-tree", tree];
+        args.extend(parents.iter().flat_map(|parent| ["-p", parent]));
         args.extend(signs.then_some("-S"));
         match run_git(git, &args) {
             Ok(commit) => Ok(commit.trim().to_owned()),

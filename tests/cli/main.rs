@@ -6,5 +6,10 @@
 mod bad_input;
 mod conformance;
 mod fixes;
+mod init;
+mod merge;
+mod nightly;
+mod publish;
+mod ratchet;
 mod sessions;
 mod support;

@@ -1,13 +1,17 @@
 //! Throwaway repositories, the binary, and a scripted endpoint.
 #![allow(dead_code)]
 
+mod gitea;
 mod model;
 mod repo;
+mod shop;
 
 use std::path::PathBuf;
 
+pub use gitea::Gitea;
 pub use model::{Model, Prompt, fenced};
 pub use repo::{Ran, Repo};
+pub use shop::{module, shop};
 
 /// A file or folder that `scripts/test` installed.
 pub fn tool(path: &str) -> PathBuf {

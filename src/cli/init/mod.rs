@@ -1,0 +1,95 @@
+//! `tw-loop init`: writes the settings file, and the CI jobs for the nightly bot and `verify`.
+
+mod files;
+mod test_job;
+
+use std::fs;
+
+use serde_json::json;
+
+use super::{Context, Exit, print, print_json};
+use crate::error::{Context as _, Error, Result};
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// Also write the nightly job and the `verify` check for this CI system
+    #[arg(long, value_name = "SYSTEM")]
+    ci: Option<Ci>,
+    /// Replace files that exist
+    #[arg(long)]
+    force: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Ci {
+    Github,
+    Gitlab,
+}
+
+pub fn run(context: &Context, args: &Args) -> Result<Exit> {
+    let root = context.repo()?.root;
+    let exists = |path: &str| root.join(path).symlink_metadata().is_ok();
+    let (mut files, source) = match args.ci {
+        None => (vec![], None),
+        Some(Ci::Github) => files::github(&root)?,
+        Some(Ci::Gitlab) => files::gitlab(&root)?,
+    };
+    let settings = files::settings();
+    if args.ci.is_none() || !exists(settings.path) {
+        files.insert(0, settings);
+    }
+    if let Some(file) = files.iter().find(|file| exists(file.path) && !args.force) {
+        return Err(Error::usage(format!("{} exists already", file.path))
+            .hint("pass --force to replace it"));
+    }
+    let next = args
+        .ci
+        .map(|ci| next_steps(ci, source.as_deref(), exists(files::GITLAB_PIPELINE)));
+    for file in &files {
+        let path = root.join(file.path);
+        // Removed first, so that a link is replaced and not followed.
+        let _ = fs::remove_file(&path);
+        let folder = fs::create_dir_all(path.parent().unwrap_or(&root));
+        folder
+            .and_then(|()| fs::write(&path, &file.text))
+            .cannot(format!("write {path}"))?;
+    }
+    let written = files.iter().map(|file| file.path);
+    let next = next.unwrap_or_default();
+    if context.globals.json {
+        print_json(&json!({"written": Vec::from_iter(written), "next": next}));
+    } else {
+        let lines = written
+            .map(|path| format!("wrote {path}"))
+            .chain(next.iter().map(|step| format!("next: {step}")));
+        print(&itertools::join(lines, "\n"));
+    }
+    Ok(Exit::Done)
+}
+
+fn next_steps(ci: Ci, source: Option<&str>, has_pipeline: bool) -> Vec<String> {
+    let mut steps = vec![
+        match source {
+            Some(source) => format!("check the set-up that was carried over from {source}"),
+            None => "no test job was found to copy: fill in the places marked ADD HERE".to_owned(),
+        },
+        "set the CI variable TW_LOOP_SOURCE to the git address of tw-loop".to_owned(),
+    ];
+    steps.push(match ci {
+        Ci::Github => {
+            "in Settings > Actions > General, allow Actions to create pull requests".to_owned()
+        }
+        Ci::Gitlab => format!(
+            "add a pipeline schedule, and GITLAB_TOKEN as {} says",
+            files::GITLAB_JOBS
+        ),
+    });
+    if ci == Ci::Gitlab && has_pipeline {
+        steps.push(format!(
+            "add `include: {}` to {}",
+            files::GITLAB_JOBS,
+            files::GITLAB_PIPELINE
+        ));
+    }
+    steps
+}

@@ -1,0 +1,142 @@
+//! Replays and merges commits in the object store, with no checkout.
+
+use camino::Utf8Path;
+
+use crate::error::{Error, Result};
+use crate::journal::{Edit, TestId};
+use crate::languages;
+use crate::testfile::{Placement, TestFile};
+use crate::workspace::{Exit, Repo};
+
+pub enum Picked {
+    /// `tests` is set if they had to be placed anew, which may rename them.
+    Commit {
+        sha: String,
+        tests: Option<Vec<String>>,
+    },
+    /// Why it cannot be replayed.
+    Dropped(String),
+}
+
+/// Makes the change of `commit` again, on `onto`.
+pub fn pick(repo: &Repo, commit: &str, onto: &str) -> Result<Picked> {
+    let parent = repo.resolve(&format!("{commit}^"))?;
+    if parent == onto {
+        return Ok(Picked::Commit {
+            sha: commit.to_owned(),
+            tests: None,
+        });
+    }
+    let message = repo.git_output(&["show", "--no-show-signature", "-s", "--format=%B", commit])?;
+    let ours = repo.git_output(&["rev-parse", &format!("{onto}^{{tree}}")])?;
+    // Gives the two sides `parent` as their base, which git takes as an option only from 2.40.
+    let stand_in = repo.commit_tree(&ours, &[&parent], "Stand in")?;
+    Ok(match merge_trees(repo, &stand_in, commit)? {
+        Ok(tree) if tree == ours => Picked::Dropped("its change is there already".to_owned()),
+        Ok(tree) => Picked::Commit {
+            sha: repo.commit_tree(&tree, &[onto], &message)?,
+            tests: None,
+        },
+        Err(files) => match place_again(repo, &parent, commit, onto)? {
+            Some((edits, tests)) => Picked::Commit {
+                sha: repo.write_commit(onto, &edits, &message)?,
+                tests: Some(tests),
+            },
+            None => Picked::Dropped(format!("it conflicts in {files}")),
+        },
+    })
+}
+
+/// A merge of `base` into `head`, or the files that conflict.
+pub fn merge(repo: &Repo, head: &str, base: &str) -> Result<Result<String, String>> {
+    if repo.is_ancestor(base, head)? {
+        return Ok(Ok(head.to_owned()));
+    }
+    match merge_trees(repo, head, base)? {
+        Ok(tree) => repo
+            .commit_tree(&tree, &[head, base], "Merge the base branch")
+            .map(Ok),
+        Err(files) => Ok(Err(files)),
+    }
+}
+
+fn merge_trees(repo: &Repo, ours: &str, theirs: &str) -> Result<Result<String, String>> {
+    let args = [
+        "merge-tree",
+        "--write-tree",
+        "--name-only",
+        "--no-messages",
+        ours,
+        theirs,
+    ];
+    let output = repo.git().args(args).run()?;
+    let mut lines = output.stdout.lines();
+    match (output.exit, lines.next()) {
+        (Exit::Code(0), Some(tree)) => Ok(Ok(tree.to_owned())),
+        (Exit::Code(1), Some(_)) => Ok(Err(itertools::join(lines, ", "))),
+        _ => Err(Error::unmeasurable(format!("git merge-tree failed: {}", output.excerpt()))
+            .hint("joining branches needs git 2.38 or later, and full history (`git fetch --unshallow`)")),
+    }
+}
+
+/// Two sessions that append to one test file conflict as text, but not as tests.
+fn place_again(
+    repo: &Repo,
+    parent: &str,
+    commit: &str,
+    onto: &str,
+) -> Result<Option<(Vec<Edit>, Vec<String>)>> {
+    let (mut edits, mut tests) = (vec![], vec![]);
+    for change in repo.changes(parent, commit)? {
+        let path = change.path;
+        let (old, ours) = (repo.read(parent, &path)?, repo.read(onto, &path)?);
+        let Some(theirs) = repo.read(commit, &path)? else {
+            return Ok(None);
+        };
+        let text = match ours {
+            _ if ours == old || ours.as_ref() == Some(&theirs) => Some(theirs),
+            Some(ours) => add_tests(&path, &old.unwrap_or_default(), &theirs, ours, &mut tests),
+            None => None,
+        };
+        let Some(text) = text else { return Ok(None) };
+        edits.push(Edit { path, text });
+    }
+    Ok((!tests.is_empty()).then_some((edits, tests)))
+}
+
+/// `ours` with the tests that `theirs` adds to `old`; `None` if it does anything else.
+fn add_tests(
+    path: &Utf8Path,
+    old: &str,
+    theirs: &str,
+    mut ours: String,
+    ids: &mut Vec<String>,
+) -> Option<String> {
+    let syntax = languages::of(path)
+        .map(|it| it.tests)
+        .filter(|it| (it.is_test_path)(path))?;
+    let [old, theirs] = [old, theirs].map(|text| TestFile::parse(syntax, path, text));
+    let is_old = |name: &Vec<String>| old.tests.iter().any(|test| test.name == *name);
+    let (kept, added): (Vec<_>, Vec<_>) = theirs.tests.iter().partition(|test| is_old(&test.name));
+    if added.is_empty() || kept.len() != old.tests.len() {
+        return None;
+    }
+    for test in added {
+        let placement = Placement {
+            comment: test.comments.first().map(|it| it.trim()),
+            before: None,
+        };
+        let placed = TestFile::parse(syntax, path, &ours)
+            .place(&theirs.isolate(test), &placement)
+            .ok()?;
+        ids.push(
+            TestId {
+                file: path.to_owned(),
+                name: placed.name,
+            }
+            .to_string(),
+        );
+        ours = placed.text;
+    }
+    Some(ours)
+}

@@ -1,0 +1,92 @@
+//! Applies the bot's memory to a session: which files and functions to leave alone, and why.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use camino::Utf8Path;
+
+use super::memory::{self, Memory, Why};
+use crate::coverage::FileCoverage;
+use crate::error::Result;
+use crate::journal::{RepoPath, Start};
+use crate::languages;
+use crate::source::Module;
+use crate::workspace::Repo;
+
+#[derive(Debug, Default)]
+pub struct Recalled {
+    files: BTreeMap<RepoPath, String>,
+    functions: BTreeMap<RepoPath, BTreeSet<String>>,
+}
+
+impl Recalled {
+    /// What still holds at the session's base. A repository with no bot has nothing.
+    pub fn load(repo: &Repo, start: &Start) -> Result<Self> {
+        let mut recalled = Self::default();
+        let Some((_, commit)) = Memory::locate(repo)? else {
+            return Ok(recalled);
+        };
+        let mut memory = Memory::read(repo, &commit)?;
+        memory.expire(repo, &start.base)?;
+        for note in memory.notes {
+            let reason = match note.why {
+                Why::Exhausted { effort } | Why::Deferred { effort, .. }
+                    if effort != memory::effort(start) =>
+                {
+                    continue;
+                }
+                Why::Exhausted { .. } => "exhausted earlier, and unchanged since".to_owned(),
+                Why::Deferred { reason, .. } => format!("deferred earlier: {reason}"),
+                Why::Asked { .. } => "it has an open finding".to_owned(),
+                Why::Declined { pull } => format!("declined in pull request {pull}"),
+            };
+            match note.function {
+                Some(function) => {
+                    _ = recalled
+                        .functions
+                        .entry(note.path)
+                        .or_default()
+                        .insert(function)
+                }
+                None => _ = recalled.files.insert(note.path, reason),
+            }
+        }
+        // Until the bot learns what became of them, more tests of these would repeat or collide.
+        for pull in memory.pulls.into_values() {
+            let reason = format!("its tests are in pull request {}", pull.number);
+            recalled.files.extend(
+                pull.iterations
+                    .into_iter()
+                    .map(|it| (it.target, reason.clone())),
+            );
+        }
+        Ok(recalled)
+    }
+
+    /// By qualified name.
+    pub fn functions(&self, path: &Utf8Path) -> impl Iterator<Item = String> {
+        self.functions.get(path).into_iter().flatten().cloned()
+    }
+
+    /// Why the file at `path`, whose text `read` gives, is no target tonight.
+    pub fn obstacle(
+        &self,
+        path: &Utf8Path,
+        coverage: &FileCoverage,
+        read: impl FnOnce() -> Option<String>,
+    ) -> Option<String> {
+        if let Some(reason) = self.files.get(path) {
+            return Some(reason.clone());
+        }
+        let settled = self.functions.get(path)?;
+        let module = Module::parse(languages::of(path)?.source, path, read()?).ok()?;
+        let branches = coverage.branches_where(false).map(|branch| branch.line);
+        let missed = coverage.lines_where(false).chain(branches);
+        let mut owners = missed
+            .filter_map(|line| module.function_at(line))
+            .peekable();
+        (owners.peek().is_some() && owners.all(|function| settled.contains(&function.qualified)))
+            .then(|| {
+                "all that is untested was deferred, asked about or declined earlier".to_owned()
+            })
+    }
+}
