@@ -31,7 +31,7 @@ macro_rules! table {
 table! {
     pytest: "pytest", ["python", "pytest"], "pytest", nothing;
     unittest: "unittest", ["python", "unittest"], "unittest", nothing;
-    django: "Django", ["python", "django"], "unittest", nothing;
+    django: "manage.py test", ["python", "django"], "unittest", with_django;
     vitest: "vitest", ["typescript", "vitest"], "vitest", |repo| lend(repo, "vitest");
     jest: "jest", ["javascript", "jest"], "jest", |repo| lend(repo, "jest");
     mocha: "mocha", ["javascript", "mocha"], "mocha", |repo| lend(repo, "mocha");
@@ -44,6 +44,11 @@ table! {
 }
 
 fn nothing(_: &Repo) {}
+
+fn with_django(repo: &Repo) {
+    symlink(tool("python-full"), repo.root.join(".venv")).unwrap();
+    repo.commit("Choose an environment", &[]);
+}
 
 /// Gives a JavaScript project the `node_modules` that `scripts/test` installed for its runner.
 fn lend(repo: &Repo, runner: &str) {

@@ -30,6 +30,10 @@ fn check_twins(repo: &Repo, source: &str, tests: &str, replies: &str) {
     );
 
     let answer = reply(replies, "spec").unwrap();
+    // No hang and no bug: the table shows those.
+    let answer = answer
+        .replace("ait(1)", "ait(0)")
+        .replace("(2, 7)", "(7, 7)");
     let model = Model::new(move |_| answer.clone());
     let args = model.args(&[source, "--json", "--max-iterations", "1", "--fix", "never"]);
     let mut command = repo.command(&args);
