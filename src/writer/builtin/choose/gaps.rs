@@ -54,7 +54,7 @@ impl<'a> Gaps<'a> {
             };
             let first = crate::coverage::Branch {
                 line: from_line,
-                id: String::new(),
+                id: Default::default(),
             };
             let here = coverage
                 .branches
