@@ -1,7 +1,6 @@
 //! `--dirty` and `--apply`: from the working tree to a commit, and back. The index is never touched.
 
 use crate::error::{Context, Error, Result};
-use crate::journal::Summary;
 use crate::workspace::Repo;
 
 /// A commit on `head` of the working tree as it is; `head` itself if nothing is uncommitted.
@@ -17,10 +16,7 @@ pub fn commit_of_checkout(repo: &Repo, head: &str) -> Result<String> {
     )
 }
 
-pub fn to_checkout(repo: &Repo, summary: &Summary) -> Result<()> {
-    let Some(branch) = summary.branch() else {
-        return Ok(());
-    };
+pub fn to_checkout(repo: &Repo, base: &str, branch: &str) -> Result<()> {
     let patch = tempfile::NamedTempFile::new().cannot("make a temporary file")?;
     let path = patch.path().to_string_lossy();
     repo.git_output(&[
@@ -28,8 +24,8 @@ pub fn to_checkout(repo: &Repo, summary: &Summary) -> Result<()> {
         "-p",
         "--binary",
         &format!("--output={path}"),
-        &summary.start.base,
-        summary.tip(),
+        base,
+        &format!("refs/heads/{branch}"),
     ])?;
     // All of the patch applies, or none of it.
     repo.git_output(&["apply", "--whitespace=nowarn", &path])

@@ -1,6 +1,6 @@
 //! What every command starts from: the folder, the repository and the settings.
 
-use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
+use camino::{Utf8Path, Utf8PathBuf};
 use etcetera::BaseStrategy;
 use itertools::Itertools;
 
@@ -8,7 +8,7 @@ use crate::error::{Context as _, Error, Result};
 use crate::journal::{Journal, RepoPath};
 use crate::report;
 use crate::settings::{self, Layer, REPOSITORY_FILE, Settings, SettingsFile, Sources};
-use crate::workspace::{Repo, text};
+use crate::workspace::{Repo, text, without_dots};
 
 const NAMED_FILES: usize = 3;
 
@@ -235,15 +235,4 @@ fn read_settings(path: &Utf8Path, name: &str) -> Result<Option<SettingsFile>> {
         name: name.into(),
         text,
     }))
-}
-
-fn without_dots(path: &Utf8Path) -> Utf8PathBuf {
-    let mut plain = Utf8PathBuf::new();
-    for part in path.components() {
-        match part {
-            Utf8Component::ParentDir => _ = plain.pop(),
-            part => plain.push(part),
-        }
-    }
-    plain
 }

@@ -7,8 +7,8 @@ use include_dir::{Dir, include_dir};
 
 use super::flags::SessionFlags;
 use super::{Context, Exit, session};
-use crate::error::{Context as _, Error, Result};
-use crate::workspace::{Command, Repo, cache_dir};
+use crate::error::{Context as _, Result};
+use crate::workspace::{Repo, cache_dir};
 
 static EXAMPLE: Dir = include_dir!("$CARGO_MANIFEST_DIR/examples/shop");
 
@@ -48,26 +48,5 @@ fn unpack() -> Result<Utf8PathBuf> {
     EXAMPLE
         .extract(&dir)
         .cannot(format!("write the example to {dir}"))?;
-    let init = Command::new("git")
-        .args(["init", "--quiet"])
-        .cwd(&dir)
-        .run()?;
-    if !init.success() {
-        return Err(Error::unmeasurable(format!(
-            "git init failed:\n{}",
-            init.excerpt()
-        )));
-    }
-    let repo = Repo::discover(&dir)?;
-    for (key, value) in [
-        ("user.name", "tw-loop demo"),
-        ("user.email", "demo@localhost"),
-        ("commit.gpgSign", "false"),
-        ("core.hooksPath", "/dev/null"),
-    ] {
-        repo.git_output(&["config", key, value])?;
-    }
-    repo.git_output(&["add", "--all"])?;
-    repo.git_output(&["commit", "--quiet", "--message", "Open the shop"])?;
-    Ok(dir)
+    Ok(Repo::create(&dir, "Open the shop")?.root)
 }

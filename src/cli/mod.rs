@@ -1,12 +1,15 @@
 //! Flags and settings in, exit code out. A file for each command.
 
 mod apply;
+mod audit;
 mod completions;
 mod context;
 mod coverage;
 mod demo;
 mod doctor;
 mod flags;
+mod given_tests;
+mod green;
 mod init;
 mod merge;
 mod publish;
@@ -61,6 +64,10 @@ enum Command {
     Doctor(doctor::Args),
     /// Prove the new tests of anybody's commits, and check the guardrails
     Verify(verify::Args),
+    /// Sort tests by how they end on a buggy and on a fixed revision
+    Audit(audit::Args),
+    /// Write the code that makes given tests pass
+    Green(green::Args),
     /// Run a real session on a bundled example
     Demo(demo::Args),
     /// Finish a session that was cut short
@@ -118,6 +125,8 @@ fn run(cli: Cli) -> Result<Exit> {
         Some(Command::Coverage(args)) => coverage::run(&context, &args),
         Some(Command::Doctor(args)) => doctor::run(&context, &args),
         Some(Command::Verify(args)) => verify::run(&context, &args),
+        Some(Command::Audit(args)) => audit::run(&context, &args),
+        Some(Command::Green(args)) => green::run(&context, &args),
         Some(Command::Demo(args)) => demo::run(&context, &args),
         Some(Command::Resume(args)) => resume::run(&context, &args),
         Some(Command::Report(args)) => report::run(&context, &args),

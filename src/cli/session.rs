@@ -190,8 +190,11 @@ pub fn drive(
     let summary = journal.read(Summary::clone);
     look_ahead(context, repo, dir, settings, options)?;
     let exit = conclude(context, repo, dir, &summary, options)?;
-    if options.apply {
-        apply::to_checkout(repo, &summary)?;
+    if let Some(branch) = summary
+        .branch()
+        .filter(|_| options.apply && repo.resolve(&start.branch).is_ok())
+    {
+        apply::to_checkout(repo, &start.base, branch)?;
     }
     match finished.error {
         Some(error) => Err(error),

@@ -3,9 +3,12 @@
 //! Only this module can make a `Proven` or a `Sealed`, and a commit demands a `Sealed`.
 
 mod admit;
+mod boxes;
 mod documented;
 mod fix;
+mod frozen;
 mod gain;
+mod hard_coding;
 mod mutant;
 mod patch_rules;
 mod stability;
@@ -20,7 +23,9 @@ mod witness;
 use std::time::Duration;
 
 pub use admit::Admitted;
+pub use boxes::{Boxes, Endings};
 pub use fix::FixCase;
+pub use frozen::Frozen;
 pub use gain::Gain;
 pub use mutant::Grounds;
 pub use stage::Staged;

@@ -99,7 +99,7 @@ pub fn commit_message(admitted: &Admitted, proven: &Proven) -> String {
 }
 
 /// One line of a model's or a repository's text that neither a terminal nor a forge acts on.
-fn inert(text: &str) -> String {
+pub fn inert(text: &str) -> String {
     let line = text.replace(char::is_control, " ");
     ACTIVE
         .replace_all(&line, "$1$3$5\u{2060}$2$4$6")

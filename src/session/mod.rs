@@ -1,7 +1,9 @@
 //! The loop: takes targets in order, drives the writer and the gate, and journals all that happens.
 
+mod audit;
 mod commit;
 mod finish;
+mod green;
 mod investigate;
 pub mod memory;
 mod message;
@@ -15,6 +17,8 @@ mod work;
 
 use std::collections::BTreeMap;
 
+pub use audit::Audit;
+pub use green::green;
 pub use scope::{Scope, Shard};
 pub use start::new_writer;
 

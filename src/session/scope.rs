@@ -78,6 +78,14 @@ impl Scope {
         })
     }
 
+    /// The lines of one file that differ from `other`.
+    pub fn against(path: &RepoPath, other: String) -> Self {
+        Self {
+            earlier: Some([(path.clone(), other)].into()),
+            ..Self::default()
+        }
+    }
+
     /// Moves the targets that are out of scope to the skipped.
     pub fn narrow(&self, ranking: &mut Ranking, coverage: &Coverage) {
         let skip = |ranking: &mut Ranking, reason: &str, keep: &dyn Fn(&RepoPath) -> bool| {

@@ -21,7 +21,7 @@ use crate::writer::{ExamplesFirst, Prompts, Writer};
 const SLOW_SUITE_SECONDS: f64 = 60.0;
 /// A trial, a mutant or two, and the reruns.
 const RUNS_PER_TEST: f64 = 5.0;
-const MODEL_HINT: &str =
+pub const MODEL_HINT: &str =
     "pass --model NAME, with OPENAI_API_KEY or --base-url URL, or --agent-command CMD";
 
 /// The writer that the settings choose. An endpoint that cannot be reached fails here, before any slow work.

@@ -11,6 +11,25 @@ use crate::journal::{Edit, RepoPath};
 const SIGNING_LIMIT: Duration = Duration::from_secs(120);
 
 impl Repo {
+    /// Makes `dir` a repository of tw-loop's own, whose one commit holds what is in it.
+    pub fn create(dir: &camino::Utf8Path, message: &str) -> Result<Self> {
+        run_git(Command::new("git").cwd(dir), &["init", "--quiet"])?;
+        let repo = Self::discover(dir)?;
+        let identity = [
+            ("user.name", "tw-loop"),
+            ("user.email", "tw-loop@localhost"),
+        ];
+        for (key, value) in identity
+            .into_iter()
+            .chain([("commit.gpgSign", "false"), ("core.hooksPath", "/dev/null")])
+        {
+            repo.git_output(&["config", key, value])?;
+        }
+        repo.git_output(&["add", "--all"])?;
+        repo.git_output(&["commit", "--quiet", "--allow-empty", "--message", message])?;
+        Ok(repo)
+    }
+
     /// Writes a commit of `edits` on `parent`, under the user's identity and signing settings,
     /// and moves no ref. Each file keeps its encoding, line ends and mode.
     pub fn write_commit(&self, parent: &str, edits: &[Edit], message: &str) -> Result<String> {

@@ -15,6 +15,7 @@ mod worktree;
 use camino::Utf8PathBuf;
 use etcetera::BaseStrategy;
 
+pub use files::without_dots;
 pub use files::{fill_once, remove as remove_folder};
 pub use process::{Command, Exit, Output, Worker, two_ends};
 pub use repo::{Change, ChangeKind, LineOrigin, Repo};

@@ -1,7 +1,7 @@
 //! Spends no tokens on what needs no model: documented examples come first, by rule.
 
 use super::builtin::Builtin;
-use super::{Brief, Claim, Patch, Proposal, Witness, Writer};
+use super::{Brief, Claim, Patch, Proposal, Sight, Witness, Writer};
 use crate::error::Result;
 use crate::journal::{Candidate, Refusal};
 
@@ -41,6 +41,10 @@ impl<W: Writer> Writer for ExamplesFirst<W> {
             0 => Ok(Some(Proposal::default())),
             _ => self.then.propose(&without_examples_round(brief)),
         }
+    }
+
+    fn draft(&mut self, brief: &Brief, sight: Sight) -> Result<Proposal> {
+        self.then.draft(brief, sight)
     }
 
     fn revise(

@@ -3,12 +3,14 @@
 pub mod agent;
 pub mod builtin;
 mod examples_first;
+mod implement;
 pub mod model;
 mod prompts;
 
 use std::collections::BTreeSet;
 
 pub use examples_first::ExamplesFirst;
+pub use implement::{Assignment, Implementer};
 pub use prompts::Prompts;
 
 use crate::coverage::FileCoverage;
@@ -101,10 +103,38 @@ pub struct Patch {
     pub suggestion_only: bool,
 }
 
+/// What the writer of an audit's tests sees of the code.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Sight {
+    /// The body, without its docs
+    Body,
+    /// Signatures and docs, as in a session
+    Spec,
+    /// The body and its docs
+    Both,
+}
+
 /// A writer keeps no state that `resume` would lose: the brief says where the session stands.
 pub trait Writer {
     /// New tests of the target. `None` means that there are no more to be had.
     fn propose(&mut self, brief: &Brief) -> Result<Option<Proposal>>;
+
+    /// One batch of tests that no gate will see, for `audit`.
+    fn draft(&mut self, brief: &Brief, sight: Sight) -> Result<Proposal> {
+        let rounds = match sight {
+            Sight::Spec => 0..1,
+            Sight::Body => 1..2,
+            Sight::Both => 0..2,
+        };
+        let mut all = Proposal::default();
+        for round in rounds {
+            all.extend(
+                self.propose(&Brief { round, ..*brief })?
+                    .unwrap_or_default(),
+            );
+        }
+        Ok(all)
+    }
 
     /// Another try at rejected tests. `refusals` are those of whole replies.
     fn revise(

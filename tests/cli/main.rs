@@ -3,9 +3,11 @@
 // Helpers outside `#[test]` functions may panic too.
 #![allow(clippy::unwrap_used)]
 
+mod audit;
 mod bad_input;
 mod conformance;
 mod fixes;
+mod green;
 mod init;
 mod merge;
 mod nightly;

@@ -6,17 +6,18 @@ mod work;
 use std::cell::Cell;
 use std::time::Duration;
 
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 use serde_json::json;
 
 use self::place::Place;
 pub use self::work::Work;
 use super::model::{Request, Respondent};
-use super::{Brief, Prompts};
+use super::{Assignment, Brief, Implementer, Prompts};
 use crate::error::{Context, Error, Result};
-use crate::journal::{self, Event, Journal, Oracle};
+use crate::journal::{self, Edit, Event, Journal, Oracle};
 use crate::llm::{self, Prompt, estimate_tokens};
-use crate::workspace::{Command, Exit, Output, text};
+use crate::settings::Settings;
+use crate::workspace::{Command, Exit, Output, Worktree, text};
 
 /// Runs in a row that may time out, or fail and leave nothing, before the agent is given up.
 const FAILURES: u32 = 3;
@@ -38,6 +39,17 @@ enum Phase {
     Test,
     Witness,
     Fix,
+    Green,
+}
+
+/// What one run of the agent is for.
+struct Errand<'a> {
+    phase: Phase,
+    task: &'a str,
+    target: &'a Utf8Path,
+    test_file: &'a Utf8Path,
+    tree: &'a Worktree,
+    settings: &'a Settings,
 }
 
 impl Phase {
@@ -56,6 +68,7 @@ impl Phase {
             Self::Test => "test",
             Self::Witness => "witness",
             Self::Fix => "fix",
+            Self::Green => "green",
         }
     }
 }
@@ -76,10 +89,9 @@ impl Agent {
         }
     }
 
-    fn time_limit(&self, brief: &Brief) -> Result<Duration> {
-        let limit = brief.settings.agent_timeout as f64;
-        let left = brief
-            .settings
+    fn time_limit(&self, settings: &Settings) -> Result<Duration> {
+        let limit = settings.agent_timeout as f64;
+        let left = settings
             .max_time
             .map_or(limit, |max| max as f64 - self.journal.seconds());
         if left <= 0.0 {
@@ -88,26 +100,41 @@ impl Agent {
         Ok(Duration::try_from_secs_f64(left.min(limit)).unwrap_or(Duration::MAX))
     }
 
-    fn run(&self, brief: &Brief, request: &Request, prompt: &str) -> Result<Work> {
+    fn ask(&self, brief: &Brief, request: &Request, prompt: &str) -> Result<Work> {
         let phase = Phase::of(request);
         let place = match phase {
             Phase::Spec | Phase::Witness => Place::with_spec_only(brief, phase == Phase::Spec)?,
-            Phase::Test | Phase::Fix => Place::worktree(brief, request.frozen.as_deref())?,
+            _ => Place::worktree(brief, request.frozen.as_deref())?,
         };
+        let errand = Errand {
+            phase,
+            task: request.task,
+            target: &brief.module.path,
+            test_file: &brief.home.path,
+            tree: brief.tree,
+            settings: brief.settings,
+        };
+        self.run(&errand, &place, prompt)
+    }
+
+    fn run(&self, errand: &Errand, place: &Place, prompt: &str) -> Result<Work> {
+        let Errand {
+            phase, settings, ..
+        } = *errand;
         let output = Command::shell(&self.command)
             .with_secrets()
             .cwd(place.root())
             .env("PWD", place.root())
             .env("TW_LOOP_PHASE", phase.name())
-            .env("TW_LOOP_TARGET", &brief.module.path)
-            .env("TW_LOOP_TEST_FILE", &brief.home.path)
+            .env("TW_LOOP_TARGET", errand.target)
+            .env("TW_LOOP_TEST_FILE", errand.test_file)
             .stdin(prompt)
-            .timeout(self.time_limit(brief)?)
+            .timeout(self.time_limit(settings)?)
             .run();
         let changes = place.changes();
-        brief.tree.restore()?;
+        errand.tree.restore()?;
         let output = output?;
-        self.record(request, prompt, &output)?;
+        self.record(errand.task, prompt, &output)?;
         let timed_out = output.exit == Exit::TimedOut;
         let work = Work {
             changes: changes?,
@@ -115,20 +142,20 @@ impl Agent {
             timed_out,
         };
         if timed_out {
-            self.time_limit(brief)?;
+            self.time_limit(settings)?;
         }
-        self.count_failure(brief, &output, &work)?;
+        self.count_failure(settings, &output, &work)?;
         Ok(work)
     }
 
-    fn record(&self, request: &Request, prompt: &str, output: &Output) -> Result<()> {
+    fn record(&self, task: &str, prompt: &str, output: &Output) -> Result<()> {
         let class = match output.exit {
             Exit::TimedOut => "timed_out",
             _ if output.success() => "ok",
             _ => "failed",
         };
         self.journal.record(Event::Requested(journal::Request {
-            purpose: request.task.to_owned(),
+            purpose: task.to_owned(),
             class: class.to_owned(),
             prompt_tokens: estimate_tokens(prompt) as u64,
             completion_tokens: estimate_tokens(&output.stdout) as u64,
@@ -138,7 +165,7 @@ impl Agent {
         }))
     }
 
-    fn count_failure(&self, brief: &Brief, output: &Output, work: &Work) -> Result<()> {
+    fn count_failure(&self, settings: &Settings, output: &Output, work: &Work) -> Result<()> {
         let failed = work.timed_out || (!output.success() && work.changes.is_empty());
         self.failures
             .set(if failed { self.failures.get() + 1 } else { 0 });
@@ -150,10 +177,7 @@ impl Agent {
             return Ok(());
         }
         if work.timed_out {
-            let message = format!(
-                "the agent did not end within {} s",
-                brief.settings.agent_timeout
-            );
+            let message = format!("the agent did not end within {} s", settings.agent_timeout);
             return Err(Error::writer(message)
                 .hint("have it run without asking questions, or raise `agent_timeout`"));
         }
@@ -190,7 +214,7 @@ impl Respondent for Agent {
         if earlier.is_some() {
             return Ok(earlier);
         }
-        let work = self.run(brief, request, &prompt)?;
+        let work = self.ask(brief, request, &prompt)?;
         if let Some((dir, file)) = self
             .kept
             .as_ref()
@@ -203,5 +227,40 @@ impl Respondent for Agent {
                 .cannot(format!("write {file}"))?;
         }
         Ok(Some(work))
+    }
+}
+
+impl Implementer for Agent {
+    fn implement(&self, assignment: &Assignment, prompt: &str) -> Result<Vec<Edit>> {
+        let Assignment {
+            tree,
+            tests,
+            settings,
+            ..
+        } = *assignment;
+        let test_file = tests.first().map_or("".into(), |test| test.path.as_path());
+        let manner = self
+            .prompts
+            .render("agent", &json!({"phase": Phase::Green.name()}))?;
+        let errand = Errand {
+            phase: Phase::Green,
+            task: "green",
+            target: test_file,
+            test_file,
+            tree,
+            settings,
+        };
+        let work = self.run(&errand, &Place::whole(tree), &format!("{prompt}\n{manner}"))?;
+        // A deleted file counts as an emptied one, which the gate then judges.
+        let edits = work.changes.into_iter().map(|change| Edit {
+            path: change.path,
+            text: change.new.unwrap_or_default(),
+        });
+        let edits: Vec<Edit> = edits.collect();
+        Ok(if edits.is_empty() {
+            assignment.files_in(&work.said)
+        } else {
+            edits
+        })
     }
 }

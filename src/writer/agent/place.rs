@@ -48,10 +48,18 @@ impl<'a> Place<'a> {
             }
         }
         Ok(Self {
+            given,
+            ..Self::whole(tree)
+        })
+    }
+
+    /// The worktree as it is.
+    pub fn whole(tree: &'a Worktree) -> Self {
+        Self {
             root: tree.root().to_owned(),
             site: Site::Worktree(tree),
-            given,
-        })
+            given: BTreeMap::new(),
+        }
     }
 
     /// A folder apart, which holds the target without its bodies and, if asked, the tests that people wrote.

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::context::{self, fit};
-use super::excerpt::{excerpt, gaps_in, is_constructor};
+use super::excerpt::{calls, excerpt, gaps_in, is_constructor};
 use crate::error::Result;
 use crate::journal::{Candidate, Oracle, Refusal};
 use crate::llm::estimate_tokens;
@@ -13,7 +13,10 @@ use crate::source::Function;
 use crate::testfile::TestFile;
 use crate::workspace::text::unified_diff;
 use crate::writer::prompts::Prompts;
-use crate::writer::{Brief, Claim, Patch};
+use crate::writer::{Brief, Claim, Patch, Sight};
+
+/// A file up to this long is shown whole.
+const SHORT_FILE_TOKENS: usize = 2000;
 
 pub struct Request {
     /// The template's name.
@@ -46,16 +49,95 @@ impl<'a> Composer<'a> {
             .iter()
             .map(|refusal| refusal.detail.as_str())
             .collect();
-        let most_tests = match self.brief.settings.max_iterations {
-            0 => 40,
-            iterations => iterations.saturating_mul(2).clamp(8, 40),
-        };
-        let common = json!({"problems": problems, "round": round + 1, "most_tests": most_tests});
+        let common =
+            json!({"problems": problems, "round": round + 1, "most_tests": self.most_tests()});
         match self.spec_parts().get(round as usize) {
             Some(part) => self.spec(part, common).map(Some),
             None if self.brief.settings.aim == Aim::Mutants => self.mutants(common),
             None => self.gaps(common),
         }
+    }
+
+    /// No more than the session could commit, with some to spare, and a few for each function.
+    fn most_tests(&self) -> usize {
+        let functions = self
+            .brief
+            .module
+            .functions
+            .iter()
+            .filter(|function| self.is_open(function) && !function.trivial);
+        let committable = match self.brief.settings.max_iterations as usize {
+            0 => 40,
+            iterations => iterations.saturating_mul(2).min(40),
+        };
+        committable.min(functions.count() * 4).max(6)
+    }
+
+    pub fn audit(&self, sight: Sight) -> Result<Request> {
+        let module = self.brief.module;
+        let open = module
+            .functions
+            .iter()
+            .filter(|function| self.is_open(function))
+            .collect_vec();
+        let common = json!({"problems": [], "most_tests": self.most_tests()});
+        let source = match sight {
+            Sight::Spec => {
+                return self.spec(
+                    &open
+                        .into_iter()
+                        .filter(|function| function.public)
+                        .collect_vec(),
+                    common,
+                );
+            }
+            Sight::Body => excerpt(self.brief, &open, self.room / 2),
+            Sight::Both => self.whole_source(&open),
+        };
+        let functions = open
+            .iter()
+            .map(|function| format!("`{}`", function.qualified))
+            .join(", ");
+        self.request(
+            "audit",
+            Oracle::Observed,
+            [
+                common,
+                json!({"source": source.trim(), "functions": functions}),
+            ],
+        )
+    }
+
+    /// The file as it is or, where it is long, `functions` and their callees under its outline.
+    fn whole_source(&self, functions: &[&Function]) -> String {
+        let module = self.brief.module;
+        if estimate_tokens(&module.text) <= (self.room / 2).min(SHORT_FILE_TOKENS) {
+            return module.text.clone();
+        }
+        let callees = module
+            .functions
+            .iter()
+            .filter(|other| functions.iter().any(|function| calls(function, other)));
+        let whole = |function: &Function| {
+            let owner = function
+                .owner
+                .as_ref()
+                .map(|owner| format!("{} in {owner}\n", module.syntax.line_comment));
+            owner.unwrap_or_default() + &module.text[function.bytes.clone()]
+        };
+        let bodies = functions
+            .iter()
+            .copied()
+            .chain(callees)
+            .unique_by(|function| function.bytes.start)
+            .map(whole)
+            .join("\n\n");
+        let outline = module.outline(|function| functions.contains(&function));
+        format!(
+            "{}\n\n{}",
+            fit(&outline, self.room / 4),
+            fit(&bodies, self.room / 2)
+        )
     }
 
     /// Whether the round is for a part of the spec that needs no more tests.
@@ -217,41 +299,7 @@ impl<'a> Composer<'a> {
 
     pub fn fix(&self, claim: &Claim, refused: &[(Patch, Refusal)]) -> Result<Request> {
         let module = self.brief.module;
-        let source = match estimate_tokens(&module.text) {
-            tokens if tokens <= (self.room / 2).min(2000) => module.text.clone(),
-            _ => {
-                let is_callee = |other: &&Function| {
-                    claim
-                        .function
-                        .calls
-                        .iter()
-                        .any(|call| call.rsplit(['.', ':']).next() == Some(&other.name))
-                };
-                let callees = module
-                    .functions
-                    .iter()
-                    .filter(is_callee)
-                    .filter(|other| *other != claim.function);
-                let whole = |function: &Function| {
-                    let owner = function
-                        .owner
-                        .as_ref()
-                        .map(|owner| format!("{} in {owner}\n", module.syntax.line_comment));
-                    owner.unwrap_or_default() + &module.text[function.bytes.clone()]
-                };
-                let bodies = [claim.function]
-                    .into_iter()
-                    .chain(callees)
-                    .map(whole)
-                    .join("\n\n");
-                let outline = module.outline(|function| function == claim.function);
-                format!(
-                    "{}\n\n{}",
-                    fit(&outline, self.room / 4),
-                    fit(&bodies, self.room / 2)
-                )
-            }
-        };
+        let source = self.whole_source(&[claim.function]);
         let tries = refused.iter().map(|(patch, refusal)| {
             let diff = patch
                 .edits

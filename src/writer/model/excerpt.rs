@@ -31,6 +31,14 @@ pub fn is_constructor(function: &Function) -> bool {
     })
 }
 
+/// By name alone, so it may also hold for a namesake.
+pub fn calls(caller: &Function, callee: &Function) -> bool {
+    caller
+        .calls
+        .iter()
+        .any(|call| call.rsplit(['.', ':']).next() == Some(&callee.name))
+}
+
 /// As many of `wanted` as fit in `tokens`, with the constructors and callers that lead to them,
 /// under the file's imports, types and constants.
 pub fn excerpt(brief: &Brief, wanted: &[&Function], tokens: usize) -> String {
@@ -75,15 +83,9 @@ fn with_way_in<'b>(brief: &Brief<'b>, function: &'b Function) -> Vec<&'b Functio
         .last()
         .filter(|last| !last.public && chain.len() <= CALLER_DEPTH)
     {
-        let calls_it = |other: &&Function| {
-            other
-                .calls
-                .iter()
-                .any(|call| call.rsplit(['.', ':']).next() == Some(&last.name))
-        };
         let callers = all
             .iter()
-            .filter(calls_it)
+            .filter(|other| calls(other, last))
             .filter(|other| !chain.contains(other));
         match callers.min_by_key(|other| (!other.public, other.bytes.len())) {
             Some(caller) => chain.push(caller),

@@ -9,9 +9,10 @@ use std::cell::Cell;
 
 use compose::Composer;
 pub use compose::Request;
+pub use context::fit;
 
 use super::prompts::Prompts;
-use super::{Brief, Claim, Patch, Proposal, Witness, Writer};
+use super::{Brief, Claim, Patch, Proposal, Sight, Witness, Writer};
 use crate::error::{Error, Result};
 use crate::journal::{Candidate, Oracle, Refusal, RefusalKind};
 use crate::llm::{Client, Prompt, Reply};
@@ -71,8 +72,7 @@ pub struct ModelWriter<R> {
 
 impl<R: Respondent> ModelWriter<R> {
     pub fn new(respondent: R, prompts: Prompts, settings: &Settings) -> Self {
-        let context = settings.context_tokens as usize;
-        let room = context - (settings.reply_tokens as usize).min(context / 3);
+        let room = prompt_room(settings);
         Self {
             respondent,
             prompts,
@@ -130,6 +130,12 @@ impl<R: Respondent> Writer for ModelWriter<R> {
         self.ask_for_tests(brief, |composer| composer.round(brief.round, &[]))
     }
 
+    fn draft(&mut self, brief: &Brief, sight: Sight) -> Result<Proposal> {
+        Ok(self
+            .ask_for_tests(brief, |composer| composer.audit(sight).map(Some))?
+            .unwrap_or_default())
+    }
+
     fn revise(
         &mut self,
         brief: &Brief,
@@ -174,6 +180,12 @@ impl<R: Respondent> Writer for ModelWriter<R> {
         let answered = self.ask(brief, |composer| composer.fix(claim, refused).map(Some))?;
         Ok(answered.and_then(|(_, reply)| reply.patch(brief)))
     }
+}
+
+/// The tokens that the context leaves for a prompt, beside its reply.
+pub fn prompt_room(settings: &Settings) -> usize {
+    let context = settings.context_tokens as usize;
+    context - (settings.reply_tokens as usize).min(context / 3)
 }
 
 fn shows_values(refusal: &Refusal) -> bool {
