@@ -15,6 +15,8 @@ import re
 import shutil
 import subprocess
 import sys
+import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -28,6 +30,7 @@ CONTROL_PROBLEMS = 5
 class Bench:
     def __init__(self, options: argparse.Namespace, flags: list[str]) -> None:
         self.options, self.flags = options, flags
+        self.starting = threading.Lock()
         self.language = LANGUAGES[options.language]
         self.out = options.out.resolve() / f"{options.language}-{options.mode}"
 
@@ -35,6 +38,8 @@ class Bench:
         root = self.out / problem["task_id"].split("/")[1]
         stored = root.with_suffix(".json")
         if not stored.exists():
+            with self.starting:
+                time.sleep(self.options.stagger)
             shutil.rmtree(root, ignore_errors=True)
             modes = {"one-prompt": self.one_prompt, "controls": self.controls}
             result = modes.get(self.options.mode, self.session)(problem, root)
@@ -130,6 +135,7 @@ def main() -> None:
     parser.add_argument("--every", type=int, default=1, help="take every Nth problem")
     parser.add_argument("--limit", type=int)
     parser.add_argument("--jobs", type=int, default=1)
+    parser.add_argument("--stagger", type=float, default=0, help="seconds between starts, for many jobs on a slow model")
     options = parser.parse_args(ours)
 
     lines = (options.data / f"{options.language}.jsonl").read_text().splitlines()

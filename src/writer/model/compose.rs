@@ -182,11 +182,13 @@ impl<'a> Composer<'a> {
             .copied()
             .filter(|function| self.is_open(function))
             .collect();
-        let by_need = open
-            .iter()
-            .sorted_by_key(|function| std::cmp::Reverse(gaps_in(self.brief, function)));
+        let with_gaps = open.iter().filter(|function| {
+            open.len() > 2 && !function.trivial && gaps_in(self.brief, function) > 0
+        });
+        let by_need =
+            with_gaps.sorted_by_key(|function| std::cmp::Reverse(gaps_in(self.brief, function)));
         let variables = json!({
-            "untested": by_need.filter(|function| !function.trivial).take(12).map(|function| &function.qualified).join(", "),
+            "untested": by_need.take(12).map(|function| &function.qualified).join(", "),
             "tested": fit(&context::test_names(self.brief)?, self.room / 40),
             "callers": fit(&context::callers(self.brief, &open)?, self.room / 40),
         });

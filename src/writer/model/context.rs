@@ -198,9 +198,13 @@ fn support(brief: &Brief, test_files: &[(RepoPath, String)]) -> Result<Vec<(Repo
     Ok(found)
 }
 
-/// The names of the tests in the target's test file.
+/// The names of the tests that the target's test file had when the session began.
 pub fn test_names(brief: &Brief) -> Result<String> {
-    let text = brief.tree.read(&brief.home.path)?.unwrap_or_default();
+    let text = brief
+        .tree
+        .repo()
+        .read(brief.base, &brief.home.path)?
+        .unwrap_or_default();
     let tests = TestFile::parse(brief.language.tests, &brief.home.path, &text).tests;
     Ok(tests.iter().filter_map(|test| test.name.last()).join(", "))
 }
