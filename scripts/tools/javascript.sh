@@ -18,6 +18,9 @@ install() {
 }
 
 install vitest vitest@4.1.12 @vitest/coverage-v8@4.1.12
+# A project with no coverage provider, and that provider as tw-loop would fetch it.
+install bare-vitest vitest@4.1.12
+install provider --legacy-peer-deps @vitest/coverage-v8@4.1.12
 install jest jest@30.5.2 ts-jest@29.4.5 typescript@5.9.3 @types/jest@30.0.0
 install mocha mocha@12.0.3 chai@4.5.0 c8@10.1.3 tsx@4.20.6 prettier@3.6.2
 install managers pnpm@10.18.3 yarn@1.22.22

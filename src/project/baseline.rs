@@ -79,6 +79,20 @@ pub struct Baseline {
 }
 
 impl Baseline {
+    /// Both proofs need mutants and the bounds of each function, and so a grammar.
+    pub fn check_grammar(&self) -> Result<()> {
+        let mut paths = self.coverage.files.keys();
+        match paths.clone().next() {
+            Some(path) if paths.all(|path| crate::languages::of(path).is_none()) => {
+                Err(Error::unmeasurable(format!(
+                    "tw-loop has no grammar for files such as {path}, so it cannot prove a test of them"
+                ))
+                .hint("`tw-loop coverage`, `rank` and `ratchet` work without one"))
+            }
+            _ => Ok(()),
+        }
+    }
+
     pub fn elapsed(&self) -> Duration {
         self.suites.iter().map(|suite| suite.elapsed).sum()
     }

@@ -127,3 +127,64 @@ impl Reader {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn outcome(children: &str) -> Outcome {
+        let report = format!("<testsuite><testcase name='a'>{children}</testcase></testsuite>");
+        parse(&report).unwrap().remove(0).outcome
+    }
+
+    fn detail(kind: &str, message: &str, text: &str) -> Detail {
+        let [kind, message, text] = [kind, message, text].map(String::from);
+        Detail {
+            kind,
+            message,
+            text,
+        }
+    }
+
+    #[test]
+    fn a_case_takes_what_it_lacks_from_its_suite() {
+        let report = r#"<testsuites><testsuite name="outer" file="a.js"><testsuite name="inner"/>
+            <testcase classname="C" name="x &amp; y"/></testsuite></testsuites>"#;
+        let expected = Case {
+            suite: "outer".into(),
+            class: "C".into(),
+            name: "x & y".into(),
+            file: Some("a.js".into()),
+            outcome: Outcome::Passed,
+        };
+        assert_eq!(parse(report).unwrap(), [expected]);
+    }
+
+    #[test]
+    fn the_first_failure_is_kept_with_its_own_text() {
+        let children = "<failure type='T' message='1&#10;2'>a &lt; <![CDATA[<b>]]></failure>\
+            <error>later</error><system-out>noise</system-out>";
+        assert_eq!(
+            outcome(children),
+            Outcome::Failure(detail("T", "1\n2", "a < <b>"))
+        );
+    }
+
+    #[test]
+    fn a_test_that_needed_a_rerun_did_not_pass() {
+        assert_eq!(
+            outcome("<flakyError type='E'/>"),
+            Outcome::Error(detail("E", "", ""))
+        );
+        assert_eq!(
+            outcome("<skipped message='m'/>"),
+            Outcome::Skipped(detail("", "m", ""))
+        );
+    }
+
+    #[test]
+    fn a_report_that_stops_short_is_an_error() {
+        let error = parse("<testsuite><testcase name='a'/>").unwrap_err();
+        assert_eq!(error.message, "the test report is cut off");
+    }
+}

@@ -82,6 +82,7 @@ impl Session {
         }
         let specs = Specs::load(&project.tree, &settings.spec)?;
         let baseline = project.measure(journal)?;
+        baseline.check_grammar()?;
         project.check_canary(&baseline)?;
         let mut session = Self {
             project,

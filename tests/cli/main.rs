@@ -6,12 +6,15 @@
 mod audit;
 mod bad_input;
 mod conformance;
+mod coverage_command;
 mod fixes;
 mod green;
 mod init;
+mod javascript;
 mod merge;
 mod nightly;
 mod publish;
 mod ratchet;
+mod reports;
 mod sessions;
 mod support;

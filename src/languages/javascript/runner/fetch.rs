@@ -103,5 +103,11 @@ pub fn graft(plug_in: &Installed, place: &Utf8Path) -> Result<()> {
             _ => Ok(()),
         }
     };
+    if place.ancestors().take(3).any(Utf8Path::is_symlink) {
+        return Err(Error::unmeasurable(format!(
+            "cannot add {} to a node_modules that is a link",
+            plug_in.folder
+        )));
+    }
     copy().cannot(format!("copy {} into the worktree", plug_in.folder))
 }

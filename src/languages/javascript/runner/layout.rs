@@ -76,15 +76,12 @@ pub fn is_test(path: &Utf8Path) -> bool {
 /// Product code: no test, no tool's configuration and no minified copy.
 pub fn is_source(path: &Utf8Path) -> bool {
     let stem = path.file_stem().unwrap_or_default();
-    let is_tooling = [".config", ".conf", ".setup", ".workspace", ".min"]
-        .iter()
-        .any(|suffix| {
-            stem.ends_with(suffix) && (*suffix == ".min" || !path.iter().any(|part| part == "src"))
-        });
-    is_script(path)
-        && !is_test(path)
-        && !is_tooling
-        && !path.iter().any(|part| part.starts_with('.'))
+    let has_suffix = |suffixes: &[&str]| suffixes.iter().any(|suffix| stem.ends_with(suffix));
+    let in_src = path.iter().any(|part| part == "src");
+    let is_tooling = has_suffix(&[".min", ".tst", ".bench", ".stories"])
+        || (has_suffix(&[".config", ".conf", ".setup", ".workspace"]) && !in_src)
+        || path.iter().any(|part| part.starts_with('.'));
+    is_script(path) && !is_test(path) && !is_tooling
 }
 
 pub fn is_typescript(path: &Utf8Path) -> bool {

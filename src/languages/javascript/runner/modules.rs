@@ -16,7 +16,8 @@ use crate::workspace::Worktree;
 
 const MODULES: &str = "node_modules";
 /// Folders that tools write to. The worktree gets its own.
-const CACHES: [&str; 6] = [
+const CACHES: [&str; 7] = [
+    ".tw-loop",
     ".cache",
     ".vite",
     ".vite-temp",

@@ -4,10 +4,12 @@ use super::super::NodeRunner;
 use super::super::fetch::{self, Wanted};
 use super::super::job::Job;
 use super::super::modules::Installed;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Context, Error, ErrorKind, Result};
 use crate::runner::Tool;
 use crate::workspace::Worktree;
 
+const ENTRY: &str = "vitest-provider.mjs";
+const ENTRY_TEXT: &str = include_str!("vitest-provider.mjs");
 const V8: &str = "v8";
 const ISTANBUL: &str = "istanbul";
 /// Before this, the V8 provider counts every line of text, and finds branches only as they run.
@@ -37,7 +39,7 @@ impl Provider {
             let folder = job.runner.folder(job.tree).join(graft_folder(self.kind));
             flags = vec![
                 "--coverage.provider=custom".into(),
-                format!("--coverage.customProviderModule={folder}/dist/index.js"),
+                format!("--coverage.customProviderModule={folder}/{ENTRY}"),
             ];
         }
         if self.kind == V8 && (V8_READS_SYNTAX_SINCE..(4, 0)).contains(&job.runner.ready.version) {
@@ -107,10 +109,9 @@ pub fn prepare(
     let add = runner.add_command(&format!("{name}@{}", vitest.version()));
     match fetched {
         Ok(installed) => {
-            fetch::graft(
-                &installed,
-                &runner.folder(tree).join(graft_folder(kinds[0])),
-            )?;
+            let place = runner.folder(tree).join(graft_folder(kinds[0]));
+            fetch::graft(&installed, &place)?;
+            std::fs::write(place.join(ENTRY), ENTRY_TEXT).cannot(format!("write in {place}"))?;
             Ok(provider(kinds[0], true, true))
         }
         Err(error) if error.kind != ErrorKind::Interrupted && is_installed(V8) => {

@@ -285,6 +285,40 @@ fn vitest() {
     setting.check_expectations(&project);
 }
 
+#[test]
+fn vitest_takes_a_missing_provider_from_the_cache() {
+    let test = "import { it } from 'vitest';\nimport { f } from './a.js';\nit('a', () => f(1));";
+    let mut project = Project::new(&[
+        ("package.json", r#"{"scripts": {"test": "vitest"}}"#),
+        ("a.js", "export const f = (x) =>\n  x ? 1 : 2;\n"),
+        ("a.test.js", test),
+    ]);
+    project.link(
+        tool("javascript/bare-vitest/node_modules").as_str(),
+        "node_modules",
+    );
+    let error = project.packages[0]
+        .runner
+        .prepare(&project.fixture.tree)
+        .unwrap_err();
+    assert_eq!(
+        error.hint.unwrap(),
+        "run `npm install -D @vitest/coverage-v8@4.1.12`"
+    );
+
+    let cached = project
+        .fixture
+        .tree
+        .cache()
+        .join("tools/node/vitest-coverage-v8-4.1.12");
+    project.link(tool("javascript/provider").as_str(), cached.as_str());
+    project.prepare();
+    assert_eq!(
+        missed(&project.run(Selection::Suite, true), "a.js"),
+        (vec![], vec![2])
+    );
+}
+
 const TYPED: &str = "\
 export interface Line { quantity: number }
 
