@@ -126,9 +126,12 @@ impl Draft {
     pub fn title(&self, room: usize, spell: impl Fn(&str) -> String) -> String {
         let mut words = self.behaviour.split(' ').collect_vec();
         let title = |words: &[&str]| spell(&format!("{} {}", self.subject, words.join(" ")));
-        while words.len() > 1
-            && (title(&words).len() > room || words.last().is_some_and(|it| is_connective(it)))
-        {
+        while words.len() > 1 && title(&words).len() > room {
+            // A phrase is dropped whole where there is one.
+            let phrase = (2..words.len()).rfind(|at| is_connective(words[*at]));
+            words.truncate(phrase.unwrap_or(words.len() - 1));
+        }
+        while words.len() > 1 && words.last().is_some_and(|it| is_connective(it)) {
             words.pop();
         }
         title(&words)
@@ -144,7 +147,7 @@ impl Draft {
 /// A word that cannot end a sentence.
 pub fn is_connective(word: &str) -> bool {
     const WORDS: &str = "a an the and or of to in on at by for from with as is are be that which if \
-                         when into its their than not given each all any must should can";
+                         when into its their than not given each all any must should can like after before between via without containing similar suitable";
     WORDS
         .split_whitespace()
         .any(|it| it.eq_ignore_ascii_case(word))

@@ -232,6 +232,12 @@ impl Expr {
 }
 
 fn fill(form: &str, operands: &[Argument], doc: &impl Fn(&Expr) -> Doc) -> Doc {
+    if let (Some(callee), [only]) = (
+        form.strip_suffix("({0})").filter(|it| !it.contains('{')),
+        operands,
+    ) {
+        return Doc::call(callee, vec![doc(&only.value)]);
+    }
     let mut row = Vec::new();
     let mut rest = form;
     while let Some((at, operand)) = (0..operands.len())

@@ -176,10 +176,19 @@ impl Parser<'_> {
             return Kind::Any;
         }
         let enclosed = bracketed(text).and_then(|end| Some((text.get(1..end - 1)?, &text[end..])));
-        if let Some((parameters, _)) =
+        if let Some((parameters, result)) =
             enclosed.filter(|(_, rest)| rest.trim_start().starts_with('→'))
         {
-            return Kind::Callable(Some(split(parameters, ',').len()));
+            let result = result.trim_start_matches(['→', ' ']);
+            return match split(parameters, ',').len() {
+                _ if result.starts_with("Promise") && !result.contains('|') => {
+                    Kind::Object("AsyncFunction".to_owned())
+                }
+                _ if result.starts_with("boolean") => Kind::union(
+                    ["() => true", "() => false"].map(|it| Kind::Exactly(Expr::code(it))),
+                ),
+                arity => Kind::Callable(Some(arity)),
+            };
         }
         if top_level(text).any(|(_, c)| c == '|') {
             return Kind::union(split(text, '|').into_iter().map(|part| self.kind(part)));

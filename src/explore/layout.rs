@@ -109,8 +109,14 @@ impl Page {
         if self.fits(depth, &together) && (arguments || items.len() > 6) {
             return self.put(depth, &together.flat());
         }
+        // After a lone item in parentheses, a comma could make a tuple.
+        let comma = if arguments && items.len() == 1 {
+            ""
+        } else {
+            ","
+        };
         for item in items {
-            self.line(depth, Doc::Row(vec![item, ",".into()]));
+            self.line(depth, Doc::Row(vec![item, comma.into()]));
         }
     }
 

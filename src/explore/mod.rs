@@ -28,6 +28,8 @@ pub struct Dialect {
     pub hash_seed: Option<&'static str>,
     /// The source as the worker needs it to load the module, with an edit or without.
     pub variant: fn(&Module, Option<Edited>) -> serde_json::Value,
+    /// The named types that a source file defines and that a worker cannot see.
+    pub aliases: fn(&str) -> Vec<(String, String)>,
     /// Whether a step from one line to another may be the coverage tool's `branch`.
     pub takes: fn(&Branch, protocol::Arc) -> bool,
     /// Whether a test of this file fails to compile when an argument has the wrong type.
@@ -46,6 +48,8 @@ pub struct Dialect {
     pub usages: &'static [(&'static str, &'static str)],
     /// Patterns that capture a key that is read from the parameter `NAME`.
     pub keys: &'static [&'static str],
+    /// What those patterns also capture, but which belongs to texts and collections.
+    pub not_keys: &'static [&'static str],
     pub repairs: Repairs,
 }
 
@@ -54,6 +58,8 @@ pub struct Callables {
     pub predicates: &'static [&'static str],
     /// By their number of parameters.
     pub by_arity: [&'static [&'static str]; 3],
+    /// One that adds what it is given to the list `calls`.
+    pub recorder: &'static str,
 }
 
 /// The slips that are typical of a language.

@@ -13,6 +13,7 @@ pub struct Load<'a> {
     pub path: &'a str,
     /// As a test would name it.
     pub module: &'a str,
+    pub framework: &'a str,
     pub source: serde_json::Value,
 }
 

@@ -1,5 +1,6 @@
 //! JavaScript and TypeScript.
 
+mod explore;
 mod runner;
 mod source;
 mod testfile;
@@ -12,5 +13,5 @@ pub static LANGUAGE: Language = Language {
     source: &source::SYNTAX,
     tests: &testfile::SYNTAX,
     detect: runner::detect,
-    dialect: None,
+    dialect: Some(&explore::DIALECT),
 };

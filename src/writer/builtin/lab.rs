@@ -81,6 +81,7 @@ impl<'a> Lab<'a> {
             root: tree.root().as_str(),
             path: module.path.as_str(),
             module: &home.module,
+            framework: &home.framework,
             source: (self.dialect.variant)(module, None),
         };
         let reply = worker.ask(
@@ -152,10 +153,11 @@ impl<'a> Lab<'a> {
             return Ok(Vec::new());
         };
         let request = serde_json::to_string(jobs).cannot("encode a request")?;
-        match worker
-            .ask(&request, PATIENCE)?
-            .map(|line| serde_json::from_str(&line))
-        {
+        let started = std::time::Instant::now();
+        let reply = worker.ask(&request, PATIENCE)?;
+        let probes: usize = jobs.iter().map(|job| job.probes.len()).sum();
+        tracing::debug!(jobs = jobs.len(), probes, elapsed = ?started.elapsed(), "the worker replied");
+        match reply.map(|line| serde_json::from_str(&line)) {
             Some(Ok(outcomes)) => Ok(outcomes),
             broken => {
                 let cause = broken.and_then(Result::err);

@@ -27,6 +27,7 @@ const GUARDS: &[(&str, &str)] = &[
     (r"^isinstance\((\w+), \(?(\w+)", "$1 as $2"),
     (r"^(\w+) (?:is None|===? (?:null|undefined))$", "missing $1"),
     (r"^(?:not len\(|len\()(\w+)\)(?: == 0)?$|^(\w+).length === 0$", "empty $1$2"),
+    (r"^(?:not math\.|!Number\.|!)is[fF]inite\((\w+)\)$", "non-finite $1"),
     (r"^(\w+) < 0$", "negative $1"),
     (r"^(\w+) (?:<= 0|< 1)$", "non-positive $1"),
     (r"^(\w+) ===? 0$", "zero $1"),
@@ -145,7 +146,7 @@ fn refusals(target: &Target, callee: &Callee, picks: &[&Pick]) -> Vec<Option<Str
         .iter()
         .exactly_one()
         .ok()
-        .and_then(|it| compose::wording(target, it))
+        .and_then(|it| compose::wording(target, it).filter(|words| it.message.starts_with(words)))
         .map(|text| {
             let text = text.to_lowercase();
             let has = |words: &str| words.split(' ').any(|word| text.split(' ').contains(&word));
@@ -273,7 +274,13 @@ fn results(target: &Target, callee: &Callee, picks: &[&Pick]) -> Vec<Option<Stri
         callee.entry.constructs.as_ref().and_then(|_| {
             saying(
                 "keeps its",
-                callee.parameters.iter().map(|it| it.name.clone()).collect(),
+                callee
+                    .parameters
+                    .iter()
+                    .enumerate()
+                    .filter(|(at, _)| given(*at).count() > 0)
+                    .map(|(_, it)| it.name.clone())
+                    .collect(),
             )
         }),
         saying("updates", changed),
@@ -282,8 +289,16 @@ fn results(target: &Target, callee: &Callee, picks: &[&Pick]) -> Vec<Option<Stri
     let part = [
         saying("honours", names(&always)),
         saying("handles", guards),
-        saying("honours", names(&sometimes)),
-        saying("handles", edges.unique().collect()),
+        saying("handles", edges.unique().collect()).filter(|_| picks.len() <= 3),
+        saying("honours", names(&sometimes)).filter(|_| {
+            sometimes
+                .iter()
+                .map(|(at, _)| given(*at).count())
+                .sum::<usize>()
+                * 2
+                >= picks.len()
+        }),
+        Some("handles edge cases".to_owned()).filter(|_| !untested && picks.len() > 1),
     ];
     let inputs = listed(required(callee));
     let last = match (noun(&values), inputs.is_empty()) {
@@ -305,8 +320,9 @@ fn results(target: &Target, callee: &Callee, picks: &[&Pick]) -> Vec<Option<Stri
             .collect(),
         false => part
             .into_iter()
+            .chain([sample])
             .chain(whole)
-            .chain([Some(last), sample])
+            .chain([Some(last)])
             .collect(),
     }
 }
@@ -316,6 +332,7 @@ fn edge(value: &Expr) -> Option<&'static str> {
         Some(0.0) => Some("zero"),
         Some(number) if number < 0.0 => Some("negative"),
         _ if *value == Expr::Null => Some("missing"),
+        _ if matches!(value, Expr::Bytes(_)) => Some("bytes as"),
         _ => (value.size() == Some(0)).then_some("empty"),
     }
 }
@@ -364,7 +381,7 @@ pub fn summary(function: &Function) -> Option<String> {
     let words = rest
         .split(' ')
         .filter(|it| !["a", "an", "the", "given"].contains(it))
-        .take(9)
+        .take(14)
         .join(" ");
     let readable = words
         .chars()

@@ -157,7 +157,14 @@ fn parameter(
             .receiver
             .clone()
             .filter(|_| entry.form.is_some() && it.name == "other");
-        (by_default.map(Kind::of))
+        // A constructor that defaults to a whole number often takes fractions too.
+        let widened = |kind| match kind {
+            Kind::Int if entry.constructs.is_some() => {
+                Kind::Union(vec![Kind::Int, Kind::Int, Kind::Float])
+            }
+            other => other,
+        };
+        (by_default.map(Kind::of).map(widened))
             .or_else(|| by_use(target, &it.name, body))
             .or(operand.map(Kind::Object))
             .unwrap_or_else(|| by_name(target, &it.name))
@@ -239,6 +246,7 @@ fn fields(target: &Target, name: &str, body: &str) -> Option<Kind> {
     };
     let fields = keys
         .filter_map(|found| Some(found.get(1)?.as_str().replace("NAME", name)))
+        .filter(|key| !target.dialect.not_keys.contains(&key.as_str()))
         .unique()
         .map(field)
         .collect_vec();

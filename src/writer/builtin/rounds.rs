@@ -188,7 +188,9 @@ fn unchecked<'e, 'a>(target: &Target, examples: &'e [Example<'a>]) -> Vec<Vec<&'
     let mut groups = examples::grouped(examples);
     groups.retain(|group| {
         group.iter().all(|it| {
-            it.function.public && !target.brief.left_alone.contains(&it.function.qualified)
+            it.function.public
+                && !(it.holds && it.function.trivial)
+                && !target.brief.left_alone.contains(&it.function.qualified)
         })
     });
     groups

@@ -58,9 +58,19 @@ pub fn pattern(source: &str) -> Regex {
 }
 
 impl<'a> Target<'a> {
-    pub fn new(brief: &'a Brief<'a>, dialect: &'static Dialect, api: Api) -> Self {
+    pub fn new(brief: &'a Brief<'a>, dialect: &'static Dialect, mut api: Api) -> Self {
         // A file that cannot be read says nothing about style.
         let read = |path: &camino::Utf8Path| brief.tree.read(path).ok().flatten();
+        let imported = brief
+            .module
+            .imported_files(brief.tree.files())
+            .into_iter()
+            .filter_map(|path| read(&path));
+        api.aliases.extend(
+            imported
+                .chain([brief.module.text.clone()])
+                .flat_map(|text| (dialect.aliases)(&text)),
+        );
         let folders = brief.module.path.ancestors().skip(1);
         let files =
             folders.flat_map(|folder| CONFIGURATION.iter().map(move |name| folder.join(name)));
@@ -99,8 +109,26 @@ impl<'a> Target<'a> {
             Some(form) if !form.contains("{1}") => namesakes.next(),
             _ => namesakes.next_back(),
         };
+        // Only running the module shows what it exports under another name, or under none.
+        let exported =
+            entry.parameters.is_none() && entry.receiver.is_none() && entry.constructs.is_none();
+        let function = function.or_else(|| {
+            let whole = self.api.names.get(&entry.callee).is_some_and(|it| it.whole);
+            let names = entry
+                .function
+                .rsplit('.')
+                .take(1)
+                .chain(["default", "exports"].into_iter().filter(|_| whole));
+            names
+                .filter(|_| exported)
+                .find_map(|name| self.brief.module.function(name))
+        });
         let usable = match function {
-            Some(function) => function.public || entry.constructs.is_some(),
+            Some(function) => {
+                function.public
+                    || entry.constructs.is_some()
+                    || (exported && function.owner.is_none())
+            }
             None => entry.constructs.is_some(),
         };
         usable.then(|| Callee {

@@ -17,6 +17,7 @@ pub static DIALECT: Dialect = Dialect {
     ],
     hash_seed: Some("PYTHONHASHSEED"),
     variant,
+    aliases: |_| Vec::new(),
     takes,
     checks_types: |_| false,
     write: write::file,
@@ -39,6 +40,7 @@ pub static DIALECT: Dialect = Dialect {
             "str.isupper",
             "bool",
         ],
+        recorder: "calls.append",
         by_arity: [
             &["lambda: 42", "list"],
             &[
@@ -57,6 +59,7 @@ pub static DIALECT: Dialect = Dialect {
         r#"\bNAME(?:\[|\.get\(|\.pop\()["'](\w+)["']"#,
         r#"["'](\w+)["'] (?:not )?in NAME\b"#,
     ],
+    not_keys: &[],
     repairs: Repairs {
         families: FAMILIES,
         wrappers: &[

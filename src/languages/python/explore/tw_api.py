@@ -38,13 +38,14 @@ ARITHMETIC = {
     "matmul": "@",
 }
 COMPARISONS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
-FUNCTIONS = ("len", "str", "repr", "bool", "int", "float", "abs", "iter", "reversed", "round")
+FUNCTIONS = ("len", "str", "repr", "bool", "int", "float", "abs",  "reversed", "round")
 FORMS = {
     **{f"__{name}__": f"{{0}} {sign} {{1}}" for name, sign in ARITHMETIC.items()},
     **{f"__r{name}__": f"{{1}} {sign} {{0}}" for name, sign in ARITHMETIC.items()},
     **{f"__i{name}__": f"{{0}} {sign}= {{1}}" for name, sign in ARITHMETIC.items()},
     **{f"__{name}__": f"{{0}} {sign} {{1}}" for name, sign in COMPARISONS.items()},
     **{f"__{name}__": f"{name}({{0}})" for name in FUNCTIONS},
+    "__iter__": "list({0})",
     "__neg__": "-{0}",
     "__pos__": "+{0}",
     "__invert__": "~{0}",
@@ -71,11 +72,17 @@ class Api:
             for name, value in STANDARD.items()
         }
         self.aliases: dict[str, str] = {}
+        self.second_names: set[str] = set()
+        self.owned: dict[type, bool] = {}
         for name, value in list(vars(module).items()):
             home = getattr(value, "__module__", None) if callable(value) else module.__name__
             if name.startswith("_") or inspect.ismodule(value):
                 continue
-            if home == module.__name__:
+            alias = callable(value) and vars(module).get(getattr(value, "__name__", "")) is value
+            if alias and name != value.__name__ and not value.__name__.startswith("_"):
+                self.offer(name, value, None)
+                self.second_names.add(name)
+            elif home == module.__name__:
                 self.offer(name, value, None)
             elif inspect.isclass(value) and self.owns(value) and name == value.__name__:
                 self.offer(name, value, home)
@@ -89,7 +96,10 @@ class Api:
         return inside and "site-packages" not in path
 
     def owns(self, kind: type) -> bool:
-        return self.owns_file(getattr(sys.modules.get(kind.__module__), "__file__", None) or "")
+        if kind not in self.owned:
+            path = getattr(sys.modules.get(kind.__module__), "__file__", None)
+            self.owned[kind] = self.owns_file(path or "")
+        return self.owned[kind]
 
     def can_name(self, kind: type) -> bool:
         name = kind.__name__
@@ -101,7 +111,7 @@ class Api:
     def describe(self) -> dict[str, Any]:
         entries, constants = [], {}
         for name, value in list(self.scope.items()):
-            if name in STANDARD and value is STANDARD[name]:
+            if name in self.second_names or STANDARD.get(name, self) is value:
                 continue
             with contextlib.suppress(Exception):
                 if not inspect.isclass(value):

@@ -11,7 +11,7 @@ import os
 import re
 import sys
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from types import FrameType, ModuleType
 from typing import Any
 
@@ -54,12 +54,12 @@ class Monitor:
         self.module, self.api, self.patcher = module, api, patcher
         self.file = patcher.file
         self.active = self.records = False
-        self.reset(0)
+        self.reset(0, traced=False)
         self.remember_state()
         setattr(builtins, HOOK, self.operand)
 
-    def reset(self, limit: int) -> None:
-        self.limit, self.steps = limit, 0
+    def reset(self, limit: int, traced: bool) -> None:
+        self.limit, self.traced, self.steps = limit, traced, 0
         self.found: dict[str, Any] = {}
         self.declined = False
         self.arcs: set[tuple[int, int]] = set()
@@ -69,25 +69,17 @@ class Monitor:
     def guard(self) -> None:
         sys.addaudithook(self.audit)
 
-    @contextlib.contextmanager
-    def watching(self, limit: int) -> Iterator[None]:
-        self.reset(limit)
-        self.active = True
+    def run(self, code: Callable[[], Any], records: bool) -> Any:
+        """Runs project code under the step limit. Only traced jobs look out for native calls."""
+        self.records = records and self.traced
         sys.settrace(self.enter)
-        sys.setprofile(self.profile)
+        if self.traced:
+            sys.setprofile(self.profile)
         try:
-            yield
+            return code()
         finally:
             sys.setprofile(None)
             sys.settrace(None)
-            self.active = False
-
-    @contextlib.contextmanager
-    def recording(self) -> Iterator[None]:
-        self.records = True
-        try:
-            yield
-        finally:
             self.records = False
 
     def stop(self, **found: str) -> None:
@@ -102,6 +94,8 @@ class Monitor:
             if code.co_name == "__getitem__" and frame.f_locals.get("self") is os.environ:
                 self.touch("reads the environment", frame)
             return None
+        if not self.records:
+            return self.count
         lines, named, previous = self.patcher.lines, code.co_name[0] != "<", 0
 
         def step(frame: FrameType, event: str, arg: Any) -> Any:
@@ -111,19 +105,25 @@ class Monitor:
                 if self.steps > self.limit:
                     self.stop(end="stuck")
                 line = lines.get(frame.f_lineno, frame.f_lineno)
-                if self.records and line != previous and (named or previous):
+                if line != previous and (named or previous):
                     self.arcs.add((previous, line))
                 previous = line
             elif event == "exception":
-                if self.records and not issubclass(arg[0], (StopIteration, GeneratorExit)):
+                if not issubclass(arg[0], (StopIteration, GeneratorExit)):
                     self.found["recovered"] = True
                     previous = 0
-            elif named and previous and self.records:
+            elif named and previous:
                 self.arcs.add((previous, 0))
                 self.declined = arg is NotImplemented
             return step
 
         return step
+
+    def count(self, _frame: FrameType, event: str, _arg: Any) -> Any:
+        self.steps += event == "line"
+        if self.steps > self.limit:
+            self.stop(end="stuck")
+        return self.count
 
     def profile(self, frame: FrameType, event: str, function: Any) -> None:
         if event == "c_call":

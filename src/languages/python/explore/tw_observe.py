@@ -53,6 +53,8 @@ class Observer:
 
     def literal(self, value: Any, depth: int = 0) -> str:
         kind = type(value)
+        if kind in (str, bool, int) and value.__sizeof__() < 64:
+            return self.checked(repr(value))
         if depth > 6:
             raise Opaque
         if isinstance(value, enum.Enum):

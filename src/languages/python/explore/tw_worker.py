@@ -99,28 +99,29 @@ class Session:
         outcome: dict[str, Any] = {}
         self.freeze(probe["frozen"])
         self.patcher.clear_caches()
+        self.monitor.reset(job["steps"], traced=job["detail"] != "result")
         with warnings.catch_warnings(record=True) as warned:
             warnings.simplefilter("always")
-            with contextlib.suppress(Stopped, Exception), self.monitor.watching(job["steps"]):
-                self.attempt(probe, job, outcome)
+            self.monitor.active = True
+            with contextlib.suppress(Stopped, Exception):
+                self.attempt(probe, outcome)
+            self.monitor.active = False
         if warned and outcome.get("end") in ("returned", "raised"):
             outcome.update(end="effect", effect="gives a warning")
         outcome.update(self.monitor.report(job["detail"], self.observer))
         return outcome
 
-    def attempt(self, probe: dict[str, Any], job: dict[str, Any], outcome: dict[str, Any]) -> None:
+    def attempt(self, probe: dict[str, Any], outcome: dict[str, Any]) -> None:
         scope = dict(self.api.scope)
-        for statement in probe["setup"]:
-            eval(compiled(statement), scope)
-        with self.monitor.recording():
-            for statement in probe["steps"]:
-                eval(compiled(statement), scope)
+        for part in ("setup", "steps"):
+            for statement in probe[part]:
+                code = functools.partial(eval, compiled(statement), scope)
+                self.monitor.run(code, records=part == "steps")
         call = compiled(probe["call"])
         watched = {name: scope[name] for name in probe["watch"]}
         before = self.observer.state(watched)
         try:
-            with self.monitor.recording():
-                result = self.settle(eval(call, scope), outcome)
+            result = self.monitor.run(lambda: self.settle(eval(call, scope), outcome), records=True)
         except (MemoryError, RecursionError):
             outcome["end"] = "stuck"
         except Exception as error:
@@ -132,7 +133,7 @@ class Session:
             checks = [] if silent else self.observer.state({"": result})
             outcome.update(end="returned", checks=checks + changes)
             outcome["class"] = self.api.class_name(type(result))
-            if not watched and job["detail"] != "operands":
+            if not watched:
                 outcome["echo"] = self.observer.echo(result)
 
     def settle(self, result: Any, outcome: dict[str, Any]) -> Any:

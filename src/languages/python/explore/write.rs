@@ -229,7 +229,10 @@ impl Writer<'_> {
                     Doc::Row(vec![format!("{name} = ").into(), self.doc(value)])
                 }
                 Step::Do(call) => self.doc(call),
-                Step::Equal { actual, expected } if self.pytest => self.assert(actual, expected),
+                Step::Equal { actual, expected } if self.pytest => {
+                    self.assert_in_width(depth, actual, expected);
+                    continue;
+                }
                 Step::Equal { actual, expected } => self.assert_method(actual, expected),
                 Step::Raises {
                     call,
@@ -265,6 +268,29 @@ impl Writer<'_> {
     fn values<'e>(&'e self, expected: &'e Expr) -> Vec<&'e Expr> {
         self.table
             .map_or(vec![expected], |table| table.values(expected))
+    }
+
+    /// A call that would have to be broken up gets a line of its own.
+    fn assert_in_width(&mut self, depth: usize, actual: &Expr, expected: &Expr) {
+        let whole = self.assert(actual, expected);
+        let opening = Doc::Row(vec!["assert ".into(), self.doc(actual), " == [".into()]);
+        let breaks_well = !expected.children().is_empty() && self.page.fits(depth, &opening);
+        if self.page.fits(depth, &whole) || breaks_well {
+            return self.page.line(depth, whole);
+        }
+        let mut subject = actual.clone();
+        if self.doc(actual).flat().contains('(') {
+            self.page
+                .line(depth, Doc::Row(vec!["actual = ".into(), self.doc(actual)]));
+            subject = Expr::code("actual");
+        }
+        let check = self.assert(&subject, expected);
+        if self.page.fits(depth, &check) || !matches!(expected, Expr::Text(_)) {
+            return self.page.line(depth, check);
+        }
+        let opening = Doc::Row(vec!["assert ".into(), self.doc(&subject), " == ".into()]);
+        self.page
+            .line(depth, Doc::call(opening, vec![self.doc(expected)]));
     }
 
     fn assert(&self, actual: &Expr, expected: &Expr) -> Doc {

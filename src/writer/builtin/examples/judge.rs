@@ -64,6 +64,14 @@ pub fn judge(target: &Target, script: &Script, outcome: &Outcome) -> Verdict {
         .iter()
         .find(|it| it.view.ends_with("({0})") && target.read(&it.value) == Expr::text(text));
     if let Some(check) = shown {
+        // The echo agrees, and the object's own text says the same in fewer words.
+        if let Some(brief) = outcome
+            .checks
+            .first()
+            .filter(|it| it.view.ends_with("({0})"))
+        {
+            return Verdict::Holds(equal(&brief.view, target.read(&brief.value)));
+        }
         return Verdict::Holds(equal(&check.view, Expr::text(text)));
     }
     // A doc comment may or may not be raw, so an escape in it can be read in two ways.

@@ -25,7 +25,7 @@ use find::Finder;
 /// An example may do real work. One that runs more lines than this is taken to hang.
 const STEPS: u64 = 1_000_000;
 const MAX_EXAMPLES: usize = 600;
-const MAX_PER_TEST: usize = 12;
+const MAX_PER_TEST: usize = 8;
 
 pub struct Example<'a> {
     pub function: &'a Function,
@@ -285,9 +285,17 @@ pub fn squeezed(source: &str) -> String {
 /// Names the arguments of the calls of `function`, so that they can head columns.
 fn label(expr: &mut Expr, function: &Function) {
     if let Expr::Call(callee, arguments) = expr {
-        let (Expr::Code(name) | Expr::Form(name, _)) = &**callee else {
+        let (Expr::Code(name) | Expr::Form(name, _)) = &mut **callee else {
             return;
         };
+        let name = name.clone();
+        if let Expr::Form(_, receiver) = &mut **callee
+            && name.ends_with(&function.name)
+        {
+            receiver.iter_mut().for_each(|it| {
+                it.label = function.owner.as_deref().unwrap_or_default().to_lowercase()
+            });
+        }
         let last = name.rsplit(['.', ' ']).next();
         if last == Some(&function.name)
             || (last == function.owner.as_deref()
@@ -314,7 +322,7 @@ fn label(expr: &mut Expr, function: &Function) {
 fn draft(examples: &[&Example]) -> Option<Draft> {
     let first = examples.first()?;
     let mut scenarios: Vec<Scenario> = Vec::new();
-    for example in examples.iter().take(MAX_PER_TEST) {
+    for example in examples {
         let scenario = example.scenario();
         // Reading an attribute changes nothing, so the next example can go on with the same objects.
         let only_reads = |step: &Step| {
@@ -364,6 +372,24 @@ pub fn grouped<'e, 'a>(examples: &'e [Example<'a>]) -> Vec<Vec<&'e Example<'a>>>
     let groups = examples.iter().sorted_by_key(key).chunk_by(key);
     groups
         .into_iter()
-        .map(|(_, group)| group.take(MAX_PER_TEST).collect())
+        .map(|(_, group)| most_telling(group.collect()))
         .collect()
+}
+
+/// The first few examples, and any later one that takes a way of its own through the code.
+fn most_telling<'e, 'a>(mut examples: Vec<&'e Example<'a>>) -> Vec<&'e Example<'a>> {
+    let mut seen = BTreeSet::new();
+    let mut kept = 0;
+    examples.retain(|example| {
+        let new = example
+            .outcome
+            .arcs
+            .iter()
+            .filter(|arc| seen.insert(**arc))
+            .count()
+            > 0;
+        kept += 1;
+        new || kept <= MAX_PER_TEST
+    });
+    examples
 }

@@ -12,6 +12,7 @@ use crate::explore::{Expr, Step, read};
 use crate::writer::builtin::target::{Target, pattern};
 
 const MAX_STEPS: usize = 8;
+const MAX_INLINED: usize = 60;
 
 #[derive(Debug, Clone)]
 pub struct Script {
@@ -23,6 +24,31 @@ pub struct Script {
 }
 
 impl Script {
+    /// Without the variables that are used only once, as long as the call stays short.
+    fn inlined(mut self, target: &Target) -> Self {
+        while let Some(Step::Bind(name, value)) = self.steps.last() {
+            let (call, value_source) = (target.source(&self.call), target.source(value));
+            let uses = read::names(&call)
+                .into_iter()
+                .filter(|it| it == name)
+                .exactly_one()
+                .ok();
+            let short = call.len() + value_source.len() <= MAX_INLINED
+                && !value.is_compound()
+                && !matches!(value, Expr::Int(_) | Expr::Map(_));
+            let Some(start) = uses
+                .filter(|_| short)
+                .map(|it| it.as_ptr().addr() - call.as_ptr().addr())
+            else {
+                break;
+            };
+            self.call =
+                target.read(&[&call[..start], &value_source, &call[start + name.len()..]].concat());
+            self.steps.pop();
+        }
+        self
+    }
+
     pub fn probe(&self, target: &Target) -> Probe {
         Probe {
             steps: self
@@ -49,7 +75,9 @@ pub fn scripts(target: &Target, statements: &[Statement]) -> Vec<Vec<Script>> {
         }
         let code = localized(target, &statement.code, &renames);
         let step = step(target, &code);
-        if let (Some(expected), Step::Do(call)) = (&statement.expected, &step) {
+        let is_block =
+            read::top_level(&code).any(|(_, c)| c == ':' || c == ';') && !code.contains('?');
+        if let (Some(expected), Step::Do(call), false) = (&statement.expected, &step, is_block) {
             let script = |steps| Script {
                 steps,
                 call: call.clone(),
@@ -63,7 +91,12 @@ pub fn scripts(target: &Target, statements: &[Statement]) -> Vec<Vec<Script>> {
             let readings =
                 [false, true].map(|with_examples| needed(target, &earlier, &code, with_examples));
             let complete = readings[1].is_some() && !reconfigured;
-            let scripts = readings.into_iter().flatten().dedup().map(script);
+            let scripts = readings
+                .into_iter()
+                .flatten()
+                .dedup()
+                .map(script)
+                .map(|it| it.inlined(target));
             all.push(
                 scripts
                     .map(|it| Script {
@@ -112,6 +145,7 @@ fn step(target: &Target, code: &str) -> Step {
         LazyLock::new(|| pattern(r"^(?:const |let |var )?([\w$]+) *= *([^=>].*)$"));
     match BINDING.captures(code) {
         Some(found) => Step::Bind(found[1].to_owned(), target.read(&found[2])),
+        None if read::split(code, ',').len() > 1 => Step::Do(target.read(&format!("({code})"))),
         None => Step::Do(target.read(code)),
     }
 }

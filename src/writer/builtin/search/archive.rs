@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::Itertools;
 
 use super::case::Case;
-use super::stock::Stock;
+use super::stock::{self, Stock};
 use crate::explore::protocol::{Arc, Check, End, Outcome, Probe};
 use crate::explore::{Expr, Kind};
 use crate::writer::builtin::target::Target;
@@ -68,6 +68,11 @@ impl Found {
                 .zip(&kinds[invocation.callee]);
             for ((parameter, kind), value) in parameters.zip(&invocation.values) {
                 options += u32::from(value.is_some() && parameter.default.is_some());
+                options += 8 * u32::from(
+                    value
+                        .as_ref()
+                        .is_some_and(|it| !stock::is_plausible(&parameter.name, it)),
+                );
                 misfits.extend(
                     value
                         .iter()
@@ -84,7 +89,11 @@ impl Found {
             .map(|it| it.value.len() / 16)
             .sum();
         self.cost = case.values().map(|value| stock.weight(value)).sum::<u32>()
-            + 4 * options
+            + if case.receiver.is_none() && case.values().next().is_none() {
+                24
+            } else {
+                4 * options
+            }
             + 6 * case.before.len() as u32
             + results as u32
             + ODDNESS * misfits.len() as u32;

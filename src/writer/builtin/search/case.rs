@@ -118,6 +118,13 @@ impl Case {
     pub fn unfold(&self, target: &Target, named: &dyn Fn(&str) -> bool) -> (Vec<Step>, Expr) {
         let callee = &target.callees[self.call.callee];
         let mut steps = Vec::new();
+        let recorder = Expr::code(target.dialect.callables.recorder);
+        if self
+            .values()
+            .any(|value| value.any(&|part| *part == recorder))
+        {
+            steps.push(Step::Bind("calls".to_owned(), Expr::List(Vec::new())));
+        }
         let mut receiver = self.receiver.clone();
         let name = target.variable(callee.entry.receiver.as_deref().unwrap_or_default());
         let assigns = callee

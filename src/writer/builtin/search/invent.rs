@@ -4,7 +4,7 @@ use fastrand::Rng;
 use itertools::Itertools;
 
 use super::case::{Case, Invocation};
-use super::stock::{EDGE_INTS, FLOATS, INTS, Stock, TEXTS, THEMES, WORDS};
+use super::stock::{self, EDGE_INTS, FLOATS, INTS, Stock, TEXTS, THEMES, WORDS};
 use crate::explore::protocol::Passing;
 use crate::explore::{Expr, Kind};
 use crate::writer::builtin::parameters::by_name;
@@ -54,8 +54,9 @@ impl Inventor<'_> {
             .iter()
             .filter_map(|it| it.entry.constructs.clone());
         let standard = ["date", "timedelta", "Date"].map(String::from);
-        let classes = own
-            .chain(standard)
+        let classes = standard
+            .into_iter()
+            .chain(own)
             .filter(|class| self.stock.objects.contains_key(class))
             .map(Kind::Object);
         let classes = classes.collect_vec();
@@ -92,7 +93,10 @@ impl Inventor<'_> {
             }
             Kind::Null => Expr::Null,
             Kind::Bool => Expr::Bool(self.rng.bool()),
-            Kind::Int => Expr::Int(self.int(depth)),
+            Kind::Int => match stock::number_theme(name).filter(|_| !self.one_in(4)) {
+                Some((usual, _)) => Expr::Int(self.pick(usual)?),
+                None => Expr::Int(self.int(depth)),
+            },
             Kind::Float if depth == 0 && self.stock.minds_infinity && self.one_in(5) => {
                 Expr::code(self.pick(self.target.dialect.non_finite)?)
             }
@@ -249,6 +253,15 @@ impl Inventor<'_> {
 
     fn callable(&mut self, arity: Option<usize>, name: &str) -> Option<Expr> {
         let callables = &self.target.dialect.callables;
+        let listens = [
+            "cb", "callback", "handler", "listener", "visit", "hook", "on_", "action",
+        ]
+        .iter()
+        .any(|it| name.contains(it));
+        let typed = (self.target.dialect.checks_types)(&self.target.brief.module.path);
+        if !typed && self.one_in(if listens { 2 } else { 12 }) {
+            return Some(Expr::code(callables.recorder));
+        }
         let asks = ["pred", "test", "cond", "filter", "check"]
             .iter()
             .any(|it| name.contains(it));

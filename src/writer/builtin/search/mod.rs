@@ -309,10 +309,15 @@ impl<'a> Search<'a> {
             .checks
             .iter()
             .all(|it| it.subject.is_empty() && it.value == self.target.dialect.spelling.omitted);
+        let receiver = callee
+            .entry
+            .receiver
+            .as_deref()
+            .map(|class| self.target.variable(class));
         let changes = outcome
             .checks
             .iter()
-            .any(|it| Some(&it.subject) == found.probe.watch.first());
+            .any(|it| Some(&it.subject) == receiver.as_ref());
         if case.receiver.is_some()
             && (silent || changes)
             && !self.mutators.contains(&found.callee())
@@ -438,7 +443,11 @@ impl Inventor<'_> {
         let mut case = parent.clone();
         let at = self.rng.choice(0..case.call.values.len())?;
         let mut kinds = vec![Kind::Null, Kind::Null, Kind::Text, Kind::Float, Kind::Bytes];
-        kinds.extend(self.trial_kinds());
+        kinds.extend(
+            self.trial_kinds()
+                .into_iter()
+                .filter(|it| !matches!(it, Kind::Callable(_))),
+        );
         let kind = self
             .pick(&kinds)
             .filter(|it| *it != Kind::Bytes || !self.target.dialect.spelling.loose_types)?;

@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use std::ops::RangeInclusive;
+
 use itertools::Itertools;
 
 use super::case::Invocation;
@@ -139,7 +141,7 @@ impl Stock {
     /// How much a value asks of its reader.
     pub fn weight(&self, value: &Expr) -> u32 {
         let own = match value {
-            Expr::Int(number) if INTS.contains(number) => 2,
+            Expr::Int(number) if INTS.contains(number) || (1990..2030).contains(number) => 2,
             Expr::Int(number) => {
                 3 + number.to_string().trim_end_matches('0').len() + number.to_string().len() / 4
             }
@@ -156,6 +158,10 @@ impl Stock {
                         .count()
             }
             Expr::Null => 6,
+            Expr::Code(code) if code.contains("lambda") || code.contains("=>") => 6,
+            Expr::Call(callee, arguments) if is_ancient_date(callee, arguments) => 100,
+            // An object with a few things set shows more than an empty one.
+            Expr::Call(_, arguments) => 10 - 3 * arguments.len().min(3),
             Expr::Code(code) if Kind::Float.admits(value) => 10 + code.len(),
             _ if value.size() == Some(0) => 9,
             _ if value.size() == Some(1) => 6,
@@ -167,6 +173,36 @@ impl Stock {
                 .into_iter()
                 .map(|child| self.weight(child))
                 .sum::<u32>()
+    }
+}
+
+fn is_ancient_date(callee: &Expr, arguments: &[Argument]) -> bool {
+    let is_date =
+        matches!(callee, Expr::Code(name) if name.ends_with("date") || name.ends_with("datetime"));
+    is_date
+        && arguments
+            .first()
+            .is_some_and(|it| !is_plausible("year", &it.value))
+}
+
+/// The usual numbers for a parameter of this name, and the range of those that make sense.
+pub fn number_theme(name: &str) -> Option<(&'static [i64], RangeInclusive<i64>)> {
+    Some(match name.to_lowercase().as_str() {
+        "year" => (&[2024, 2023, 2000, 1900, 2100], 1600..=2400),
+        "month" => (&[1, 2, 3, 4, 6, 11, 12], 1..=12),
+        "day" => (&[1, 15, 28, 29, 30, 31], 1..=31),
+        "hour" => (&[0, 9, 12, 23], 0..=23),
+        "minute" | "second" => (&[0, 30, 59], 0..=59),
+        "base" | "radix" => (&[2, 8, 10, 16], 2..=36),
+        "precision" | "digits" | "ndigits" | "decimals" | "places" => (&[0, 1, 2, 3], 0..=6),
+        _ => return None,
+    })
+}
+
+pub fn is_plausible(name: &str, value: &Expr) -> bool {
+    match (value, number_theme(name)) {
+        (Expr::Int(number), Some((_, range))) => range.contains(number),
+        _ => true,
     }
 }
 

@@ -1,0 +1,138 @@
+use super::*;
+
+const FORMS: &str = r#"
+def double(number):
+    """Doubles a number.
+
+    >>> double(1)
+    2
+    >>> double(2) == 4
+    >>> print(double("ab"))
+    abab
+
+    * double(3) => 6, and double(4) -> 8.
+    double(5)  # returns 10
+    `double(6)` returns `12`
+    Input: number = 7
+    Output: 14
+    For number = 8 the result should be 16.
+    """
+    return number * 2
+"#;
+
+#[test]
+fn examples_in_every_form_share_a_table_and_quote_their_doc() {
+    let readme = ("README.md", "```python\nimport calc\ncalc.double(9)  # 18\n```\n");
+    let project = Project::new(&[("calc.py", FORMS), PYTEST, readme]);
+    project.with_brief(0, |brief| {
+        let (target, mut lab) = open(brief).unwrap().unwrap();
+        let examples = examples::run(&target, &mut lab).unwrap();
+        let expected = examples.iter().map(|it| target.source(it.expected().unwrap())).join(" ");
+        assert_eq!(expected, r#"2 4 "abab" 6 8 10 12 14 16 18"#);
+        assert!(examples.iter().all(|it| it.holds && [FORMS, readme.1].concat().contains(&it.script.quote)));
+    });
+    let candidates = project.propose(0).candidates;
+    assert_eq!(candidates.len(), 1);
+    assert_holds(&candidates[0].code, &[r#""number, expected""#, "        (3, 6),\n"], &[]);
+    assert_eq!(project.run(&candidates), (vec![], vec![]));
+}
+
+#[test]
+fn an_example_that_fails_only_by_its_form_or_its_setting_is_left_alone() {
+    let source = r#"
+import random, time
+
+def third(x):
+    """third(1) => 0.33, third(3) => '1.0', 2 * third(3) == 2, third(n) = n / 3, third(6) => 1 + 1"""
+    return x / 3
+
+def pair(x):
+    """pair(1) -> [1, 1]"""
+    return (x, x)
+
+def letters(text):
+    """letters("abcdef") == ["a", "b", "c", "d", "e", "f"]"""
+    return list(set(text))
+
+def roll():
+    """roll() => 7"""
+    return random.randint(1, 6)
+
+def now():
+    """now() => 1700000000"""
+    return int(time.time())
+
+def greet():
+    return "hello"
+"#;
+    let readme = ("README.md", ">>> import calc\n>>> calc.locale.use('fr')\n>>> calc.greet()\n'salut'\n");
+    let candidates = Project::new(&[("calc.py", source), PYTEST, readme]).propose(0).candidates;
+    assert_eq!(code(&candidates), "");
+}
+
+const BUGS: &str = r#"
+def total(n):
+    """total(3) == 6, total(4) == 10, total(0) == 0"""
+    return sum(range(n))
+
+def last(items):
+    """last([1, 2, 3]) == 3"""
+    return items[-2]
+
+def is_small(n):
+    """is_small(1) is True. is_small(2) => True, is_small(3) => True, is_small(50) => False"""
+    return n > 10
+
+def price(quantity):
+    """Raises ValueError if quantity is negative."""
+    return quantity * 3
+"#;
+
+#[test]
+fn failing_examples_and_broken_promises_are_red_and_never_pinned() {
+    let project = Project::new(&[("calc.py", BUGS), PYTEST]);
+    let (red, _) = project.run(&project.propose(0).candidates);
+    let expected = [
+        "test_is_small_gives_the_documented_results",
+        "test_last_gives_the_documented_result",
+        "test_price_rejects_negative_quantity",
+        "test_total_gives_the_documented_results",
+    ];
+    assert_eq!(red.into_iter().sorted().collect_vec(), expected);
+    assert_holds(&code(&project.propose(1).candidates), &[], &["total(", "last(", "is_small("]);
+}
+
+#[test]
+fn a_repair_is_committed_only_when_two_examples_fail_and_it_has_no_rival() {
+    let project = Project::new(&[("calc.py", BUGS), PYTEST]);
+    let (Witness::Test(second), Some(patch)) = project.claim("total") else {
+        panic!("total has a second failing example, and a repair");
+    };
+    assert_holds(&second, &["total(4) == 10"], &["total(3)"]);
+    assert_holds(&patch.edits[0].text, &["sum(range(n + 1))"], &[]);
+    assert!(!patch.suggestion_only);
+
+    let (witness, patch) = project.claim("last");
+    assert!(matches!(witness, Witness::None) && patch.unwrap().suggestion_only);
+    // Both `<` and `<=` meet the examples, and they differ at 10.
+    assert!(project.claim("is_small").1.unwrap().suggestion_only);
+}
+
+#[test]
+fn jsdoc_examples_are_checked_and_repaired() {
+    let source = "/**
+ * @example
+ * area(2, 3) // => 6
+ * area(4, 5);
+ * //=> 20
+ * assert.equal(area(2, 2), 4)
+ */
+const area = (width, height) => width + height;
+module.exports = { area };
+";
+    let project = Project::new(&[("shapes.js", source), PACKAGE]);
+    assert_eq!(project.run(&project.propose(0).candidates).0, ["area gives the documented results"]);
+    let patch = project.claim("area").1.unwrap();
+    assert_holds(&patch.edits[0].text, &["=> width * height;"], &[]);
+    assert!(!patch.suggestion_only);
+}
