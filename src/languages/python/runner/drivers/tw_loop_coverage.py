@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import importlib
 import json
 import os
 import sys
@@ -15,9 +16,7 @@ from tw_loop_record import Job
 # Our own copy, for an interpreter that has none. The project must not come to see it.
 FETCHED = [os.environ["TW_LOOP_COVERAGE"]] if "TW_LOOP_COVERAGE" in os.environ else []
 sys.path[:0] = FETCHED
-import coverage  # noqa: E402
-import coverage.python  # noqa: E402
-
+coverage: Any = importlib.import_module("coverage")
 del sys.path[: len(FETCHED)]
 
 REPORT_OPTIONS = ["exclude_lines", "partial_branches", "omit", "include"]
@@ -42,11 +41,11 @@ class Measurement:
             self.tool.start()
 
     def option(self, name: str) -> Any:
-        with contextlib.suppress(coverage.CoverageException):  # An older version.
+        with contextlib.suppress(coverage.exceptions.ConfigError):  # An older version.
             return self.tool.get_option(name)
 
     def configure(self, name: str, value: Any) -> None:
-        with contextlib.suppress(coverage.CoverageException):
+        with contextlib.suppress(coverage.exceptions.ConfigError):
             self.tool.set_option(name, value)
 
     def finish(self) -> None:
@@ -85,8 +84,7 @@ class Measurement:
 
     def analyse(self, paths: list[str]) -> dict[str, Any]:
         # Figures for each function would take longer than all the rest.
-        reporter: Any = coverage.python.PythonFileReporter
-        reporter.code_regions = lambda _: []
+        coverage.python.PythonFileReporter.code_regions = lambda _: []
         report = os.path.join(self.job.folder, "analysed.json")
         try:
             self.tool.json_report(morfs=paths, outfile=report, ignore_errors=True)

@@ -1,5 +1,8 @@
 """Describes this interpreter as JSON. It imports nothing of the project."""
 
+from __future__ import annotations
+
+import contextlib
 import json
 import os
 import sys
@@ -10,14 +13,14 @@ TOOLS = ["pytest", "coverage", "pytest-django", "django"]
 
 def main() -> None:
     tools = {}
-    if sys.version_info[:2] >= (3, 8):
+    with contextlib.suppress(ImportError):  # tw-loop then refuses the version.
         from importlib import metadata
 
         for tool in TOOLS:
             for found in metadata.distributions(name=tool):
                 tools[tool] = found.version
                 break
-    mapped = {}
+    mapped: dict[str, str] = {}
     for name, module in list(sys.modules.items()):
         if name.startswith("__editable__"):
             mapped.update(getattr(module, "MAPPING", {}))

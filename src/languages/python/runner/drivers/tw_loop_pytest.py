@@ -7,7 +7,6 @@ import tempfile
 from typing import Any, Generator
 
 import pytest
-
 import tw_loop_cache
 from tw_loop_record import Job, describe, never_ran
 

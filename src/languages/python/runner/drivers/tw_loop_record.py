@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 import traceback
@@ -32,9 +33,7 @@ class Job:
         self._pid = _getpid()
 
     def wants(self, file: str, name: list[str]) -> bool:
-        return self.tests is None or any(
-            file == wanted_file and name == wanted for wanted_file, wanted in self.tests
-        )
+        return self.tests is None or any(file == wanted_file and name == wanted for wanted_file, wanted in self.tests)
 
     def record(self, event: str, **fields: Any) -> None:
         if _getpid() == self._pid:  # Not a fork that a test let run on.
@@ -49,10 +48,9 @@ def describe(error: BaseException) -> dict[str, Any]:
     while len(getattr(error, "exceptions", ())) > 0 and hasattr(error, "subgroup"):
         error = error.exceptions[0]  # type: ignore[attr-defined]
     kinds = [kind.__name__ for kind in type(error).__mro__]
-    try:
+    text = "<unprintable>"
+    with contextlib.suppress(Exception):
         text = str(error).strip()[:MESSAGE_LIMIT]
-    except Exception:
-        text = "<unprintable>"
     plain = kinds[0] == "AssertionError" and text.startswith("assert ")
     message = text if plain else f"{kinds[0]}: {text}" if text else kinds[0]
     frames = [

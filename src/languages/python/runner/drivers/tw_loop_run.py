@@ -50,6 +50,7 @@ def run_and_exit(request: str) -> NoReturn:
         run(Job(request))
     except BaseException:
         traceback.print_exc()
+        raise
     finally:
         with contextlib.suppress(BaseException):
             atexit._run_exitfuncs()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import importlib
 import os
 import re
@@ -81,9 +82,7 @@ class Recorder:
             subjects = [named for id_, named in self.known if id_.startswith(scope)]
             outcome = "errored" if error else outcome
         for file, name in subjects:
-            self.job.record(
-                "test", file=file, name=name, case=case, outcome=outcome, error=error
-            )
+            self.job.record("test", file=file, name=name, case=case, outcome=outcome, error=error)
 
 
 def intercept_runner(job: Job) -> list[bool]:
@@ -147,10 +146,8 @@ def run_django(job: Job) -> None:
     sys.argv = ["manage.py", "test", "--noinput", *labels]
     sys.argv += ["--failfast"] * job.fail_fast + ["--reverse"] * job.reverse
     os.environ["DJANGO_TEST_PROCESSES"] = "1"
-    try:
+    with contextlib.suppress(SystemExit):  # The records say how the tests ended.
         runpy.run_path(os.path.abspath("manage.py"), run_name="__main__")
-    except SystemExit:
-        pass  # The records say how the tests ended.
 
 
 def warm_up() -> None:
