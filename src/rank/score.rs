@@ -30,8 +30,7 @@ pub fn reason(factors: &Factors, measured: bool) -> String {
         parts[0].push_str(" (not in the coverage report)");
     }
     match factors.churn {
-        None | Some((0, _)) => {}
-        Some((_, 1)) => parts.push("changed in the only commit".to_owned()),
+        None | Some((0, _) | (_, 1)) => {}
         Some((changes, of)) => parts.push(format!("changed in {changes} of the last {of} commits")),
     }
     match factors.untested_branches {

@@ -263,10 +263,7 @@ fn a_file_with_no_grammar_is_ranked_by_its_coverage() {
     ]);
     project.cover("lib/tax.rb", 1, 2);
     project.cover("spec/tax_spec.rb", 0, 1);
-    assert_eq!(
-        project.targets(&[]),
-        ["lib/tax.rb: 50% covered, changed in the only commit"]
-    );
+    assert_eq!(project.targets(&[]), ["lib/tax.rb: 50% covered"]);
 }
 
 #[test]
@@ -282,10 +279,7 @@ fn inline_tests_are_not_covered_code() {
             branches: None,
         },
     );
-    assert_eq!(
-        project.targets(&[]),
-        ["src/lib.rs: 0% covered, changed in the only commit"]
-    );
+    assert_eq!(project.targets(&[]), ["src/lib.rs: 0% covered"]);
 }
 
 #[test]

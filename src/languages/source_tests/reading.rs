@@ -37,6 +37,11 @@ fn python_names() {
 fn javascript_names() {
     check_functions(
         "a.js",
+        "app.get('/a', auth, async (q, r) => { r.end(); });\napp.post('/a', handler);\nmap.get('b', () => 1);",
+        "get./a",
+    );
+    check_functions(
+        "a.js",
         "function a() {}\nconst b = () => 1, c = function () {};\nexports.d = () => {};\nfunction E() {}\nE.prototype.f = function () {};\nmodule.exports = { a, x: c, g() {} };",
         "a -b c d -E E.f g",
     );

@@ -101,3 +101,12 @@
 
 ((if_statement condition: (parenthesized_expression (member_expression) @_flag)) @inline_test
   (#eq? @_flag "import.meta.vitest"))
+
+; A route's handler has no name but its path: router.get("/users", (request, response) => …)
+(program
+  (expression_statement
+    (call_expression
+      function: (member_expression object: (identifier) property: (_) @owner)
+      arguments: (arguments . (string (string_fragment) @name) [(arrow_function) (function_expression)] @callable .))) @function
+  (#any-of? @owner "get" "post" "put" "patch" "delete" "all")
+  (#match? @name "^/"))

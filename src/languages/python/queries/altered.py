@@ -16,7 +16,8 @@ import math
 import numbers
 import pathlib
 import types
-from typing import Any, AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterator
+from typing import Any
 
 MAX_DEPTH = 4
 
