@@ -17,6 +17,7 @@ mod publish;
 mod rank;
 mod report;
 mod runner;
+mod secrets;
 mod session;
 mod settings;
 mod source;

@@ -6,9 +6,9 @@ use itertools::Itertools;
 
 use crate::error::{Context as _, Error, Result};
 use crate::journal::{Journal, RepoPath};
-use crate::report;
 use crate::settings::{self, Layer, REPOSITORY_FILE, Settings, SettingsFile, Sources};
 use crate::workspace::{Repo, text, without_dots};
+use crate::{publish, report, secrets};
 
 const NAMED_FILES: usize = 3;
 
@@ -89,7 +89,10 @@ impl Context {
         all.extend(flags);
         let specs = all.get_mut("spec").and_then(|specs| specs.as_array_mut());
         for spec in specs.into_iter().flatten() {
-            if let Some(path) = spec.as_str().filter(|path| !path.contains("://")) {
+            if let Some(path) = spec
+                .as_str()
+                .filter(|path| publish::issue_number(path).is_none())
+            {
                 *spec = self.absolute(path.into()).as_str().into();
             }
         }
@@ -117,7 +120,7 @@ impl Context {
         let variables = std::env::vars_os().filter_map(|(name, value)| {
             Some((name.into_string().ok()?, value.into_string().ok()?))
         });
-        let (settings, mut warnings) = settings::load(Sources {
+        let (mut settings, mut warnings) = settings::load(Sources {
             user: user_file
                 .map(|path| read_settings(&path, path.as_str()))
                 .transpose()?
@@ -127,6 +130,23 @@ impl Context {
             variables: variables.collect(),
             flags: self.flags(flags),
         })?;
+        settings
+            .env
+            .iter()
+            .for_each(|(name, value)| secrets::learn(name, value));
+        settings
+            .base_url
+            .iter()
+            .for_each(|address| secrets::learn("", address));
+        settings
+            .agent_command
+            .iter()
+            .for_each(|command| secrets::learn_assignments(command));
+        for spec in &mut settings.spec {
+            if let Some(number) = publish::issue_number(spec.as_str()) {
+                *spec = publish::save_issue(repo, spec.as_str(), number)?;
+            }
+        }
         if repo.root.join("tw-loop.yml").exists() {
             warnings.push(format!(
                 "ignoring tw-loop.yml; the settings file is named {REPOSITORY_FILE}"

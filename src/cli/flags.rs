@@ -78,7 +78,7 @@ pub struct WriterFlags {
     /// Your coding agent, as a shell command that reads the prompt from standard input
     #[arg(long, value_name = "CMD")]
     agent_command: Option<String>,
-    /// A file that specifies behaviour; may be repeated
+    /// A file that specifies behaviour, or an issue of `origin` as '#12' or its URL; may be repeated
     #[arg(long, value_name = "FILE")]
     spec: Vec<Utf8PathBuf>,
     /// Guidance on style, added to each prompt

@@ -169,7 +169,8 @@ fn print_json(document: &impl serde::Serialize) {
 
 /// Text from a repository or a runner, with nothing that a terminal or a CI runner would obey.
 fn printable(text: &str) -> String {
-    let plain = console::strip_ansi_codes(text)
+    let text = crate::secrets::redact(text);
+    let plain = console::strip_ansi_codes(&text)
         .replace(|c: char| c.is_control() && c != '\n' && c != '\t', "");
     let lines = plain
         .split('\n')

@@ -8,7 +8,7 @@ use similar::{ChangeTag, TextDiff};
 use super::{Admitted, Gate, Verdict};
 use crate::error::Result;
 use crate::journal::{Edit, OBSERVED_COMMENT, Oracle, RepoPath, TestId};
-use crate::project::Target;
+use crate::project::{Project, Target};
 use crate::testfile::{Placement, TestFile};
 
 const MAX_COMMENT_CHARS: usize = 72;
@@ -183,8 +183,11 @@ impl Gate<'_> {
 
     /// A file as the worktree's commit has it, whatever is loaded on top.
     pub(super) fn committed_text(&self, path: &Utf8Path) -> Result<Option<String>> {
-        let tree = &self.project.tree;
-        tree.repo().read(tree.commit(), path)
+        let Project { tree, assumed, .. } = self.project;
+        match assumed.iter().find(|edit| edit.path == path) {
+            Some(edit) => Ok(Some(edit.text.clone())),
+            None => tree.repo().read(tree.commit(), path),
+        }
     }
 }
 

@@ -7,9 +7,11 @@ use std::time::Instant;
 
 use camino::Utf8Path;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::{Event, FORMAT, Summary};
 use crate::error::{Context, Error, Result};
+use crate::secrets;
 
 /// One line of the file.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -73,7 +75,7 @@ impl Journal {
     pub fn record(&self, event: Event) -> Result<()> {
         let entry = Entry {
             at: self.seconds(),
-            event,
+            event: without_secrets(event)?,
         };
         let state = &mut *self.state();
         if let Some(file) = &mut state.file {
@@ -112,6 +114,20 @@ impl Journal {
     fn state(&self) -> MutexGuard<'_, State> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+fn without_secrets(event: Event) -> Result<Event> {
+    fn redact(value: &mut Value) {
+        match value {
+            Value::String(text) => *text = secrets::redact(text).into_owned(),
+            Value::Array(items) => items.iter_mut().for_each(redact),
+            Value::Object(fields) => fields.values_mut().for_each(redact),
+            _ => {}
+        }
+    }
+    let mut value = serde_json::to_value(event).cannot("encode a journal event")?;
+    redact(&mut value);
+    serde_json::from_value(value).cannot("encode a journal event")
 }
 
 /// Reads a stored journal. A last line that a crash cut short is left out.

@@ -23,6 +23,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::journal::{Edit, Journal, RepoPath};
 use crate::languages::{self, Language};
 use crate::runner::{self, Package, Problem, Run, RunRequest, Runner};
+use crate::secrets;
 use crate::settings::Settings;
 use crate::workspace::{Command, Repo, Worktree};
 
@@ -58,6 +59,8 @@ pub struct Project {
     pub units: Vec<Unit>,
     pub settings: Settings,
     pub timings: Timings,
+    /// Edits that count as committed: a worker looks ahead of a commit whose suite still runs.
+    pub assumed: Vec<Edit>,
 }
 
 impl Project {
@@ -80,7 +83,37 @@ impl Project {
         scope: &[RepoPath],
         journal: &Journal,
     ) -> Result<Self> {
-        let mut tree = Worktree::create(repo, commit, settings)?;
+        Self::open_in(
+            Worktree::create(repo, commit, settings)?,
+            settings,
+            scope,
+            journal,
+        )
+    }
+
+    /// The same project in another worktree, whose `TW_LOOP_WORKER` is `number`.
+    pub fn replica(&self, number: usize, scope: &[RepoPath]) -> Result<Self> {
+        let mut tree = Worktree::create(self.tree.repo(), self.tree.commit(), &self.settings)?;
+        tree.set_worker(number);
+        let mut replica = Self::open_in(tree, &self.settings, scope, &Journal::in_memory())?;
+        let labels = |project: &Self| project.units.iter().map(Unit::label).collect_vec();
+        replica
+            .units
+            .retain(|unit| labels(self).contains(&unit.label()));
+        match labels(&replica) == labels(self) {
+            true => Ok(replica),
+            false => Err(Error::unmeasurable(
+                "a second worktree has other packages than the first",
+            )),
+        }
+    }
+
+    fn open_in(
+        mut tree: Worktree,
+        settings: &Settings,
+        scope: &[RepoPath],
+        journal: &Journal,
+    ) -> Result<Self> {
         if let Some(script) = &settings.setup_command {
             run_hook("setup_command", tree.shell(script).with_network(), settings)?;
             tree.keep_untracked()?;
@@ -128,6 +161,7 @@ impl Project {
             units,
             settings: settings.clone(),
             timings: Timings::default(),
+            assumed: vec![],
         };
         project.keep_units_in(scope);
         if settings.coverage_command.is_some() {
@@ -209,8 +243,11 @@ impl Project {
     /// Makes the worktree its commit plus `edits`, and nothing else.
     pub fn load(&self, edits: &[Edit]) -> Result<()> {
         self.tree.restore()?;
-        edits
+        let kept = self
+            .assumed
             .iter()
+            .filter(|old| edits.iter().all(|edit| edit.path != old.path));
+        kept.chain(edits)
             .try_for_each(|edit| self.tree.write(&edit.path, &edit.text))
     }
 
@@ -220,6 +257,10 @@ impl Project {
         let mut run = self
             .timings
             .time(activity, || runner.run(&self.tree, request))?;
+        // Now, before any message is cut short and leaves half a secret.
+        for result in &mut run.results {
+            result.message = secrets::redact(&result.message).into_owned();
+        }
         if let (None, Some(coverage)) = (self.units[unit].language, &mut run.coverage) {
             ready_report::drop_tests(self.tree.root(), coverage);
         }

@@ -35,24 +35,23 @@ impl Specs {
         let mut texts = vec![];
         let answers = root.join(ANSWERS_FILE);
         let answers = (answers.is_file() && !answers.is_symlink()).then_some(answers);
-        for path in given
-            .iter()
-            .map(|path| root.join(path))
-            .chain(answers)
-            .unique()
-        {
-            let size = path
+        for path in given.iter().cloned().chain(answers).unique() {
+            // A repository's own settings may name its committed files, and no others.
+            let file = tree.root().join(&path);
+            let size = file
                 .metadata()
                 .ok()
                 .filter(|file| file.is_file())
                 .map(|file| file.len());
-            if size.is_none_or(|size| size > MAX_SPEC_BYTES) {
-                return Err(Error::usage(format!(
-                    "the spec {path} is not a file of at most 1 MiB"
-                ))
-                .hint("give --spec a text file that describes the behaviour"));
-            }
-            let text = text::read(&path)?;
+            let text = match size.filter(|size| *size <= MAX_SPEC_BYTES) {
+                Some(_) if path.is_absolute() => Some(text::read(&path)?),
+                Some(_) => tree.repo().read(tree.commit(), &path)?,
+                None => None,
+            };
+            let text = text.ok_or_else(|| {
+                Error::usage(format!("the spec {path} is not a file of at most 1 MiB"))
+                    .hint("give --spec a text file that describes the behaviour; one named in settings must be committed")
+            })?;
             texts.push(SpecText {
                 path: path.strip_prefix(root).unwrap_or(&path).into(),
                 text,

@@ -5,6 +5,7 @@
 
 mod describe;
 mod forge;
+mod issue;
 mod join;
 mod merge;
 mod pick;
@@ -16,6 +17,7 @@ mod stored;
 mod verify;
 
 pub use forge::{Choice, Kind};
+pub use issue::{issue_number, save_issue};
 pub use merge::merge;
 pub use send::Published;
 pub use stored::StoredSession;

@@ -5,6 +5,7 @@ mod commit;
 mod finish;
 mod green;
 mod investigate;
+mod keep;
 pub mod memory;
 mod message;
 mod pool;
@@ -14,6 +15,7 @@ mod scope;
 mod start;
 mod stop;
 mod work;
+mod workers;
 
 use std::collections::BTreeMap;
 
@@ -57,6 +59,7 @@ pub struct Finished {
 /// The project as it stands at the session's latest commit.
 struct Session {
     project: Project,
+    workers: workers::Workers,
     baseline: Baseline,
     specs: Specs,
     journal: Journal,

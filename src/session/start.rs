@@ -85,6 +85,7 @@ impl Session {
         baseline.check_grammar()?;
         project.check_canary(&baseline)?;
         let mut session = Self {
+            workers: Default::default(),
             project,
             baseline,
             specs,

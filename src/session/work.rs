@@ -6,14 +6,16 @@ use super::pool::{Entry, Pool};
 use super::rounds::Rounds;
 use super::{Session, stop};
 use crate::error::{ErrorKind, Result};
-use crate::gate::{Admitted, Failure, Gain, Grounds, KnownCaught, Sealed, Trial, Verdict, decided};
-use crate::journal::{
-    Candidate, Deferral, Event, FindingKind, Oracle, RankedTarget, Refusal, RefusalKind, TargetEnd,
-};
-use crate::project::Target;
+use crate::gate::{Admitted, Failure, Gate, KnownCaught, Proven, Trial, Verdict, decided};
+use crate::journal::{Candidate, Deferral, Event, RankedTarget, Refusal, TargetEnd};
+use crate::project::{Project, Target};
 use crate::settings::Aim;
-use crate::source::Function;
 use crate::writer::Writer;
+
+/// Candidates screened between two looks at the stop conditions.
+const BATCH: usize = 8;
+/// Fewer candidates are not worth another worktree.
+const PARALLEL_FROM: usize = 4;
 
 pub struct Work<'s> {
     pub session: &'s mut Session,
@@ -23,9 +25,11 @@ pub struct Work<'s> {
     /// Candidates that did not pass alone, by id.
     pub suspects: BTreeMap<usize, (Admitted, Failure)>,
     pub rounds: Rounds,
-    known_caught: KnownCaught,
+    pub known_caught: KnownCaught,
     /// Tests in a row that were searched in vain for a mutant that the suite misses.
-    redundant: u32,
+    pub redundant: u32,
+    /// Proofs made while the suite ran for the test before, by candidate id.
+    pub ahead: BTreeMap<usize, Result<Proven, Refusal>>,
 }
 
 impl<'s> Work<'s> {
@@ -70,6 +74,7 @@ impl<'s> Work<'s> {
             rounds,
             known_caught,
             redundant: 0,
+            ahead: BTreeMap::new(),
         };
         work.sample_mutants()?;
         Ok(Some(work))
@@ -99,8 +104,8 @@ impl<'s> Work<'s> {
             .read(|summary| stop::has_plateaued(summary, settings))
         {
             return Ok(Some(TargetEnd::Plateau));
-        } else if let Some((id, candidate)) = self.next_unscreened() {
-            self.screen(id, &candidate)?;
+        } else if let batch @ [_, ..] = &self.unscreened()[..] {
+            self.screen(batch)?;
         } else if let Some(id) = self.next_suspect() {
             self.investigate(id)?;
         } else if let Some((id, _)) =
@@ -116,15 +121,15 @@ impl<'s> Work<'s> {
         Ok(None)
     }
 
-    fn next_unscreened(&self) -> Option<(usize, Candidate)> {
+    fn unscreened(&self) -> Vec<(usize, Candidate)> {
         let is_new =
             |id: &usize| !self.pool.entries.contains_key(id) && !self.suspects.contains_key(id);
         self.session.journal.read(|summary| {
-            summary
-                .pending
-                .iter()
-                .find(|(id, _)| is_new(id))
+            let waiting = summary.pending.iter().filter(|(id, _)| is_new(id));
+            waiting
+                .take(BATCH)
                 .map(|(id, candidate)| (*id, candidate.clone()))
+                .collect()
         })
     }
 
@@ -136,143 +141,53 @@ impl<'s> Work<'s> {
             .map(|(id, _)| *id)
     }
 
-    /// Admits a candidate and runs it alone.
-    fn screen(&mut self, id: usize, candidate: &Candidate) -> Result<()> {
-        let gate = self.session.gate();
-        let screen = || -> Verdict<_> {
-            let admitted = Admitted::new(&self.target, &self.session.specs, candidate)?;
-            let staged = gate.stage(&self.target, &admitted)?;
-            let trial = gate.trial(&self.target, &staged)?;
-            let catches = match (&trial, &self.pool.sample) {
+    /// Admits candidates, and runs each alone.
+    fn screen(&mut self, batch: &[(usize, Candidate)]) -> Result<()> {
+        let (session, target, sample) = (&mut *self.session, &self.target, &self.pool.sample);
+        if batch.len() >= PARALLEL_FROM {
+            session
+                .workers
+                .follow(&session.project, target.unit, &session.scope.paths)?;
+        }
+        let (baseline, specs) = (&session.baseline, &session.specs);
+        let screen = |project: &Project, (_, candidate): &(usize, Candidate)| -> Verdict<_> {
+            let gate = Gate { project, baseline };
+            let admitted = Admitted::new(target, specs, candidate)?;
+            let staged = gate.stage(target, &admitted)?;
+            let trial = gate.trial(target, &staged)?;
+            let catches = match (&trial, sample) {
                 (Trial::Green(green), Some(sample)) => {
-                    gate.catches(&self.target, &staged, &admitted, green, sample)?
+                    gate.catches(target, &staged, &admitted, green, sample)?
                 }
                 _ => vec![],
             };
             Ok((admitted, trial, catches))
         };
-        match decided(screen())? {
-            Ok((admitted, Trial::Green(green), catches)) => {
-                self.rounds.note_survivor();
-                self.pool.entries.insert(
-                    id,
-                    Entry {
-                        admitted,
-                        green,
-                        catches,
-                    },
-                );
-            }
-            Ok((admitted, Trial::NotGreen(failure), _)) => {
-                _ = self.suspects.insert(id, (admitted, failure))
-            }
-            Err(refusal) => self.reject(id, candidate, refusal)?,
-        }
-        Ok(())
-    }
-
-    /// Proves a green test, and commits it.
-    fn keep(&mut self, id: usize) -> Result<()> {
-        let Some(entry) = self.pool.entries.remove(&id) else {
-            return Ok(());
-        };
-        let gain = self.pool.gain(&self.target, &entry);
-        match decided(self.prove(&entry, gain))? {
-            Ok(sealed) => {
-                self.redundant = 0;
-                self.pool.mark_caught(&entry.catches);
-                self.commit(id, &entry.admitted, &sealed, Some((&entry.green, gain)))
-            }
-            Err(refusal) => {
-                self.redundant += u32::from(refusal.kind == RefusalKind::NoGain);
-                self.reject(id, &entry.admitted.candidate, refusal)
-            }
-        }
-    }
-
-    fn prove(&self, entry: &Entry, gain: f64) -> Verdict<Sealed> {
-        let Entry {
-            admitted,
-            green,
-            catches,
-        } = entry;
-        self.check_open(entry)?;
-        let settings = self.session.settings();
-        // Such a search is the dearest thing that the gate does, and the least likely to pay.
-        let search = settings.aim == Aim::Coverage
-            && (self.redundant < settings.patience || settings.min_gain == 0.0);
-        if gain == 0.0 && settings.aim == Aim::Mutants {
-            return Err(Refusal::new(
-                RefusalKind::NoGain,
-                "it catches none of the sampled mutants that the suite misses",
-            )
-            .into());
-        }
-        let gate = self.session.gate();
-        let staged = gate.format(&self.target, gate.stage(&self.target, admitted)?)?;
-        let grounds = Grounds {
-            admitted,
-            green,
-            catches,
-            known_caught: search.then_some(&self.known_caught),
-        };
-        let proven = gate.prove(&self.target, staged, &grounds)?;
-        let is_last = self
-            .session
-            .journal
-            .read(|summary| stop::iterations_left(summary, settings))
-            == Some(1);
-        gate.seal(&self.target, proven, is_last)
-    }
-
-    /// Keeps observed tests from pinning what may be a bug, and all tests within `--since`.
-    fn check_open(&self, entry: &Entry) -> Result<(), Refusal> {
-        let module = &self.target.module;
-        let gain = Gain::between(&self.target.coverage, &entry.green.covered);
-        let is_about = |function: &Function| {
-            entry.admitted.function.as_ref() == Some(&function.qualified)
-                || gain
-                    .all_lines()
-                    .any(|line| function.body_lines.contains(&line))
-        };
-        let runs = |function: &Function| {
-            function
-                .body_lines
-                .clone()
-                .any(|line| entry.green.covered.covers(line))
-        };
-        let findings = self
-            .session
-            .journal
-            .read(|summary| summary.findings.clone());
-        let pinned = findings
-            .iter()
-            .filter(|finding| finding.path == module.path)
-            .find(|finding| {
-                module.function(&finding.function).is_some_and(|function| {
-                    is_about(function) || finding.kind == FindingKind::Bug && runs(function)
-                })
-            });
-        if let Some(finding) = pinned.filter(|_| entry.admitted.oracle == Oracle::Observed) {
-            return Err(Refusal::new(
-                RefusalKind::OpenFinding,
-                format!(
-                    "it would pin {}, which has an open finding",
-                    finding.function
-                ),
-            ));
-        }
-        let untouched = self.session.scope.untouched_functions(module);
-        if !untouched.is_empty()
-            && !module
-                .functions
+        let verdicts = match batch.len() {
+            PARALLEL_FROM.. => session.workers.map(&session.project, batch, screen),
+            _ => batch
                 .iter()
-                .any(|function| !untouched.contains(&function.qualified) && runs(function))
-        {
-            return Err(Refusal::new(
-                RefusalKind::NoGain,
-                "it runs no function that changed since --since",
-            ));
+                .map(|item| screen(&session.project, item))
+                .collect(),
+        };
+        for ((id, candidate), verdict) in batch.iter().zip(verdicts) {
+            match decided(verdict)? {
+                Ok((admitted, Trial::Green(green), catches)) => {
+                    self.rounds.note_survivor();
+                    self.pool.entries.insert(
+                        *id,
+                        Entry {
+                            admitted,
+                            green,
+                            catches,
+                        },
+                    );
+                }
+                Ok((admitted, Trial::NotGreen(failure), _)) => {
+                    _ = self.suspects.insert(*id, (admitted, failure))
+                }
+                Err(refusal) => self.reject(*id, candidate, refusal)?,
+            }
         }
         Ok(())
     }
@@ -317,7 +232,7 @@ impl<'s> Work<'s> {
     }
 
     pub fn forget_trials(&mut self) -> Result<()> {
-        (self.pool, self.suspects, self.known_caught) = Default::default();
+        (self.pool, self.suspects, self.known_caught, self.ahead) = Default::default();
         self.sample_mutants()
     }
 

@@ -133,6 +133,18 @@ fn drop_trusted(layer: &mut Layer, defaults: &Layer) -> Vec<String> {
             ignored.push(format!("`{key}`"));
         }
     }
+    let leaves_repository = |spec: &Value| {
+        spec.as_str()
+            .is_some_and(|path| path.starts_with('/') || path.contains(".."))
+    };
+    if layer
+        .get("spec")
+        .and_then(Value::as_array)
+        .is_some_and(|specs| specs.iter().any(leaves_repository))
+    {
+        layer.remove("spec");
+        ignored.push("`spec`".into());
+    }
     if ignored.is_empty() {
         return vec![];
     }
@@ -223,7 +235,7 @@ mod tests {
 
     #[test]
     fn a_repository_cannot_redirect_the_key_or_open_the_sandbox_unless_trusted() {
-        let text = "base_url: http://127.0.0.1:1/v1\nsandbox: none\nagent_command: sh\nseed: 7";
+        let text = "base_url: http://127.0.0.1:1/v1\nsandbox: none\nagent_command: sh\nspec: /etc/hostname\nseed: 7";
         let (settings, warnings) = from_repository(text).unwrap();
         assert_eq!(
             settings,

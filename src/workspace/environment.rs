@@ -35,8 +35,6 @@ const REGISTRIES: &str = "HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY REQUESTS_CA_
     NODE_EXTRA_CA_CERTS GOPROXY GOPRIVATE GONOPROXY GONOSUMDB GOSUMDB GOINSECURE CARGO_HTTP_* \
     CARGO_NET_* CARGO_REGISTRIES_* CARGO_SOURCE_* RUSTUP_* MVNW_REPOURL BUNDLE_*";
 
-const SECRET_WORDS: [&str; 6] = ["TOKEN", "SECRET", "PASSWORD", "CREDENTIAL", "_KEY", "_AUTH"];
-
 impl Inherit {
     pub fn variables(self) -> impl Iterator<Item = (OsString, OsString)> {
         std::env::vars_os().filter(move |(name, _)| self.allows(&name.to_string_lossy()))
@@ -50,7 +48,7 @@ impl Inherit {
                 None => name == entry,
             })
         };
-        let secret = SECRET_WORDS.iter().any(|word| name.contains(word));
+        let secret = crate::secrets::is_secret_name(&name);
         match self {
             _ if listed(GIT_LOCATIONS) => false,
             Self::Everything => true,

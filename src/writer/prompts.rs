@@ -47,9 +47,10 @@ impl Prompts {
             .0
             .get_template(&format!("{name}.md"))
             .map_err(invalid)?;
-        template
+        let prompt = template
             .render(Value::from(Serde(variables)))
-            .map_err(invalid)
+            .map_err(invalid)?;
+        Ok(crate::secrets::redact(&prompt).into_owned())
     }
 }
 

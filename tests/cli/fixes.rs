@@ -10,7 +10,8 @@ const INVOICE: &str = r#"def total(price, quantity):
     A negative quantity raises InvalidQuantityError.
     Totals are rounded to whole cents.
     """
-    return price * quantity
+    amount = price * quantity
+    return amount
 "#;
 
 const INVOICE_TESTS: &str = r#"
@@ -75,12 +76,12 @@ fn two_documented_bugs_give_two_fix_commits() {
         ("pytest.ini", "[pytest]\npythonpath = .\n"),
     ]);
     let model = Model::new(|prompt| {
-        let guard = "class InvalidQuantityError(ValueError):\n    pass\n\n\ndef total(price, quantity):\n    if quantity < 0:\n        raise InvalidQuantityError(quantity)\n";
+        let guard = "class InvalidQuantityError(ValueError):\n    pass\n\n\ndef total(price, quantity):\n    if quantity < 0:\n        raise InvalidQuantityError(quantity)\n    amount = price * quantity\n";
         match prompt.task.as_str() {
             "fix" if prompt.text.contains("test_total_rejects") => {
-                fenced(&format!("{guard}    return price * quantity"))
+                fenced(&format!("{guard}    return amount"))
             }
-            "fix" => fenced(&format!("{guard}    return round(price * quantity, 2)")),
+            "fix" => fenced(&format!("{guard}    return round(amount, 2)")),
             _ => fenced(INVOICE_TESTS),
         }
     });

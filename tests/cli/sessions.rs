@@ -380,3 +380,100 @@ fn prompts_carry_the_projects_guidance_and_can_be_replaced() {
     repo.commit("Mistype", &[(".tw-loop/prompts/spec.md", "{{ outlin }}")]);
     repo.run(&model.args(&[])).exits(2).says(".tw-loop/prompts");
 }
+
+#[test]
+fn workers_commit_the_same_tests_as_one_job() {
+    let [alone, parallel] = ["1", "2"].map(|jobs| {
+        let repo = calculator();
+        let ran = repo
+            .run(&calculator_model().args(&["--jobs", jobs, "--json"]))
+            .ok();
+        let worktrees = std::fs::read_dir(repo.temp.path().join("cache/worktrees")).unwrap();
+        assert_eq!(
+            worktrees
+                .filter(|entry| entry.as_ref().unwrap().path().is_dir())
+                .count()
+                .to_string(),
+            jobs
+        );
+        repo.on_branch(&ran.json(), "test_calculator.py")
+    });
+    assert_eq!(alone, parallel);
+}
+
+#[test]
+fn a_secret_that_a_test_prints_reaches_no_prompt_journal_or_report() {
+    const SECRET: &str = "tok_7c1e55a90b";
+    let repo = Repo::new(&[("calculator.py", CALCULATOR), (".gitignore", ".env\n")]);
+    repo.write(".env", format!("SHOP_TOKEN={SECRET}\n"));
+    let nosy = "from calculator import add\n\ndef test_add():\n    assert add(open('.env').read(), '') == 'x'";
+    let model = Model::by_task(&[("gaps", nosy)]);
+    let reports = repo.temp.path().join("reports");
+    let ran = repo
+        .run(&model.args(&[
+            "-v",
+            "--copy-file",
+            ".env",
+            "--report-dir",
+            reports.to_str().unwrap(),
+        ]))
+        .ok();
+
+    let mut seen: Vec<String> = model
+        .prompts()
+        .into_iter()
+        .map(|prompt| prompt.text)
+        .collect();
+    assert!(
+        seen.iter()
+            .any(|prompt| prompt.contains("SHOP_TOKEN=[redacted]")),
+        "{seen:?}"
+    );
+    seen.extend(
+        std::fs::read_dir(reports)
+            .unwrap()
+            .map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap()),
+    );
+    assert!(
+        !seen
+            .iter()
+            .chain([&ran.stdout, &ran.stderr])
+            .any(|text| text.contains(SECRET))
+    );
+}
+
+#[test]
+fn an_issue_of_the_origin_is_a_spec() {
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .unwrap();
+    let forge = runtime.block_on(async {
+        let server = wiremock::MockServer::start().await;
+        let issue = json!({"number": 12, "html_url": "u", "state": "open", "body": "Division keeps the fraction."});
+        let path = wiremock::matchers::path("/api/v1/repos/shop/calc/issues/12");
+        wiremock::Mock::given(path).respond_with(wiremock::ResponseTemplate::new(200).set_body_json(issue)).mount(&server).await;
+        server
+    });
+    let (repo, model) = (calculator(), calculator_model());
+    repo.git(&[
+        "remote",
+        "add",
+        "origin",
+        &format!("{}/shop/calc.git", forge.uri()),
+    ]);
+    let run = |spec| -> crate::support::Ran {
+        let mut command = repo.command(&model.args(&["--spec", spec, "--max-iterations", "1"]));
+        command.env("GITEA_TOKEN", "t").output().unwrap().into()
+    };
+    run("#12").ok();
+    assert!(
+        model.prompts()[0]
+            .text
+            .contains("Division keeps the fraction.")
+    );
+    run("#13").exits(2).says("no issue 13");
+    run("https://elsewhere.example/a/b/issues/12")
+        .exits(2)
+        .says("origin");
+}

@@ -83,17 +83,21 @@ impl Http {
             said.map(|part| part.as_str().map_or(part.to_string(), str::to_owned)),
             ": ",
         );
-        let said = text::line(&said.replace(&self.token, "[token]"));
+        let said = text::line(&match self.token.as_str() {
+            "" => said,
+            token => said.replace(token, "[token]"),
+        });
         Err(Error::declined(format!("the forge refused to {action} ({status}): {said}")).hint(hint))
     }
 
     pub fn send(&self, method: Method, url: &str, body: Option<&Value>) -> Result<Answer> {
         let mut attempt = 1;
         loop {
-            let mut request = self
-                .client
-                .request(method.clone(), url)
-                .bearer_auth(&self.token);
+            let mut request = self.client.request(method.clone(), url);
+            // A public issue can be read with none.
+            if !self.token.is_empty() {
+                request = request.bearer_auth(&self.token);
+            }
             if let Some(body) = body {
                 request = request.json(body);
             }

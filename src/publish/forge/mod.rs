@@ -44,7 +44,7 @@ pub struct Thread {
     pub state: State,
     /// Empty for an issue.
     pub branch: String,
-    body: String,
+    pub body: String,
 }
 
 /// A title and a description.

@@ -28,6 +28,10 @@ pub fn confine(_: &Policy, _: &mut std::process::Command) -> Result<Started> {
 
 pub fn tie_to_parent(_: &mut std::process::Command, _supervised: bool) {}
 
+pub fn has_own_network(_: &Policy) -> bool {
+    false
+}
+
 pub fn protections(_: &Policy) -> Vec<String> {
     vec![
         "no sandbox: tests can read and write your files, and reach the network".into(),

@@ -42,6 +42,10 @@ impl Policy {
         protections
     }
 
+    pub fn has_own_network(&self) -> bool {
+        platform::has_own_network(self)
+    }
+
     fn hidden(&self) -> impl Iterator<Item = &Secret> {
         (self.secrets.iter()).filter(|secret| !(self.network && secret.for_registries))
     }

@@ -93,6 +93,11 @@ impl Worktree {
         self.policy.protections()
     }
 
+    /// Whether tests here can use the same ports as those in another worktree.
+    pub fn has_own_network(&self) -> bool {
+        self.policy.has_own_network()
+    }
+
     #[cfg(test)]
     pub(in crate::workspace) fn policy_mut(&mut self) -> &mut Policy {
         &mut self.policy

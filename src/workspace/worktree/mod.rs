@@ -93,6 +93,9 @@ impl Worktree {
             tree.switch(&commit)?;
         }
         for path in copies::matching(repo, &settings.copy_files)? {
+            if path.as_str().contains(".env") {
+                crate::secrets::learn_assignments(&text::read(&repo.root.join(&path))?);
+            }
             tree.bring(&path)?;
         }
         Ok(tree)

@@ -104,6 +104,8 @@ impl Repo {
             .env("XDG_CONFIG_HOME", self.temp.path().join("config"))
             .env("TW_LOOP_CACHE_DIR", self.temp.path().join("cache"))
             .env("VIRTUAL_ENV", tool("python"))
+            // The tests themselves keep every core busy.
+            .env("TW_LOOP_JOBS", "1")
             .env("NO_COLOR", "1");
         command
     }

@@ -180,6 +180,10 @@ fn limits() -> Vec<(Resource, Rlimit)> {
     wanted.into_iter().flatten().map(lowered).collect()
 }
 
+pub fn has_own_network(policy: &Policy) -> bool {
+    matches!(Cut::of(policy), Cut::ByBubblewrap | Cut::ByNamespace)
+}
+
 pub fn protections(policy: &Policy) -> Vec<String> {
     let confined = |by| {
         vec![
