@@ -6,6 +6,7 @@ import json
 import os
 import signal
 import subprocess
+import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -16,6 +17,13 @@ from typing import Any
 Json = dict[str, Any]
 
 IDENTITY = ["-c", "user.name=bench", "-c", "user.email=bench@localhost"]
+
+
+def own_and_passed_flags() -> tuple[list[str], list[str]]:
+    """The command line, split at `--` into the benchmark's flags and those for tw-loop."""
+    words = sys.argv[1:]
+    split = words.index("--") if "--" in words else len(words)
+    return words[:split], words[split + 1 :]
 
 
 def git(root: Path, *args: str) -> str:

@@ -20,7 +20,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from harness import Json, commit, endpoint, git, tw_loop
+from harness import Json, commit, endpoint, git, own_and_passed_flags, tw_loop
 from humanevalpack_projects import LANGUAGES
 
 BOXES = ["misguided", "effective", "both_pass", "both_fail"]
@@ -125,7 +125,7 @@ class Bench:
 
 
 def main() -> None:
-    ours, flags = (sys.argv[1:], []) if "--" not in sys.argv else split_at_dashes(sys.argv[1:])
+    ours, flags = own_and_passed_flags()
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path, help="the folder with python.jsonl and the others")
     parser.add_argument("--out", type=Path, required=True)
@@ -151,10 +151,6 @@ def main() -> None:
     print(json.dumps(totals, indent=1))
     controls_fail = options.mode == "controls" and (totals["kept_without_assertions"] or not totals["misguided_copies"])
     sys.exit(1 if totals["errors"] or controls_fail else 0)
-
-
-def split_at_dashes(words: list[str]) -> tuple[list[str], list[str]]:
-    return words[: words.index("--")], words[words.index("--") + 1 :]
 
 
 if __name__ == "__main__":

@@ -17,4 +17,6 @@ mod publish;
 mod ratchet;
 mod reports;
 mod sessions;
+mod docs;
 mod support;
+mod tidy;
