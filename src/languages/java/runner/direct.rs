@@ -33,6 +33,9 @@ pub struct Direct {
     compiled: BTreeMap<RepoPath, SourceFile>,
     /// Plain javac has compiled these, so its errors in them are not for want of an option.
     plain: BTreeSet<RepoPath>,
+    /// The version of Java that each folder of classes was written in. Newer syntax would
+    /// otherwise pass here, and fail only in the suite.
+    levels: BTreeMap<Utf8PathBuf, u16>,
 }
 
 impl Direct {
@@ -71,6 +74,10 @@ impl Direct {
             modules,
             compiled,
             plain: BTreeSet::new(),
+            levels: copies
+                .into_values()
+                .filter_map(|copy| Some((copy.clone(), language_level(&copy)?)))
+                .collect(),
         })
     }
 
@@ -120,7 +127,7 @@ impl Direct {
         if !own.join(format!("{main_class}.class")).is_file() {
             let file = own.join(format!("{main_class}.java"));
             toolchain::write(&file, source)?;
-            if !javac(job, &module, &own, [file])?.success() {
+            if !javac(job, &module, &own, None, [file])?.success() {
                 return Ok(None);
             }
         }
@@ -200,7 +207,13 @@ impl Direct {
             self.compiled.remove(*path);
         }
         let paths = files.iter().map(|(path, _)| job.tree.root().join(path));
-        let output = javac(job, module, classes, paths)?;
+        let output = javac(
+            job,
+            module,
+            classes,
+            self.levels.get(classes).copied(),
+            paths,
+        )?;
         if !output.success() {
             return Ok(Some(output));
         }
@@ -216,29 +229,38 @@ fn javac(
     job: &Job,
     module: &JavaModule,
     into: &Utf8Path,
+    level: Option<u16>,
     files: impl IntoIterator<Item = Utf8PathBuf>,
 ) -> Result<Output> {
-    let class_path = module
-        .class_path
-        .iter()
-        .chain([&module.main.classes])
-        .join(":");
-    (job.tree
-        .command(jdk_tool(module.java_home.as_deref(), "javac")))
-    .env("CLASSPATH", class_path)
-    .args([QUICK_START, "-XX:-UsePerfData"].map(|option| format!("-J{option}")))
-    .args([
-        "-g",
-        "-parameters",
-        "-nowarn",
-        "-encoding",
-        "UTF-8",
-        "-implicit:none",
-    ])
-    .args(["-d", into.as_str()])
-    .args(files)
-    .timeout(job.deadline.left())
-    .run()
+    const OPTIONS: &str = "-g -parameters -nowarn -encoding UTF-8 -implicit:none";
+    let mut class_path = module.class_path.iter().chain([&module.main.classes]);
+    let level = level.map(|level| format!("-source {level} -target {level}"));
+    let javac = jdk_tool(module.java_home.as_deref(), "javac");
+    (job.tree.command(javac))
+        .env("CLASSPATH", class_path.join(":"))
+        .args([QUICK_START, "-XX:-UsePerfData"].map(|option| format!("-J{option}")))
+        .args(OPTIONS.split(' '))
+        .args(level.iter().flat_map(|level| level.split(' ')))
+        .args(["-d", into.as_str()])
+        .args(files)
+        .timeout(job.deadline.left())
+        .run()
+}
+
+/// From the header of any class file below `classes`.
+fn language_level(classes: &Utf8Path) -> Option<u16> {
+    const MAJOR_OF_JAVA_0: u16 = 44;
+    let walk = ignore::WalkBuilder::new(classes)
+        .standard_filters(false)
+        .build();
+    let is_ordinary = |path: &str| {
+        path.ends_with(".class") && !path.ends_with("-info.class") && !path.contains("META-INF")
+    };
+    let class = walk
+        .flatten()
+        .find(|entry| entry.path().to_str().is_some_and(is_ordinary))?;
+    let bytes = std::fs::read(class.path()).ok()?;
+    u16::from_be_bytes([*bytes.get(6)?, *bytes.get(7)?]).checked_sub(MAJOR_OF_JAVA_0)
 }
 
 /// The version in the name of the class path's jar of `artifact`.

@@ -8,17 +8,15 @@ use itertools::Itertools;
 use regex::Regex;
 
 use super::build::{BuildTool, JavaModule, Job, QUICK_START, SourceSet, jdk_tool};
-use super::home::Framework;
-use super::sources::{SourceFile, Sources};
-use super::{home, is_beside_the_point, pom, results};
-use crate::error::{Context, Error, Result};
+use super::sources::SourceFile;
+use super::{home, is_beside_the_point, pom, probe};
+use crate::error::{Context, Result};
 use crate::journal::RepoPath;
 use crate::runner::toolchain::{self, FETCH_LIMIT, folder_of, normalise};
-use crate::runner::{Description, Problem, Run, Tool, junit};
+use crate::runner::{Description, Run, Tool, junit};
 use crate::workspace::{Command, Worktree};
 
-const INSTALL: &str = "install Maven, as with `conda install -c conda-forge maven`";
-const CHECK: &str = "check that `mvn test` works in a fresh clone";
+pub const INSTALL: &str = "install Maven, as with `conda install -c conda-forge maven`";
 
 /// Plugins that judge style and not behaviour, with the property that turns each off. They have
 /// their say on the whole suite, and none on a mutant.
@@ -37,7 +35,7 @@ pub struct Maven {
     root: RepoPath,
     program: Utf8PathBuf,
     repository: Utf8PathBuf,
-    /// The test files of the last run. Maven may leave behind the classes of one that is gone.
+    /// The files of the last run. Maven may leave behind the classes of one that is gone.
     compiled: Mutex<BTreeMap<RepoPath, SourceFile>>,
 }
 
@@ -134,48 +132,8 @@ impl BuildTool for Maven {
             }
         }
         let mut modules = self.declared_modules(tree)?;
-        let reports = toolchain::fresh_folder(tree.scratch().join("maven-probes"))?;
-        let report = |index: usize| reports.join(index.to_string());
-        let sources = Sources::scan(tree, &modules)?;
-        let mut probes = vec![];
-        for (index, module) in modules.iter().enumerate() {
-            let framework = Framework::of(tree, module, &sources, index)?;
-            if let Some((framework, folder)) = framework.zip(module.tests.folders.first()) {
-                let text =
-                    include_str!("TwLoopProbe.java").replace("ANNOTATION", framework.annotation());
-                let place = report(index)
-                    .as_str()
-                    .replace('\\', "\\\\")
-                    .replace('"', "\\\"");
-                let path = folder.join("twloop/TwLoopProbe.java");
-                tree.write(&path, &text.replace("REPORT", &place))?;
-                probes.push(tree.root().join(path));
-            }
-        }
-        let probe =
-            (self.online(tree).args(without_style_checks())).args(["-Dtest=TwLoopProbe", "test"]);
-        let output = probe.timeout(FETCH_LIMIT).run();
-        for probe in probes {
-            toolchain::remove_folder(folder_of(&probe))?;
-            // The folders that were made only for the probe go too.
-            let _ = (probe.ancestors().skip(2)).try_for_each(std::fs::remove_dir);
-        }
-        let output = output.map_err(|error| error.hint(INSTALL))?;
-        if !output.success() {
-            let (Problem::Build { message, .. } | Problem::NoResults { message }) =
-                results::problem(tree, &output)
-            else {
-                return Err(Error::unmeasurable("Maven ran out of time").hint(CHECK));
-            };
-            return Err(
-                Error::unmeasurable(format!("Maven cannot build the project:\n{message}"))
-                    .hint(CHECK),
-            );
-        }
-        for (index, module) in modules.iter_mut().enumerate() {
-            learn(module, &toolchain::read_lossy(&report(index)));
-            toolchain::remove_folder(&module.tests.classes.join("twloop"))?;
-        }
+        let online = self.online(tree).args(without_style_checks());
+        probe::run(tree, online, &mut modules)?;
         let poms = home::build_files(tree, &self.root.join("pom.xml"))?;
         if STYLE_CHECKS.iter().any(|(plugin, _)| poms.contains(plugin)) {
             // They fetch more when they run. What they find is for the baseline to report.
@@ -318,27 +276,6 @@ impl Maven {
 
 fn without_style_checks() -> [String; 8] {
     STYLE_CHECKS.map(|(_, property)| format!("-D{property}=true"))
-}
-
-/// Takes in what the probe wrote.
-fn learn(module: &mut JavaModule, report: &str) {
-    let mut lines = report.lines();
-    module.java_home = lines.next().map(Utf8PathBuf::from);
-    let entries = lines
-        .flat_map(|line| line.split(':'))
-        .map(Utf8PathBuf::from);
-    let is_surefire = |entry: &Utf8PathBuf| entry.iter().any(|part| part == "surefire");
-    let entries = entries.filter(|entry| entry.is_absolute() && !is_surefire(entry));
-    module.class_path = entries.unique().collect();
-    let tests =
-        (module.class_path.iter()).find(|entry| entry.join("twloop/TwLoopProbe.class").is_file());
-    if let Some(tests) = tests.filter(|tests| **tests != module.tests.classes) {
-        module.tests.classes = tests.clone();
-        module.main.classes = module.class_path.get(1).cloned().unwrap_or_default();
-    } else if !module.class_path.is_empty() && tests.is_none() {
-        // On the module path, the tests are patched in and not listed.
-        module.class_path.insert(0, module.tests.classes.clone());
-    }
 }
 
 /// Where Maven keeps what it downloads, found as Maven finds it.

@@ -7,6 +7,7 @@ mod home;
 mod jacoco;
 mod maven;
 mod pom;
+mod probe;
 mod results;
 mod sources;
 #[cfg(test)]

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use regex::Regex;
 
 use super::sources::Sources;
-use crate::journal::TestId;
+use crate::journal::{RepoPath, TestId};
 use crate::runner::junit::{Case, Detail, Outcome};
 use crate::runner::toolchain::locate;
 use crate::runner::{Problem, Selection, Status, TestResult};
@@ -172,6 +172,18 @@ fn explain(
 
 /// Why Maven, Gradle or javac failed. Failing tests alone never make them fail here.
 pub fn problem(tree: &Worktree, output: &Output) -> Problem {
+    match cause(tree, output) {
+        (Stage::Compiling(file), message) => Problem::Build { file, message },
+        (Stage::Testing, message) => Problem::NoResults { message },
+    }
+}
+
+pub enum Stage {
+    Compiling(Option<RepoPath>),
+    Testing,
+}
+
+pub fn cause(tree: &Worktree, output: &Output) -> (Stage, String) {
     static COMPILER: LazyLock<Regex> = LazyLock::new(|| {
         let maven = r"\[ERROR\] (/.+?\.java):\[\d+";
         Regex::new(&format!(r"(?m)^(?:{maven}|(/.+?\.java):\d+: error)")).expect("valid")
@@ -193,10 +205,7 @@ pub fn problem(tree: &Worktree, output: &Output) -> Problem {
     if let Some(error) = COMPILER.captures(&said) {
         let place = error.get(1).or(error.get(2));
         let file = place.and_then(|place| locate(tree, Utf8Path::new(""), place.as_str()));
-        return Problem::Build {
-            file,
-            message: from(error.get_match().start()),
-        };
+        return (Stage::Compiling(file), from(error.get_match().start()));
     }
     let start = (said.find("[ERROR] Failed to execute goal")).or(said.find("* What went wrong:"));
     let message = start.map_or_else(|| output.excerpt(), from);
@@ -204,11 +213,8 @@ pub fn problem(tree: &Worktree, output: &Output) -> Problem {
         .iter()
         .any(|word| message.contains(word));
     if start.is_none() || in_tests {
-        Problem::NoResults { message }
+        (Stage::Testing, message)
     } else {
-        Problem::Build {
-            file: None,
-            message,
-        }
+        (Stage::Compiling(None), message)
     }
 }

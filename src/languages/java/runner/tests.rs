@@ -235,3 +235,19 @@ fn finds_each_build_once() {
     ];
     assert_eq!(roots(detect, &files), ["client", "server"]);
 }
+
+#[test]
+fn a_surefire_that_would_pass_over_junit_5_is_refused() {
+    for (step, is_fine) in [
+        ("maven-surefire-plugin:2.12.4:test", false),
+        ("maven-surefire-plugin:2.17:test", false),
+        ("maven-surefire-plugin:2.22.2:test", true),
+        ("surefire:3.2.5:test", true),
+    ] {
+        assert_eq!(
+            super::probe::check_runs_junit_5(step).is_ok(),
+            is_fine,
+            "{step}"
+        );
+    }
+}
