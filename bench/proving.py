@@ -101,7 +101,7 @@ def cycle(project: Project, folder: Path) -> float:
 
 def proof(binary: Path, folder: Path, port: int) -> float:
     model = ("--model", "scripted", "--base-url", f"http://127.0.0.1:{port}/v1")
-    limits = ("--max-iterations", "1", "--jobs", "1", "--test-timeout", "600")
+    limits = ("--max-iterations", "1", "--jobs", "1")
     session = json.loads(run(folder, str(binary), "--json", *model, *limits))
     if [iteration["outcome"] for iteration in session["iterations"]] != ["kept"]:
         raise SystemExit(f"the test was not proven: {session}")
