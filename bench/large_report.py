@@ -39,17 +39,13 @@ def lcov() -> str:
 
 def cobertura() -> str:
     condition = ' branch="true" condition-coverage="50% (1/2)"'
-    lines = "".join(
-        f'<line number="{n}" hits="{n % 3}"{condition if n in DECISIONS else ""}/>\n' for n in LINES
-    )
+    lines = "".join(f'<line number="{n}" hits="{n % 3}"{condition if n in DECISIONS else ""}/>\n' for n in LINES)
     return f'<class filename="PATH"><lines>{lines}</lines></class>'
 
 
 def jacoco() -> str:
     lines = "".join(
-        f'<line nr="{n}" mi="1" ci="{n % 3}" mb="{ways}" cb="{ways}"/>'
-        for n in LINES
-        for ways in [int(n in DECISIONS)]
+        f'<line nr="{n}" mi="1" ci="{n % 3}" mb="{ways}" cb="{ways}"/>' for n in LINES for ways in [int(n in DECISIONS)]
     )
     return f'<sourcefile name="NAME">{lines}</sourcefile>'
 

@@ -10,15 +10,18 @@ use super::{coverage_py, istanbul};
 use crate::coverage::report::Report;
 use crate::coverage::stream::{Fault, Parsed};
 
+/// The field that shows an object to be one of Istanbul's files.
+const FILE_MARK: &str = "statementMap";
+
 pub fn read(input: impl BufRead, report: &mut Report) -> Parsed {
     let mut json = serde_json::Deserializer::from_reader(input);
     let read = Object::Outer(report).deserialize(&mut json);
     read.and_then(|()| json.end())
         .map_err(|error| match error.classify() {
             Category::Eof => Fault::CutOff,
-            Category::Data if report.is_empty() => Fault::Unknown(format!(
-                "it is JSON without the lines of any file, perhaps a summary ({error})"
-            )),
+            Category::Data if report.is_empty() && error.to_string().contains(FILE_MARK) => {
+                Fault::Unknown("it is JSON that lists no lines, perhaps a summary".into())
+            }
             _ => Fault::Malformed(error.to_string()),
         })
 }
@@ -61,7 +64,7 @@ impl<'de> Visitor<'de> for Object<'_> {
                 (Self::Outer(report), path) => {
                     report.has_branches = true;
                     let file = map.next_value::<istanbul::File>()?.into_section();
-                    let section = file.ok_or(serde::de::Error::missing_field("statementMap"))?;
+                    let section = file.ok_or(serde::de::Error::missing_field(FILE_MARK))?;
                     report.add(path, section);
                 }
             }

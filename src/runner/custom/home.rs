@@ -1,11 +1,10 @@
 //! Where tests go when no runner knows the project: beside its other tests, and named like them.
 
 use camino::Utf8Path;
-use itertools::Itertools;
 
 use crate::error::{Error, Result};
 use crate::journal::RepoPath;
-use crate::runner::TestHome;
+use crate::runner::{TestHome, import_path};
 use crate::workspace::Worktree;
 
 const MARKS: [&str; 4] = ["test", "Test", "spec", "Spec"];
@@ -50,16 +49,6 @@ pub fn like_the_others(
         subject => model.with_file_name(name.replacen(subject, &own_stem, 1)),
     };
 
-    let folder = path.parent().unwrap_or(Utf8Path::new(""));
-    let shared = folder
-        .iter()
-        .zip(source.iter())
-        .take_while(|(a, b)| a == b)
-        .count();
-    let up = match folder.iter().count() - shared {
-        0 => "./".to_owned(),
-        levels => "../".repeat(levels),
-    };
     // A test file opens with its framework's imports; those of the project's code are the model's own.
     let text = tree.read(model)?.unwrap_or_default();
     let opening = text
@@ -77,7 +66,7 @@ pub fn like_the_others(
         .filter(|line| !line.contains("./"))
         .map(|line| format!("{line}\n"));
     Ok(TestHome {
-        module: up + &source.iter().skip(shared).join("/"),
+        module: import_path(&path, source),
         framework: format!("the framework that {model} uses"),
         header: header.collect(),
         path,

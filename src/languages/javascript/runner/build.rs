@@ -66,11 +66,26 @@ impl Build {
     }
 
     pub fn command(&self, runner: &NodeRunner, tree: &Worktree) -> Command {
-        // A compiler leaves behind the output of a test file that has since been removed.
         if self.holds_tests {
-            let _ = std::fs::remove_dir_all(runner.folder(tree).join(&self.output));
+            self.clean(&runner.folder(tree));
         }
         runner.command(tree, "sh").args(["-c", &self.script])
+    }
+
+    /// A compiler leaves behind the output of a test file that has since been removed. What cannot
+    /// be removed shows as a failing test.
+    fn clean(&self, folder: &Utf8Path) {
+        let output = folder.join(&self.output).canonicalize_utf8().ok();
+        let is_inside = |output: &Utf8PathBuf| output.starts_with(folder) && output != folder;
+        if let Some(output) = output.filter(is_inside) {
+            let _ = std::fs::remove_dir_all(output);
+        }
+        // With its record of the last build, `tsc` would write nothing.
+        for entry in folder.read_dir_utf8().into_iter().flatten().flatten() {
+            if entry.path().extension() == Some("tsbuildinfo") {
+                let _ = std::fs::remove_file(entry.path());
+            }
+        }
     }
 
     /// Where `file` is compiled to; both are relative to the package's `folder`.

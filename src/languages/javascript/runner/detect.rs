@@ -9,7 +9,7 @@ use super::NodeRunner;
 use super::frameworks::Framework;
 use super::layout::{Layout, is_script, is_source};
 use super::manifest::Manifest;
-use super::plan::{Plan, Scripted};
+use super::plan::Plan;
 use super::script::listed;
 use crate::error::Result;
 use crate::journal::RepoPath;
@@ -133,16 +133,11 @@ fn examine(tree: &Worktree, root: RepoPath, earlier: &[Found]) -> Result<Option<
     // A manifest with no name, such as {"type": "module"}, only marks a folder.
     let is_marker = outer.is_some() && manifest.text("name").is_none();
     let plan = match Plan::from_scripts(&manifest) {
-        Scripted::Runs(plan) => Some(*plan),
-        Scripted::Unsupported(runner) => {
-            let path = root.join("package.json");
-            tracing::warn!("{path} runs its tests with {runner}, which needs --coverage-command");
-            return Ok(Some(Found::left_alone(root)));
-        }
-        Scripted::Nothing if is_marker || outer_plan.is_some_and(|plan| plan.script.is_some()) => {
+        Some(plan) => Some(plan),
+        None if is_marker || outer_plan.is_some_and(|plan| plan.script.is_some()) => {
             return Ok(None);
         }
-        Scripted::Nothing => match from_files(tree, &root, &manifest) {
+        None => match from_files(tree, &root, &manifest) {
             None if outer_plan.is_some() => return Ok(None),
             plan => plan,
         },

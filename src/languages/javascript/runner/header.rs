@@ -9,7 +9,7 @@ use super::NodeRunner;
 use super::frameworks::Framework;
 use super::home::Home;
 use super::layout::{compiled_extension, is_script, is_typescript};
-use crate::runner::TestHome;
+use crate::runner::{TestHome, import_path};
 use crate::workspace::Worktree;
 
 fn pattern(text: &str) -> Regex {
@@ -204,78 +204,62 @@ fn specifier(
     esm: bool,
 ) -> String {
     let layout = &runner.layout;
-    let build = runner
-        .ready
-        .build
-        .as_ref()
-        .filter(|build| !build.holds_tests);
+    let build = runner.ready.build.as_ref().filter(|it| !it.holds_tests);
     let compiled = build.and_then(|it| it.compiled(&runner.folder(tree), layout.relative(source)));
     let target = compiled.map_or_else(|| source.to_owned(), |file| layout.root.join(file));
 
-    let samples = home
-        .model
-        .iter()
-        .map(|(path, text)| (path.as_path(), text.as_str()));
-    let imports: Vec<_> = samples
-        .chain([(source, code)])
-        .flat_map(|(path, text)| relative_imports(path, text).collect::<Vec<_>>())
-        .collect();
-    let is_data = |written: &str| {
-        [".json", ".css", ".", "/"]
+    let model = home.model.as_ref();
+    let habit = model.and_then(|(path, text)| first_code_import(path, text));
+    let habit = habit.or_else(|| first_code_import(source, code));
+    let extension = if is_typescript(&target) {
+        typescript_extension(runner, tree, &target, habit)
+    } else {
+        let is_native = runner.plan.framework.is_measured_by_v8() && habit.is_none();
+        let is_module = runner.manifest.is_esm() || home.path.extension() == Some("mjs");
+        let is_required = esm && (is_module || is_native);
+        let is_written = |own: &&str| {
+            is_required || habit.is_some_and(is_script) || matches!(*own, "mjs" | "cjs")
+        };
+        target.extension().filter(is_written)
+    };
+    let path = import_path(&home.path, &target.with_extension(""));
+    extension.map_or(path.clone(), |extension| format!("{path}.{extension}"))
+}
+
+/// The first relative import of a script, which shows how the project spells extensions.
+fn first_code_import<'t>(path: &Utf8Path, text: &'t str) -> Option<&'t Utf8Path> {
+    let is_code = |written: &&str| {
+        ![".json", ".css", ".", "/"]
             .iter()
             .any(|end| written.ends_with(end))
     };
-    let habit = imports
-        .iter()
-        .map(|(_, written)| Utf8Path::new(written))
-        .find(|it| !is_data(it.as_str()));
-    let tsconfig = tree
-        .read(&layout.root.join("tsconfig.json"))
-        .ok()
-        .flatten()
-        .unwrap_or_default();
-    let is_native = runner.plan.framework.is_measured_by_v8();
-    let strips_types = is_native
-        && runner
-            .plan
-            .node_flags
-            .iter()
-            .all(|it| it.contains("-types"))
-        && runner.ready.loader.is_empty()
-        && runner.plan.framework == Framework::NodeTest
-        && runner.ready.build.is_none();
-    let extension = match (target.extension(), habit) {
-        (own @ Some("mjs" | "cjs"), _) => own,
-        (own, _) if !is_typescript(&target) => {
-            let is_required = esm
-                && (runner.manifest.is_esm()
-                    || home.path.extension() == Some("mjs")
-                    || (is_native && habit.is_none()));
-            own.filter(|_| is_required || habit.is_some_and(is_script))
-        }
-        (own, Some(habit)) if is_typescript(habit) => own,
-        (_, Some(habit)) => is_script(habit).then(|| compiled_extension(&target)),
-        (own, None) if strips_types => own,
-        (own, None) => {
-            let is_required = own == Some("mts")
-                || (runner.manifest.is_esm() && (is_native || NODE_RESOLUTION.is_match(&tsconfig)));
-            is_required.then(|| compiled_extension(&target))
-        }
-    };
+    let mut imports = relative_imports(path, text).map(|(_, written)| written);
+    imports.find(is_code).map(Utf8Path::new)
+}
 
-    let folder = home.path.parent().unwrap_or(Utf8Path::new(""));
-    let shared = folder
-        .iter()
-        .zip(target.iter())
-        .take_while(|(a, b)| a == b)
-        .count();
-    let up = match folder.iter().count() - shared {
-        0 => "./".to_owned(),
-        levels => "../".repeat(levels),
+/// TypeScript is imported by its own extension, by the compiled one, or by none.
+fn typescript_extension<'a>(
+    runner: &NodeRunner,
+    tree: &Worktree,
+    target: &'a Utf8Path,
+    habit: Option<&Utf8Path>,
+) -> Option<&'a str> {
+    let (plan, ready) = (&runner.plan, &runner.ready);
+    let node_strips_types = plan.framework == Framework::NodeTest
+        && plan.node_flags.iter().all(|it| it.contains("-types"))
+        && ready.loader.is_empty()
+        && ready.build.is_none();
+    let is_required = || {
+        let tsconfig = tree.read(&runner.layout.root.join("tsconfig.json"));
+        let tsconfig = tsconfig.ok().flatten().unwrap_or_default();
+        let node_resolves =
+            plan.framework.is_measured_by_v8() || NODE_RESOLUTION.is_match(&tsconfig);
+        target.extension() == Some("mts") || (runner.manifest.is_esm() && node_resolves)
     };
-    let down: Utf8PathBuf = target.with_extension("").iter().skip(shared).collect();
-    format!(
-        "{up}{down}{}",
-        extension.map(|it| format!(".{it}")).unwrap_or_default()
-    )
+    match habit {
+        Some(habit) if is_typescript(habit) => target.extension(),
+        Some(habit) => is_script(habit).then(|| compiled_extension(target)),
+        None if node_strips_types => target.extension(),
+        None => is_required().then(|| compiled_extension(target)),
+    }
 }

@@ -53,7 +53,7 @@ impl Runner for NodeRunner {
             None => self.plan.bare_command().into(),
         };
         Description {
-            runner: self.plan.framework.name().into(),
+            runner: self.plan.runner_name().into(),
             coverage: self.plan.framework.coverage_tool().into(),
             evidence: self.plan.evidence.clone(),
             command,

@@ -23,7 +23,9 @@ static COLOUR: LazyLock<Regex> = LazyLock::new(|| pattern(r"\x1b\[[0-9;]*m"));
 static ASSERTION: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r"^(?:\w*Assert(?:ion)?Error\b|(?:Error: )?(?:expect[(.]|assert[(.]|Snapshot .*mismatched",
-        r#"|promise resolved .* instead of rejecting|Received promise resolved))"#,
+        r"|promise resolved .* instead of rejecting|Received promise resolved)",
+        // vitest 1 reports the message alone.
+        r"|expected .* to )",
     ))
 });
 /// The check only passes on an error that the code threw, so no result was compared.
@@ -65,7 +67,7 @@ pub fn judge(test: &Ended, root: &Utf8Path) -> Verdict {
         State::Passed => Status::Passed,
         State::Skipped => Status::Skipped,
         State::Failed if timed_out || test.in_hook || IN_HOOK.is_match(error) => Status::Errored,
-        State::Failed => failure(error, test.is_assertion, root),
+        State::Failed => failure(error, test, root),
     };
     let message = match timed_out {
         true => "the test ran out of the time that its framework allows".into(),
@@ -78,7 +80,7 @@ pub fn judge(test: &Ended, root: &Utf8Path) -> Verdict {
     }
 }
 
-fn failure(error: &str, is_assertion: bool, root: &Utf8Path) -> Status {
+fn failure(error: &str, test: &Ended, root: &Utf8Path) -> Status {
     let text = error
         .lines()
         .take_while(|line| !FRAME.is_match(line))
@@ -86,13 +88,13 @@ fn failure(error: &str, is_assertion: bool, root: &Utf8Path) -> Status {
     let thrown_in_source = error
         .lines()
         .find_map(|line| project_frame(line, root))
-        .is_some_and(|file| is_source(&file));
+        .is_some_and(|file| is_source(&file) && !local_path(&test.file).ends_with(&file));
     if MISUSE.is_match(&text) && !thrown_in_source {
         Status::Errored
     } else if thrown_in_source || RELAYED_ERROR.is_match(&text) {
         // An assertion in the source is the source's crash, and no check of the test's.
         Status::Raised
-    } else if is_assertion || ASSERTION.is_match(&text) {
+    } else if test.is_assertion || ASSERTION.is_match(&text) {
         Status::Failed
     } else {
         Status::Errored

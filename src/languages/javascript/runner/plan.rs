@@ -19,6 +19,8 @@ const UNSUPPORTED: &str =
 #[derive(Debug, Clone, Default)]
 pub struct Plan {
     pub framework: Framework,
+    /// A runner that tw-loop does not know, which the script starts in place of `framework`.
+    pub unknown_runner: Option<String>,
     pub evidence: String,
     /// The script that it comes from.
     pub script: Option<String>,
@@ -33,13 +35,6 @@ pub struct Plan {
     pub earlier: Vec<Step>,
 }
 
-/// What a package's scripts say about its tests.
-pub enum Scripted {
-    Runs(Box<Plan>),
-    Unsupported(String),
-    Nothing,
-}
-
 impl Plan {
     pub fn new(framework: Framework, evidence: String) -> Self {
         Self {
@@ -49,7 +44,7 @@ impl Plan {
         }
     }
 
-    pub fn from_scripts(manifest: &Manifest) -> Scripted {
+    pub fn from_scripts(manifest: &Manifest) -> Option<Self> {
         for name in TEST_SCRIPTS {
             let steps = script::steps(manifest, name);
             // A script that is only run by `node` is the last resort: it may be a build step.
@@ -58,20 +53,22 @@ impl Plan {
                 numbered
                     .filter_map(move |(index, step)| Some((index, Self::from_step(step, plain)?)))
             });
-            if let Some((index, mut plan)) = framework_first.into_iter().next() {
+            let unknown = steps
+                .iter()
+                .find(|step| listed(UNSUPPORTED, step.program()));
+            let unknown = unknown.map(|step| Self {
+                unknown_runner: Some(step.program().into()),
+                ..Self::default()
+            });
+            let found = framework_first.into_iter().next();
+            if let Some((index, mut plan)) = found.or(unknown.map(|plan| (0, plan))) {
                 plan.evidence = format!("the {name:?} script in package.json");
                 plan.script = Some(name.into());
                 plan.earlier = steps[..index].to_vec();
-                return Scripted::Runs(Box::new(plan));
-            }
-            if let Some(step) = steps
-                .iter()
-                .find(|step| listed(UNSUPPORTED, step.program()))
-            {
-                return Scripted::Unsupported(step.program().into());
+                return Some(plan);
             }
         }
-        Scripted::Nothing
+        None
     }
 
     fn from_step(step: &Step, allow_plain_script: bool) -> Option<Self> {
@@ -179,6 +176,11 @@ impl Plan {
             .flatten()
             .cloned()
             .collect()
+    }
+
+    pub fn runner_name(&self) -> &str {
+        let unknown = self.unknown_runner.as_deref();
+        unknown.unwrap_or(self.framework.name())
     }
 
     /// What runs the tests where no script does.

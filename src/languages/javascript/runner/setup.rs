@@ -17,6 +17,8 @@ use crate::workspace::{Command, Worktree};
 const NODE_TEST_SINCE: (u32, u32) = (18, 19);
 /// The first Node that runs TypeScript with no flag.
 const STRIPS_TYPES_SINCE: (u32, u32) = (22, 18);
+const UNKNOWN_RUNNER_HINT: &str = "pass --coverage-command CMD, which runs the suite, gives TAP or JUnit XML, \
+    and writes a coverage report";
 const TSX: Wanted = Wanted {
     name: "tsx",
     version: "4.20.6",
@@ -94,6 +96,14 @@ pub fn tools(runner: &NodeRunner, tree: &Worktree) -> Vec<Tool> {
         install: "install Node.js 20 or later".into(),
         fetchable: false,
     }];
+    if let Some(name) = &runner.plan.unknown_runner {
+        tools.push(Tool {
+            name: format!("a coverage command for {name}"),
+            found: None,
+            install: UNKNOWN_RUNNER_HINT.into(),
+            fetchable: false,
+        });
+    }
     if runner.plan.framework != Framework::NodeTest {
         tools.push(Tool {
             name: runner.program_name().into(),
@@ -112,7 +122,14 @@ pub fn prepare(runner: &NodeRunner, tree: &Worktree, notes: &mut Vec<String>) ->
     let node = node_version(tree).ok_or_else(|| {
         Error::unmeasurable("node is not on PATH").hint("install Node.js 20 or later")
     })?;
+    // A coverage command needs the dependencies too, so they are lent whatever the runner.
     modules::lend(tree)?;
+    if let Some(name) = &runner.plan.unknown_runner {
+        return Err(
+            Error::unmeasurable(format!("tw-loop cannot drive {name} by itself"))
+                .hint(UNKNOWN_RUNNER_HINT),
+        );
+    }
     let framework = runner.plan.framework;
     let mut ready = Ready {
         version: major_minor(&node),

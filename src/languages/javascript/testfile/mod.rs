@@ -48,6 +48,8 @@ fn is_test_path(path: &Utf8Path) -> bool {
             "test"
                 | "tests"
                 | "spec"
+                | "specs"
+                | "__test__"
                 | "e2e"
                 | "__tests__"
                 | "__mocks__"
@@ -57,7 +59,8 @@ fn is_test_path(path: &Utf8Path) -> bool {
     };
     folders.any(is_for_tests)
         || matches!(stem, "test" | "tests")
-        || [".test", ".spec", "_test", "-test", ".test-d"]
+        || stem.starts_with("test-")
+        || [".test", ".tests", ".spec", "_test", "-test", ".test-d"]
             .iter()
             .any(|it| stem.ends_with(it))
 }

@@ -1,7 +1,7 @@
 //! What a `test` script comes down to.
 
 use super::super::manifest::Manifest;
-use super::super::plan::{Plan, Scripted};
+use super::super::plan::Plan;
 
 /// `expected` is the framework, variables, Node's flags, the framework's flags and the patterns.
 #[track_caller]
@@ -10,7 +10,11 @@ fn check(script: &str, expected: &str) {
         "test": script, "lint": "eslint .", "spec": "mocha spec -R spec", "check:unit": "jest", "loop": "npm run loop",
     }});
     let shown = match Plan::from_scripts(&Manifest::parse(&scripts.to_string()).unwrap()) {
-        Scripted::Runs(plan) => {
+        Some(Plan {
+            unknown_runner: Some(runner),
+            ..
+        }) => format!("unsupported {runner}"),
+        Some(plan) => {
             let env: Vec<_> = plan
                 .env
                 .iter()
@@ -20,8 +24,7 @@ fn check(script: &str, expected: &str) {
                 .map(|words| words.join(" "));
             format!("{}|{}", plan.framework.name(), parts.join("|"))
         }
-        Scripted::Unsupported(runner) => format!("unsupported {runner}"),
-        Scripted::Nothing => "nothing".into(),
+        None => "nothing".into(),
     };
     assert_eq!(shown, expected);
 }

@@ -103,7 +103,7 @@ impl Reader<'_> {
             .canonicalize_utf8()
             .ok()?;
         let path = path.strip_prefix(self.tree.root()).ok()?.to_owned();
-        let is_tracked = self.tree.files().contains(&path);
+        let is_tracked = self.tree.files().binary_search(&path).is_ok();
         (is_tracked && self.layout.owns(&path) && is_source(&path)).then_some(path)
     }
 
