@@ -214,17 +214,12 @@ pub fn look_ahead(
     let progress = context.journal();
     let prepare = || {
         let session = StoredSession::read(dir)?;
-        if let Some(report_dir) = &options.report_dir {
-            session.export(repo, report_dir)?;
-        }
-        if options.shard.is_some() || settings.ignore_memory {
-            return Ok(());
-        }
-        Publisher::look_ahead(repo, &session, settings, &progress)?;
-        options
-            .report_dir
-            .iter()
-            .try_for_each(|report_dir| session.export(repo, report_dir))
+        let report_dir = options.report_dir.as_deref().unwrap_or(dir);
+        let joined = match options.shard.is_some() || settings.ignore_memory {
+            true => Ok(()),
+            false => Publisher::look_ahead(repo, &session, settings, &progress),
+        };
+        session.export(repo, report_dir).and(joined)
     };
     match prepare() {
         Err(error) if error.kind != ErrorKind::Interrupted => progress.warn(error.message),

@@ -49,7 +49,7 @@ jobs:
       - uses: actions/checkout@v5
       - uses: ./.github/actions/tw-loop
         id: bot
-        with: {args: --max-iterations 1 --stability-runs 1}
+        with: {args: --max-iterations 1}
       - env: {SAID: "${{ steps.bot.outputs.tests-added }} in ${{ steps.bot.outputs.pull-request }}"}
         run: echo "added $SAID"
 "#;
@@ -65,7 +65,10 @@ fn actionlint(repo: &Repo) {
 /// Runs a workflow on this machine, as Gitea's Actions would. Nothing is downloaded.
 fn act(gitea: &Gitea, repo: &Repo, workflow: &str, name: &str, event: Value) -> Ran {
     let temp = repo.temp.path();
-    let stub = "name: stub\nruns: {using: composite, steps: [{run: 'true', shell: bash}]}";
+    // It stands in for the two hosted actions. act does a plain checkout by itself.
+    let clone = format!("test -d .git || git clone -q {} .", repo.root.display());
+    let stub =
+        format!("name: stub\nruns: {{using: composite, steps: [{{run: '{clone}', shell: bash}}]}}");
     fs::create_dir_all(temp.join("stub")).unwrap();
     fs::write(temp.join("stub/action.yml"), stub).unwrap();
     fs::write(temp.join("event.json"), event.to_string()).unwrap();
@@ -165,7 +168,7 @@ fn the_workflows_and_the_action_really_run() {
     let base = seed.commit(
         "Add CI",
         &[
-            ("tw-loop.yaml", "max_iterations: 1\nstability_runs: 1\n"),
+            ("tw-loop.yaml", "max_iterations: 1\n"),
             (
                 ".github/actions/tw-loop/action.yml",
                 include_str!("../../action.yml"),
@@ -188,7 +191,7 @@ fn the_workflows_and_the_action_really_run() {
     let pull = gitea.get("pulls/1");
 
     let checkout = gitea.checkout(pull["head"]["ref"].as_str().unwrap());
-    let event = json!({"number": 1, "pull_request": {"base": {"sha": base}, "head": {"sha": "refs/pull/1/merge"}}});
+    let event = json!({"number": 1, "pull_request": {"base": {"sha": base}, "head": {"sha": pull["head"]["sha"]}}});
     act(&gitea, &checkout, VERIFY, "pull_request", event)
         .ok()
         .says("proven");

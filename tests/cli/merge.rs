@@ -11,18 +11,7 @@ fn shard(repo: &Repo, name: &str, flags: &[&str]) {
     let machine = Repo::empty();
     machine.git(&["pull", "-q", repo.root.to_str().unwrap(), "main"]);
     let report = repo.temp.path().join("shards").join(name);
-    machine.session(
-        &[
-            &[
-                "--stability-runs",
-                "1",
-                "--report-dir",
-                report.to_str().unwrap(),
-            ],
-            flags,
-        ]
-        .concat(),
-    );
+    machine.session(&[&["--report-dir", report.to_str().unwrap()], flags].concat());
 }
 
 fn outcomes(session: &Value) -> Vec<&str> {
@@ -87,7 +76,9 @@ fn a_lost_shard_does_not_lose_the_others() {
 #[test]
 fn tests_for_one_file_are_joined_and_a_repeated_one_is_dropped() {
     let repo = shop(&[]);
-    let both = crate::support::module("apples", 2) + "\n\n" + &crate::support::module("beans", 2);
+    let both = ["apples", "beans"]
+        .map(|name| format!("def {name}(n):\n    return n * 2\n"))
+        .join("\n\n");
     repo.commit("Two functions", &[("shop/food.py", &both)]);
     let test = |name: &str| {
         format!("from shop.food import {name}\n\n\ndef test_{name}():\n    assert {name}(3) == 6\n")

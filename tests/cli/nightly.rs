@@ -14,8 +14,7 @@ struct Night<'a> {
 impl<'a> Night<'a> {
     fn of(gitea: &'a Gitea, flags: &[&str]) -> Self {
         let repo = gitea.checkout("main");
-        let session =
-            repo.session(&[&["--max-iterations", "1", "--stability-runs", "1"], flags].concat());
+        let session = repo.session(&[&["--max-iterations", "1"], flags].concat());
         Self {
             gitea,
             repo,

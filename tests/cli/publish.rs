@@ -37,14 +37,8 @@ impl Scene {
     }
 
     fn night(&self, branch: &str) {
-        self.repo.session(&[
-            "--max-iterations",
-            "1",
-            "--stability-runs",
-            "1",
-            "--branch",
-            branch,
-        ]);
+        self.repo
+            .session(&["--max-iterations", "1", "--branch", branch]);
     }
 
     /// Answers one request that has the token.
@@ -170,7 +164,7 @@ fn github_refuses_then_limits_then_gets_one_pull_request() {
     scene.once(
         "GET",
         &format!("{PULLS}?page=1"),
-        answer(200, json!([])).insert_header("link", "<…>; rel=\"next\""),
+        answer(200, json!([])).insert_header("link", "<?page=2>; rel=\"next\""),
     );
     scene.once(
         "GET",
