@@ -204,7 +204,8 @@ impl Judge<'_> {
             }
             if let Some(loss) = self.loss(before, after) {
                 return Some(
-                    breach(RefusalKind::TestWeakened, format!("{name} {loss}")).excusable(true),
+                    breach(RefusalKind::TestWeakened, format!("{name} {loss}"))
+                        .excusable(self.source_changed),
                 );
             }
         }

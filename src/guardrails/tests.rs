@@ -141,8 +141,8 @@ fn skips_are_seen_on_tests_suites_and_modules() {
 #[test]
 fn weakening_is_told_from_change() {
     check_edit("== 3", "== 6", "test_changed?");
-    check_edit("== 3", ">= 0", "test_weakened?");
-    check_edit("    assert discount(5) == 4\n", "", "test_weakened?");
+    check_edit("== 3", ">= 0", "test_weakened");
+    check_edit("    assert discount(5) == 4\n", "", "test_weakened");
     check_edit(
         "    assert discount",
         "\ndef test_discount():\n    assert discount",

@@ -13,41 +13,103 @@ pub fn root() -> &'static Path {
 pub fn files(folder: &str, extension: &str) -> Vec<(PathBuf, String)> {
     let paths = ignore::Walk::new(root().join(folder)).map(|entry| entry.unwrap().into_path());
     let wanted = paths.filter(|path| path.extension().is_some_and(|its| its == extension));
-    wanted.map(|path| (path.strip_prefix(root()).unwrap().to_owned(), std::fs::read_to_string(path).unwrap())).collect()
+    wanted
+        .map(|path| {
+            (
+                path.strip_prefix(root()).unwrap().to_owned(),
+                std::fs::read_to_string(path).unwrap(),
+            )
+        })
+        .collect()
 }
 
 /// Each top-level module's name with the code of one of its files, tests left out.
 fn product_code() -> Vec<(String, PathBuf, String)> {
-    let is_test = |path: &Path| path.iter().any(|part| part.to_str().unwrap().trim_end_matches(".rs").ends_with("tests"));
-    let code = files("src", "rs").into_iter().filter(|(path, _)| !is_test(path)).map(|(path, text)| {
-        let module = path.iter().nth(1).unwrap().to_str().unwrap().trim_end_matches(".rs").to_owned();
-        (module, path, text.split("#[cfg(test)]\nmod tests {").next().unwrap().to_owned())
-    });
-    code.filter(|(module, ..)| module != "lib" && module != "main").collect()
+    let is_test = |path: &Path| {
+        path.iter().any(|part| {
+            part.to_str()
+                .unwrap()
+                .trim_end_matches(".rs")
+                .ends_with("tests")
+        })
+    };
+    let code = files("src", "rs")
+        .into_iter()
+        .filter(|(path, _)| !is_test(path))
+        .map(|(path, text)| {
+            let module = path
+                .iter()
+                .nth(1)
+                .unwrap()
+                .to_str()
+                .unwrap()
+                .trim_end_matches(".rs")
+                .to_owned();
+            (
+                module,
+                path,
+                text.split("#[cfg(test)]\nmod tests {")
+                    .next()
+                    .unwrap()
+                    .to_owned(),
+            )
+        });
+    code.filter(|(module, ..)| module != "lib" && module != "main")
+        .collect()
 }
 
 #[test]
 fn modules_import_only_from_the_rows_below_them_in_the_map() {
     let map = std::fs::read_to_string(root().join("docs/architecture.md")).unwrap();
-    let rows = map.split("\n## ").next().unwrap().lines().filter(|line| line.starts_with("| `"));
-    let names = |row: &str| row.split('|').nth(1).unwrap().split(',').map(|name| name.trim_matches([' ', '`']).to_owned()).collect::<Vec<_>>();
-    let depth: BTreeMap<String, usize> = rows.enumerate().flat_map(|(depth, row)| names(row).into_iter().map(move |name| (name, depth))).collect();
+    let rows = map
+        .split("\n## ")
+        .next()
+        .unwrap()
+        .lines()
+        .filter(|line| line.starts_with("| `"));
+    let names = |row: &str| {
+        row.split('|')
+            .nth(1)
+            .unwrap()
+            .split(',')
+            .map(|name| name.trim_matches([' ', '`']).to_owned())
+            .collect::<Vec<_>>()
+    };
+    let depth: BTreeMap<String, usize> = rows
+        .enumerate()
+        .flat_map(|(depth, row)| names(row).into_iter().map(move |name| (name, depth)))
+        .collect();
     let import = Regex::new(r"crate::(\w+|\{[\w, ]+\})").unwrap();
     for (module, path, code) in product_code() {
-        let own = depth.get(&module).unwrap_or_else(|| panic!("the map lacks `{module}`"));
+        let own = depth
+            .get(&module)
+            .unwrap_or_else(|| panic!("the map lacks `{module}`"));
         for (_, [used]) in import.captures_iter(&code).map(|found| found.extract()) {
-            for used in used.trim_matches(['{', '}']).split(", ").filter(|used| *used != module) {
+            for used in used
+                .trim_matches(['{', '}'])
+                .split(", ")
+                .filter(|used| *used != module)
+            {
                 assert!(depth[used] > *own, "{} imports `{used}`", path.display());
             }
         }
     }
-    assert!(depth.keys().all(|name| root().join("src").join(name).exists() || root().join(format!("src/{name}.rs")).exists()));
+    assert!(
+        depth
+            .keys()
+            .all(|name| root().join("src").join(name).exists()
+                || root().join(format!("src/{name}.rs")).exists())
+    );
 }
 
 #[test]
 fn only_the_workspace_starts_processes() {
     for (module, path, code) in product_code() {
-        assert!(module == "workspace" || !code.contains("process::Command"), "{}", path.display());
+        assert!(
+            module == "workspace" || !code.contains("process::Command"),
+            "{}",
+            path.display()
+        );
     }
 }
 
@@ -55,13 +117,20 @@ fn only_the_workspace_starts_processes() {
 fn nothing_outside_its_folder_names_a_language() {
     let named = Regex::new(r"languages::\{?(python|javascript|go|rust|java)\b").unwrap();
     for (module, path, code) in product_code() {
-        assert!(module == "languages" || !named.is_match(&code), "{}", path.display());
+        assert!(
+            module == "languages" || !named.is_match(&code),
+            "{}",
+            path.display()
+        );
     }
 }
 
 #[test]
 fn each_file_opens_with_its_job() {
-    for (path, text) in files("src", "rs").into_iter().chain(files("tests/cli", "rs")) {
+    for (path, text) in files("src", "rs")
+        .into_iter()
+        .chain(files("tests/cli", "rs"))
+    {
         assert!(text.starts_with("//! "), "{}", path.display());
     }
 }
