@@ -1,7 +1,6 @@
 //! A red/green test writer: every committed test has been seen to fail for the right reason.
 //!
 //! The product is the command line. `docs/architecture.md` maps the modules.
-#![allow(dead_code, unused_variables, unused_imports, clippy::todo)]
 
 mod cli;
 mod coverage;

@@ -15,7 +15,7 @@ use itertools::Itertools;
 
 pub use baseline::{Baseline, SuiteRecord};
 pub use ready_report::read_ready_report;
-pub use specs::{ANSWERS_FILE, SpecText, Specs};
+pub use specs::{ANSWERS_FILE, Specs};
 pub use target::Target;
 pub use timings::Timings;
 

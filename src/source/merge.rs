@@ -28,20 +28,19 @@ impl Module {
     }
 
     fn parse_reply(&self, code: &str) -> Option<Module> {
-        let code = textwrap::dedent(&code.replace("\r\n", "\n"));
+        let mut code = code.replace("\r\n", "\n");
+        if code.trim_start_matches('\n').starts_with([' ', '\t']) {
+            code = textwrap::dedent(&code);
+        }
         let wrapped = format!("class {STAND_IN} {{\n{code}\n}}");
-        [code, wrapped]
-            .into_iter()
-            .filter_map(|text| Module::parse(self.syntax, &self.path, text).ok())
-            .filter(|reply| !reply.has_syntax_errors || self.has_syntax_errors)
-            .find(|reply| {
-                reply.has_imports()
-                    || reply
-                        .structure
-                        .items
-                        .iter()
-                        .any(|item| item.name != STAND_IN)
-            })
+        let parse = |text| {
+            let reply = Module::parse(self.syntax, &self.path, text).ok()?;
+            // Syntax that is newer than the grammar may be in the file and the reply alike.
+            (!reply.has_syntax_errors || self.has_syntax_errors).then_some(reply)
+        };
+        parse(code)
+            .filter(|reply| reply.has_imports() || !reply.structure.items.is_empty())
+            .or_else(|| parse(wrapped).filter(|reply| !reply.functions.is_empty()))
     }
 
     fn function_of(&self, item: &Item) -> Option<&Function> {

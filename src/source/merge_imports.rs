@@ -19,7 +19,10 @@ pub fn additions(old: &Module, reply: &Module) -> Vec<(Range<usize>, String)> {
             .filter(move |import| unquoted(&import.module) == module)
     };
     let is_new = |new: &Import| {
+        // `use a::B` and `use a::{B}` are spelt alike as statements.
+        let spelt = old.syntax.import_statement;
         !from_module(new).any(|import| new.name.is_none() || import.name == new.name)
+            && !known.iter().any(|(import, _)| spelt(import) == spelt(new))
     };
     let (mut edits, mut statements) = (Vec::new(), Vec::new());
     for group in top_level(reply).chunk_by(|a, b| a.1 == b.1) {

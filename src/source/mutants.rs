@@ -8,7 +8,7 @@ use itertools::Itertools;
 use tree_sitter::Node;
 
 use super::structure::ItemKind;
-use super::{Function, Module, Mutant, MutantKind, Queries, Site, ancestors, lines};
+use super::{Module, Mutant, MutantKind, Queries, Site, ancestors, lines};
 
 /// The function that alters a value within its type, where the type is known only at run time.
 pub const HELPER: &str = "tw_altered";

@@ -18,7 +18,7 @@ use etcetera::BaseStrategy;
 pub use files::without_dots;
 pub use files::{fill_once, remove as remove_folder};
 pub use process::{Command, Exit, Output, Worker, two_ends};
-pub use repo::{Change, ChangeKind, LineOrigin, Repo};
+pub use repo::{Change, ChangeKind, Repo};
 pub use worktree::Worktree;
 
 use crate::error::{Context, Error, Result};

@@ -91,6 +91,15 @@ fn a_first_import_goes_below_the_preamble() {
 }
 
 #[test]
+fn an_import_is_never_repeated() {
+    check(
+        "a.rs",
+        "use a::{B, C};\nuse d::E;",
+        "use a::B;\nuse d::{E, F};\n+use a::C;\n\nfn f() {}",
+    );
+}
+
+#[test]
 fn overloads_are_told_apart() {
     check(
         "A.java",

@@ -1,5 +1,4 @@
 //! Throwaway repositories, the binary, and a scripted endpoint.
-#![allow(dead_code)]
 
 mod gitea;
 mod model;
