@@ -85,7 +85,12 @@ impl Specs {
     ) -> Option<Citation> {
         let own = function.and_then(|function| function.doc.as_ref());
         let docs = own.into_iter().chain(docs_of(module));
-        let in_module = docs.map(|doc| (&module.path, doc.line, &doc.text));
+        let comments = comments_of(module);
+        let in_module = docs.map(|doc| (&module.path, doc.line, &doc.text)).chain([(
+            &module.path,
+            1,
+            &comments,
+        )]);
         let elsewhere = self.texts.iter().map(|spec| (&spec.path, 1, &spec.text));
         in_module
             .chain(elsewhere)
@@ -97,6 +102,17 @@ impl Specs {
                     text: quote.split_whitespace().join(" "),
                 })
             })
+    }
+
+    /// Lets writers cite the comments of a module that the target imports.
+    pub fn add_comments_of(&mut self, module: &Module) {
+        if self.texts.iter().all(|spec| spec.path != module.path) {
+            self.texts.push(SpecText {
+                path: module.path.clone(),
+                text: comments_of(module),
+                given: false,
+            });
+        }
     }
 
     pub fn was_given(&self, path: &Utf8Path) -> bool {
@@ -138,6 +154,31 @@ fn docs_of(module: &Module) -> impl Iterator<Item = &Doc> {
         .iter()
         .filter_map(|definition| definition.doc.as_ref());
     functions.chain(definitions).chain(&module.doc)
+}
+
+/// What people wrote outside function bodies, such as the docs of fields, each line at its own number.
+fn comments_of(module: &Module) -> String {
+    let marks = [module.syntax.line_comment, "/*", "*"];
+    let is_comment = |line: &str, number| {
+        marks.iter().any(|mark| line.starts_with(mark)) && module.function_at(number).is_none()
+    };
+    let numbered = module.text.lines().map(str::trim).zip(1..);
+    let mut lines = numbered
+        .map(|(line, number)| {
+            if is_comment(line, number) {
+                line.trim_matches(['/', '*', '#', '!'])
+            } else {
+                ""
+            }
+        })
+        .collect_vec();
+    for doc in docs_of(module) {
+        let slots = lines.iter_mut().skip(doc.line.saturating_sub(1) as usize);
+        slots
+            .zip(doc.text.lines())
+            .for_each(|(slot, line)| *slot = line);
+    }
+    lines.join("\n")
 }
 
 /// A README or a page under `docs`. Histories describe the past, and are no spec.
@@ -196,6 +237,24 @@ mod tests {
         assert_eq!(line_of_quote(text, "counts  too."), Some(3));
         assert_eq!(line_of_quote(text, "The deadline day does count"), None);
         assert_eq!(line_of_quote(text, "day"), None);
+    }
+
+    #[test]
+    fn comments_of_an_imported_module_can_be_cited_but_not_those_in_a_body() {
+        let parse = |path: &str, text: &str| {
+            Module::parse(
+                crate::languages::of(path.into()).unwrap().source,
+                path.into(),
+                text.into(),
+            )
+            .unwrap()
+        };
+        let options = "export interface Options {\n  /**\n   * Zero means no limit.\n   */\n  limit: number;\n}\nfunction f() {\n  // Always returns one.\n  return 1;\n}\n";
+        let (target, mut specs) = (parse("a.ts", ""), Specs::default());
+        specs.add_comments_of(&parse("options.ts", options));
+        let citation = specs.cite(&target, None, "Zero means no limit.").unwrap();
+        assert_eq!((citation.path.as_str(), citation.line), ("options.ts", 3));
+        assert_eq!(specs.cite(&target, None, "Always returns one."), None);
     }
 
     #[test]

@@ -195,8 +195,17 @@ impl Session {
         let Some(language) = languages::of(path) else {
             return Some("tw-loop has no grammar for its language".into());
         };
-        if self.project.unit_of(path).is_none() {
+        let Some(unit) = self.project.unit_of(path) else {
             return Some("no package with a working runner holds it".into());
+        };
+        // A detected runner reports every file that it builds, loaded or not.
+        let measured = &self.baseline.coverage.files;
+        let reports_all = self.project.units[unit].language.is_some()
+            && measured
+                .keys()
+                .any(|other| self.project.unit_of(other) == Some(unit));
+        if reports_all && !measured.contains_key(path) {
+            return Some("the build or the coverage settings leave it out".into());
         }
         let read = || self.project.tree.read(path).ok().flatten();
         let coverage = self.baseline.coverage.files.get(path);

@@ -64,6 +64,13 @@ impl<'s> Work<'s> {
             }
             target => target?,
         };
+        for path in target.module.imported_files(session.project.tree.files()) {
+            session
+                .project
+                .parse(&path)
+                .iter()
+                .for_each(|module| session.specs.add_comments_of(module));
+        }
         let (pool, suspects, rounds, known_caught) = Default::default();
         let mut work = Self {
             session,

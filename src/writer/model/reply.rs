@@ -138,6 +138,7 @@ fn without_marks(quote: &str) -> &str {
 /// A test's name as words: `test_total_rounds` gives "total rounds".
 fn behaviour(name: &[String]) -> String {
     match name.last() {
+        Some(title) if title.split(' ').count() > 4 => title.clone(),
         Some(title) if title.contains(' ') => name[name.len().saturating_sub(2)..].join(" "),
         Some(identifier) => {
             let snake = identifier.to_snake_case();
