@@ -1,6 +1,6 @@
 """Four tasks for `tw-loop green`. Each is judged by further tests that the writer never sees.
 
-    green.py --out DIR -- --model NAME ...
+green.py --out DIR -- --model NAME ...
 """
 
 from __future__ import annotations

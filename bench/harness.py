@@ -61,7 +61,9 @@ def passes(command: Sequence[str], root: Path, seconds: float = 60, memory_kb: i
         command = ["sh", "-c", f'ulimit -v {memory_kb}; exec "$@"', "sh", *command]
     quiet = subprocess.DEVNULL
     environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": "1"}
-    with subprocess.Popen(command, cwd=root, env=environment, stdout=quiet, stderr=quiet, start_new_session=True) as child:
+    with subprocess.Popen(
+        command, cwd=root, env=environment, stdout=quiet, stderr=quiet, start_new_session=True
+    ) as child:
         try:
             return child.wait(seconds) == 0
         except subprocess.TimeoutExpired:

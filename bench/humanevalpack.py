@@ -135,7 +135,9 @@ def main() -> None:
     parser.add_argument("--every", type=int, default=1, help="take every Nth problem")
     parser.add_argument("--limit", type=int)
     parser.add_argument("--jobs", type=int, default=1)
-    parser.add_argument("--stagger", type=float, default=0, help="seconds between starts, for many jobs on a slow model")
+    parser.add_argument(
+        "--stagger", type=float, default=0, help="seconds between starts, for many jobs on a slow model"
+    )
     options = parser.parse_args(ours)
 
     lines = (options.data / f"{options.language}.jsonl").read_text().splitlines()

@@ -45,7 +45,9 @@ def builtin(options: argparse.Namespace, root: Path, suite: Suite, _module: str)
         raise RuntimeError(f"tw-loop failed in {root}: {run.get('error')}")
     root.with_suffix(".session").write_text(json.dumps(run, indent=1))
     git(root, "checkout", "--quiet", run["branch"])
-    return sorted({test.split("::")[0] for iteration in run["iterations"] if iteration["commit"] for test in iteration["tests"]})
+    return sorted(
+        {test.split("::")[0] for iteration in run["iterations"] if iteration["commit"] for test in iteration["tests"]}
+    )
 
 
 def pynguin(options: argparse.Namespace, root: Path, suite: Suite, module: str) -> list[str]:
@@ -54,7 +56,17 @@ def pynguin(options: argparse.Namespace, root: Path, suite: Suite, module: str) 
     settings = ["env", "PYNGUIN_DANGER_AWARE=1", "PYTHONHASHSEED=0", "PYTHONDONTWRITEBYTECODE=1"]
     flags = ["--project-path", suite.import_root, "--module-name", module, "--output-path", "generated", "--no-rich"]
     search = ["--maximum-search-time", "30", "--seed", "1", "--assertion-generation", options.assertions]
-    command = [*sandbox, "--unshare-net", "--die-with-parent", *settings, sys.executable, "-m", "pynguin", *flags, *search]
+    command = [
+        *sandbox,
+        "--unshare-net",
+        "--die-with-parent",
+        *settings,
+        sys.executable,
+        "-m",
+        "pynguin",
+        *flags,
+        *search,
+    ]
     subprocess.run(command, cwd=root, check=True, capture_output=True, timeout=900)
     return [str(path.relative_to(root)) for path in (root / "generated").glob("test_*.py")]
 

@@ -38,7 +38,7 @@ ARITHMETIC = {
     "matmul": "@",
 }
 COMPARISONS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
-FUNCTIONS = ("len", "str", "repr", "bool", "int", "float", "abs",  "reversed", "round")
+FUNCTIONS = ("len", "str", "repr", "bool", "int", "float", "abs", "reversed", "round")
 FORMS = {
     **{f"__{name}__": f"{{0}} {sign} {{1}}" for name, sign in ARITHMETIC.items()},
     **{f"__r{name}__": f"{{1}} {sign} {{0}}" for name, sign in ARITHMETIC.items()},

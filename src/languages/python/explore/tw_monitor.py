@@ -174,8 +174,7 @@ class Monitor:
             "class": next(it.__name__ for it in lineage if self.api.can_name(it)),
             "lineage": [it.__name__ for it in lineage],
             "message": str(error)[:300].encode(errors="replace").decode(),
-            "deliberate": unsupported
-            or (deliberate and not isinstance(error, (AssertionError, NotImplementedError))),
+            "deliberate": unsupported or (deliberate and not isinstance(error, (AssertionError, NotImplementedError))),
             "line": self.patcher.lines.get(line, line),
         }
 

@@ -1,7 +1,6 @@
 """Swaps the code of a loaded module's functions: for a copy that reports operands, or an edit."""
 
 from __future__ import annotations
-
 import __future__
 
 import ast
@@ -90,14 +89,10 @@ class Patcher:
         self.flags = __future__.annotations.compiler_flag
         everything = gc.get_objects()
         self.original = {
-            it: it.__code__
-            for it in everything
-            if type(it) is FunctionType and it.__code__.co_filename == self.file
+            it: it.__code__ for it in everything if type(it) is FunctionType and it.__code__.co_filename == self.file
         }
         cached = type(functools.lru_cache(None)(len))
-        self.caches: list[Any] = [
-            it for it in everything if type(it) is cached and it.__module__ == module.__name__
-        ]
+        self.caches: list[Any] = [it for it in everything if type(it) is cached and it.__module__ == module.__name__]
         tree = ast.parse(source)
         self.lines = statement_lines(tree)
         operands = Operands()
