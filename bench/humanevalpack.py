@@ -47,8 +47,7 @@ class Bench:
             if "error" in result:
                 return result
             stored.write_text(json.dumps(result, indent=1))
-        result = json.loads(stored.read_text())
-        return result
+        return dict(json.loads(stored.read_text()))
 
     def version(self, problem: Json, root: Path, solution: str) -> str:
         source = self.language.text(problem, solution)

@@ -145,7 +145,7 @@ def compare(build: Path, files: int, runs: int) -> Cost:
         pairs = [(measure(parse, root), measure(rank, root)) for _ in range(runs)]
         if len(json.loads((root / ".git/output").read_text())["targets"]) < 0.9 * files:
             sys.exit("rank skipped files that it should have ranked")
-    floor, cost = (median(costs) for costs in zip(*pairs))
+    floor, cost = (median(costs) for costs in zip(*pairs, strict=True))
     print(
         f"| {files:,} | {files * 200:,} | {files * COMMITS_PER_FILE:,} | {floor.wall:.2f} s "
         f"| {cost.wall:.2f} s | {cost.wall / floor.wall:.2f} | {cost.cpu / floor.cpu:.2f} "

@@ -121,6 +121,21 @@ impl Gate<'_> {
         }))
     }
 
+    /// Whether a test that ran out of time does so with three times as much. The limit derives from
+    /// the baseline, and a machine that has grown busy since must not look like an endless loop.
+    pub fn hangs_for_certain(&self, target: &Target, staged: &Staged) -> Result<bool> {
+        if self.project.settings.test_timeout.is_some() {
+            return Ok(true);
+        }
+        self.project.load(&staged.edits)?;
+        let request = self.alone(target, &staged.id);
+        let request = RunRequest {
+            timeout: request.timeout * 3,
+            ..request
+        };
+        Ok(Failure::of(&self.project.run(target.unit, "trials", &request)?) == Some(Failure::Hung))
+    }
+
     /// Runs a test alone on the tree that `edits` make. `None` if it passes.
     pub(super) fn failure_on(
         &self,

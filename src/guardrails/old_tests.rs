@@ -48,7 +48,8 @@ pub fn review<'a>(parsed: &'a [Parsed], review: &mut Review<'a>) {
         |a: &Entry, b: &Entry| a.file == b.file && a.version.test.name == b.version.test.name;
     let same_code = |a: &Entry, b: &Entry| a.profile.substance == b.profile.substance;
     let moved = |a: &Entry, b: &Entry| a.version.test.name.last() == b.version.test.name.last();
-    let likenesses: [&dyn Fn(&Entry, &Entry) -> bool; 4] = [
+    type Likeness<'l> = &'l dyn Fn(&Entry, &Entry) -> bool;
+    let likenesses: [Likeness; 4] = [
         &|a, b| same_name(a, b) && same_code(a, b),
         &same_name,
         &same_code,

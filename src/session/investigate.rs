@@ -69,6 +69,15 @@ impl Work<'_> {
             );
             return self.reject(id, &admitted.candidate, refusal);
         }
+        if failure == Failure::Hung {
+            let gate = self.session.gate();
+            let staged = decided(gate.stage(&self.target, &admitted))?;
+            if !staged.map_or(Ok(false), |staged| {
+                gate.hangs_for_certain(&self.target, &staged)
+            })? {
+                return self.reject(id, &admitted.candidate, failure.refusal());
+            }
+        }
         let Some(citation) = citation else {
             return self.ask(
                 id,

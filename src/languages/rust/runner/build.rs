@@ -13,7 +13,7 @@ const ERRORS_SHOWN: usize = 5;
 
 #[derive(Deserialize)]
 #[serde(tag = "reason", rename_all = "kebab-case")]
-enum Message {
+enum Record {
     CompilerArtifact(Artifact),
     CompilerMessage { message: Diagnostic },
     BuildFinished { success: bool },
@@ -74,11 +74,11 @@ impl Build {
         let mut build = Self::default();
         for line in messages.lines() {
             match serde_json::from_str(line) {
-                Ok(Message::BuildFinished { success }) => build.succeeded = success,
-                Ok(Message::CompilerMessage { message }) if message.level == "error" => {
+                Ok(Record::BuildFinished { success }) => build.succeeded = success,
+                Ok(Record::CompilerMessage { message }) if message.level == "error" => {
                     build.errors.push(message);
                 }
-                Ok(Message::CompilerArtifact(artifact)) => {
+                Ok(Record::CompilerArtifact(artifact)) => {
                     let file = locate(tree, root, &artifact.target.src_path);
                     let binary = artifact.executable.zip(file).map(|(path, file)| Binary {
                         path,

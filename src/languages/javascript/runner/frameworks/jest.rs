@@ -75,7 +75,9 @@ pub fn arguments(job: &Job) -> Result<Vec<String>> {
         if version >= (25, 1) {
             arguments.push("--coverageProvider=babel".into());
         }
-        arguments.extend(measured_files(job).map(|globs| format!("--collectCoverageFrom={globs}")));
+        // Before 25, an empty list has jest measure nothing at all.
+        let globs = measured_files(job).filter(|_| job.is_suite() || version >= (25, 1));
+        arguments.extend(globs.map(|globs| format!("--collectCoverageFrom={globs}")));
     }
     Ok(arguments)
 }
