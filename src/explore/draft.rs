@@ -61,7 +61,10 @@ impl Table {
         };
         let steps = (0..length)
             .map(|at| columns.step(&scenarios.iter().map(|steps| &steps[at]).collect_vec()))
-            .collect::<Option<_>>()?;
+            .collect::<Option<Vec<_>>>()?;
+        let is_column =
+            |step: &Step| matches!(step, Step::Bind(name, Expr::Code(value)) if name == value);
+        let steps = steps.into_iter().filter(|step| !is_column(step)).collect();
         let row = |at: usize| {
             columns
                 .found
@@ -187,13 +190,18 @@ impl Columns<'_> {
             }
         }
         Some(match steps.first()? {
-            Step::Bind(name, _) => {
-                let value = self.shared(&main);
-                Step::Bind(
-                    name.clone(),
-                    value.unwrap_or_else(|| self.column(&format!("given_{name}"), &main)),
-                )
-            }
+            Step::Bind(name, _) => match self.shared(&main) {
+                Some(value) => Step::Bind(name.clone(), value),
+                // The call under test stays in the test's body.
+                None if name == "result" || self.found.iter().any(|(it, _)| it == name) => {
+                    return None;
+                }
+                None => {
+                    self.found
+                        .push((name.clone(), main.into_iter().cloned().collect()));
+                    Step::Bind(name.clone(), Expr::code(name))
+                }
+            },
             Step::Do(_) => Step::Do(self.shared(&main)?),
             Step::Equal { .. } => {
                 let actual = self.shared(&main)?;

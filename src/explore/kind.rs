@@ -126,6 +126,23 @@ impl Kind {
             (Self::Float, Expr::Code(code)) => ["Infinity", "NaN", "float("]
                 .iter()
                 .any(|it| code.contains(it)),
+            (Self::Object(class), Expr::Call(callee, _)) => match &**callee {
+                // A constructor gives its own class, whereas a factory may give any.
+                Expr::Code(name) if name.starts_with("datetime.") => {
+                    name.ends_with(&format!(".{class}"))
+                }
+                Expr::Code(name)
+                    if name
+                        .trim_start_matches("new ")
+                        .starts_with(char::is_uppercase)
+                        && !name.contains('.') =>
+                {
+                    name.ends_with(class.as_str())
+                        || name.ends_with("Error")
+                        || name.ends_with("Path")
+                }
+                _ => true,
+            },
             (Self::Any, _)
             | (Self::Null, Expr::Null)
             | (Self::Bool, Expr::Bool(_))
@@ -134,7 +151,7 @@ impl Kind {
             | (Self::Text, Expr::Text(_))
             | (Self::Bytes, Expr::Bytes(_))
             | (Self::Callable(_), Expr::Code(_))
-            | (Self::Object(_), Expr::Code(_) | Expr::Call(..) | Expr::Form(..)) => true,
+            | (Self::Object(_), Expr::Code(_) | Expr::Form(..)) => true,
             _ => false,
         }
     }

@@ -91,3 +91,6 @@ pub struct Style<'a> {
     pub width: usize,
     pub quote: char,
 }
+
+#[cfg(test)]
+mod tests;

@@ -127,6 +127,10 @@ pub struct Outcome {
     /// The form that awaits or consumes the result, such as `list({0})`.
     pub settle: String,
     pub checks: Vec<Check>,
+    /// A watched variable changed.
+    pub changed: bool,
+    /// The result is one of the watched variables.
+    pub fluent: bool,
     /// The class of the result, if the module's entries know it.
     pub class: Option<String>,
     /// The result as a prompt would echo it.

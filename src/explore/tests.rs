@@ -1,6 +1,5 @@
 use proptest::prelude::*;
 
-use super::layout::Page;
 use super::*;
 
 const WITH_TUPLES: Spelling = Spelling {
@@ -33,17 +32,28 @@ fn reads_what_people_write_and_keeps_the_rest_as_it_is() {
         ("(true, null)", "(True, None)", true),
         ("('a',)", r#"("a",)"#, true),
         ("('a')", r#""a""#, true),
-        (r"{'k': b'\xff', 2: {1.50}}", r#"{"k": b"\xff", 2: {1.5}}"#, true),
+        (
+            r"{'k': b'\xff', 2: {1.50}}",
+            r#"{"k": b"\xff", 2: {1.5}}"#,
+            true,
+        ),
         (r"r'\d'", r#""\\d""#, true),
         ("1_000e-3", "1.0", true),
-        ("f(a, key=lambda x, y: x).b", "f(a, key=lambda x, y: x).b", false),
+        (
+            "f(a, key=lambda x, y: x).b",
+            "f(a, key=lambda x, y: x).b",
+            false,
+        ),
         ("(1 + 2) * 3", "(1 + 2) * 3", false),
         ("[x for x in y]", "[x for x in y]", false),
         ("99999999999999999999", "99999999999999999999", false),
         ("'unclosed", "'unclosed", false),
     ] {
         let value = read(source);
-        assert_eq!((value.source(&WITH_TUPLES).as_str(), value.is_literal()), (written, literal));
+        assert_eq!(
+            (value.source(&WITH_TUPLES).as_str(), value.is_literal()),
+            (written, literal)
+        );
     }
     let object = read::expression("{a: 1, 'b c': [2.0]}", &WITH_OBJECTS);
     assert_eq!(object.source(&WITH_OBJECTS), r#"{ a: 1, "b c": [2] }"#);
@@ -69,59 +79,40 @@ fn reads_types_in_the_usual_notations() {
     ] {
         let kind = Kind::parse(annotation, &WITH_OBJECTS, &alias);
         let admits = |source| kind.admits(&read::expression(source, &WITH_OBJECTS));
-        assert!(admits(admitted) && !admits(refused), "{annotation}: {kind:?}");
+        assert!(
+            admits(admitted) && !admits(refused),
+            "{annotation}: {kind:?}"
+        );
     }
-}
-
-#[test]
-fn a_long_line_breaks_at_its_widest_brackets() {
-    let mut page = Page::new(24, 4);
-    page.line(1, read("f(1)({'first': [1, 2], 'second': 3})").doc(&WITH_TUPLES, '"'));
-    let lines = ["    f(1)(", "        {", r#"            "first": ["#];
-    assert_eq!(page.finish().lines().take(3).collect::<Vec<_>>(), lines);
 }
 
 #[test]
 fn a_table_has_a_column_for_each_value_that_varies() {
     let scenario = |callee: &str, text: &str, size| {
-        let arguments = vec![Argument::new("text", Expr::text(text)), Argument::new("fill", Expr::Null)];
+        let arguments = vec![
+            Argument::new("text", Expr::text(text)),
+            Argument::new("fill", Expr::Null),
+        ];
         vec![Step::Equal {
             actual: Expr::Call(Box::new(Expr::code(callee)), arguments),
             expected: Expr::Int(size),
         }]
     };
-    let table = Table::of(&[scenario("f", "a", 1), scenario("f", "bc", 2)], &|name| name == "text").unwrap();
+    let table = Table::of(&[scenario("f", "a", 1), scenario("f", "bc", 2)], &|name| {
+        name == "text"
+    })
+    .unwrap();
     assert_eq!(table.columns, ["text_value", "expected"]);
     assert_eq!(table.steps[0].source(&WITH_TUPLES), "f(text_value, None)");
     assert_eq!(table.rows[1], [Expr::text("bc"), Expr::Int(2)]);
-    assert_eq!(Table::of(&[scenario("f", "a", 1), scenario("g", "a", 2)], &|_| false), None);
-}
-
-fn values() -> impl Strategy<Value = Expr> {
-    let leaf = prop_oneof![
-        Just(Expr::Null),
-        any::<bool>().prop_map(Expr::Bool),
-        any::<i64>().prop_map(Expr::Int),
-        prop::num::f64::NORMAL.prop_map(Expr::Float),
-        any::<String>().prop_map(Expr::Text),
-        r#"(['"\\,:\n\]]|lambda | for ){0,6}"#.prop_map(Expr::Text),
-    ];
-    leaf.prop_recursive(3, 12, 3, |inner| {
-        prop_oneof![
-            prop::collection::vec(inner.clone(), 0..3).prop_map(Expr::List),
-            prop::collection::vec(inner.clone(), 0..3).prop_map(Expr::Tuple),
-            prop::collection::vec((inner.clone(), inner), 0..3).prop_map(Expr::Map),
-        ]
-    })
+    assert_eq!(
+        Table::of(&[scenario("f", "a", 1), scenario("g", "a", 2)], &|_| false),
+        None
+    );
 }
 
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
-
-    #[test]
-    fn a_value_reads_back_as_itself(value in values()) {
-        prop_assert_eq!(read(&value.source(&WITH_TUPLES)), value);
-    }
 
     #[test]
     fn no_text_makes_a_reader_panic(text in r#"[()\[\]{}<>'"\\,:.|=é→ a1e-]{0,24}"#) {

@@ -126,3 +126,6 @@ fn of_claim<'e, 'a>(examples: &'e [Example<'a>], claim: &Claim) -> Vec<&'e Examp
         .filter(|it| it.function.qualified == claim.function.qualified)
         .collect()
 }
+
+#[cfg(test)]
+mod tests;

@@ -248,6 +248,7 @@ fn results(target: &Target, callee: &Callee, picks: &[&Pick]) -> Vec<Option<Stri
         .filter_map(|it| target.callees[it.callee].function);
     let steps = steps
         .map(|it| it.name.trim_matches('_').to_owned())
+        .filter(|it| !crate::explore::is_connective(it))
         .unique()
         .collect_vec();
     let changed = picks
@@ -287,10 +288,10 @@ fn results(target: &Target, callee: &Callee, picks: &[&Pick]) -> Vec<Option<Stri
         saying("reflects", steps),
     ];
     let part = [
-        saying("honours", names(&always)),
+        saying("respects", names(&always)),
         saying("handles", guards),
         saying("handles", edges.unique().collect()).filter(|_| picks.len() <= 3),
-        saying("honours", names(&sometimes)).filter(|_| {
+        saying("respects", names(&sometimes)).filter(|_| {
             sometimes
                 .iter()
                 .map(|(at, _)| given(*at).count())
@@ -370,14 +371,27 @@ pub fn summary(function: &Function) -> Option<String> {
         .join(" ");
     let plain = MARKUP.replace_all(&paragraph, "");
     let clause = END.split(&plain).next()?;
-    let (first, rest) = clause
-        .trim_start_matches("This function ")
-        .split_once(' ')?;
+    let clause = clause.trim_start_matches("This function ");
+    let clause = clause
+        .split_once("ly ")
+        .filter(|(adverb, _)| !adverb.contains(' ') && !["App", "Multip"].contains(adverb))
+        .map_or(clause, |(_, rest)| rest);
+    let (first, rest) = clause.split_once(' ')?;
     let first = first.to_lowercase();
-    let verb = VERBS
-        .split_whitespace()
-        .map(|verb| (verb, third_person(verb)))
-        .find(|(verb, third)| first == *verb || first == *third)?;
+    let conjugated = first.len() > 4
+        && first.ends_with('s')
+        && !["ss", "us", "as", "is"]
+            .iter()
+            .any(|it| first.ends_with(it));
+    let verb = match VERBS.split_whitespace().any(|it| it == first) {
+        true => third_person(&first),
+        false => Some(first).filter(|it| {
+            conjugated
+                || VERBS
+                    .split_whitespace()
+                    .any(|verb| third_person(verb) == *it)
+        })?,
+    };
     let words = rest
         .split(' ')
         .filter(|it| !["a", "an", "the", "given"].contains(it))
@@ -386,7 +400,8 @@ pub fn summary(function: &Function) -> Option<String> {
     let readable = words
         .chars()
         .all(|c| c.is_ascii_alphanumeric() || " _-/".contains(c));
-    (readable && !words.is_empty()).then(|| format!("{} {words}", verb.1))
+    (readable && !words.is_empty() && verb.chars().all(|c| c.is_ascii_alphabetic()))
+        .then(|| format!("{verb} {words}"))
 }
 
 fn third_person(verb: &str) -> String {

@@ -38,6 +38,8 @@ pub struct Target<'a> {
     /// The text of the module's test file, which may not exist yet.
     pub existing: String,
     pub configuration: String,
+    /// The longest line that the project allows.
+    pub width: usize,
     /// The dialect's patterns of the same names.
     pub usages: Vec<(Regex, &'static str)>,
     pub keys: Vec<Regex>,
@@ -57,6 +59,12 @@ pub fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("a compiled-in pattern is valid")
 }
 
+fn line_length(configuration: &str) -> Option<usize> {
+    static SETTING: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r#"(?:line[-_]length|printWidth|lineWidth)"?\s*[=:]\s*(\d+)"#));
+    SETTING.captures(configuration)?[1].parse().ok()
+}
+
 impl<'a> Target<'a> {
     pub fn new(brief: &'a Brief<'a>, dialect: &'static Dialect, mut api: Api) -> Self {
         // A file that cannot be read says nothing about style.
@@ -74,12 +82,16 @@ impl<'a> Target<'a> {
         let folders = brief.module.path.ancestors().skip(1);
         let files =
             folders.flat_map(|folder| CONFIGURATION.iter().map(move |name| folder.join(name)));
+        let configuration: String = files.filter_map(|path| read(&path)).collect();
         let mut target = Self {
             brief,
             dialect,
             callees: Vec::new(),
             existing: read(&brief.home.path).unwrap_or_default(),
-            configuration: files.filter_map(|path| read(&path)).collect(),
+            width: line_length(&configuration)
+                .unwrap_or(dialect.width)
+                .clamp(60, 120),
+            configuration,
             usages: dialect
                 .usages
                 .iter()
@@ -183,16 +195,6 @@ impl<'a> Target<'a> {
         }
     }
 
-    pub fn width(&self) -> usize {
-        static SETTING: LazyLock<Regex> = LazyLock::new(|| {
-            pattern(r#"(?:line[-_]length|printWidth|lineWidth)"?\s*[=:]\s*(\d+)"#)
-        });
-        let set = SETTING
-            .captures(&self.configuration)
-            .and_then(|found| found[1].parse().ok());
-        set.unwrap_or(self.dialect.width).clamp(60, 120)
-    }
-
     fn quote(&self) -> char {
         let sample = if self.existing.is_empty() {
             &self.brief.module.text
@@ -219,7 +221,7 @@ impl<'a> Target<'a> {
             existing: &self.existing,
             module: self.brief.module,
             names: &self.api.names,
-            width: self.width(),
+            width: self.width,
             quote: self.quote(),
         };
         (self.dialect.write)(draft, &style)

@@ -10,7 +10,10 @@ const BUILT_IN = ["constructor", "length", "name", "prototype", "arguments", "ca
 
 /** @param {Function} value */
 function isClass(value) {
-  return /^class\b/.test(String(value)) || (/^[A-Z]/.test(value.name) && Object.getOwnPropertyNames(value.prototype ?? {}).length > 1);
+  return (
+    /^class\b/.test(String(value)) ||
+    (/^[A-Z]/.test(value.name) && Object.getOwnPropertyNames(value.prototype ?? {}).length > 1)
+  );
 }
 
 /**
@@ -18,7 +21,9 @@ function isClass(value) {
  * @returns {[string, PropertyDescriptor][]}
  */
 function members(holder) {
-  return Object.entries(Object.getOwnPropertyDescriptors(holder)).filter(([name]) => NAME.test(name) && !BUILT_IN.includes(name));
+  return Object.entries(Object.getOwnPropertyDescriptors(holder)).filter(
+    ([name]) => NAME.test(name) && !BUILT_IN.includes(name),
+  );
 }
 
 /**
@@ -48,7 +53,10 @@ function classEntries(name, type) {
  */
 function canFreeze(file, framework) {
   try {
-    return framework === "vitest" || (framework === "jest" && parseInt(createRequire(file)("jest/package.json").version) >= 27);
+    return (
+      framework === "vitest" ||
+      (framework === "jest" && parseInt(createRequire(file)("jest/package.json").version) >= 27)
+    );
   } catch {
     return false;
   }
@@ -70,7 +78,9 @@ function describe(exported, file, framework) {
   }
   if (sole && !Object.values(scope).includes(sole)) {
     const stem = path.parse(file).name.replace(/\W+(\w?)/g, (_, letter) => letter.toUpperCase());
-    const name = [sole.name, stem, "subject"].find((it) => NAME.test(it ?? "") && !RESERVED.test(it) && !it.endsWith("_default"));
+    const name = [sole.name, stem, "subject"].find(
+      (it) => NAME.test(it ?? "") && !RESERVED.test(it) && !it.endsWith("_default"),
+    );
     [scope[name], names[name]] = [sole, { whole: true }];
   }
   const entries = [];
@@ -85,7 +95,11 @@ function describe(exported, file, framework) {
     for (const [member] of own.filter(([, it]) => typeof it.value === "function")) {
       entries.push({ function: `${value.name || name}.${member}`, callee: `${name}.${member}` });
     }
-    if (/^[A-Z]/.test(name) && own.length > 0 && own.every(([, it]) => ["string", "number"].includes(typeof it.value))) {
+    if (
+      /^[A-Z]/.test(name) &&
+      own.length > 0 &&
+      own.every(([, it]) => ["string", "number"].includes(typeof it.value))
+    ) {
       constants[name] = own.map(([member]) => `${name}.${member}`);
     }
   }

@@ -52,7 +52,7 @@ class Monitor {
   /** @type {Map<unknown, number>} */
   thrownAt = new Map();
   /** @type {() => unknown} */
-  task = () => {};
+  task = () => undefined;
 
   guard() {
     Object.assign(globalThis, { __tw: this });
@@ -66,7 +66,9 @@ class Monitor {
     }
     const { now } = Date;
     Date.now = () => (this.active && this.frozen ? FROZEN_AT : ((this.found.reads_clock ||= this.active), now()));
-    globalThis.Date = new Proxy(Date, { construct: (type, args, target) => Reflect.construct(type, args.length > 0 ? args : [Date.now()], target) });
+    globalThis.Date = new Proxy(Date, {
+      construct: (type, args, target) => Reflect.construct(type, args.length > 0 ? args : [Date.now()], target),
+    });
     globalThis.setTimeout = new Proxy(setTimeout, {
       apply: (wait, self, args) => {
         if (!this.active) return Reflect.apply(wait, self, args);
@@ -106,7 +108,16 @@ class Monitor {
    * @param {boolean} frozen
    */
   begin({ steps, detail }, frozen) {
-    Object.assign(this, { active: true, records: false, limit: steps, steps: 0, lastLine: 0, found: {}, detail, frozen });
+    Object.assign(this, {
+      active: true,
+      records: false,
+      limit: steps,
+      steps: 0,
+      lastLine: 0,
+      found: {},
+      detail,
+      frozen,
+    });
     for (const map of [this.arcs, this.firsts, this.pairs, this.thrownAt]) map.clear();
   }
 
@@ -199,12 +210,18 @@ class Monitor {
    */
   failure(error, observer) {
     if (error?.code === "ERR_SCRIPT_EXECUTION_TIMEOUT") return { end: "died" };
-    if (!(error instanceof Error) || /call stack size/.test(error.message)) return { end: error instanceof Error ? "stuck" : "invalid" };
+    if (!(error instanceof Error) || /call stack size/.test(error.message))
+      return { end: error instanceof Error ? "stuck" : "invalid" };
     const types = [];
-    for (let it = Object.getPrototypeOf(error); it !== Object.prototype; it = Object.getPrototypeOf(it)) types.push(it.constructor);
+    for (let it = Object.getPrototypeOf(error); it !== Object.prototype; it = Object.getPrototypeOf(it))
+      types.push(it.constructor);
     const named = types.find((type) => (observer.scope[type.name] ?? Object(globalThis)[type.name]) === type);
     const origin = error.stack?.split("\n    at ")[1] ?? "";
-    const ownClass = origin.includes(observer.root) && !origin.includes("node_modules") && !ACCIDENTS.includes(types[0].name);
+    // The project, or a function that the probe passed to it.
+    const ownClass =
+      (origin.includes(observer.root) || origin.includes("eval at")) &&
+      !origin.includes("node_modules") &&
+      !ACCIDENTS.includes(types[0].name);
     const described = {
       class: named.name,
       // A class that no test can name is checked as the nearest that one can.
@@ -235,10 +252,16 @@ function comparison(observer, relation, first, second) {
   const operand = (value) => {
     if (value instanceof RegExp) return JSON.stringify(value.source.replaceAll("\\/", "/"));
     if (value instanceof Set || value instanceof Map) return observer.literal([...value.keys()].slice(0, 20));
-    return observer.literal(value) ?? (value?.constructor === Object ? observer.literal(Object.keys(value).slice(0, 20)) : undefined);
+    return (
+      observer.literal(value) ??
+      (value?.constructor === Object ? observer.literal(Object.keys(value).slice(0, 20)) : undefined)
+    );
   };
-  const operands = relation === "is" ? { left: operand(left) ?? "", right } : { left: operand(left), right: operand(right) };
-  return operands.left === undefined || operands.right === undefined ? [] : [{ relation: REVERSED[relation] ?? relation, ...operands }];
+  const operands =
+    relation === "is" ? { left: operand(left) ?? "", right } : { left: operand(left), right: operand(right) };
+  return operands.left === undefined || operands.right === undefined
+    ? []
+    : [{ relation: REVERSED[relation] ?? relation, ...operands }];
 }
 
 /**
@@ -248,7 +271,8 @@ function comparison(observer, relation, first, second) {
  */
 function nearness(left, right) {
   if (left === right) return 0;
-  if (typeof left === "number" && typeof right === "number") return 1 + Number(left > right) + 2 * Number(Math.abs(left - right) === 1);
+  if (typeof left === "number" && typeof right === "number")
+    return 1 + Number(left > right) + 2 * Number(Math.abs(left - right) === 1);
   return left?.constructor === Object && typeof right === "string" && right in left ? 6 : 5;
 }
 

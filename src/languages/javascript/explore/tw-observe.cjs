@@ -24,7 +24,9 @@ class Observer {
 
   /** @param {Record<string, unknown>} subjects */
   state(subjects) {
-    return Object.entries(subjects).flatMap(([subject, it]) => this.views(it, 0).map(([view, value]) => ({ subject, view, value })));
+    return Object.entries(subjects).flatMap(([subject, it]) =>
+      this.views(it, 0).map(([view, value]) => ({ subject, view, value })),
+    );
   }
 
   /**
@@ -49,8 +51,10 @@ class Observer {
     if (value instanceof Date) return Number.isNaN(+value) ? undefined : `new Date("${value.toISOString()}")`;
     const type = Object.getPrototypeOf(value)?.constructor;
     if (type === RegExp) return String(value);
-    if (![Array, Set, Map, Object].includes(type) || (type !== Object && (value.length ?? value.size) > MAX_ITEMS)) return undefined;
+    if (![Array, Set, Map, Object].includes(type) || (type !== Object && (value.length ?? value.size) > MAX_ITEMS))
+      return undefined;
     if (type === Array && Object.keys(value).length !== value.length) return undefined;
+    /** @type {string[]} */
     const items = [];
     for (const item of type === Object ? Object.values(value) : value) {
       const text = this.literal(item, depth);
@@ -89,8 +93,13 @@ class Observer {
   each(items, depth) {
     if (items.length > MAX_ITEMS) return [];
     const seen = Array.from(items, (item) => new Map(/** @type {[string, string][]} */ (this.views(item, depth))));
-    const shared = [...(seen[0]?.keys() ?? [])].filter((view) => !view.includes("=>") && seen.every((it) => it.has(view)));
-    return shared.map((view) => [`{0}.map((item) => ${view.replace("{0}", "item")})`, `[${seen.map((it) => it.get(view))}]`]);
+    const shared = [...(seen[0]?.keys() ?? [])].filter(
+      (view) => !view.includes("=>") && seen.every((it) => it.has(view)),
+    );
+    return shared.map((view) => [
+      `{0}.map((item) => ${view.replace("{0}", "item")})`,
+      `[${seen.map((it) => it.get(view))}]`,
+    ]);
   }
 
   /**
@@ -98,9 +107,11 @@ class Observer {
    * @returns {Generator<[string, () => unknown]>}
    */
   *looks(value) {
-    if (this.className(value) && value.toString !== Object.prototype.toString) yield ["String({0})", () => String(value)];
+    if (this.className(value) && value.toString !== Object.prototype.toString)
+      yield ["String({0})", () => String(value)];
     if (value instanceof Error) yield ["{0}.message", () => value.message];
-    if (ArrayBuffer.isView(value) && value.byteLength <= MAX_ITEMS) yield ["Array.from({0})", () => Array.from(/** @type {any} */ (value))];
+    if (ArrayBuffer.isView(value) && value.byteLength <= MAX_ITEMS)
+      yield ["Array.from({0})", () => Array.from(/** @type {any} */ (value))];
     for (const name of Object.keys(ArrayBuffer.isView(value) ? {} : value).slice(0, MAX_ITEMS)) {
       if (NAME.test(name) && !this.hidden.has(name)) yield [`{0}.${name}`, () => value[name]];
     }

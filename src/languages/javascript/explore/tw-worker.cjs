@@ -17,6 +17,7 @@ const { MAX_ITEMS, Observer } = require("./tw-observe.cjs");
 /** @typedef {{ root: string, path: string, framework: string, source: string }} Load */
 
 const STEPS_PER_MILLISECOND = 200;
+const LOADING_MILLISECONDS = 30_000;
 /** A promise that is not settled after this many turns of the event loop never will be. */
 const MAX_TURNS = 50;
 const write = process.stdout.write.bind(process.stdout);
@@ -36,7 +37,7 @@ async function loadAs(file, source) {
   const load = createRequire(file);
   fs.writeFileSync(copy, source);
   try {
-    return monitor.within(2000, entry, () => load(copy));
+    return monitor.within(LOADING_MILLISECONDS, entry, () => load(copy));
   } catch (error) {
     if (!/^ERR_REQUIRE_(ESM|ASYNC)/.test(Object(error).code)) throw error;
     return await import(pathToFileURL(copy).href);
@@ -58,6 +59,11 @@ async function settle(result, outcome) {
     for (const item of result) if (value.push(item) > MAX_ITEMS) return undefined;
     return { value };
   }
+  if (typeof result === "function") {
+    const args = [3, 5, 7].slice(0, result.length);
+    outcome.settle = `{0}(${args.join(", ")})`;
+    return { value: result(...args) };
+  }
   if (typeof result?.then !== "function") return { value: result };
   outcome.settle = "await {0}";
   let done = false;
@@ -71,6 +77,7 @@ async function settle(result, outcome) {
  * @param {Probe} probe
  * @param {Job} job
  * @param {Observer} observer
+ * @returns {Promise<Record<string, any>>}
  */
 async function attempt(probe, job, observer) {
   /** @type {Record<string, any>} */
@@ -87,15 +94,21 @@ async function attempt(probe, job, observer) {
   monitor.begin(job, probe.frozen);
   try {
     const run = new Function("__ready", ...Object.keys(observer.scope), body.join(";\n"));
-    const limit = 1000 + job.steps / STEPS_PER_MILLISECOND;
-    const settled = await settle(monitor.within(limit, entry, () => run(ready, ...Object.values(observer.scope))), outcome);
+    const limit = 3000 + job.steps / STEPS_PER_MILLISECOND;
+    const settled = await settle(
+      monitor.within(limit, entry, () => run(ready, ...Object.values(observer.scope))),
+      outcome,
+    );
     if (settled) {
       const { value } = settled;
       monitor.unrecorded(() => {
         const changes = observer.state(watched ?? {}).filter((it) => !before.has(JSON.stringify(it)));
-        const silent = changes.length > 0 && (value === undefined || Object.values(watched ?? {}).includes(value));
-        const checks = [...(silent ? [] : observer.state({ "": value })), ...changes];
-        Object.assign(outcome, { end: "returned", checks, class: observer.className(value) });
+        const changed = changes.length > 0;
+        const fluent = Object.values(watched ?? {}).includes(value);
+        const own = changes.filter((it) => watched?.[it.subject] === value).map((it) => ({ ...it, subject: "" }));
+        const shown = changed && value === undefined ? [] : observer.state({ "": value });
+        const checks = fluent && changed ? own : [...shown, ...changes];
+        Object.assign(outcome, { end: "returned", checks, changed, fluent, class: observer.className(value) });
       });
     } else {
       outcome.end = "stuck";

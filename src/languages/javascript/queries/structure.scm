@@ -13,6 +13,8 @@
   (variable_declarator name: (identifier) @name value: [(arrow_function) (function_expression) (generator_function)] @callable)) @function
 (variable_declaration
   (variable_declarator name: (identifier) @name value: [(arrow_function) (function_expression)] @callable)) @function
+(variable_declaration
+  (variable_declarator name: (identifier) @name value: (assignment_expression right: [(arrow_function) (function_expression)] @callable))) @function
 (pair key: (_) @name value: [(arrow_function) (function_expression)] @callable) @function
 (export_statement "default" @name value: [(arrow_function) (function_expression)] @callable) @function
 

@@ -248,7 +248,8 @@ def nearness(left: Any, right: Any) -> int:
     if type(left) in (int, float) and type(right) in (int, float):
         if left == right:
             return 0
-        return 1 + (left > right) + 2 * (type(left) is type(right) is int and abs(left - right) == 1)
+        adjacent = type(left) is type(right) is int and abs(left - right) == 1
+        return 1 + int(left > right) + 2 * int(adjacent)
     for member, whole in ((left, right), (right, left)):
         if type(member) in (str, int) and type(whole) in (dict, set, frozenset, list, tuple):
             return 5 + (type(whole) in (dict, set, frozenset) and member in whole)

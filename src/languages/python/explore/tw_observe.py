@@ -13,7 +13,7 @@ import math
 import pathlib
 import re
 import uuid
-from collections.abc import Iterable, Iterator, Mapping, Sized
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from tw_api import Api
@@ -32,8 +32,11 @@ class Opaque(Exception):
 class Observer:
     def __init__(self, api: Api) -> None:
         self.api = api
+        self.may_consume = False
 
     def state(self, subjects: dict[str, Any]) -> list[dict[str, str]]:
+        # Looking into an iterator uses it up, which only a result can bear.
+        self.may_consume = "" in subjects
         return [
             {"subject": name, "view": view, "value": text}
             for name, value in subjects.items()
@@ -69,9 +72,9 @@ class Observer:
             return int.__repr__(value)
         if isinstance(value, (str, bytes)) and len(value) < MAX_LENGTH:
             return self.checked((str if isinstance(value, str) else bytes).__repr__(value))
-        if isinstance(value, DATES) and getattr(value, "tzinfo", None) in (None, datetime.timezone.utc):
-            if kind.__module__ in ("datetime", "freezegun.api"):
-                return re.sub(r"^Fake(\w+)", lambda it: f"datetime.{it[1].lower()}", repr(value))
+        is_date = isinstance(value, DATES) and kind.__module__ in ("datetime", "freezegun.api")
+        if is_date and getattr(value, "tzinfo", None) in (None, datetime.timezone.utc):
+            return re.sub(r"^Fake(\w+)", lambda it: f"datetime.{it[1].lower()}", repr(value))
         if isinstance(value, type) and self.api.can_name(value):
             return value.__name__
         return self.checked(self.collection(value, depth + 1))
@@ -128,12 +131,12 @@ class Observer:
         ] + [("len({0})", str(len(items)))] * (depth > 0)
 
     def looks(self, value: Any, depth: int) -> Iterator[tuple[str, Any]]:
-        kind = type(value)
+        kind: Any = type(value)
         if isinstance(value, re.Pattern):
             yield "{0}.pattern", lambda: value.pattern
         elif isinstance(value, Mapping):
             yield "dict({0})", lambda: dict(value)
-        elif isinstance(value, Iterator) or (isinstance(value, Iterable) and isinstance(value, Sized)):
+        elif self.may_consume if isinstance(value, Iterator) else isinstance(value, Collection):
             yield "list({0})", lambda: list(itertools.islice(value, MAX_ITEMS + 1))
         elif isinstance(value, (*DATES[:2], pathlib.PurePath)):
             yield "str({0})", lambda: str(value)

@@ -87,7 +87,7 @@ class Session:
                 # Neither timer has a handler: they end a child that is stuck in native code.
                 seconds = 0.3 + job["steps"] / STEPS_PER_SECOND
                 signal.setitimer(signal.ITIMER_PROF, seconds)
-                signal.setitimer(signal.ITIMER_REAL, 10 * seconds)
+                signal.setitimer(signal.ITIMER_REAL, 30 * seconds)
                 outcome = self.probe(probe, job) if usable else {}
                 out.write(json.dumps(outcome) + "\n")
                 if outcome.get("tainted"):
@@ -128,10 +128,15 @@ class Session:
             outcome.update(end="raised", error=self.monitor.describe(error))
         else:
             changes = [check for check in self.observer.state(watched) if check not in before]
-            itself = any(result is value for value in watched.values())
-            silent = changes and (result is None or itself)
-            checks = [] if silent else self.observer.state({"": result})
-            outcome.update(end="returned", checks=checks + changes)
+            changes.sort(key=lambda check: not check["view"].startswith("{0}"))
+            outcome["fluent"] = result is not None and any(result is it for it in watched.values())
+            if outcome["fluent"] and changes:
+                checks = [{**it, "subject": ""} for it in changes if watched[it["subject"]] is result]
+            elif result is None and changes:
+                checks = changes
+            else:
+                checks = self.observer.state({"": result}) + changes
+            outcome.update(end="returned", checks=checks, changed=bool(changes))
             outcome["class"] = self.api.class_name(type(result))
             if not watched:
                 outcome["echo"] = self.observer.echo(result)
@@ -140,13 +145,23 @@ class Session:
         if inspect.iscoroutine(result):
             outcome["settle"] = "asyncio.run({0})"
             return asyncio.run(result)
+        if inspect.isfunction(result) and self.api.owns_file(result.__code__.co_filename):
+            arguments = (3, 5, 7)[: result.__code__.co_argcount or bool(result.__code__.co_flags & inspect.CO_VARARGS)]
+            outcome["settle"] = f"{{0}}({', '.join(map(str, arguments))})"
+            return result(*arguments)
         if not isinstance(result, Iterator):
             return result
         outcome["settle"] = "list({0})"
-        items = list(itertools.islice(result, MAX_ITEMS + 1))
+        items = []
+        for item in itertools.islice(result, MAX_ITEMS + 1):
+            # The next part may use up this one, as with `groupby`.
+            if isinstance(item, Iterator):
+                outcome["settle"] = "[list(part) for part in {0}]"
+                item = list(itertools.islice(item, MAX_ITEMS + 1))
+            items.append(item)
         if len(items) <= MAX_ITEMS:
             return items
-        outcome["settle"] = "list(itertools.islice({0}, 5))"
+        outcome["settle"] = outcome["settle"].replace("{0}", "itertools.islice({0}, 5)")
         return items[:5]
 
     def freeze(self, wanted: bool) -> None:

@@ -12,6 +12,8 @@ pub enum Goal {
     Branch(Arc),
     /// A documented error, by callee and place among its promises.
     Promise(usize, usize),
+    /// An everyday use of a callee that has no test yet.
+    Typical(usize),
     /// By its place among the faults.
     Fault(usize),
 }

@@ -71,11 +71,14 @@ pub fn choose<'a>(
     let mut faults = faults::sample(target, wanted, open);
     faults::close(target, lab, &mut faults, &known.runs)?;
     faults::try_cases(target, lab, &mut faults, found, &promising(found))?;
+    let sensible_lines: BTreeSet<u32> = found
+        .iter()
+        .filter(|it| !it.odd)
+        .flat_map(Found::lines)
+        .collect();
     for (at, fault) in faults.iter().enumerate().filter(|(_, it)| it.open) {
         // A wrong kind of argument is excused only where no right one gets to the line.
-        let sensible = found
-            .iter()
-            .any(|it| !it.odd && it.lines().contains(&fault.mutant.statement_line));
+        let sensible = sensible_lines.contains(&fault.mutant.statement_line);
         for case in fault
             .caught_by
             .keys()
@@ -124,6 +127,17 @@ pub fn choose<'a>(
 
 fn goals_of(target: &Target, gaps: &Gaps, found: &Found) -> BTreeSet<Goal> {
     let mut goals = gaps.filled_by(&found.outcome.arcs);
+    let function = target.callees[found.callee()].function;
+    let first_line = function.and_then(|it| {
+        found
+            .lines()
+            .filter(|line| it.body_lines.contains(line))
+            .min()
+    });
+    let is_typical = !found.dull && !found.odd && found.outcome.error.is_none();
+    if is_typical && first_line.is_some_and(|line| goals.contains(&Goal::Line(line))) {
+        goals.insert(Goal::Typical(found.callee()));
+    }
     if let Some(error) = &found.outcome.error {
         let promises = &target.callees[found.callee()].promises;
         let unchecked = promises
@@ -143,7 +157,7 @@ fn place<'a>(target: &Target<'a>, faults: &[Fault<'a>], goal: Goal) -> Option<&'
     match goal {
         Goal::Line(line) => target.brief.module.function_at(line),
         Goal::Branch((line, _)) => target.brief.module.function_at(u32::try_from(line).ok()?),
-        Goal::Promise(callee, _) => target.callees[callee].function,
+        Goal::Promise(callee, _) | Goal::Typical(callee) => target.callees[callee].function,
         Goal::Fault(at) => Some(faults.get(at)?.function),
     }
 }

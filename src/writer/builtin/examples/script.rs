@@ -137,7 +137,11 @@ fn may_reconfigure(
             .module
             .function(names.first().unwrap_or(&""))
             .is_some_and(|it| target.body(it).contains("return "));
-    !is_local && !shows_nothing
+    !is_local
+        && !shows_nothing
+        && !["print", "console", "assert"]
+            .iter()
+            .any(|it| source.starts_with(it))
 }
 
 fn step(target: &Target, code: &str) -> Step {

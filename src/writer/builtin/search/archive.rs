@@ -23,6 +23,8 @@ pub struct Found {
     pub cost: u32,
     /// An argument is not of the kind that its parameter takes.
     pub odd: bool,
+    /// It shows little of what the function is for: nothing goes in, or nothing new comes out.
+    pub dull: bool,
     /// A test could hold it.
     pub usable: bool,
 }
@@ -37,7 +39,7 @@ impl Found {
         kinds: &[Vec<Kind>],
     ) -> Self {
         let reads_clock = outcome.reads_clock;
-        let longest = target.width() - 12;
+        let longest = target.width - 12;
         outcome.checks.retain(|check| {
             let unwieldy =
                 |part: &Expr| part.children().is_empty() && target.source(part).len() > longest;
@@ -45,7 +47,26 @@ impl Found {
                 || (check.value.len() < 400 && !target.read(&check.value).any(&unwieldy));
             fits && (!reads_clock || is_timeless(target, &probe, check))
         });
+        let result = outcome.checks.first().map(|it| target.read(&it.value));
+        let is_nothing = |value: &Expr| {
+            value.size() == Some(0)
+                || *value == Expr::Null
+                || target.source(value) == target.dialect.spelling.omitted
+        };
+        let arguments = || case.call.values.iter().flatten();
+        let idle = outcome.fluent && !outcome.changed;
+        let dull = idle
+            || result.is_some_and(|result| {
+                let hollow = result
+                    .items()
+                    .is_some_and(|items| items.len() == 1 || items.iter().any(is_nothing));
+                hollow
+                    || is_nothing(&result)
+                    || arguments()
+                        .any(|it| is_nothing(it) || (result.size().is_some() && *it == result))
+            });
         let mut found = Self {
+            dull,
             case,
             probe,
             outcome,
@@ -96,6 +117,8 @@ impl Found {
             }
             + 6 * case.before.len() as u32
             + results as u32
+            + 8 * u32::from(self.dull)
+            + 60 * u32::from(outcome.fluent && !outcome.changed && case.receiver.is_some())
             + ODDNESS * misfits.len() as u32;
         let declared = misfits.iter().any(|it| it.declared);
         let compiles = !(declared && (target.dialect.checks_types)(&target.brief.module.path));

@@ -259,7 +259,7 @@ impl Inventor<'_> {
         .iter()
         .any(|it| name.contains(it));
         let typed = (self.target.dialect.checks_types)(&self.target.brief.module.path);
-        if !typed && self.one_in(if listens { 2 } else { 12 }) {
+        if listens && !typed && self.rng.bool() {
             return Some(Expr::code(callables.recorder));
         }
         let asks = ["pred", "test", "cond", "filter", "check"]

@@ -254,7 +254,7 @@ impl<'a> Search<'a> {
 
     /// Runs the cases that are new, and returns the places of those that reached something new.
     fn try_cases(&mut self, lab: &mut Lab, cases: Vec<Case>) -> Result<Vec<usize>> {
-        let longest = self.target.width() - 20;
+        let longest = self.target.width - 20;
         let unwieldy = |part: &Expr| {
             matches!(part, Expr::Text(_) | Expr::Bytes(_)) && part.size() > Some(longest)
         };
@@ -309,17 +309,12 @@ impl<'a> Search<'a> {
             .checks
             .iter()
             .all(|it| it.subject.is_empty() && it.value == self.target.dialect.spelling.omitted);
-        let receiver = callee
-            .entry
-            .receiver
-            .as_deref()
-            .map(|class| self.target.variable(class));
-        let changes = outcome
-            .checks
-            .iter()
-            .any(|it| Some(&it.subject) == receiver.as_ref());
+        let changes = outcome.changed;
+        // A property on a line of its own reads like a mistake. It can be chained instead.
+        let is_getter = callee.entry.form.is_some() && callee.parameters.is_empty();
         if case.receiver.is_some()
-            && (silent || changes)
+            && !is_getter
+            && (silent || changes || outcome.fluent)
             && !self.mutators.contains(&found.callee())
         {
             self.mutators.push(found.callee());
@@ -442,6 +437,14 @@ impl Inventor<'_> {
     fn misuse(&mut self, parent: &Case) -> Option<Case> {
         let mut case = parent.clone();
         let at = self.rng.choice(0..case.call.values.len())?;
+        if let Some(list @ Expr::List(_)) = &mut case.call.values[at]
+            && self.stock.objects.contains_key("Iterator")
+            && self.target.callees[case.call.callee].parameters[at].passing != Passing::Rest
+            && self.rng.bool()
+        {
+            *list = list.clone().within("iter({0})");
+            return Some(case);
+        }
         let mut kinds = vec![Kind::Null, Kind::Null, Kind::Text, Kind::Float, Kind::Bytes];
         kinds.extend(
             self.trial_kinds()

@@ -141,6 +141,8 @@ impl Stock {
     /// How much a value asks of its reader.
     pub fn weight(&self, value: &Expr) -> u32 {
         let own = match value {
+            Expr::Int(25 | 42 | 100) => 3,
+            Expr::Int(1 | 2) => 3,
             Expr::Int(number) if INTS.contains(number) || (1990..2030).contains(number) => 2,
             Expr::Int(number) => {
                 3 + number.to_string().trim_end_matches('0').len() + number.to_string().len() / 4
@@ -158,13 +160,19 @@ impl Stock {
                         .count()
             }
             Expr::Null => 6,
-            Expr::Code(code) if code.contains("lambda") || code.contains("=>") => 6,
+            Expr::Form(..) => 4,
+            Expr::Map(pairs) if pairs.len() > 1 => 6,
+            Expr::Code(code) if code.contains("lambda") || code.contains("=>") => 4,
+            Expr::Code(code) if code.starts_with(char::is_lowercase) && !code.contains('.') => 7,
+            Expr::List(items) if items.len() > 1 => {
+                9 - 2 * items.len().min(4) + usize::from(items.iter().all_equal()) * 4
+            }
             Expr::Call(callee, arguments) if is_ancient_date(callee, arguments) => 100,
             // An object with a few things set shows more than an empty one.
             Expr::Call(_, arguments) => 10 - 3 * arguments.len().min(3),
             Expr::Code(code) if Kind::Float.admits(value) => 10 + code.len(),
-            _ if value.size() == Some(0) => 9,
-            _ if value.size() == Some(1) => 6,
+            _ if value.size() == Some(0) => 11,
+            _ if value.size() == Some(1) => 8,
             _ => 1,
         };
         own as u32
@@ -306,7 +314,7 @@ fn constants(target: &Target, function: &Function) -> Vec<Expr> {
         openings.filter_map(|(at, _)| Some(read::prefix(&doc[at..], &target.dialect.spelling)?.0));
     // A longer run of words is a message, and not a value.
     let plausible = |value: &Expr| match value {
-        Expr::Text(text) => text.len() <= MAX_TEXT && text.split(' ').count() <= 3,
+        Expr::Text(text) => text.len() <= MAX_TEXT && text.split(' ').count() <= 2,
         other => other.is_literal(),
     };
     written.chain(quoted).filter(plausible).take(80).collect()

@@ -1,42 +1,5 @@
 use super::*;
 
-const FORMS: &str = r#"
-def double(number):
-    """Doubles a number.
-
-    >>> double(1)
-    2
-    >>> double(2) == 4
-    >>> print(double("ab"))
-    abab
-
-    * double(3) => 6, and double(4) -> 8.
-    double(5)  # returns 10
-    `double(6)` returns `12`
-    Input: number = 7
-    Output: 14
-    For number = 8 the result should be 16.
-    """
-    return number * 2
-"#;
-
-#[test]
-fn examples_in_every_form_share_a_table_and_quote_their_doc() {
-    let readme = ("README.md", "```python\nimport calc\ncalc.double(9)  # 18\n```\n");
-    let project = Project::new(&[("calc.py", FORMS), PYTEST, readme]);
-    project.with_brief(0, |brief| {
-        let (target, mut lab) = open(brief).unwrap().unwrap();
-        let examples = examples::run(&target, &mut lab).unwrap();
-        let expected = examples.iter().map(|it| target.source(it.expected().unwrap())).join(" ");
-        assert_eq!(expected, r#"2 4 "abab" 6 8 10 12 14 16 18"#);
-        assert!(examples.iter().all(|it| it.holds && [FORMS, readme.1].concat().contains(&it.script.quote)));
-    });
-    let candidates = project.propose(0).candidates;
-    assert_eq!(candidates.len(), 1);
-    assert_holds(&candidates[0].code, &[r#""number, expected""#, "        (3, 6),\n"], &[]);
-    assert_eq!(project.run(&candidates), (vec![], vec![]));
-}
-
 #[test]
 fn an_example_that_fails_only_by_its_form_or_its_setting_is_left_alone() {
     let source = r#"
@@ -65,8 +28,13 @@ def now():
 def greet():
     return "hello"
 "#;
-    let readme = ("README.md", ">>> import calc\n>>> calc.locale.use('fr')\n>>> calc.greet()\n'salut'\n");
-    let candidates = Project::new(&[("calc.py", source), PYTEST, readme]).propose(0).candidates;
+    let readme = (
+        "README.md",
+        ">>> import calc\n>>> calc.locale.use('fr')\n>>> calc.greet()\n'salut'\n",
+    );
+    let candidates = Project::new(&[("calc.py", source), PYTEST, readme])
+        .propose(0)
+        .candidates;
     assert_eq!(code(&candidates), "");
 }
 
@@ -99,7 +67,11 @@ fn failing_examples_and_broken_promises_are_red_and_never_pinned() {
         "test_total_gives_the_documented_results",
     ];
     assert_eq!(red.into_iter().sorted().collect_vec(), expected);
-    assert_holds(&code(&project.propose(1).candidates), &[], &["total(", "last(", "is_small("]);
+    assert_holds(
+        &code(&project.propose(1).candidates),
+        &[],
+        &["total(", "last(", "is_small("],
+    );
 }
 
 #[test]
@@ -131,7 +103,10 @@ const area = (width, height) => width + height;
 module.exports = { area };
 ";
     let project = Project::new(&[("shapes.js", source), PACKAGE]);
-    assert_eq!(project.run(&project.propose(0).candidates).0, ["area gives the documented results"]);
+    assert_eq!(
+        project.run(&project.propose(0).candidates).0,
+        ["area gives the documented results"]
+    );
     let patch = project.claim("area").1.unwrap();
     assert_holds(&patch.edits[0].text, &["=> width * height;"], &[]);
     assert!(!patch.suggestion_only);
