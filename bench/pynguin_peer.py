@@ -99,8 +99,8 @@ def measure(options: argparse.Namespace, row: dict[str, str], tool: str) -> Json
         result["tests"] = sum((root / file).read_text().count("def test_") for file in suite.files)
         reruns = options.reruns if tool == "builtin" else 1
         stored.write_text(json.dumps(result | suite.score(options.mutants, reruns, options.seed), indent=1))
-    result = json.loads(stored.read_text())
-    return result
+    measured: Json = json.loads(stored.read_text())
+    return measured
 
 
 def main() -> None:
