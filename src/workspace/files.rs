@@ -9,6 +9,8 @@ use camino::Utf8Path;
 
 use crate::error::{Context, Error, Result};
 
+const MIN_FREE_BYTES: u64 = 1 << 20;
+
 pub fn create_dir(dir: &Utf8Path) -> Result<()> {
     fs::create_dir_all(dir).map_err(|cause| write_error(dir, &cause))
 }
@@ -43,6 +45,16 @@ fn write_error(path: &Utf8Path, cause: &std::io::Error) -> Error {
 }
 
 pub const DISK_FULL_HINT: &str = "free some disk space, then run `tw-loop resume`";
+
+/// On a full disk a run fails for no fault of its tests, and must not be judged.
+pub fn check_space(dir: &Utf8Path) -> Result<()> {
+    match rustix::fs::statvfs(dir.as_std_path()) {
+        Ok(disk) if disk.f_blocks > 0 && disk.f_bavail.saturating_mul(disk.f_frsize) < MIN_FREE_BYTES => {
+            Err(Error::unmeasurable(format!("no space is left on the disk that holds {dir}")).hint(DISK_FULL_HINT))
+        }
+        _ => Ok(()),
+    }
+}
 
 /// Removes a file, link or folder if it is there, read-only or not. Never follows a link.
 pub fn remove(path: impl AsRef<Path>) -> Result<()> {

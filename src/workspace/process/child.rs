@@ -13,7 +13,7 @@ use rustix::process::{Pid, Signal, kill_process_group};
 use super::{Command, Exit, watch};
 use crate::error::{Context, Error, Result};
 use crate::workspace::environment::Inherit;
-use crate::workspace::{interrupt, sandbox};
+use crate::workspace::{files, interrupt, sandbox};
 
 /// How often a wait looks for an interrupt, and at the child's use of memory and processes.
 const POLL: Duration = Duration::from_millis(100);
@@ -24,7 +24,7 @@ pub struct Child {
     group: Pid,
     status: Receiver<io::Result<ExitStatus>>,
     /// Set for project code.
-    memory_megabytes: Option<u64>,
+    policy: Option<sandbox::Policy>,
     /// Why the child was stopped, if it passed a limit.
     excess: OnceCell<String>,
     _sandbox: Option<sandbox::Started>,
@@ -76,10 +76,7 @@ impl Child {
         let child = Self {
             group,
             status,
-            memory_megabytes: command
-                .policy
-                .as_ref()
-                .map(|policy| policy.memory_megabytes),
+            policy: command.policy.clone(),
             excess: OnceCell::new(),
             _sandbox: sandbox,
         };
@@ -106,19 +103,21 @@ impl Child {
         loop {
             let left = limit.map_or(POLL, |all| all.saturating_sub(started.elapsed()));
             match messages.recv_timeout(left.min(POLL)) {
-                Ok(message) => return Ok(Some(message)),
+                Ok(message) => return self.check_space().map(|()| Some(message)),
                 Err(RecvTimeoutError::Timeout) if !left.is_zero() => interrupt::check()?,
-                Err(_) => return Ok(None),
+                Err(_) => return self.check_space().map(|()| None),
             }
-            if let Some(excess) = self
-                .memory_megabytes
-                .and_then(|limit| watch::excess(self.group, limit))
+            if let Some(excess) = self.policy.as_ref().and_then(|policy| watch::excess(self.group, policy.memory_megabytes))
             {
                 self.excess.get_or_init(|| excess);
                 return Ok(None);
             }
         }
     }
+
+    fn check_space(&self) -> Result<()> {
+ self.policy.iter().try_for_each(|policy| files::check_space(&policy.temporary))
+ }
 
     /// Ends it, and returns what to add to its standard error.
     pub fn stop(self) -> String {
