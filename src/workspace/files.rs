@@ -49,8 +49,14 @@ pub const DISK_FULL_HINT: &str = "free some disk space, then run `tw-loop resume
 /// On a full disk a run fails for no fault of its tests, and must not be judged.
 pub fn check_space(dir: &Utf8Path) -> Result<()> {
     match rustix::fs::statvfs(dir.as_std_path()) {
-        Ok(disk) if disk.f_blocks > 0 && disk.f_bavail.saturating_mul(disk.f_frsize) < MIN_FREE_BYTES => {
-            Err(Error::unmeasurable(format!("no space is left on the disk that holds {dir}")).hint(DISK_FULL_HINT))
+        Ok(disk)
+            if disk.f_blocks > 0
+                && disk.f_bavail.saturating_mul(disk.f_frsize) < MIN_FREE_BYTES =>
+        {
+            Err(
+                Error::unmeasurable(format!("no space is left on the disk that holds {dir}"))
+                    .hint(DISK_FULL_HINT),
+            )
         }
         _ => Ok(()),
     }

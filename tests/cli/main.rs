@@ -17,6 +17,7 @@ mod nightly;
 mod publish;
 mod ratchet;
 mod reports;
+mod robustness;
 mod rogues;
 mod sessions;
 mod support;

@@ -107,7 +107,10 @@ impl Child {
                 Err(RecvTimeoutError::Timeout) if !left.is_zero() => interrupt::check()?,
                 Err(_) => return self.check_space().map(|()| None),
             }
-            if let Some(excess) = self.policy.as_ref().and_then(|policy| watch::excess(self.group, policy.memory_megabytes))
+            if let Some(excess) = self
+                .policy
+                .as_ref()
+                .and_then(|policy| watch::excess(self.group, policy.memory_megabytes))
             {
                 self.excess.get_or_init(|| excess);
                 return Ok(None);
@@ -116,8 +119,10 @@ impl Child {
     }
 
     fn check_space(&self) -> Result<()> {
- self.policy.iter().try_for_each(|policy| files::check_space(&policy.temporary))
- }
+        self.policy
+            .iter()
+            .try_for_each(|policy| files::check_space(&policy.temporary))
+    }
 
     /// Ends it, and returns what to add to its standard error.
     pub fn stop(self) -> String {
