@@ -85,9 +85,7 @@ class Recorder:
         if report.when == "collect":
             error = call.excinfo.value
             wrapped = type(error).__name__ in ("CollectError", "ConftestImportFailure")
-            self.job.record_broken(
-                path_of(node), (wrapped and error.__cause__) or error
-            )
+            self.job.record_broken(path_of(node), (wrapped and error.__cause__) or error)
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, item: Any, call: Any) -> Wrapper:
@@ -138,9 +136,7 @@ def cache_rewritten_asserts() -> None:
         subject = f"pytest {pytest.__version__} {hooked} {path}"
         with open(path, "rb") as file:
             source = file.read()
-        code = tw_loop_cache.remember(
-            subject, source, lambda: original(path, config)[1]
-        )
+        code = tw_loop_cache.remember(subject, source, lambda: original(path, config)[1])
         return os.stat(path), code
 
     rewrite._rewrite_test = cached

@@ -75,9 +75,7 @@ class Recorder:
             case, test = test._subDescription(), test.test_case
         if isinstance(test, unittest.TestCase):
             subjects = [identify(test)]
-            outcome = (
-                "never_ran" if outcome == "passed" and never_ran(test) else outcome
-            )
+            outcome = "never_ran" if outcome == "passed" and never_ran(test) else outcome
         else:
             # A fixture that tests share, named as in "setUpClass (module.Class)".
             scope = test.id().partition("(")[2].rstrip(")") + "."
@@ -133,7 +131,7 @@ def load(job: Job, file: str) -> list[Any]:
         module = importlib.import_module(name)
     except unittest.SkipTest:
         return []
-    except (Exception, SystemExit) as error:  # noqa: BLE001
+    except (Exception, SystemExit) as error:
         job.record_broken(file, error)
         return []
     tests = list(flatten(unittest.defaultTestLoader.loadTestsFromModule(module)))
