@@ -37,7 +37,7 @@ class SignTest(unittest.TestCase):
 
 /// A project with a suite of one test, which runs `body`.
 fn project(body: &str) -> Repo {
-    Repo::new(&[("sign.py", SIGN), ("test_old.py", &old_test(body))])
+    Repo::new(&[("sign.py", SIGN), ("test_sign.py", &old_test(body))])
 }
 
 fn old_test(body: &str) -> String {
