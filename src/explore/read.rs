@@ -61,7 +61,7 @@ pub fn split(text: &str, separator: char) -> Vec<&str> {
     for (at, _) in top_level(text).filter(|(_, c)| *c == separator) {
         // The commas between a lambda's parameters separate nothing.
         let part = &text[start..at];
-        if separator == ',' && part.contains("lambda ") && !part.contains(':') {
+        if separator == ',' && part.contains("lambda ") && !part.contains([':', '"', '\'']) {
             continue;
         }
         parts.push(part.trim());

@@ -1,5 +1,6 @@
 use proptest::prelude::*;
 
+use super::layout::Page;
 use super::*;
 
 const WITH_TUPLES: Spelling = Spelling {
@@ -87,6 +88,17 @@ fn reads_types_in_the_usual_notations() {
 }
 
 #[test]
+fn a_long_line_breaks_at_its_widest_brackets() {
+    let mut page = Page::new(24, 4);
+    page.line(
+        1,
+        read("f(1).g({'first': [1, 2], 'second': 3})").doc(&WITH_TUPLES, '"'),
+    );
+    let lines = ["    f(1).g(", "        {", r#"            "first": ["#];
+    assert_eq!(page.finish().lines().take(3).collect::<Vec<_>>(), lines);
+}
+
+#[test]
 fn a_table_has_a_column_for_each_value_that_varies() {
     let scenario = |callee: &str, text: &str, size| {
         let arguments = vec![
@@ -111,8 +123,31 @@ fn a_table_has_a_column_for_each_value_that_varies() {
     );
 }
 
+fn values() -> impl Strategy<Value = Expr> {
+    let leaf = prop_oneof![
+        Just(Expr::Null),
+        any::<bool>().prop_map(Expr::Bool),
+        any::<i64>().prop_map(Expr::Int),
+        prop::num::f64::NORMAL.prop_map(Expr::Float),
+        any::<String>().prop_map(Expr::Text),
+        r#"(['"\\,:\n\]]|lambda | for ){0,6}"#.prop_map(Expr::Text),
+    ];
+    leaf.prop_recursive(3, 12, 3, |inner| {
+        prop_oneof![
+            prop::collection::vec(inner.clone(), 0..3).prop_map(Expr::List),
+            prop::collection::vec(inner.clone(), 0..3).prop_map(Expr::Tuple),
+            prop::collection::vec((inner.clone(), inner), 0..3).prop_map(Expr::Map),
+        ]
+    })
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn a_value_reads_back_as_itself(value in values()) {
+        prop_assert_eq!(read(&value.source(&WITH_TUPLES)), value);
+    }
 
     #[test]
     fn no_text_makes_a_reader_panic(text in r#"[()\[\]{}<>'"\\,:.|=é→ a1e-]{0,24}"#) {

@@ -149,9 +149,9 @@ fn parameter(
             .map(|text| target.kind(&text))
             .filter(known)
     });
-    let by_default = default
-        .as_ref()
-        .filter(|value| value.is_literal() && **value != Expr::Null);
+    let by_default = default.as_ref().filter(|value| {
+        value.is_literal() && **value != Expr::Null && **value != Expr::Map(Vec::new())
+    });
     let guess = || {
         let operand = entry
             .receiver

@@ -65,6 +65,23 @@ impl Found {
                     || arguments()
                         .any(|it| is_nothing(it) || (result.size().is_some() && *it == result))
             });
+        // A method that changes only private state is tested through one that reads it.
+        let function = target.callees[case.call.callee].function;
+        if case.receiver.is_some()
+            && !outcome.changed
+            && function.is_some_and(|it| !target.body(it).contains("return "))
+        {
+            outcome
+                .checks
+                .retain(|it| it.value != target.dialect.spelling.omitted);
+        }
+        // Such a text comes of an input that lacks a field.
+        outcome.checks.retain(|it| {
+            !(it.value.starts_with('"')
+                && ["undefined", "[object "]
+                    .iter()
+                    .any(|word| it.value.contains(word)))
+        });
         let mut found = Self {
             dull,
             case,

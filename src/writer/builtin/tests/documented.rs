@@ -1,5 +1,56 @@
 use super::*;
 
+const FORMS: &str = r#"
+def double(number):
+    """Doubles a number.
+
+    >>> double(1)
+    2
+    >>> double(2) == 4
+    >>> print(double("ab"))
+    abab
+
+    * double(3) => 6, and double(4) -> 8.
+    double(5)  # returns 10
+    `double(6)` returns `12`
+    Input: number = 7
+    Output: 14
+    For number = 8 the result should be 16.
+    """
+    return number * 2
+"#;
+
+#[test]
+fn examples_in_every_form_share_a_table_and_quote_their_doc() {
+    let readme = (
+        "README.md",
+        "```python\nimport calc\ncalc.double(9)  # 18\n```\n",
+    );
+    let project = Project::new(&[("calc.py", FORMS), PYTEST, readme]);
+    project.with_brief(0, |brief| {
+        let (target, mut lab) = open(brief).unwrap().unwrap();
+        let examples = examples::run(&target, &mut lab).unwrap();
+        let expected = examples
+            .iter()
+            .map(|it| target.source(it.expected().unwrap()))
+            .join(" ");
+        assert_eq!(expected, r#"2 4 "abab" 6 8 10 12 14 16 18"#);
+        assert!(examples.iter().all(|it| {
+            it.holds
+                && examples::squeezed(&[FORMS, readme.1].concat())
+                    .contains(&examples::squeezed(&it.script.quote))
+        }));
+    });
+    let candidates = project.propose(0).candidates;
+    assert_eq!(candidates.len(), 1);
+    assert_holds(
+        &candidates[0].code,
+        &[r#""number, expected""#, "        (3, 6),\n"],
+        &[],
+    );
+    assert_eq!(project.run(&candidates), (vec![], vec![]));
+}
+
 #[test]
 fn an_example_that_fails_only_by_its_form_or_its_setting_is_left_alone() {
     let source = r#"

@@ -1,5 +1,96 @@
 use super::*;
 
+const SHOP: &str = r#"
+import enum
+import re
+from dataclasses import dataclass
+from decimal import Decimal
+
+
+class Tier(enum.Enum):
+    BASIC = 1
+    GOLD = 2
+
+
+@dataclass
+class Item:
+    name: str
+    price: Decimal
+
+
+class Cart:
+    def __init__(self):
+        self._items = []
+
+    def add(self, item: Item, quantity: int = 1):
+        if quantity < 0:
+            raise ValueError("quantity must not be negative")
+        self._items += [item] * quantity
+
+    def __len__(self):
+        return len(self._items)
+
+    def total(self, tier: Tier):
+        """Return the price of all items."""
+        amount = sum(item.price for item in self._items)
+        if tier is Tier.GOLD and amount > 0:
+            return amount / 2
+        return amount
+
+
+def shipping(weight, *, service="post"):
+    if service == "express":
+        return weight * 0.7
+    if weight * 3 > 9000:
+        return 0
+    return 5
+
+
+def order_number(text):
+    found = re.fullmatch(r"ORD-(\d{4})", text)
+    if found:
+        return int(found.group(1))
+    return -1
+
+
+def keep(pred, items):
+    for item in items:
+        if pred(item):
+            yield item
+
+
+async def fee(count: int):
+    return count + 2
+"#;
+
+#[test]
+fn exploring_covers_objects_options_patterns_iterators_and_coroutines() {
+    let project = Project::new(&[("shop.py", SHOP), PYTEST]);
+    let candidates = project.propose(1).candidates;
+    let wanted = [
+        "def test_cart_add_rejects_negative_quantity(",
+        "def test_cart_total_returns_price_of_all_items(",
+        r#"service="express""#,
+        "pytest.approx(",
+        "list(keep(",
+        "asyncio.run(fee(",
+        "len(cart)",
+    ];
+    let text = code(&candidates);
+    assert_holds(
+        &text,
+        &wanted,
+        &["__len__", "_items)", "._items", "TypeError"],
+    );
+    assert!(text.lines().all(|line| line.len() <= 88), "{text}");
+    assert_eq!(project.run(&candidates), (vec![], vec![]), "{text}");
+    assert_eq!(
+        project.propose(1).candidates,
+        candidates,
+        "one seed gives the same tests"
+    );
+}
+
 #[test]
 fn what_touches_the_world_is_deferred_and_what_hangs_is_survived() {
     let source = r#"
@@ -83,4 +174,100 @@ fn only_gaps_and_survivors_get_tests_and_in_the_project_s_framework() {
         &["self.assertEqual(grade(60), 'pass')"],
         &[],
     );
+}
+
+#[test]
+fn the_same_search_serves_javascript() {
+    let source = "class Stack {
+  constructor() {
+    this.items = []
+  }
+  push(item) {
+    this.items.push(item)
+  }
+  pop() {
+    if (this.items.length === 0) throw new RangeError('the stack is empty')
+    return this.items.pop()
+  }
+}
+
+function label(user, options = {}) {
+  switch (options.style) {
+    case 'loud':
+      return user.name.toUpperCase()
+    default:
+      return user.name + '.'
+  }
+}
+
+async function twice(count) {
+  if (count < 0) {
+    throw new Error('count must not be negative')
+  }
+  return count * 2
+}
+
+function token(size) {
+  return Math.random() * size
+}
+
+module.exports = { Stack, label, twice, token }
+";
+    let project = Project::new(&[("kit.js", source), PACKAGE]);
+    let proposal = project.propose(1);
+    let text = code(&proposal.candidates);
+    assert_holds(
+        &text,
+        &[
+            "stack.push(",
+            "style: 'loud'",
+            "await assert.rejects(twice(",
+            "RangeError",
+        ],
+        &[";\n"],
+    );
+    assert!(
+        proposal.deferrals[0]
+            .reason
+            .starts_with("it uses randomness")
+    );
+    let (red, missed) = project.run(&proposal.candidates);
+    assert!(
+        red.is_empty() && missed.iter().all(|line| *line >= 30),
+        "{red:?} {missed:?}\n{text}"
+    );
+}
+
+#[test]
+fn typescript_is_explored_by_its_types() {
+    let source = "interface Line {
+  price: number;
+  kind: 'book' | 'food';
+}
+
+export class Till {
+  private sum = 0;
+  add(line: Line): void {
+    this.sum += line.kind === 'food' ? line.price : line.price * 2;
+  }
+  get total(): number {
+    return this.sum + 1;
+  }
+}
+";
+    let manifest = r#"{"type": "module", "scripts": {"test": "tsx --test *.test.ts"}}"#;
+    let files = [("till.ts", source), ("package.json", manifest)];
+    let project = Project::with_tools(&files, ("node_modules", "javascript/mocha/node_modules"));
+    let candidates = project.propose(1).candidates;
+    assert_holds(
+        &code(&candidates),
+        &[
+            "import { Till } from",
+            "kind: 'food'",
+            "kind: 'book'",
+            "till.total",
+        ],
+        &["till.sum"],
+    );
+    assert_eq!(project.run(&candidates).0, [""; 0]);
 }

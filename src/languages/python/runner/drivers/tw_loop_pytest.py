@@ -160,6 +160,8 @@ def run(job: Job) -> bool:
         "--continue-on-collection-errors",
         "--color=no",
         "--tb=short",
+        # Where warnings are errors, this one would end a project that has no tests yet.
+        *("-W", "ignore:No files were found in testpaths"),
         *("-o", f"cache_dir={job.folder}/cache"),
         *(f"--ignore={folder}" for folder in job.ignore),
         *([] if job.suite else job.files),

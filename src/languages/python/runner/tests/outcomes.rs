@@ -210,6 +210,20 @@ fn the_projects_options_do_not_spoil_the_numbers() {
 }
 
 #[test]
+fn a_test_folder_that_does_not_exist_yet_is_no_error() {
+    let config = "[pytest]\ntestpaths = tests\nfilterwarnings = error\n";
+    let run = Trial::new(
+        Has::Everything,
+        &[("pytest.ini", config), ("calc.py", CALC)],
+    )
+    .suite();
+    assert_eq!(
+        (&run.problems, covered(&run).as_str()),
+        (&vec![], "calc.py 0/4")
+    );
+}
+
+#[test]
 fn a_bare_folder_is_measured_with_a_fetched_coverage() {
     let files = [
         ("calc.py", CALC),
