@@ -114,6 +114,11 @@ impl Project {
         scope: &[RepoPath],
         journal: &Journal,
     ) -> Result<Self> {
+        for path in tree.empty_submodules() {
+            journal.warn(format!(
+                "the submodule {path} is empty; if the suite needs it, run `git submodule update --init`"
+            ))?;
+        }
         if let Some(script) = &settings.setup_command {
             run_hook("setup_command", tree.shell(script).with_network(), settings)?;
             tree.keep_untracked()?;

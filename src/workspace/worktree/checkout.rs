@@ -63,24 +63,23 @@ impl Checkout {
         run_git(self.git(&self.index).stdin(list), &args).map(drop)
     }
 
-    /// Fills in the submodules that the user has checked out.
-    pub fn fill_submodules(&self, entries: &[Entry]) -> Result<()> {
+    /// Fills in the submodules that the user has checked out, and returns the others.
+    pub fn fill_submodules(&self, entries: &[Entry]) -> Result<Vec<Utf8PathBuf>> {
+        let mut empty = vec![];
         for entry in entries.iter().filter(|entry| entry.mode == SUBMODULE_MODE) {
             let theirs = self.repo.root.join(&entry.path);
             if !theirs.join(".git").exists() {
-                tracing::warn!(
-                    "the submodule {} is empty; if the suite needs it, run `git submodule update --init`",
-                    entry.path
-                );
+                empty.push(entry.path.clone());
                 continue;
             }
             let (repo, root) = (Repo::discover(&theirs)?, self.root.join(&entry.path));
             let inner = Self::new(repo, root, self.state.clone());
             let hint = "run `git submodule update --init --recursive`";
             (inner.switch(&entry.object)).map_err(|error| error.hint(hint))?;
-            inner.fill_submodules(&inner.repo.entries(&entry.object, None)?)?;
+            let within = inner.fill_submodules(&inner.repo.entries(&entry.object, None)?)?;
+            empty.extend(within.iter().map(|path| entry.path.join(path)));
         }
-        Ok(())
+        Ok(empty)
     }
 
     pub fn changes(&self, commit: &str) -> Result<Vec<Change>> {

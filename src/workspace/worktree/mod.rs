@@ -30,6 +30,7 @@ pub struct Worktree {
     checkout: Checkout,
     commit: String,
     files: Vec<RepoPath>,
+    empty_submodules: Vec<RepoPath>,
     cache: Utf8PathBuf,
     scratch: Utf8PathBuf,
     settings: Settings,
@@ -68,6 +69,7 @@ impl Worktree {
             checkout: Checkout::new(repo.clone(), root, state.clone()),
             commit: String::new(),
             files: vec![],
+            empty_submodules: vec![],
             cache: cache.to_owned(),
             scratch: slot.dir.join("scratch"),
             settings: settings.clone(),
@@ -116,6 +118,11 @@ impl Worktree {
     /// The tracked regular files, sorted.
     pub fn files(&self) -> &[RepoPath] {
         &self.files
+    }
+
+    /// The submodules that the user has not checked out, and that are empty here too.
+    pub fn empty_submodules(&self) -> &[RepoPath] {
+        &self.empty_submodules
     }
 
     /// A writable folder outside the tree, for reports and drivers. It lasts as long as `self`.
@@ -246,7 +253,7 @@ impl Worktree {
     fn switch(&mut self, commit: &str) -> Result<()> {
         let entries = self.repo().entries(commit, None)?;
         self.checkout.switch(commit)?;
-        self.checkout.fill_submodules(&entries)?;
+        self.empty_submodules = self.checkout.fill_submodules(&entries)?;
         self.commit = commit.to_owned();
         self.files = regular_files(&entries);
         let (submodules, tracked): (Vec<_>, Vec<_>) = entries

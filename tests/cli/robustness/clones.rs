@@ -98,7 +98,7 @@ fn submodules_filled_and_empty() {
         git -C ../lib -c user.name=A -c user.email=a@b commit -qm X
         for name in used unused; do git -c protocol.file.allow=always submodule add -q "$PWD/../lib" $name; done
         git -c user.name=A -c user.email=a@b commit -qm Submodules; git submodule deinit -q unused"#;
-    check(script, "os.path.exists('used/x')", "");
+    check(script, "os.path.exists('used/x')", "").says("the submodule unused is empty");
 }
 
 #[test]
