@@ -2,10 +2,11 @@
 
 use std::slice;
 
-use super::{Failure, Gate, Staged, Verdict, headline, refuse};
+use super::{Failure, Gate, Halt, Staged, Verdict, headline, refuse};
 use crate::journal::{Edit, RefusalKind};
 use crate::project::{SuiteRecord, Target};
 use crate::runner::{Run, RunRequest, Selection, Status};
+use crate::testfile::TestFile;
 
 /// The variation from which runners also reverse the order.
 const REORDERED: u32 = 2;
@@ -13,6 +14,34 @@ const REORDERED: u32 = 2;
 impl Gate<'_> {
     /// Returns the number of runs. `without` is the tree that the test joins.
     pub fn check_stable(&self, target: &Target, staged: &Staged, without: &[Edit]) -> Verdict<u32> {
+        let runner = self.project.units[target.unit].runner();
+        if runner.interpreter(&self.project.tree).is_none() {
+            return self.rerun(target, staged, without);
+        }
+        // A test that reads the code's text catches mutants too. Where it costs no build, the reruns
+        // therefore see the same code with other spacing.
+        let mut respaced = staged.clone();
+        respaced.edits = with_other_spacing(target, &staged.edits);
+        match self.rerun(target, &respaced, &with_other_spacing(target, without)) {
+            Err(Halt::Refused(refusal))
+                if refusal.kind == RefusalKind::Flaky
+                    && self
+                        .failure_on(target, &staged.id, &respaced.edits)?
+                        .is_some()
+                    && self
+                        .failure_on(target, &staged.id, &staged.edits)?
+                        .is_none() =>
+            {
+                refuse(
+                    RefusalKind::ReadsSource,
+                    "it fails once the code is spaced differently; check what the code does, not its text",
+                )
+            }
+            verdict => verdict,
+        }
+    }
+
+    fn rerun(&self, target: &Target, staged: &Staged, without: &[Edit]) -> Verdict<u32> {
         let runs = self.project.settings.stability_runs;
         let has_neighbours = self.baseline.suites[target.unit]
             .passing
@@ -83,6 +112,19 @@ impl Gate<'_> {
             None => Ok(with.passing.contains(&staged.id)),
         }
     }
+}
+
+fn with_other_spacing(target: &Target, edits: &[Edit]) -> Vec<Edit> {
+    let path = target.path();
+    let (own, mut others): (Vec<_>, Vec<_>) =
+        edits.iter().cloned().partition(|edit| edit.path == path);
+    let text = own.first().map_or(&target.module.text, |edit| &edit.text);
+    let text = TestFile::parse(target.language.tests, path, text).respaced();
+    others.push(Edit {
+        path: path.into(),
+        text,
+    });
+    others
 }
 
 pub(super) fn failure_of<'r>(run: &'r Run, id: &crate::journal::TestId) -> &'r str {

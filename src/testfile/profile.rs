@@ -133,6 +133,28 @@ impl TestFile {
         code + &self.fingerprint(&(from..self.text.len()))
     }
 
+    /// The same code, with a second space after `return` and after each operator that has one on both sides.
+    pub fn respaced(&self) -> String {
+        let mut string_end = 0;
+        let widened = self.tokens.iter().filter(|token| {
+            let (text, span) = (self.slice(&token.span), &token.span);
+            if token.kind == Kind::String {
+                string_end = string_end.max(span.end);
+            }
+            let is_operator = text.chars().all(|it| "+-*/%<>=!&|".contains(it))
+                && self.slice(&(0..span.start)).ends_with(' ');
+            token.kind == Kind::Other
+                && span.start >= string_end
+                && (is_operator || text == "return")
+                && self.slice(&(span.end..span.end + 1)) == " "
+        });
+        self.spliced(
+            widened
+                .map(|it| (it.span.end..it.span.end, " ".to_owned()))
+                .collect(),
+        )
+    }
+
     /// The code of each top-level item other than imports.
     pub fn parts(&self) -> BTreeSet<String> {
         let items = self.items().iter().filter(|item| item.role != Role::Import);

@@ -106,17 +106,18 @@ impl Verifier<'_> {
             None => {}
         }
         let reaches = self.reaches(version, run)?;
+        let mut faults = self.faults(version, &reaches)?;
+        // People use the clock where its value does not matter. The reruns cannot show that it never does.
+        let is_doubt = |fault: &mut Refusal| fault.kind == RefusalKind::Nondeterministic;
+        let doubt = faults.extract_if(.., is_doubt).last();
         // Where a type, or the lack of a crash, is what the range changed, such a test is honest.
-        let (weak, grave): (Vec<_>, Vec<_>) = self
-            .faults(version, &reaches)?
-            .into_iter()
-            .partition(|fault| {
-                !self.strict
-                    && matches!(
-                        fault.kind,
-                        RefusalKind::NoAssertion | RefusalKind::WeakAssertion
-                    )
-            });
+        let (weak, grave): (Vec<_>, Vec<_>) = faults.into_iter().partition(|fault| {
+            !self.strict
+                && matches!(
+                    fault.kind,
+                    RefusalKind::NoAssertion | RefusalKind::WeakAssertion
+                )
+        });
         if let Some(fault) = grave.into_iter().next() {
             return Err(fault.into());
         }
@@ -154,7 +155,7 @@ impl Verifier<'_> {
             self.gate
                 .check_stable(&reach.target, &Staged::committed(id), &[])?;
         }
-        Ok(proof)
+        Ok(doubt.map_or(proof, |it| (Standing::Undecided(it.kind), it.detail)))
     }
 
     fn is_old_file(&self, version: Version) -> bool {

@@ -73,6 +73,16 @@ fn paths_of_tests_are_told_from_source() {
 }
 
 #[test]
+fn respacing_leaves_strings_and_markup_alone() {
+    let python = parse("a.py", "return f'{a = }' + 'b + c'  # d + e");
+    assert_eq!(python.respaced(), "return  f'{a = }' +  'b + c'  # d + e");
+    assert_eq!(
+        parse("a.jsx", "f(<b> a - {c} </b>)").respaced(),
+        "f(<b> a - {c} </b>)"
+    );
+}
+
+#[test]
 fn deep_nesting_is_survived() {
     let text = format!(
         "{}it('a', () => {{}});{}",

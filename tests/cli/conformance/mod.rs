@@ -133,7 +133,7 @@ fn fixtures() -> PathBuf {
 }
 
 /// A repository with each fixture copied to a folder of it.
-fn project(layers: &[(&str, &str)]) -> Repo {
+pub fn project(layers: &[(&str, &str)]) -> Repo {
     let repo = Repo::empty();
     for (layer, folder) in layers {
         let (from, to) = (fixtures().join(layer).join("."), repo.root.join(folder));

@@ -2,6 +2,7 @@
 
 mod agents;
 mod diffs;
+mod languages;
 mod tests;
 mod verify;
 
