@@ -15,6 +15,8 @@ use itertools::Itertools;
 
 pub use baseline::{Baseline, SuiteRecord};
 pub use ready_report::read_ready_report;
+#[cfg(test)]
+pub use specs::SpecText;
 pub use specs::{ANSWERS_FILE, Specs};
 pub use target::Target;
 pub use timings::Timings;

@@ -1,7 +1,7 @@
 //! A git repository in a temporary folder, and runs of the binary in it.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, Output, Stdio};
 
 use serde_json::Value;
@@ -39,23 +39,6 @@ impl Repo {
         repo.git(&["init", "-q", "-b", "main"]);
         repo.git(&["config", "user.name", "Test"]);
         repo.git(&["config", "user.email", "test@example.com"]);
-        repo
-    }
-
-    /// A copy of a folder of this project, such as `tests/fixtures/go`, as one commit.
-    pub fn copy_of(folder: &str) -> Self {
-        let repo = Self::empty();
-        let source = Path::new(env!("CARGO_MANIFEST_DIR")).join(folder).join(".");
-        assert!(
-            Command::new("cp")
-                .arg("-R")
-                .arg(source)
-                .arg(&repo.root)
-                .status()
-                .unwrap()
-                .success()
-        );
-        repo.commit("Start", &[]);
         repo
     }
 

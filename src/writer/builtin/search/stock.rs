@@ -15,9 +15,7 @@ use crate::writer::builtin::target::Target;
 /// Small and distinct, and not 0, 1 or 2, for which too many operators agree.
 pub const INTS: &[i64] = &[3, 5, 7, 4, 12, 10, 25, 42, 100];
 pub const EDGE_INTS: &[i64] = &[0, 1, 2, -1, -3, 1000, 1234, 1_234_567, -1500];
-pub const FLOATS: &[f64] = &[
-    2.5, 1.5, 0.25, 12.75, 3.14159, 0.1, 99.99, -2.5, 0.0, 1234.5,
-];
+pub const FLOATS: &[f64] = &[2.5, 1.5, 0.25, 12.75, 3.375, 0.1, 99.99, -2.5, 0.0, 1234.5];
 pub const WORDS: &[&str] = &["apple", "pear", "fig", "a", "b", "Bob"];
 #[rustfmt::skip]
 pub const TEXTS: &[&str] = &[
