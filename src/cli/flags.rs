@@ -75,6 +75,9 @@ pub struct WriterFlags {
     /// The model's context, which prompts are cut to fit [default: 32000]
     #[arg(long, value_name = "TOKENS")]
     context_tokens: Option<u32>,
+    /// The longest reply [default: 8000]
+    #[arg(long, value_name = "TOKENS")]
+    reply_tokens: Option<u32>,
     /// Your coding agent, as a shell command that reads the prompt from standard input
     #[arg(long, value_name = "CMD")]
     agent_command: Option<String>,

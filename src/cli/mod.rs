@@ -169,14 +169,5 @@ fn print_json(document: &impl serde::Serialize) {
 
 /// Text from a repository or a runner, with nothing that a terminal or a CI runner would obey.
 fn printable(text: &str) -> String {
-    let text = crate::secrets::redact(text);
-    let plain = console::strip_ansi_codes(&text)
-        .replace(|c: char| c.is_control() && c != '\n' && c != '\t', "");
-    let lines = plain
-        .split('\n')
-        .map(|line| match line.trim_start().starts_with("::") {
-            true => line.replacen("::", ": :", 1),
-            false => line.replace("##[", "# #["),
-        });
-    lines.collect::<Vec<_>>().join("\n")
+    crate::report::text::plain(&crate::secrets::redact(text))
 }

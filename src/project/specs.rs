@@ -160,7 +160,11 @@ fn docs_of(module: &Module) -> impl Iterator<Item = &Doc> {
 fn comments_of(module: &Module) -> String {
     let marks = [module.syntax.line_comment, "/*", "*"];
     let is_comment = |line: &str, number| {
-        marks.iter().any(|mark| line.starts_with(mark)) && module.function_at(number).is_none()
+        marks.iter().any(|mark| line.starts_with(mark))
+            && module
+                .functions
+                .iter()
+                .all(|function| !function.lines.contains(&number))
     };
     let numbered = module.text.lines().map(str::trim).zip(1..);
     let mut lines = numbered

@@ -63,6 +63,19 @@ fn check(repo: &Repo, runner: &str, replies: &'static str) {
     let model = Model::new(move |prompt| {
         reply(replies, &prompt.task).unwrap_or("I have nothing to add.".into())
     });
+    // The endless test takes all of this, and a first build would make the derived limit long.
+    let is_slow = ["ts-jest", "junit4", "junit5", "cargo", "go"].contains(&replies);
+    repo.commit(
+        "Limit a test's time",
+        &[(
+            "tw-loop.yaml",
+            if is_slow {
+                "test_timeout: 25"
+            } else {
+                "test_timeout: 10"
+            },
+        )],
+    );
     let session = repo.session(&model.args(&["--min-gain", "0"]));
     let refusal = |word| about(&session["rejected"], word)["kind"].clone();
 
@@ -135,6 +148,16 @@ fn fixtures() -> PathBuf {
 /// A repository with each fixture copied to a folder of it.
 pub fn project(layers: &[(&str, &str)]) -> Repo {
     let repo = Repo::empty();
+    // Fetched tools and Go's compiled library are shared, as they are among one user's projects.
+    let (shared, cache) = (
+        tool("bin").with_file_name("fetched"),
+        repo.temp.path().join("cache"),
+    );
+    [&shared, &cache]
+        .into_iter()
+        .try_for_each(fs::create_dir_all)
+        .unwrap();
+    symlink(shared, cache.join("tools")).unwrap();
     for (layer, folder) in layers {
         let (from, to) = (fixtures().join(layer).join("."), repo.root.join(folder));
         fs::create_dir_all(&to).unwrap();

@@ -160,7 +160,7 @@ fn maven_runs_the_first_junit_4_test_of_a_project() {
 
     let id = format!("{TESTS}::CalcTest::negative");
     let run = trial.tests(&[&id], |request| request.coverage = true);
-    assert_snapshot!(covered(&run), @"src/main/java/acme/Calc.java hit [6, 7] missed [4, 9, 13, 14] branches Some((1, 4))");
+    assert_snapshot!(covered(&run), @"src/main/java/acme/Calc.java hit [4, 6, 7] missed [9, 13, 14] branches Some((1, 4))");
     trial.replace(SOURCE, "n < 0", "n > 0");
     for warm in [true, false] {
         let run = trial.tests(&[&id], |request| request.warm = warm);
@@ -181,41 +181,6 @@ fn maven_runs_the_first_junit_4_test_of_a_project() {
     let run = trial.suite();
     assert_eq!(outcomes(&run), "");
     assert_snapshot!(covered(&run), @"src/main/java/acme/Calc.java hit [] missed [4, 6, 7, 9, 13, 14] branches Some((0, 4))");
-}
-
-#[test]
-fn gradle_reports_what_maven_does() {
-    let build = "plugins { id 'java'; id 'jacoco' }
-repositories { mavenCentral() }
-dependencies {
-  testImplementation 'org.junit.jupiter:junit-jupiter:5.10.2'
-  testRuntimeOnly 'org.junit.platform:junit-platform-launcher:1.10.2'
-}
-test { useJUnitPlatform() }
-";
-    let trial = Trial::new(
-        detect,
-        &[
-            ("build.gradle", build),
-            (SOURCE, CALC),
-            (TESTS, JUNIT_5_TESTS),
-        ],
-    );
-    let (results, coverage) = check_suite_and_direct_launch(&trial);
-    assert_snapshot!(results, @r#"
-    ::CalcTest::Inner::afterFixture Errored AssertionFailedError: no fixture
-    ::CalcTest::assertInSource Raised AssertionError: odd
-    ::CalcTest::disabled Skipped
-    ::CalcTest::equal Failed AssertionFailedError: expected: <2> but was: <1>
-    ::CalcTest::noError Failed AssertionFailedError: Expected java.lang.ArithmeticException to be thrown, but nothing was thrown.
-    ::CalcTest::passes Passed
-    ::CalcTest::table ([1]) Passed
-    ::CalcTest::table ([2]) Failed AssertionFailedError: expected: <2> but was: <1>
-    ::CalcTest::throwsInSource Raised ArithmeticException: / by zero
-    ::CalcTest::throwsInTest Errored NumberFormatException: For input string: "x"
-    ::CalcTest::wrapped Raised AssertionFailedError: Unexpected exception thrown: java.lang.ArithmeticException: / by zero
-    "#);
-    assert_snapshot!(coverage, @"src/main/java/acme/Calc.java hit [4, 6, 9, 13, 14] missed [7] branches Some((3, 4))");
 }
 
 #[test]

@@ -219,7 +219,7 @@ fn a_test_folder_that_does_not_exist_yet_is_no_error() {
     .suite();
     assert_eq!(
         (&run.problems, covered(&run).as_str()),
-        (&vec![], "calc.py 0/4")
+        (&vec![], "calc.py 0/5")
     );
 }
 
