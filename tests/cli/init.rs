@@ -162,6 +162,7 @@ fn gitlab_jobs_take_over_the_test_jobs_setup() {
 }
 
 #[test]
+#[ignore = "slow; run scripts/test -- --ignored"]
 fn the_workflows_and_the_action_really_run() {
     let seed = shop(&["apples", "beans"]);
     seed.run(&["init", "--ci", "github"]).ok();

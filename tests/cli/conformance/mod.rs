@@ -18,8 +18,9 @@ use crate::support::{Model, Repo, tool};
 /// Declares a test for each row: the runner as `doctor` names it, the folders that are laid over
 /// one another to make the project, the model's replies, and what else the project needs.
 macro_rules! table {
-    ($($test:ident: $runner:literal, $layers:expr, $replies:literal, $set_up:expr;)+) => {$(
+    ($($(#[$mark:meta])* $test:ident: $runner:literal, $layers:expr, $replies:literal, $set_up:expr;)+) => {$(
         #[test]
+        $(#[$mark])*
         fn $test() {
             let repo = project(&$layers.map(|layer| (layer, "")));
             $set_up(&repo);
@@ -41,6 +42,7 @@ table! {
     cargo_test: "cargo test", ["cargo"], "cargo", nothing;
     maven_junit_4: "Maven", ["java", "junit4", "maven-junit4"], "junit4", nothing;
     maven_junit_5: "Maven", ["java", "junit5", "maven-junit5"], "junit5", nothing;
+    #[ignore = "slow; run scripts/test -- --ignored"]
     gradle: "Gradle", ["java", "junit5", "gradle"], "junit5", nothing;
 }
 
@@ -148,16 +150,6 @@ fn fixtures() -> PathBuf {
 /// A repository with each fixture copied to a folder of it.
 pub fn project(layers: &[(&str, &str)]) -> Repo {
     let repo = Repo::empty();
-    // Fetched tools and Go's compiled library are shared, as they are among one user's projects.
-    let (shared, cache) = (
-        tool("bin").with_file_name("fetched"),
-        repo.temp.path().join("cache"),
-    );
-    [&shared, &cache]
-        .into_iter()
-        .try_for_each(fs::create_dir_all)
-        .unwrap();
-    symlink(shared, cache.join("tools")).unwrap();
     for (layer, folder) in layers {
         let (from, to) = (fixtures().join(layer).join("."), repo.root.join(folder));
         fs::create_dir_all(&to).unwrap();

@@ -94,6 +94,7 @@ fn cargo_workspace() {
 }
 
 #[test]
+#[ignore = "slow; run scripts/test -- --ignored"]
 fn maven_modules_with_the_same_class() {
     let repo = project(&[
         ("java", "bare"),

@@ -125,6 +125,7 @@ func TestHang(t *testing.T) { Spin() }",
 }
 
 #[test]
+#[ignore = "slow; run scripts/test -- --ignored"]
 fn fetches_testify_and_reads_its_failures() {
     let manifest = "module example.com/calc\n\ngo 1.21\n\nrequire (\n\tgithub.com/stretchr/testify v1.9.0\n)\n";
     let tests = "package calc_test

@@ -85,6 +85,7 @@ fn check_suite_and_direct_launch(trial: &Trial) -> (String, String) {
 }
 
 #[test]
+#[ignore = "slow; run scripts/test -- --ignored"]
 fn maven_measures_junit_5_beside_the_projects_own_agent_and_options() {
     let plugins = "<build><plugins>
 <plugin><artifactId>maven-surefire-plugin</artifactId><version>3.2.5</version>
@@ -124,6 +125,7 @@ fn maven_measures_junit_5_beside_the_projects_own_agent_and_options() {
 }
 
 #[test]
+#[ignore = "slow; run scripts/test -- --ignored"]
 fn maven_runs_the_first_junit_4_test_of_a_project() {
     let pom = pom(
         &["junit:junit:4.13.2", "org.assertj:assertj-core:3.25.3"],

@@ -259,11 +259,13 @@ fn first_place(runner: &NodeRunner, tree: &Worktree, source: &Utf8Path) -> (Plac
         && (config.contains("rootDir\":\"src")
             || config.contains("rootDir: 'src")
             || !runner.plan.launcher.is_empty());
+    // The shell expands `*.test.js` in the package's own folder alone.
+    let stays_at_top = scripted.is_some() && glob.contains('*') && !glob.contains('/');
     let place = if glob.contains("__tests__") && (in_sources || fixed == "") {
         Place::Below("__tests__".into())
     } else if in_sources || rooted_in_sources {
         Place::Below(Utf8PathBuf::new())
-    } else if fixed != "" {
+    } else if fixed != "" || stays_at_top {
         Place::Flat(fixed)
     } else {
         let mut folders = source.ancestors().skip(1);

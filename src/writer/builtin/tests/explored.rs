@@ -40,7 +40,7 @@ class Cart:
 
 def shipping(weight, *, service="post"):
     if service == "express":
-        return weight * 0.7
+        return weight / 7 + 0.123456789012
     if weight * 3 > 9000:
         return 0
     return 5
@@ -74,7 +74,7 @@ fn exploring_covers_objects_options_patterns_iterators_and_coroutines() {
         "pytest.approx(",
         "list(keep(",
         "asyncio.run(fee(",
-        "len(cart)",
+        "assert len(",
     ];
     let text = code(&candidates);
     assert_holds(

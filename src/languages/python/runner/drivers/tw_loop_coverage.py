@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import contextlib
-import importlib
+import importlib.util
 import json
 import os
 import sys
 import warnings
+from fnmatch import fnmatch
+from pathlib import Path
 from typing import Any
 
 import tw_loop_cache
@@ -56,11 +58,27 @@ class Measurement:
             if self.option("run:parallel"):
                 with contextlib.suppress(coverage.CoverageException):
                     self.tool.combine()
+            if self.job.suite:
+                self.add_packages_never_imported()
             files = self.files()
         report = json.dumps({"meta": {"branch_coverage": True}, "files": files})
         for name, text in [("coverage.json", report), ("measured", "\n".join(files))]:
             with open(f"{self.job.folder}/{name}", "w", encoding="utf-8") as file:
                 file.write(text)
+
+    def add_packages_never_imported(self) -> None:
+        """coverage.py finds a source that is given by name only once it has been imported."""
+        data = self.tool.get_data()
+        for name in [*(self.option("run:source") or []), *(self.option("run:source_pkgs") or [])]:
+            if os.path.isdir(name) or name in sys.modules:
+                continue
+            with contextlib.suppress(Exception):  # Finding a submodule runs its package.
+                spec: Any = importlib.util.find_spec(name)
+                folders = [Path(folder) for folder in spec.submodule_search_locations or []]
+                paths = [str(path) for folder in folders for path in folder.rglob("*.py")] or [spec.origin]
+                omitted = self.option("run:omit") or []
+                data.add_arcs({})
+                data.touch_files([it for it in paths if not any(fnmatch(it, glob) for glob in omitted)])
 
     def files(self) -> dict[str, Any]:
         """Analysis is slow, and most files run just as they did the time before."""

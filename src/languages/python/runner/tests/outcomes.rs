@@ -210,16 +210,21 @@ fn the_projects_options_do_not_spoil_the_numbers() {
 }
 
 #[test]
-fn a_test_folder_that_does_not_exist_yet_is_no_error() {
+fn a_project_with_settings_but_no_tests_yet_is_measured() {
     let config = "[pytest]\ntestpaths = tests\nfilterwarnings = error\n";
-    let run = Trial::new(
-        Has::Everything,
-        &[("pytest.ini", config), ("calc.py", CALC)],
-    )
-    .suite();
+    let files = [
+        ("pytest.ini", config),
+        (
+            "pyproject.toml",
+            "[tool.coverage.run]\nsource_pkgs = ['calc']\n",
+        ),
+        ("src/calc/__init__.py", CALC),
+    ];
+    let run = Trial::new(Has::Everything, &files).suite();
+    assert!(run.coverage.as_ref().unwrap().totals().branches.is_some());
     assert_eq!(
         (&run.problems, covered(&run).as_str()),
-        (&vec![], "calc.py 0/5")
+        (&vec![], "src/calc/__init__.py 0/5")
     );
 }
 
