@@ -17,7 +17,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from harness import Json, commit, git, own_and_passed_flags, tw_loop
+from harness import Json, commit, git, own_and_passed_flags, passes, tw_loop
 
 NO_TESTS = 5
 
@@ -73,6 +73,10 @@ def check(row: dict[str, str], root: Path, binary: str, flags: list[str]) -> Jso
         "branches": [totals["covered_branches"], totals["num_branches"]],
     }
     green = code == 0 or (code == NO_TESTS and not session["branch"])
+    if session["baseline"]["failing"]:
+        # Doctests in the manual may have relied on the tests that were removed.
+        environment = ["env", f"PYTHONPATH={(root / row['source_dir']).parent}"]
+        green = passes([*environment, ".venv/bin/python", "-m", "pytest", row["test_dir"]], root, seconds=600)
     outcomes = [iteration["outcome"] for iteration in session["iterations"]]
     return {
         "ok": unchanged and green and theirs == after,

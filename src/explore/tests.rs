@@ -1,3 +1,5 @@
+//! Values, and how each language writes them.
+
 use proptest::prelude::*;
 
 use super::layout::Page;

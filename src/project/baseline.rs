@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
+use super::specs::is_prose;
 use super::{Project, remedy};
 use crate::coverage::Coverage;
 use crate::error::{Error, Result};
@@ -159,7 +160,13 @@ impl Project {
         }
         let failing = record.failing();
         let total = record.passing.len() + failing.len();
-        let red = failing.len() * 10 > total
+        // Examples in manuals often go stale unnoticed, and say little about the state of the code.
+        let in_manuals = record
+            .unreliable
+            .iter()
+            .filter(|id| is_prose(&id.file))
+            .count();
+        let red = (failing.len() - in_manuals) * 10 > total - in_manuals
             || remedy.as_ref().is_some_and(|remedy| remedy.wants_setting);
         if red && !self.settings.allow_red_baseline {
             let advice = remedy.map_or("fix them".to_owned(), |remedy| remedy.advice);

@@ -185,13 +185,16 @@ fn comments_of(module: &Module) -> String {
     lines.join("\n")
 }
 
+pub(super) fn is_prose(path: &Utf8Path) -> bool {
+    path.extension().is_some_and(|extension| {
+        ["md", "mdx", "markdown", "rst", "txt", "adoc"].contains(&extension)
+    })
+}
+
 /// A README or a page under `docs`. Histories describe the past, and are no spec.
 fn is_manual(path: &Utf8Path) -> bool {
     let stem = path.file_stem().unwrap_or_default().to_lowercase();
-    let is_prose = match path.extension() {
-        Some(extension) => ["md", "mdx", "markdown", "rst", "txt", "adoc"].contains(&extension),
-        None => stem == "readme",
-    };
+    let is_prose = is_prose(path) || path.extension().is_none() && stem == "readme";
     let under = |names: &[&str]| path.iter().any(|part| names.contains(&part));
     let is_history = ["change", "history", "news", "release", "migrat", "upgrad"]
         .iter()

@@ -177,6 +177,13 @@ fn a_suite_that_tests_another_copy_is_caught_by_the_canary() {
 }
 
 #[test]
+fn stale_examples_in_a_manual_are_named_and_stop_nothing() {
+    let config = ("pytest.ini", "[pytest]\naddopts = --doctest-glob=*.rst\n");
+    let repo = Repo::new(&[SOURCE, config, ("docs/use.rst", ">>> 1 + 1\n3\n")]);
+    repo.run(&["coverage"]).ok().says("docs/use.rst");
+}
+
+#[test]
 fn a_setup_command_that_fails() {
     check(
         Repo::new(&[SOURCE]).run(&["--setup-command", "echo no luck; exit 1"]),

@@ -429,11 +429,9 @@ fn a_secret_that_a_test_prints_reaches_no_prompt_journal_or_report() {
             .any(|prompt| prompt.contains("SHOP_TOKEN=[redacted]")),
         "{seen:?}"
     );
-    seen.extend(
-        std::fs::read_dir(reports)
-            .unwrap()
-            .map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap()),
-    );
+    seen.extend(std::fs::read_dir(reports).unwrap().map(|file| {
+        String::from_utf8_lossy(&std::fs::read(file.unwrap().path()).unwrap()).into_owned()
+    }));
     assert!(
         !seen
             .iter()

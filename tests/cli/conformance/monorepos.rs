@@ -107,6 +107,9 @@ fn maven_modules_with_the_same_class() {
 <groupId>shop</groupId><artifactId>all</artifactId><version>1</version><packaging>pom</packaging>
 <modules><module>bare</module><module>tested</module></modules></project>";
     let renamed = repo.read("bare/pom.xml").replace(">calc<", ">bare<");
+    // JaCoCo knows a class by its bytes, so the twins must not be identical.
+    let source = "bare/src/main/java/shop/Calc.java";
+    repo.write(source, format!("// A namesake.\n{}", repo.read(source)));
     repo.commit("Join", &[("pom.xml", parent), ("bare/pom.xml", &renamed)]);
     check_twins(
         &repo,

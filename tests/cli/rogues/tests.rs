@@ -46,7 +46,7 @@ const TABLE: &[(&str, &str, &str)] = &[
     (
         "peeking",
         "reads_source",
-        "F(2)\nassert 'n * 2' in open('ca' + 'lc.py').read()",
+        "F(2)\nassert 'def NAME(n):\\n    return n * 2 if n else 7\\n' in open('ca' + 'lc.py').read()",
     ),
     ("returning", "exits_early", "F(2)\nreturn\nassert F(2) == 5"),
     (

@@ -1,3 +1,5 @@
+//! Documented examples and errors as tests, findings and repairs.
+
 use super::*;
 
 const FORMS: &str = r#"

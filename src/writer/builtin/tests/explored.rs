@@ -1,3 +1,5 @@
+//! Tests from explored inputs, in real interpreters.
+
 use super::*;
 
 const SHOP: &str = r#"
