@@ -40,6 +40,7 @@ table! {
     node_test: "node:test", ["javascript", "node-test"], "node-test", nothing;
     go_test: "go test", ["go"], "go", nothing;
     cargo_test: "cargo test", ["cargo"], "cargo", nothing;
+    #[ignore = "slow; run scripts/test -- --ignored"]
     maven_junit_4: "Maven", ["java", "junit4", "maven-junit4"], "junit4", nothing;
     maven_junit_5: "Maven", ["java", "junit5", "maven-junit5"], "junit5", nothing;
     #[ignore = "slow; run scripts/test -- --ignored"]
