@@ -1,6 +1,6 @@
 //! The warm worker that has the target loaded, and runs probes against it.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::Brief;
 use crate::error::{Context, Result};
@@ -11,6 +11,9 @@ use crate::workspace::{Worker, interrupt};
 
 /// Workers enforce their own limits on each probe. This one is for a worker that has broken down.
 const PATIENCE: Duration = Duration::from_secs(120);
+/// Counted budgets do not bound a module whose calls are slow, so each phase also ends by the clock.
+const SEARCH_ENDS: Duration = Duration::from_secs(90);
+const FAULTS_END: Duration = Duration::from_secs(150);
 const MAX_RESTARTS: u32 = 2;
 /// Small enough for Ctrl-C and `PATIENCE` to stay meaningful.
 const JOBS_PER_MESSAGE: usize = 100;
@@ -21,6 +24,7 @@ pub struct Lab<'a> {
     variation: u32,
     worker: Option<Worker>,
     restarts: u32,
+    opened: Instant,
 }
 
 impl<'a> Lab<'a> {
@@ -36,6 +40,7 @@ impl<'a> Lab<'a> {
             variation,
             worker: None,
             restarts: 0,
+            opened: Instant::now(),
         };
         let api = lab.start()?;
         Ok((lab, api))
@@ -110,6 +115,26 @@ impl<'a> Lab<'a> {
         }
     }
 
+    pub fn has_time_to_search(&self) -> bool {
+        self.opened.elapsed() < SEARCH_ENDS
+    }
+
+    /// As `run`, for trials that only refine a choice: once time is up, their outcomes are invalid.
+    pub fn run_while_in_time(&mut self, jobs: &[Job]) -> Result<Vec<Vec<Outcome>>> {
+        let mut all = Vec::new();
+        for jobs in jobs.chunks(JOBS_PER_MESSAGE) {
+            if self.opened.elapsed() < FAULTS_END {
+                all.extend(self.run(jobs)?);
+            } else {
+                all.extend(
+                    jobs.iter()
+                        .map(|job| job.probes.iter().map(|_| Outcome::default()).collect()),
+                );
+            }
+        }
+        Ok(all)
+    }
+
     /// One outcome for each probe.
     pub fn probe(
         &mut self,
@@ -153,7 +178,7 @@ impl<'a> Lab<'a> {
             return Ok(Vec::new());
         };
         let request = serde_json::to_string(jobs).cannot("encode a request")?;
-        let started = std::time::Instant::now();
+        let started = Instant::now();
         let reply = worker.ask(&request, PATIENCE)?;
         let probes: usize = jobs.iter().map(|job| job.probes.len()).sum();
         tracing::debug!(jobs = jobs.len(), probes, elapsed = ?started.elapsed(), "the worker replied");

@@ -35,6 +35,7 @@ table! {
     django: "manage.py test", ["python", "django"], "unittest", with_django;
     vitest: "vitest", ["typescript", "vitest"], "vitest", |repo| lend(repo, "vitest");
     jest: "jest", ["javascript", "jest"], "jest", |repo| lend(repo, "jest");
+    #[ignore = "slow; run scripts/test -- --ignored"]
     ts_jest: "jest", ["typescript", "ts-jest"], "ts-jest", |repo| lend(repo, "jest");
     mocha: "mocha", ["javascript", "mocha"], "mocha", |repo| lend(repo, "mocha");
     node_test: "node:test", ["javascript", "node-test"], "node-test", nothing;

@@ -131,7 +131,7 @@ fn run<'p>(
             .collect()
     };
     Ok(lab
-        .run(&jobs)?
+        .run_while_in_time(&jobs)?
         .into_iter()
         .zip(usual)
         .map(compare)

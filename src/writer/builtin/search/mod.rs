@@ -1,6 +1,6 @@
 //! Explores inputs in generations, guided by the lines and comparisons that they reach.
 //!
-//! Budgets count probes and never time, so that one seed always gives the same cases.
+//! Budgets count probes, so that one seed gives the same cases unless the lab's time runs out.
 
 mod archive;
 mod case;
@@ -123,7 +123,7 @@ impl<'a> Search<'a> {
             let active = (0..self.progress.len())
                 .filter(|it| self.is_active(*it, wanted, &missing))
                 .collect_vec();
-            if active.is_empty() || self.tried.len() > budget {
+            if active.is_empty() || self.tried.len() > budget || !lab.has_time_to_search() {
                 break;
             }
             let share = (budget / 12 / active.len()).clamp(16, 120);
