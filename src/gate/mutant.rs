@@ -89,6 +89,7 @@ impl Gate<'_> {
                 missed_by_suite,
             ));
         }
+        let is_elsewhere = |mutant: &&Mutant| Some(&mutant.function) != admitted.function.as_ref();
         let gain = Gain::between(&target.coverage, &green.covered);
         if gain.reaches_function(&target.module) {
             let gained: Vec<_> = gain
@@ -100,8 +101,10 @@ impl Gate<'_> {
                     .iter()
                     .any(|function| function.qualified == mutant.function)
             };
-            let mutants = reached(target, &green.covered).filter(in_gained);
-            return Ok((catch_any(in_order(mutants, &gain))?, gain.in_words()));
+            let mut mutants = in_order(reached(target, &green.covered).filter(in_gained), &gain);
+            // A module's first test also gains in whatever runs on import, which it does not check.
+            mutants.sort_by_key(is_elsewhere);
+            return Ok((catch_any(mutants)?, gain.in_words()));
         }
         let mut mutants = in_order(reached(target, &green.covered), &gain);
         if mutants.is_empty() {
@@ -110,7 +113,7 @@ impl Gate<'_> {
                 format!("it runs no logic in {}", target.path()),
             );
         }
-        mutants.sort_by_key(|mutant| Some(&mutant.function) != admitted.function.as_ref());
+        mutants.sort_by_key(is_elsewhere);
         if let Some(what) = self.unchecked_documentation(target, admitted)? {
             return Ok((
                 catch_any(mutants)?,

@@ -475,3 +475,12 @@ fn an_issue_of_the_origin_is_a_spec() {
         .exits(2)
         .says("origin");
 }
+
+#[test]
+fn code_that_runs_on_import_does_not_use_up_the_mutants() {
+    let steps: String = (1..12).map(|n| format!("    n = n * {n} + 1\n")).collect();
+    let source = format!("{CALCULATOR}\n\ndef seed(n):\n{steps}    return n\n\n\nSEED = seed(1)\n");
+    let repo = Repo::new(&[("calculator.py", &source)]);
+    let session = repo.session(&calculator_model().args(&["--max-iterations", "1"]));
+    assert_eq!(outcomes(&session), ["kept"], "{session:#}");
+}
