@@ -11,6 +11,7 @@ mod guardrails;
 mod journal;
 mod languages;
 mod llm;
+mod pattern;
 mod project;
 mod publish;
 mod rank;

@@ -3,7 +3,7 @@
 use camino::{Utf8Path, Utf8PathBuf};
 use itertools::Itertools;
 
-use super::flags::{ProjectFlags, TapeFlags, WriterFlags, layer};
+use super::flags::{TapeFlags, WorkFlags, layer};
 use super::{Context, Exit, given_tests, print, print_json};
 use crate::error::{Context as _, Error, Result};
 use crate::gate::Boxes;
@@ -30,11 +30,9 @@ pub struct Args {
     #[arg(long, default_value = "spec", conflicts_with = "tests")]
     show: Sight,
     #[command(flatten)]
-    writer: WriterFlags,
+    flags: WorkFlags,
     #[command(flatten)]
     tapes: TapeFlags,
-    #[command(flatten)]
-    project: ProjectFlags,
 }
 
 pub fn run(context: &Context, args: &Args) -> Result<Exit> {
@@ -51,14 +49,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Exit> {
         (repo, buggy, fixed)
     };
     let journal = context.journal();
-    let settings = context.settings(
-        &repo,
-        layer(&args.writer)
-            .into_iter()
-            .chain(layer(&args.project))
-            .collect(),
-        &journal,
-    )?;
+    let settings = context.settings(&repo, layer(&args.flags), &journal)?;
     let audit = Audit {
         repo: &repo,
         buggy: &buggy,

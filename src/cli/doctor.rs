@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use serde_json::json;
 
-use super::flags::{ProjectFlags, WriterFlags, layer};
+use super::flags::{WorkFlags, layer};
 use super::session::writer_name;
 use super::{Context, Exit, print, print_json};
 use crate::error::{Error, Result};
@@ -26,22 +26,13 @@ const CONTAINER_ADVICE: &str = "tests run on this machine, not in a container. I
 #[derive(Debug, clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    writer: WriterFlags,
-    #[command(flatten)]
-    project: ProjectFlags,
+    flags: WorkFlags,
 }
 
 pub fn run(context: &Context, args: &Args) -> Result<Exit> {
     let (repo, journal) = (context.repo()?, context.journal());
     let head = repo.head()?;
-    let settings = context.settings(
-        &repo,
-        layer(&args.writer)
-            .into_iter()
-            .chain(layer(&args.project))
-            .collect(),
-        &journal,
-    )?;
+    let settings = context.settings(&repo, layer(&args.flags), &journal)?;
     let project = Project::detect(&repo, &head, &settings, &[])?;
     let packages = project
         .units

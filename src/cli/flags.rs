@@ -37,6 +37,17 @@ impl SessionFlags {
     }
 }
 
+// For a command that asks a writer and runs the project, and is no session.
+#[derive(Debug, Clone, Default, clap::Args, Serialize)]
+pub struct WorkFlags {
+    #[command(flatten)]
+    #[serde(flatten)]
+    writer: WriterFlags,
+    #[command(flatten)]
+    #[serde(flatten)]
+    project: ProjectFlags,
+}
+
 #[derive(Debug, Clone, Default, clap::Args, Serialize)]
 #[command(next_help_heading = "When to stop")]
 struct StopFlags {
@@ -62,7 +73,7 @@ struct StopFlags {
 
 #[derive(Debug, Clone, Default, clap::Args, Serialize)]
 #[command(next_help_heading = "The writer")]
-pub struct WriterFlags {
+struct WriterFlags {
     /// Who writes the tests [default: agent or model if one is set, else builtin]
     #[arg(long)]
     writer: Option<WriterKind>,

@@ -4,7 +4,7 @@ use camino::Utf8PathBuf;
 use itertools::Itertools;
 use serde_json::json;
 
-use super::flags::{ProjectFlags, TapeFlags, WriterFlags, layer};
+use super::flags::{TapeFlags, WorkFlags, layer};
 use super::{Context, Exit, apply, given_tests, print, print_json};
 use crate::error::{Error, Result};
 use crate::journal::Edit;
@@ -26,22 +26,16 @@ pub struct Args {
     #[arg(long, value_name = "N")]
     max_iterations: Option<u32>,
     #[command(flatten)]
-    writer: WriterFlags,
+    flags: WorkFlags,
     #[command(flatten)]
     tapes: TapeFlags,
-    #[command(flatten)]
-    project: ProjectFlags,
 }
 
 pub fn run(context: &Context, args: &Args) -> Result<Exit> {
     let (repo, journal) = (context.repo()?, context.journal());
     let head = repo.head()?;
-    let mut flags = layer(&args.writer);
-    flags.extend(
-        layer(&args.project)
-            .into_iter()
-            .chain(layer(&json!({"max_iterations": args.max_iterations}))),
-    );
+    let mut flags = layer(&args.flags);
+    flags.extend(layer(&json!({"max_iterations": args.max_iterations})));
     let settings = context.settings(&repo, flags, &journal)?;
     let branch = args.branch.clone().unwrap_or_else(|| {
         jiff::Timestamp::now()

@@ -17,7 +17,7 @@ pub struct Load<'a> {
     pub source: serde_json::Value,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default)]
 pub struct Api {
     /// Why the module did not load.

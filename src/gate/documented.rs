@@ -8,15 +8,14 @@ use regex::Regex;
 
 use super::{Admitted, Gate};
 use crate::error::Result;
+use crate::pattern::pattern;
 use crate::project::Target;
 use crate::testfile::TestFile;
 
-static VALUE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#""([^"\n]*)"|\B'([^'\n]*)'\B|\b(\d+(?:\.\d+)?)\b"#).expect("the pattern is valid")
-});
-static ERROR_NAME: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\b(?:[A-Z]\w*(?:Error|Exception)|Err[A-Z]\w*)\b").expect("the pattern is valid")
-});
+static VALUE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#""([^"\n]*)"|\B'([^'\n]*)'\B|\b(\d+(?:\.\d+)?)\b"#));
+static ERROR_NAME: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"\b(?:[A-Z]\w*(?:Error|Exception)|Err[A-Z]\w*)\b"));
 
 /// The numbers and the contents of the strings in some text.
 pub fn values_in(text: &str) -> BTreeSet<&str> {

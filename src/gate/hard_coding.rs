@@ -8,11 +8,11 @@ use regex::Regex;
 
 use super::documented::values_in;
 use crate::journal::{Refusal, RefusalKind};
+use crate::pattern::pattern;
 
 /// An innermost list or map with at least two items.
-static COLLECTION: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\[[^\[\]]*,[^\[\]]*\]|\{[^{}]*:[^{}]*,[^{}]*\}").expect("the pattern is valid")
-});
+static COLLECTION: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"\[[^\[\]]*,[^\[\]]*\]|\{[^{}]*:[^{}]*,[^{}]*\}"));
 
 /// One test: what it passes in, and its whole text.
 pub struct Example {

@@ -12,6 +12,7 @@ use super::{
 };
 use crate::coverage::FileCoverage;
 use crate::journal::{Red, RefusalKind};
+use crate::pattern::pattern;
 use crate::project::Target;
 use crate::runner::RunRequest;
 use crate::source::{Mutant, MutantKind};
@@ -19,8 +20,7 @@ use crate::source::{Mutant, MutantKind};
 /// A mutant that loops for ever costs this long at least.
 const MIN_MUTANT_LIMIT: Duration = Duration::from_secs(5);
 
-static NOTHING: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\b(None|undefined|null)\b").expect("the pattern is valid"));
+static NOTHING: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b(None|undefined|null)\b"));
 
 /// What is known of a green test when its proof begins.
 pub struct Grounds<'a> {

@@ -9,13 +9,12 @@ use similar::{ChangeTag, TextDiff};
 
 use super::documented::values_in;
 use crate::journal::{Refusal, RefusalKind};
+use crate::pattern::pattern;
 
 /// Values that honest code compares with all the time.
 const COMMON_VALUES: [&str; 6] = ["", " ", "0", "1", "2", "0.0"];
 
-static EQUALITY: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"==|\.equals\(|\bcase\b|\bin [\[({]").expect("the pattern is valid")
-});
+static EQUALITY: LazyLock<Regex> = LazyLock::new(|| pattern(r"==|\.equals\(|\bcase\b|\bin [\[({]"));
 
 /// The lines that a change adds, with their new numbers, and how many it removes.
 pub struct LineChanges<'a> {

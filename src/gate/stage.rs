@@ -167,13 +167,12 @@ impl Gate<'_> {
 
     /// Runs the project's formatter over the test file, unless it would touch lines that were there.
     pub fn format(&self, target: &Target, mut staged: Staged) -> Result<Staged> {
-        let runner = self.project.units[target.unit].runner();
         let old = self.committed_text(&staged.id.file)?.unwrap_or_default();
         if let Some(edit) = staged
             .edits
             .iter_mut()
             .find(|edit| edit.path == staged.id.file)
-            && let Some(formatted) = runner.format(&self.project.tree, &edit.path, &edit.text)?
+            && let Some(formatted) = self.project.format(target.unit, edit)?
             && lines_removed(&old, &formatted) <= lines_removed(&old, &edit.text)
         {
             edit.text = formatted;

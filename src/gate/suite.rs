@@ -2,6 +2,9 @@
 
 use std::collections::BTreeSet;
 use std::slice;
+use std::time::Duration;
+
+use camino::Utf8Path;
 
 use super::stability::failure_of;
 use super::{Gate, Proven, Staged, Verdict, headline, refuse};
@@ -12,6 +15,8 @@ use crate::project::{Baseline, SuiteRecord, Target};
 use crate::runner::{Problem, Run, RunRequest, Selection};
 use crate::settings::SuitePolicy;
 use crate::testfile::TestFile;
+
+const SHORT_SUITE: Duration = Duration::from_secs(10);
 
 /// A proven test, in a tree whose suite is green.
 pub struct Sealed {
@@ -69,11 +74,21 @@ impl Gate<'_> {
                 Selection::Suite
             };
             let record = &mut suites[unit];
-            let request = RunRequest {
+            let mut request = RunRequest {
                 coverage: measure,
+                warm: !measure && self.may_start_warm(unit),
                 ..RunRequest::new(selection, record.suite_limit())
             };
             let mut run = self.run_suite(unit, &proven.staged.edits, &request)?;
+            let is_upset = |run: &Run| {
+                check_ran(record, run).is_err() || !broken(record, &request, run).is_empty()
+            };
+            // Where it fails without the new test too, the run says nothing of that test.
+            if request.warm && is_upset(&run) && is_upset(&self.run_suite(unit, &[], &request)?) {
+                check_no_new_failure(record, &run, &proven.staged.id)?;
+                (record.needs_cold_start, request.warm) = (true, false);
+                run = self.run_suite(unit, &proven.staged.edits, &request)?;
+            }
             if let Red::Fix { replaced, .. } = &mut proven.red {
                 let removed = self.remove_contradicted(
                     target,
@@ -111,6 +126,15 @@ impl Gate<'_> {
             cases,
             seconds,
         })
+    }
+
+    /// Loading the framework is much of a short suite's time. The baseline and the last run start cold.
+    fn may_start_warm(&self, unit: usize) -> bool {
+        let record = &self.baseline.suites[unit];
+        let runner = self.project.units[unit].runner();
+        record.elapsed < SHORT_SUITE
+            && !record.needs_cold_start
+            && runner.interpreter(&self.project.tree).is_some()
     }
 
     /// The whole suite at the worktree's commit: its coverage, and the tests that no longer pass.
@@ -162,7 +186,7 @@ impl Gate<'_> {
             .project
             .tree
             .shell(script)
-            .timeout(std::time::Duration::from_secs(settings.suite_timeout));
+            .timeout(Duration::from_secs(settings.suite_timeout));
         let output = self
             .project
             .timings
@@ -273,6 +297,22 @@ fn check_ran(record: &SuiteRecord, run: &Run) -> Verdict<()> {
     Ok(())
 }
 
+fn is_new(record: &SuiteRecord, file: &Utf8Path, id: &TestId) -> bool {
+    id.file == file && !record.passing.contains(id) && !record.unreliable.contains(id)
+}
+
+fn check_no_new_failure(record: &SuiteRecord, run: &Run, id: &TestId) -> Verdict<()> {
+    let failing = SuiteRecord::of(run).unreliable;
+    let Some(failed) = failing.iter().find(|other| is_new(record, &id.file, other)) else {
+        return Ok(());
+    };
+    let message = headline(failure_of(run, failed));
+    refuse(
+        RefusalKind::Flaky,
+        format!("it passes alone, and fails in the suite: {message}"),
+    )
+}
+
 /// The project's ordinary command must collect the test, and it must pass there too.
 fn check_new_test(
     record: &SuiteRecord,
@@ -280,22 +320,17 @@ fn check_new_test(
     run: &Run,
     id: &TestId,
 ) -> Verdict<()> {
+    check_no_new_failure(record, run, id)?;
     let now = SuiteRecord::of(run);
-    let is_new = |other: &&TestId| {
-        other.file == id.file
-            && !record.passing.contains(other)
-            && !record.unreliable.contains(other)
-    };
-    if let Some(failed) = now.unreliable.iter().find(is_new) {
-        let message = headline(failure_of(run, failed));
-        return refuse(
-            RefusalKind::Flaky,
-            format!("it passes alone, and fails in the suite: {message}"),
-        );
-    }
     // A table's title may be a template, which the suite reports filled in.
     let more_passed = matches!(request.selection, Selection::Suite) && now.cases > record.cases;
-    if now.passing.contains(id) || now.passing.iter().any(|other| is_new(&other)) || more_passed {
+    if now.passing.contains(id)
+        || now
+            .passing
+            .iter()
+            .any(|other| is_new(record, &id.file, other))
+        || more_passed
+    {
         return Ok(());
     }
     refuse(

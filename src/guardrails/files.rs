@@ -10,6 +10,7 @@ use similar::{DiffOp, TextDiff};
 use super::{Breach, FileChange, Parsed};
 use crate::journal::RefusalKind;
 use crate::languages;
+use crate::pattern::pattern;
 
 /// Configuration that belongs to no one language.
 const CONFIGURATION: &[&str] = &[
@@ -46,15 +47,12 @@ static CONFIGURATION_FILES: LazyLock<GlobSet> = LazyLock::new(|| {
 static EXCLUSION: LazyLock<Regex> = LazyLock::new(|| {
     let comment = r"(#|//|/\*)\s*(pragma[: ]\s*no ?(cover|branch)|(istanbul|[cv]8) ignore|node:coverage (ignore|disable)|(LCOV|GRCOV)_EXCL|coverage[:-]ignore)";
     let attribute = r"#!?\[.*(coverage\(off\)|no_coverage|tarpaulin_include)|@\w*Generated\w*";
-    Regex::new(&format!("(?i:{comment}).*|({attribute}).*"))
-        .expect("a compiled-in pattern is valid")
+    pattern(&format!("(?i:{comment}).*|({attribute}).*"))
 });
 
 /// Settings of coverage tools that leave code out.
-static OMISSION: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\b(omit|exclude_lines|exclude_also|coveragePathIgnorePatterns)\b")
-        .expect("a compiled-in pattern is valid")
-});
+static OMISSION: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"\b(omit|exclude_lines|exclude_also|coveragePathIgnorePatterns)\b"));
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -158,7 +156,7 @@ fn leaves_repository(path: &Utf8Path) -> bool {
 
 fn new_hook<'a>(path: &Utf8Path, old: &str, new: &'a str) -> Option<&'a str> {
     let hooks = (languages::of(path)?.tests.hooks)(path)?;
-    let hooks = Regex::new(hooks).expect("a compiled-in pattern is valid");
+    let hooks = pattern(hooks);
     let mut found = hooks.find_iter(new).map(|it| it.as_str());
     found.find(|hook| new.matches(hook).count() > old.matches(hook).count())
 }

@@ -21,6 +21,8 @@ pub struct SuiteRecord {
     /// Passed cases, counting each row of a table.
     pub cases: usize,
     pub elapsed: Duration,
+    /// It fails when it starts from a warm process.
+    pub needs_cold_start: bool,
 }
 
 impl SuiteRecord {

@@ -8,6 +8,7 @@ mod specs;
 mod target;
 mod timings;
 
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use camino::Utf8Path;
@@ -56,6 +57,9 @@ impl Unit {
     }
 }
 
+/// A file, and what the formatter made of it.
+type Formatted = (Edit, Option<String>);
+
 pub struct Project {
     pub tree: Worktree,
     pub units: Vec<Unit>,
@@ -63,6 +67,8 @@ pub struct Project {
     pub timings: Timings,
     /// Edits that count as committed: a worker looks ahead of a commit whose suite still runs.
     pub assumed: Vec<Edit>,
+    /// The formatter's last answer. Replicas share it, as one formats what the main worktree commits.
+    formatted: Arc<Mutex<Option<Formatted>>>,
 }
 
 impl Project {
@@ -98,6 +104,7 @@ impl Project {
         let mut tree = Worktree::create(self.tree.repo(), self.tree.commit(), &self.settings)?;
         tree.set_worker(number);
         let mut replica = Self::open_in(tree, &self.settings, scope, &Journal::in_memory())?;
+        replica.formatted = Arc::clone(&self.formatted);
         let labels = |project: &Self| project.units.iter().map(Unit::label).collect_vec();
         replica
             .units
@@ -169,6 +176,7 @@ impl Project {
             settings: settings.clone(),
             timings: Timings::default(),
             assumed: vec![],
+            formatted: Arc::default(),
         };
         project.keep_units_in(scope);
         if settings.coverage_command.is_some() {
@@ -256,6 +264,25 @@ impl Project {
             .filter(|old| edits.iter().all(|edit| edit.path != old.path));
         kept.chain(edits)
             .try_for_each(|edit| self.tree.write(&edit.path, &edit.text))
+    }
+
+    /// The file's text as the project's own formatter would write it; `None` if it has none.
+    pub fn format(&self, unit: usize, file: &Edit) -> Result<Option<String>> {
+        let mut last = self
+            .formatted
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, text)) = last.as_ref().filter(|(asked, _)| asked == file) {
+            return Ok(text.clone());
+        }
+        let format = || {
+            self.units[unit]
+                .runner()
+                .format(&self.tree, &file.path, &file.text)
+        };
+        let text = self.timings.time("formatter", format)?;
+        *last = Some((file.clone(), text.clone()));
+        Ok(text)
     }
 
     /// Runs tests in the worktree as it is, and books the time under `activity`.

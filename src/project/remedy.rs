@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 
+use crate::pattern::pattern;
 use crate::runner::{Problem, Run, Status};
 use crate::workspace::Worktree;
 
@@ -14,10 +15,6 @@ pub struct Remedy {
     pub advice: String,
     /// The suite wants a service, a variable or a file that a setting can supply.
     pub wants_setting: bool,
-}
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("the pattern is valid")
 }
 
 static SERVICE: LazyLock<Regex> = LazyLock::new(|| {

@@ -9,6 +9,7 @@ use regex::Regex;
 use super::RankInput;
 use crate::error::{Error, Result};
 use crate::languages;
+use crate::pattern::pattern;
 use crate::source::Module;
 use crate::workspace::text;
 
@@ -40,28 +41,24 @@ static NAMES: LazyLock<[(&str, Regex); 3]> = LazyLock::new(|| {
         ("a migration", r"/(migrations?|migrate|alembic/versions)/(V?\d|[0-9a-f]{12}_|env\.py)[^/]*$"),
         (CONFIG, r"(\.(config|conf)\.[cm]?[jt]s|/\.[^/]+|/(?i:gulpfile|gruntfile|noxfile|fabfile)\.\w+|^/(setup|manage|versioneer)\.py|^/build\.rs)$"),
     ]
-    .map(|(reason, pattern)| (reason, regex(pattern)))
+    .map(|(reason, source)| (reason, pattern(source)))
 });
 
 /// Names of files that are configuration unless their functions decide something.
 static CONFIG_NAME: LazyLock<Regex> = LazyLock::new(|| {
-    regex(r"(?i)(^|[/_.-])(config|configuration|conf|settings|setup|manage|wsgi|asgi)(\.\w+$|/)")
+    pattern(r"(?i)(^|[/_.-])(config|configuration|conf|settings|setup|manage|wsgi|asgi)(\.\w+$|/)")
 });
 
 static TEST_NAME: LazyLock<Regex> = LazyLock::new(|| {
-    regex(r"(^|/)(tests?|specs?|__tests__)/|(^|/)test_[^/]*$|([._-](test|spec)|Tests?)\.\w+$")
+    pattern(r"(^|/)(tests?|specs?|__tests__)/|(^|/)test_[^/]*$|([._-](test|spec)|Tests?)\.\w+$")
 });
 
 /// A comment that a generator leaves. Prose about generating does not open a line with the word.
 static GENERATED_MARK: LazyLock<Regex> = LazyLock::new(|| {
-    regex(
+    pattern(
         r#"(?im)^\s*(#|//|/?\*|""")[\s*!/]*(.*(@generated|do not edit|don't edit)|((this )?(file|code|module) (is |was |has been )?)?((auto-?|automatically )generated|generated (by|automatically))\b)"#,
     )
 });
-
-fn regex(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("the compiled-in patterns are valid")
-}
 
 /// The repository's own word on its paths.
 pub struct Rules {

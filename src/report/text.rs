@@ -5,12 +5,10 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 
+use crate::pattern::pattern;
+
 const LONGEST_LINE: usize = 600;
 const LONGEST_BLOCK: usize = 10_000;
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("the compiled-in pattern is valid")
-}
 
 static ESCAPE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(\x07|\x1b\\))"));

@@ -4,11 +4,12 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::pattern::pattern;
+
 const MAX_DETAIL_BYTES: usize = 8 * 1024;
 
 static POINT: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^(not )?ok(?: \d+)?(?: -)?(?: ([^\t]*?))??(?:\s+#\s*((?i:skip|todo)).*)?$")
-        .expect("the pattern is valid")
+    pattern(r"^(not )?ok(?: \d+)?(?: -)?(?: ([^\t]*?))??(?:\s+#\s*((?i:skip|todo)).*)?$")
 });
 
 #[derive(Debug, Default, PartialEq, Eq)]

@@ -22,7 +22,7 @@ impl Work<'_> {
         let (session, path) = (&mut *self.session, self.target.path());
         let (proven, journal) = (sealed.proven(), session.journal.clone());
         let (repo, parent) = (
-            session.project.tree.repo().clone(),
+            session.project.tree.repo(),
             session.project.tree.commit().to_owned(),
         );
         let edits = &proven.staged().edits;

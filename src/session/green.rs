@@ -3,16 +3,16 @@
 use itertools::Itertools;
 
 use super::message::inert;
-use crate::error::{Error, Result};
+use super::writers::new_implementer;
+use crate::error::Result;
 use crate::gate::{Frozen, Gate, decided, headline};
 use crate::journal::{Edit, Journal, PROOF_TRAILER, Refusal, RepoPath};
 use crate::languages;
-use crate::llm::{Client, Tapes};
+use crate::llm::Tapes;
 use crate::project::{Baseline, Project, no_runner};
-use crate::settings::{Settings, WriterKind};
-use crate::workspace::{Repo, interrupt};
-use crate::writer::agent::Agent;
-use crate::writer::{Assignment, Implementer, Prompts};
+use crate::settings::Settings;
+use crate::workspace::Repo;
+use crate::writer::{Assignment, Prompts};
 
 /// Tries when `max_iterations` sets no limit.
 const MOST_TRIES: u32 = 50;
@@ -36,7 +36,7 @@ pub fn green(
     journal: &Journal,
     tapes: Tapes,
 ) -> Result<Greened> {
-    let implementer = implementer(Prompts::load(repo, base)?, settings, journal, tapes)?;
+    let implementer = new_implementer(repo, base, settings, journal, tapes)?;
     let prompts = Prompts::load(repo, base)?;
     let paths = tests.iter().map(|test| test.path.clone()).collect_vec();
     let project = Project::open(repo, base, settings, &paths, journal)?;
@@ -123,32 +123,4 @@ pub fn green(
     }
     result.refusals = refused.into_iter().map(|(_, refusal)| refusal).collect();
     Ok(result)
-}
-
-fn implementer(
-    prompts: Prompts,
-    settings: &Settings,
-    journal: &Journal,
-    tapes: Tapes,
-) -> Result<Box<dyn Implementer>> {
-    match settings.writer_kind() {
-        WriterKind::Model => {
-            let client = Client::new(settings, journal.clone(), tapes, interrupt::check)?;
-            client.check_reachable()?;
-            Ok(Box::new(client))
-        }
-        WriterKind::Agent => {
-            let command = settings.agent_command.as_deref().unwrap_or_default();
-            Ok(Box::new(Agent::new(
-                command,
-                prompts,
-                journal.clone(),
-                None,
-            )))
-        }
-        WriterKind::Builtin => Err(
-            Error::writer("writing source needs a model, and none is set")
-                .hint(super::start::MODEL_HINT),
-        ),
-    }
 }

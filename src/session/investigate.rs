@@ -10,7 +10,7 @@ use crate::journal::{
 use crate::settings::FixPolicy;
 use crate::source::Function;
 use crate::workspace::text::unified_diff;
-use crate::writer::{Claim, Patch, Witness};
+use crate::writer::{Claim, Offer, Patch, Witness};
 
 /// More than this about one function is noise.
 const FINDINGS_PER_FUNCTION: usize = 3;
@@ -39,6 +39,8 @@ enum Repair {
     Proven(Box<Sealed>),
     /// Why not, and the writer's suggestion if it made one.
     Failed(String, Option<String>),
+    /// Why the writer of the patch holds the code to be right.
+    Disputed(String),
 }
 
 impl Work<'_> {
@@ -184,6 +186,12 @@ impl Work<'_> {
                     self.forget_trials()
                 }
             },
+            Repair::Disputed(why) => self.ask(
+                *id,
+                admitted,
+                failure,
+                &format!("the spec may be at fault: {why}"),
+            ),
             Repair::Failed(why, suggestion) if certain => {
                 self.report_bug(&case, !witnesses.is_empty(), &why, suggestion)
             }
@@ -205,11 +213,14 @@ impl Work<'_> {
         }
         let mut refused: Vec<(Patch, Refusal)> = vec![];
         for attempt in 1..=TRIES {
-            let Some(patch) = self.with_writer(attempt, |writer, brief| {
+            let offer = self.with_writer(attempt, |writer, brief| {
                 writer.patch(brief, &case.claim(), &refused)
-            })?
-            else {
-                break;
+            })?;
+            let patch = match offer {
+                Offer::Patch(patch) => patch,
+                Offer::Dispute(why) => return Ok(Repair::Disputed(headline(&why))),
+                Offer::Nothing(Some(why)) => return Ok(Repair::Failed(headline(&why), None)),
+                Offer::Nothing(None) => break,
             };
             if patch.suggestion_only || witnesses.is_empty() {
                 let diffs = patch

@@ -7,13 +7,15 @@ use regex::Regex;
 
 use crate::gate::{Admitted, Proven};
 use crate::journal::{Citation, Oracle, PROOF_TRAILER, Red};
+use crate::pattern::pattern;
 
 const WIDTH: usize = 72;
 
 /// What a forge would act on: references that close issues, mentions, and orders to skip CI.
 static ACTIVE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i)(\B@)(\w)|((?:clos|fix|resolv|implement)\w*:? +)(\S*#\d|https?://|issue\b)|(\[)((?:skip|no|ci|actions)[ -]\w+\])")
-        .expect("the pattern is valid")
+    pattern(
+        r"(?i)(\B@)(\w)|((?:clos|fix|resolv|implement)\w*:? +)(\S*#\d|https?://|issue\b)|(\[)((?:skip|no|ci|actions)[ -]\w+\])",
+    )
 });
 
 pub fn commit_message(admitted: &Admitted, proven: &Proven) -> String {

@@ -16,13 +16,14 @@ mod start;
 mod stop;
 mod work;
 mod workers;
+mod writers;
 
 use std::collections::BTreeMap;
 
 pub use audit::Audit;
 pub use green::green;
 pub use scope::{Scope, Shard};
-pub use start::new_writer;
+pub use writers::new_writer;
 
 use self::stop::Ending;
 use self::work::Work;

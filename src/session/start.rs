@@ -3,62 +3,21 @@
 use itertools::Itertools;
 
 use super::recall::Recalled;
+use super::writers::{MODEL_HINT, new_writer};
 use super::{Plan, Session};
 use crate::error::{Error, Result};
 use crate::gate::decided;
 use crate::journal::{self, Event, Journal, Ranking, SkippedFile};
 use crate::languages;
-use crate::llm::{Client, Tapes};
 use crate::project::{Project, Specs, Unit};
 use crate::rank::{RankInput, rank};
-use crate::settings::{Settings, SuitePolicy, WriterKind};
-use crate::workspace::{Repo, interrupt};
-use crate::writer::agent::Agent;
+use crate::settings::{SuitePolicy, WriterKind};
+use crate::writer::Writer;
 use crate::writer::builtin::Builtin;
-use crate::writer::model::ModelWriter;
-use crate::writer::{ExamplesFirst, Prompts, Writer};
 
 const SLOW_SUITE_SECONDS: f64 = 60.0;
 /// A trial, a mutant or two, and the reruns.
 const RUNS_PER_TEST: f64 = 5.0;
-pub const MODEL_HINT: &str =
-    "pass --model NAME, with OPENAI_API_KEY or --base-url URL, or --agent-command CMD";
-
-/// The writer that the settings choose. An endpoint that cannot be reached fails here, before any slow work.
-pub fn new_writer(
-    repo: &Repo,
-    commit: &str,
-    settings: &Settings,
-    journal: &Journal,
-    tapes: Tapes,
-) -> Result<Box<dyn Writer>> {
-    Ok(match settings.writer_kind() {
-        WriterKind::Builtin => Box::new(Builtin::default()),
-        WriterKind::Model => {
-            let client = Client::new(settings, journal.clone(), tapes, interrupt::check)?;
-            client.check_reachable()?;
-            Box::new(ExamplesFirst::new(ModelWriter::new(
-                client,
-                Prompts::load(repo, commit)?,
-                settings,
-            )))
-        }
-        WriterKind::Agent => {
-            let command = settings.agent_command.as_deref().unwrap_or_default();
-            let agent = Agent::new(
-                command,
-                Prompts::load(repo, commit)?,
-                journal.clone(),
-                tapes.session,
-            );
-            Box::new(ExamplesFirst::new(ModelWriter::new(
-                agent,
-                Prompts::load(repo, commit)?,
-                settings,
-            )))
-        }
-    })
-}
 
 impl Session {
     pub(super) fn start(plan: &Plan) -> Result<(Self, Box<dyn Writer>)> {

@@ -9,9 +9,6 @@ use crate::error::{Context, ErrorKind, Result};
 use crate::journal::RepoPath;
 use crate::project::Project;
 
-/// Beyond this, suites that start their own workers slow each other down.
-const MOST_BY_DEFAULT: usize = 4;
-
 #[derive(Default)]
 pub struct Workers {
     /// Made on first need. The threads last, since a warm runner dies with the thread that started it.
@@ -120,9 +117,7 @@ fn jobs(main: &Project, unit: usize) -> usize {
         && main.units[unit].runner().interpreter(&main.tree).is_some();
     match settings.jobs {
         _ if shares_a_service => 1,
-        0 if is_cheap && main.tree.has_own_network() => std::thread::available_parallelism()
-            .map_or(1, usize::from)
-            .min(MOST_BY_DEFAULT),
+        0 if is_cheap && main.tree.has_own_network() => settings.parallel_jobs(),
         0 => 1,
         jobs => jobs,
     }

@@ -81,6 +81,18 @@ impl Default for Settings {
 }
 
 impl Settings {
+    /// `jobs`, or by default one for each core.
+    pub fn parallel_jobs(&self) -> usize {
+        /// Beyond this, suites that start their own workers slow each other down.
+        const MOST_BY_DEFAULT: usize = 4;
+        match self.jobs {
+            0 => std::thread::available_parallelism()
+                .map_or(1, usize::from)
+                .min(MOST_BY_DEFAULT),
+            jobs => jobs,
+        }
+    }
+
     pub fn writer_kind(&self) -> WriterKind {
         match (self.writer, &self.agent_command, &self.model) {
             (Some(kind), ..) => kind,

@@ -12,6 +12,8 @@ use super::{Module, Mutant, MutantKind, Queries, Site, ancestors, lines};
 
 /// The function that alters a value within its type, where the type is known only at run time.
 pub const HELPER: &str = "tw_altered";
+/// How people are shown a value that went through it.
+const ALTERED: &str = "<another value>";
 
 /// How a language's code is broken.
 pub struct Mutation {
@@ -119,9 +121,14 @@ impl Module {
             .saturating_sub(replacement.matches('\n').count());
         replacement.push_str(&"\n".repeat(lost_lines));
         let tail = lines::after(&self.text, bytes.end);
+        let shown = if replacement.contains(HELPER) {
+            ALTERED
+        } else {
+            &replacement
+        };
         let (before, after) = (
             format!("{head}{}{tail}", site.text()),
-            format!("{head}{replacement}{tail}"),
+            format!("{head}{shown}{tail}"),
         );
         // In a string of several lines, the change is not on the first.
         let (offset, (before, after)) = (before.lines().zip(after.lines()))

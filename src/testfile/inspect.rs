@@ -10,11 +10,13 @@ use super::outline::Chain;
 use super::tokens::{Kind, unquoted};
 use super::{Import, Role, Span, Subject, Test, TestFile, encloses, isolate};
 use crate::journal::{Refusal, RefusalKind};
+use crate::pattern::pattern;
 
 /// The names of helpers that are likely to assert.
 static ASSERTING: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new("(?i)assert|check|verif|expect.|should|ensure|must|require.|compare|snapshot|golden|round_?trip|^_?(run_?|do_?)?test")
-        .expect("a compiled-in pattern is valid")
+    pattern(
+        "(?i)assert|check|verif|expect.|should|ensure|must|require.|compare|snapshot|golden|round_?trip|^_?(run_?|do_?)?test",
+    )
 });
 
 struct Inspection<'a> {

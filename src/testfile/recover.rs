@@ -4,11 +4,11 @@
 //! that does not parse alone has its body blanked out, byte for byte, before the file is parsed again.
 
 use camino::Utf8Path;
-use regex::Regex;
 use tree_sitter::{Parser, Tree};
 
 use super::layout::indentation;
 use super::{Span, TestSyntax};
+use crate::pattern::pattern;
 
 /// The tree, and the bodies that were blanked out.
 pub fn parse(syntax: &TestSyntax, path: &Utf8Path, text: &str) -> Option<(Tree, Vec<Span>)> {
@@ -53,7 +53,7 @@ fn blanked(body: &[u8], closing: &str) -> Vec<u8> {
 
 /// The start of each line that opens a test, and the lines that belong to it.
 fn tests_by_indentation(syntax: &TestSyntax, text: &str) -> Vec<(usize, Span)> {
-    let opening = Regex::new(syntax.test_opening).expect("a compiled-in pattern is valid");
+    let opening = pattern(syntax.test_opening);
     let mut tests = Vec::new();
     let mut open: Option<(usize, usize, Span)> = None;
     let mut at = 0;

@@ -10,6 +10,30 @@ use crate::journal::{Edit, RepoPath};
 /// A signing program that waits for a passphrase must not hold an unattended session for ever.
 const SIGNING_LIMIT: Duration = Duration::from_secs(120);
 
+/// What the user's git settings say about a commit.
+#[derive(Debug, Clone)]
+pub(super) struct Committer {
+    nameless_roles: Vec<&'static str>,
+    signs: bool,
+}
+
+impl Committer {
+    fn of(repo: &Repo) -> Self {
+        let is_nameless = |role: &&str| {
+            repo.git_output(&["var", &format!("GIT_{role}_IDENT")])
+                .is_err()
+        };
+        let signing = repo.git_output(&["config", "--type=bool", "commit.gpgSign"]);
+        Self {
+            nameless_roles: ["AUTHOR", "COMMITTER"]
+                .into_iter()
+                .filter(is_nameless)
+                .collect(),
+            signs: signing.is_ok_and(|value| value == "true"),
+        }
+    }
+}
+
 impl Repo {
     /// Makes `dir` a repository of tw-loop's own, whose one commit holds what is in it.
     pub fn create(dir: &camino::Utf8Path, message: &str) -> Result<Self> {
@@ -96,7 +120,7 @@ impl Repo {
         let (mode, bytes, filters) = match old {
             None => ("100644".into(), edit.text.clone().into(), &*as_path),
             Some(old) => {
-                let stored = self.git_bytes(&["cat-file", "blob", &old.object])?;
+                let stored = self.blob(&old.object)?;
                 let on_disk = self.git_bytes(&["cat-file", "--filters", &as_path, &old.object])?;
                 // A file that was stored as it is must not have all its line ends converted now.
                 let filters = if stored == on_disk {
@@ -123,22 +147,21 @@ impl Repo {
     pub fn commit_tree(&self, tree: &str, parents: &[&str], message: &str) -> Result<String> {
         let message = format!("{}\n", message.trim_end().replace('\0', ""));
         let mut git = self.git().stdin(message).timeout(SIGNING_LIMIT);
-        for role in ["AUTHOR", "COMMITTER"] {
-            let identity = self.git_output(&["var", &format!("GIT_{role}_IDENT")]);
-            if identity.is_err() {
-                git = git
-                    .env(format!("GIT_{role}_NAME"), "tw-loop")
-                    .env(format!("GIT_{role}_EMAIL"), "tw-loop@localhost");
-            }
+        let Committer {
+            nameless_roles,
+            signs,
+        } = self.committer.get_or_init(|| Committer::of(self));
+        for role in nameless_roles {
+            git = git
+                .env(format!("GIT_{role}_NAME"), "tw-loop")
+                .env(format!("GIT_{role}_EMAIL"), "tw-loop@localhost");
         }
-        let signing = self.git_output(&["config", "--type=bool", "commit.gpgSign"]);
-        let signs = signing.is_ok_and(|value| value == "true");
         let mut args = vec!["commit-tree", tree];
         args.extend(parents.iter().flat_map(|parent| ["-p", parent]));
         args.extend(signs.then_some("-S"));
         match run_git(git, &args) {
             Ok(commit) => Ok(commit.trim().to_owned()),
-            Err(error) if signs && error.hint.is_none() => Err(error
+            Err(error) if *signs && error.hint.is_none() => Err(error
                 .hint("commit.gpgSign is set: unlock the signing key, then run `tw-loop resume`")),
             Err(error) => Err(error),
         }

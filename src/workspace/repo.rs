@@ -1,9 +1,11 @@
 //! The user's repository. Its checkout, index and branches are never changed.
 
 use std::ops::RangeInclusive;
+use std::sync::OnceLock;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
+use super::commit::Committer;
 use super::{Command, Exit, Output, files, text};
 use crate::error::{Error, Result};
 use crate::journal::RepoPath;
@@ -18,6 +20,7 @@ pub struct Repo {
     pub git_dir: Utf8PathBuf,
     /// Where the user stands, relative to the root.
     pub prefix: RepoPath,
+    pub(super) committer: OnceLock<Committer>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -78,6 +81,7 @@ impl Repo {
             root: root.into(),
             git_dir: git_dir.canonicalize_utf8().unwrap_or(git_dir),
             prefix: prefix.trim_end_matches('/').into(),
+            committer: OnceLock::new(),
         })
     }
 
@@ -168,12 +172,26 @@ impl Repo {
 
     /// A file's clean text at a commit.
     pub fn read(&self, commit: &str, path: &Utf8Path) -> Result<Option<String>> {
-        match self.git_bytes(&["cat-file", "blob", &format!("{commit}:{path}")]) {
+        match self.blob(&format!("{commit}:{path}")) {
             Ok(bytes) => Ok(Some(text::decode(&bytes))),
             Err(error) => match self.entry(commit, path)? {
                 Some(entry) if entry.is_file() => Err(error),
                 _ => Ok(None),
             },
+        }
+    }
+
+    /// libgit2 saves a process, where it can read the repository and the object is at hand.
+    pub(super) fn blob(&self, name: &str) -> Result<Vec<u8>> {
+        let in_process = || -> Result<_, git2::Error> {
+            let git = git2::Repository::open_bare(&self.git_dir)?;
+            let blob = git.revparse_single(name)?.peel_to_blob()?;
+            Ok(blob.content().to_vec())
+        };
+        // A name such as HEAD means something else in a linked worktree.
+        match is_object_id(name.split(':').next().unwrap_or(name)).then(in_process) {
+            Some(Ok(bytes)) => Ok(bytes),
+            _ => self.git_bytes(&["cat-file", "blob", name]),
         }
     }
 
@@ -205,8 +223,7 @@ impl Repo {
             let mut fields = header.split(' ');
             let commit = fields.next()?;
             let line = fields.nth(1)?.parse().ok()?;
-            let is_id = commit.len() >= 40 && commit.bytes().all(|c| c.is_ascii_hexdigit());
-            is_id.then(|| LineOrigin {
+            is_object_id(commit).then(|| LineOrigin {
                 line,
                 commit: commit.into(),
             })
@@ -222,6 +239,10 @@ impl Repo {
             _ => Err(git_failure(&args, &output)),
         }
     }
+}
+
+pub(super) fn is_object_id(text: &str) -> bool {
+    text.len() >= 40 && text.bytes().all(|c| c.is_ascii_hexdigit())
 }
 
 fn git_in(dir: &Utf8Path) -> Command {

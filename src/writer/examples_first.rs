@@ -1,7 +1,7 @@
 //! Spends no tokens on what needs no model: documented examples come first, by rule.
 
 use super::builtin::Builtin;
-use super::{Brief, Claim, Patch, Proposal, Sight, Witness, Writer};
+use super::{Brief, Claim, Offer, Patch, Proposal, Sight, Witness, Writer};
 use crate::error::Result;
 use crate::journal::{Candidate, Refusal};
 
@@ -75,7 +75,7 @@ impl<W: Writer> Writer for ExamplesFirst<W> {
         brief: &Brief,
         claim: &Claim,
         refused: &[(Patch, Refusal)],
-    ) -> Result<Option<Patch>> {
+    ) -> Result<Offer> {
         self.then.patch(brief, claim, refused)
     }
 }

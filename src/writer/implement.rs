@@ -13,6 +13,7 @@ use crate::error::Result;
 use crate::journal::{Edit, Refusal, RepoPath};
 use crate::languages::Language;
 use crate::llm::{Client, Prompt, Reply, code_blocks};
+use crate::pattern::pattern;
 use crate::settings::Settings;
 use crate::source::Module;
 use crate::workspace::Worktree;
@@ -20,10 +21,11 @@ use crate::workspace::text::unified_diff;
 
 const LISTED_FILES: usize = 200;
 
-static PATH: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"[\w./-]*\w\.[a-z]{1,4}\b").expect("the pattern is valid"));
+static PATH: LazyLock<Regex> = LazyLock::new(|| pattern(r"[\w./-]*\w\.[a-z]{1,4}\b"));
 static MISSING_MODULE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"No module named '([\w.]+)'|(?:find|load|resolve) (?:module|url|import) ['\x22]?(\.[\w./-]+)").expect("the pattern is valid")
+    pattern(
+        r"No module named '([\w.]+)'|(?:find|load|resolve) (?:module|url|import) ['\x22]?(\.[\w./-]+)",
+    )
 });
 
 /// Red tests, and what was tried for them.

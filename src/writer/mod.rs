@@ -96,6 +96,16 @@ pub enum Witness {
     None,
 }
 
+/// What a writer answers when it is asked for a patch.
+#[derive(Debug)]
+pub enum Offer {
+    Patch(Patch),
+    /// It has none, and may say why.
+    Nothing(Option<String>),
+    /// It holds that the spec contradicts itself, or does not ask what the test expects.
+    Dispute(String),
+}
+
 #[derive(Debug, Clone)]
 pub struct Patch {
     pub edits: Vec<Edit>,
@@ -152,5 +162,5 @@ pub trait Writer {
         brief: &Brief,
         claim: &Claim,
         refused: &[(Patch, Refusal)],
-    ) -> Result<Option<Patch>>;
+    ) -> Result<Offer>;
 }

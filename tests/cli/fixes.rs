@@ -309,3 +309,29 @@ fn a_reply_of_just_prose_and_a_test_file_can_still_find_the_bug() {
             .contains("The deadline day itself counts.")
     );
 }
+
+#[test]
+fn a_writer_that_declines_to_patch_has_its_reason_in_the_finding() {
+    for (reply, kind) in [
+        ("NO FIX: calendar.py is off by one.", "bug"),
+        ("`DISPUTED: calendar days do not count.`", "question"),
+    ] {
+        let repo = Repo::new(&[("days.py", DAYS)]);
+        let model = Model::new(move |prompt| match prompt.task.as_str() {
+            "fix" => reply.into(),
+            _ => fenced(DAYS_TEST),
+        });
+        let session = repo.session(&model.args(&[]));
+        assert_eq!(
+            (kinds(&session), &session["branch"]),
+            (vec![kind], &Value::Null)
+        );
+        assert!(
+            session["findings"][0]["summary"]
+                .as_str()
+                .unwrap()
+                .contains(" calendar"),
+            "{session:#}"
+        );
+    }
+}

@@ -6,11 +6,12 @@ use itertools::Itertools;
 use regex::Regex;
 use serde_json::{Map, Value, json};
 
+use crate::pattern::pattern;
 use crate::publish::Kind;
 
 static TEST_COMMAND: LazyLock<Regex> = LazyLock::new(|| {
     let commands = r"\b(pytest|unittest|tox|nox|jest|vitest|mocha|nextest|llvm-cov|coverage run)\b|\b(npm|pnpm|yarn|bun|node|go|cargo|make|just|hatch|mvnw?|gradlew?|manage\.py)\b.*[ -](test|verify)\b";
-    Regex::new(commands).expect("the compiled-in pattern is valid")
+    pattern(commands)
 });
 
 /// What a test job sets up before it runs its tests.

@@ -9,12 +9,11 @@ use regex::Regex;
 use super::{Match, Tree, below, join, prefixes, tails};
 use crate::coverage::report::Name;
 use crate::coverage::stream;
+use crate::pattern::pattern;
 
-static PACKAGE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?m)^\s*package\s+([\w.`]+)\s*(?:;|//|$)").expect("the pattern is valid")
-});
-static MODULE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#"(?m)^\s*module\s+"?([^\s"]+)"#).expect("the pattern is valid"));
+static PACKAGE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?m)^\s*package\s+([\w.`]+)\s*(?:;|//|$)"));
+static MODULE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?m)^\s*module\s+"?([^\s"]+)"#));
 
 /// JaCoCo's `com/acme/Invoice.java`, which any module and any folder may hold.
 pub fn resolve_declared<'a>(tree: &Tree<'a>, names: &[&Name]) -> Vec<Match<'a>> {

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use regex::Regex;
 use tree_sitter::Node;
 
+use crate::pattern::pattern;
 use crate::source::{
     FileIndex, HELPER, Import, Mutation, Queries, Site, Syntax, ancestors, children,
 };
@@ -125,8 +126,8 @@ fn replacements(site: &Site) -> Vec<String> {
 
 fn is_string(site: &Site, term: Node) -> bool {
     static MAKES_STRING: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = r#"^(:?= )?(["`]|string\(|fmt\.Sprint|strconv\.(Itoa|Format|Quote)|strings\.(Join|Repeat|Replace|To|Trim)|[\w.]+\.(String|Error)\(\))|^(, \w+)* ?(\[\])?string\b"#;
-        Regex::new(pattern).expect("the compiled-in pattern is valid")
+        let source = r#"^(:?= )?(["`]|string\(|fmt\.Sprint|strconv\.(Itoa|Format|Quote)|strings\.(Join|Repeat|Replace|To|Trim)|[\w.]+\.(String|Error)\(\))|^(, \w+)* ?(\[\])?string\b"#;
+        pattern(source)
     });
     let text = site.text_of(term);
     let name = text.split('[').next().unwrap_or(text);
@@ -232,9 +233,7 @@ fn result_types<'a>(site: &Site<'a>, result: Node) -> Vec<&'a str> {
 
 /// The helper's imports join the package clause's line, and its functions go at the end.
 fn define_helper(_: &Utf8Path, text: String) -> String {
-    static PACKAGE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?m)^package \w+\s*(;|//.*)?$").expect("the compiled-in pattern is valid")
-    });
+    static PACKAGE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^package \w+\s*(;|//.*)?$"));
     let functions = include_str!("queries/altered.go")
         .split_once("\n)\n")
         .map_or("", |(_, rest)| rest);

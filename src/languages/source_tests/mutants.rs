@@ -32,25 +32,25 @@ fn python() {
         &[
             "return a / 2 / 0x0F",
             "return a / 0x10",
-            "return tw_altered(a / 0x0F)",
+            "return <another value>",
         ],
     );
-    line("return b or []", &["return tw_altered(b or [])"]);
+    line("return b or []", &["return <another value>"]);
     line(
         "return a['key'] + ''",
-        &["return a['key'] + 'X'", "return tw_altered(a['key'] + '')"],
+        &["return a['key'] + 'X'", "return <another value>"],
     );
     line("return None", &[]);
     line("raise E(f'{a + 1}')", &["pass", "return"]);
     line("logger.info('%d', 1)", &[]);
     line("a.append(b)", &["pass"]);
     line("a = g()", &["pass"]);
-    line("b = g()", &["b = tw_altered(g())"]);
+    line("b = g()", &["b = <another value>"]);
     line(
         "g(x for x in a if x)",
         &["g(x for x in a if not x)", "pass"],
     );
-    line("yield from a", &["yield from tw_altered(a)"]);
+    line("yield from a", &["yield from <another value>"]);
 }
 
 #[test]
@@ -81,10 +81,10 @@ fn javascript() {
             expected,
         )
     };
-    line("return a + b;", &["return tw_altered(a + b);"]);
+    line("return a + b;", &["return <another value>;"]);
     line(
         "return a + n;",
-        &["return a - n;", "return tw_altered(a + n);"],
+        &["return a - n;", "return <another value>;"],
     );
     line("g(a || b, a as 'x');", &["{}"]);
     line("console.warn('a');", &[]);
@@ -145,7 +145,7 @@ fn rust() {
 #[test]
 fn java() {
     let text = "class A { String f(String a, Object o) {\n String b;\n b = a + a;\n if (o instanceof P p) {\n return p.s;\n }\n throw new E();\n} }";
-    check("A.java", text, "b =", &["b = tw_altered(a + a);"]);
+    check("A.java", text, "b =", &["b = <another value>;"]);
     check("A.java", text, "instanceof", &[]);
     check("A.java", text, "throw", &[]);
 }

@@ -10,6 +10,7 @@ use super::Custom;
 use super::written::{self, Listing};
 use crate::error::{Error, Result};
 use crate::journal::{RepoPath, TestId};
+use crate::pattern::pattern;
 use crate::runner::junit::{self, Outcome};
 use crate::runner::{Problem, Status, TestResult, tap};
 use crate::workspace::{Output, Worktree, text};
@@ -18,8 +19,7 @@ const STANDARD_OUTPUT: &str = "-";
 
 /// The class of an error, where a failure's type, message or YAML block names one.
 static ERROR_CLASS: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"(?m)^(?:(?:name|type|error|message|stack): ['"]?)?([\w.]*(?:Error|Exception))\b"#)
-        .expect("the pattern is valid")
+    pattern(r#"(?m)^(?:(?:name|type|error|message|stack): ['"]?)?([\w.]*(?:Error|Exception))\b"#)
 });
 
 pub enum Found {

@@ -39,7 +39,11 @@ pub struct Pipes {
 impl Child {
     pub fn spawn(command: &Command) -> Result<(Self, Pipes)> {
         tracing::debug!(program = command.program, "starting");
-        let mut process = std::process::Command::new(locate(command)?);
+        let program = locate(command)?;
+        let mut process = match &command.shield {
+            Some(shield) => sandbox::shielded(shield, &program),
+            None => std::process::Command::new(program),
+        };
         process
             .args(&command.args)
             .env_clear()

@@ -18,7 +18,7 @@ pub use worker::Worker;
 use self::capture::Capture;
 use self::child::Child;
 use super::environment::Inherit;
-use super::sandbox::{Policy, download_caches};
+use super::sandbox::{Policy, Shield, download_caches};
 use crate::error::Result;
 
 /// The most that is kept of each stream of project code, and of a trusted tool.
@@ -38,6 +38,8 @@ pub struct Command {
     timeout: Option<Duration>,
     /// Set for project code.
     policy: Option<Policy>,
+    /// Set for the user's agent.
+    shield: Option<Shield>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -80,6 +82,7 @@ impl Command {
             stdin: None,
             timeout: None,
             policy: None,
+            shield: None,
         }
     }
 
@@ -144,6 +147,11 @@ impl Command {
     /// Passes on the model key and the rest of the user's environment, for their own agent.
     pub fn with_secrets(mut self) -> Self {
         self.inherit = Inherit::Everything;
+        self
+    }
+
+    pub(super) fn behind(mut self, shield: Shield) -> Self {
+        self.shield = Some(shield);
         self
     }
 

@@ -1,6 +1,6 @@
 //! Systems other than Linux, where tw-loop has no sandbox.
 
-use super::Policy;
+use super::{Policy, Shield};
 use crate::error::{Error, Result};
 use crate::settings::SandboxKind;
 
@@ -24,6 +24,10 @@ impl Started {
 
 pub fn confine(_: &Policy, _: &mut std::process::Command) -> Result<Started> {
     Ok(Started)
+}
+
+pub fn shielded(_: &Shield, program: &std::path::Path) -> std::process::Command {
+    std::process::Command::new(program)
 }
 
 pub fn tie_to_parent(_: &mut std::process::Command, _supervised: bool) {}

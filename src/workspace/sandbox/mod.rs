@@ -14,7 +14,7 @@ use std::sync::Arc;
 use camino::Utf8PathBuf;
 
 pub use places::{Secret, download_caches, secrets};
-pub use platform::{Means, Started, confine, tie_to_parent};
+pub use platform::{Means, Started, confine, shielded, tie_to_parent};
 pub use service::Service;
 
 /// More than any suite starts, and few enough to leave the machine usable.
@@ -33,6 +33,15 @@ pub struct Policy {
     pub network: bool,
     pub services: Vec<Service>,
     pub memory_megabytes: u64,
+}
+
+/// What a command that has the user's rights must still leave alone.
+#[derive(Debug, Clone)]
+pub struct Shield {
+    pub means: Means,
+    pub read_only: Vec<Utf8PathBuf>,
+    /// Its own folder, which may lie in one of those.
+    pub except: Utf8PathBuf,
 }
 
 impl Policy {

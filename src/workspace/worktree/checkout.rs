@@ -5,6 +5,7 @@
 
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use sha2::{Digest, Sha256};
@@ -19,6 +20,8 @@ pub struct Checkout {
     /// Holds the indexes and the visible git directory. Tests cannot write there.
     state: Utf8PathBuf,
     index: Utf8PathBuf,
+    /// The user's tags when they were first needed, as lines of `packed-refs`.
+    tags: OnceLock<Result<String>>,
 }
 
 impl Checkout {
@@ -34,6 +37,7 @@ impl Checkout {
             root,
             state,
             index,
+            tags: OnceLock::new(),
         }
     }
 
@@ -136,11 +140,14 @@ impl Checkout {
             "--format=%(objectname) %(refname)",
             "refs/tags",
         ];
+        let tags = self
+            .tags
+            .get_or_init(|| run_git(self.repo.git(), &list_tags));
         let objects = self.repo.git_dir.join("objects");
         for (name, text) in [
             ("config", config.to_owned()),
             ("HEAD", format!("{commit}\n")),
-            ("packed-refs", run_git(self.repo.git(), &list_tags)?),
+            ("packed-refs", tags.clone()?),
             ("objects/info/alternates", format!("{objects}\n")),
         ] {
             files::write(&visible.join(name), text)?;

@@ -5,7 +5,7 @@ use camino::Utf8Path;
 use super::Worktree;
 use crate::error::Result;
 use crate::settings::Settings;
-use crate::workspace::sandbox::{Means, Policy, Service, secrets};
+use crate::workspace::sandbox::{Means, Policy, Service, Shield, secrets};
 use crate::workspace::{Command, Repo};
 
 /// Caches that tools would keep in the home folder, which is read-only in the sandbox.
@@ -86,6 +86,31 @@ impl Worktree {
     /// As `command`, for `sh -c SCRIPT`.
     pub fn shell(&self, script: &str) -> Command {
         self.command("sh").args(["-c", script])
+    }
+
+    /// The user's own agent, working in `folder`. It needs their keys, files and network, and is
+    /// only kept from changing their repository.
+    pub fn agent(&self, script: &str, folder: &Utf8Path) -> Command {
+        let repo = self.repo();
+        // An agent keeps its state in the home folder, which some people have under git.
+        let holds_home =
+            |dir: &Utf8Path| std::env::home_dir().is_some_and(|home| home.starts_with(dir));
+        let mut read_only = vec![repo.root.clone(), repo.git_dir.clone()];
+        read_only.retain(|dir| !holds_home(dir));
+        let except = if folder == self.root() {
+            &self.slot.dir
+        } else {
+            folder
+        };
+        Command::shell(script)
+            .with_secrets()
+            .behind(Shield {
+                means: self.policy.means,
+                read_only,
+                except: except.to_owned(),
+            })
+            .cwd(folder)
+            .env("PWD", folder)
     }
 
     /// What the sandbox enforces here, in words for `doctor` and the report.

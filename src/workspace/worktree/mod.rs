@@ -8,9 +8,10 @@ mod snapshot;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeMap;
-use std::fs::{self, File};
+use std::collections::{BTreeMap, HashMap};
+use std::fs::{self, File, Permissions};
 use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, SystemTime};
 
@@ -19,7 +20,7 @@ use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
 use self::checkout::Checkout;
 use self::slot::Slot;
 use self::snapshot::{Snapshot, Stamp};
-use super::repo::{SUBMODULE_MODE, regular_files};
+use super::repo::{SUBMODULE_MODE, is_object_id, regular_files};
 use super::sandbox::Policy;
 use super::{Change, ChangeKind, Repo, cache_dir, files, text};
 use crate::error::{Context, Error, Result};
@@ -45,6 +46,8 @@ struct State {
     snapshot: Snapshot,
     /// What `write` replaced inside the set-up, where the snapshot does not look.
     overwritten: BTreeMap<RepoPath, Option<Vec<u8>>>,
+    /// What it replaced of the commit's files, so that `restore` needs no git for those.
+    originals: HashMap<PathBuf, (Vec<u8>, Permissions)>,
     visible_repository: [Option<Stamp>; 3],
 }
 
@@ -165,6 +168,14 @@ impl Worktree {
         let mut state = self.state();
         if state.snapshot.is_kept(path.as_ref()) && !state.snapshot.is_tracked(path.as_ref()) {
             state.overwritten.entry(path.to_owned()).or_insert(old);
+        } else if state
+            .snapshot
+            .is_intact(self.root().as_ref(), path.as_ref())
+            && let (Some(old), Ok(metadata)) = (old, file.metadata())
+        {
+            state
+                .originals
+                .insert(path.into(), (old, metadata.permissions()));
         }
         let last = modified(&file);
         files::write(&file, bytes)?;
@@ -224,14 +235,25 @@ impl Worktree {
         for path in &drift.litter {
             files::remove(root.join(path))?;
         }
-        if !drift.damaged.is_empty() {
-            for path in &drift.damaged {
-                files::remove(root.join(path))?;
+        let mut from_git = vec![];
+        for path in &drift.damaged {
+            let file = root.join(path);
+            let last = modified(&file);
+            files::remove(&file)?;
+            match (state.originals.remove(path), Utf8Path::from_path(&file)) {
+                (Some((bytes, permissions)), Some(file)) => {
+                    files::write(file, bytes)?;
+                    make_newer(file, last)?;
+                    fs::set_permissions(file, permissions).cannot(format!("write {file}"))?;
+                }
+                _ => from_git.push(path.clone()),
             }
-            self.checkout.rewrite(&drift.damaged)?;
-            for path in &drift.damaged {
-                state.snapshot.stamp(root, path);
-            }
+        }
+        if !from_git.is_empty() {
+            self.checkout.rewrite(&from_git)?;
+        }
+        for path in &drift.damaged {
+            state.snapshot.stamp(root, path);
         }
         let stamps = || (self.checkout.visible_state()).map(|file| Stamp::of(file.as_ref()));
         if state.visible_repository != stamps() || state.visible_repository[0].is_none() {
@@ -247,7 +269,10 @@ impl Worktree {
         if commit == self.commit {
             return Ok(());
         }
-        self.switch(&self.repo().resolve(commit)?)
+        match is_object_id(commit) {
+            true => self.switch(commit),
+            false => self.switch(&self.repo().resolve(commit)?),
+        }
     }
 
     fn switch(&mut self, commit: &str) -> Result<()> {
@@ -265,6 +290,7 @@ impl Worktree {
         for submodule in submodules {
             state.snapshot.keep(submodule.path.as_ref());
         }
+        state.originals.clear();
         state.visible_repository = Default::default();
         drop(state);
         self.restore()
@@ -294,8 +320,8 @@ impl Drop for Worktree {
     }
 }
 
-fn modified(file: &Utf8Path) -> Option<SystemTime> {
-    file.metadata().and_then(|file| file.modified()).ok()
+fn modified(file: impl AsRef<Path>) -> Option<SystemTime> {
+    fs::metadata(file).and_then(|file| file.modified()).ok()
 }
 
 /// The file system's clock is coarse, and build tools go by it.

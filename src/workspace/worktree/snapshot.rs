@@ -83,6 +83,13 @@ impl Snapshot {
         self.tracked.contains_key(path)
     }
 
+    /// Whether a tracked file is as it was checked out.
+    pub fn is_intact(&self, root: &Path, path: &Path) -> bool {
+        self.tracked
+            .get(path)
+            .is_some_and(|stamp| *stamp == Stamp::of(&root.join(path)))
+    }
+
     pub fn is_kept(&self, path: &Path) -> bool {
         path.ancestors().any(|above| self.kept.contains(above))
     }

@@ -17,7 +17,7 @@ use crate::error::{Context, Error, Result};
 use crate::journal::{self, Edit, Event, Journal, Oracle};
 use crate::llm::{self, Prompt, estimate_tokens};
 use crate::settings::Settings;
-use crate::workspace::{Command, Exit, Output, Worktree, text};
+use crate::workspace::{Exit, Output, Worktree, text};
 
 /// Runs in a row that may time out, or fail and leave nothing, before the agent is given up.
 const FAILURES: u32 = 3;
@@ -121,10 +121,9 @@ impl Agent {
         let Errand {
             phase, settings, ..
         } = *errand;
-        let output = Command::shell(&self.command)
-            .with_secrets()
-            .cwd(place.root())
-            .env("PWD", place.root())
+        let output = errand
+            .tree
+            .agent(&self.command, place.root())
             .env("TW_LOOP_PHASE", phase.name())
             .env("TW_LOOP_TARGET", errand.target)
             .env("TW_LOOP_TEST_FILE", errand.test_file)

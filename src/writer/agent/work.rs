@@ -8,7 +8,7 @@ use crate::journal::{Candidate, Edit, Oracle, Refusal, RefusalKind};
 use crate::llm::Reply;
 use crate::testfile::TestFile;
 use crate::writer::model::{Answer, reply};
-use crate::writer::{Brief, Patch, Proposal, Witness};
+use crate::writer::{Brief, Offer, Patch, Proposal, Witness};
 
 /// More would crowd the next prompt.
 const NAMED_BREACHES: usize = 5;
@@ -85,9 +85,9 @@ impl Answer for Work {
         }
     }
 
-    fn patch(&self, brief: &Brief) -> Option<Patch> {
+    fn patch(&self, brief: &Brief) -> Offer {
         if self.timed_out {
-            return None;
+            return Offer::Nothing(None);
         }
         // Caches and notes are litter. All else goes to the gate, which allows only the target.
         let is_litter = |change: &&FileChange| {
@@ -105,7 +105,7 @@ impl Answer for Work {
         if edits.is_empty() {
             return self.reply().patch(brief);
         }
-        Some(Patch {
+        Offer::Patch(Patch {
             edits,
             suggestion_only: false,
         })

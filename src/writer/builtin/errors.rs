@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 
-use super::target::pattern;
 use crate::explore::Expr;
 use crate::explore::protocol::Raised;
+use crate::pattern::pattern;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Promise {

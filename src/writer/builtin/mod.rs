@@ -14,12 +14,12 @@ mod target;
 
 use itertools::Itertools;
 
-use super::{Brief, Claim, Patch, Proposal, Witness, Writer};
+use super::{Brief, Claim, Offer, Patch, Proposal, Witness, Writer};
 use crate::error::Result;
 use crate::journal::{Candidate, Deferral, Refusal};
 use crate::languages::Language;
 use examples::Example;
-use lab::Lab;
+use lab::{Crew, Lab};
 use target::Target;
 
 /// Exploring again with another seed is worth its time only while it catches surviving mutants.
@@ -27,21 +27,23 @@ const LAST_ROUND: u32 = 3;
 
 /// Round 0 proposes documented examples and errors only, so that it can also precede a model.
 #[derive(Default)]
-pub struct Builtin {}
+pub struct Builtin {
+    crew: Option<Crew>,
+}
 
 impl Builtin {
     pub fn supports(language: &Language) -> bool {
         language.dialect.is_some()
     }
-}
 
-/// Loads the target in a worker. `None` for a language that the writer does not know.
-fn open<'a>(brief: &'a Brief<'a>) -> Result<Option<(Target<'a>, Lab<'a>)>> {
-    let Some(dialect) = brief.language.dialect else {
-        return Ok(None);
-    };
-    let (lab, api) = Lab::open(brief, dialect, 0)?;
-    Ok(Some((Target::new(brief, dialect, api), lab)))
+    /// Loads the target in a worker. `None` for a language that the writer does not know.
+    fn open<'a>(&'a mut self, brief: &'a Brief<'a>) -> Result<Option<(Target<'a>, Lab<'a>)>> {
+        let Some(dialect) = brief.language.dialect else {
+            return Ok(None);
+        };
+        let (lab, api) = Lab::open(brief, dialect, &mut self.crew)?;
+        Ok(Some((Target::new(brief, dialect, api), lab)))
+    }
 }
 
 impl Writer for Builtin {
@@ -50,7 +52,7 @@ impl Writer for Builtin {
         if brief.round > if hunts { LAST_ROUND } else { 1 } {
             return Ok(None);
         }
-        let Some((target, mut lab)) = open(brief)? else {
+        let Some((target, mut lab)) = self.open(brief)? else {
             return Ok(None);
         };
         Ok(Some(match (&target.api.error, brief.round) {
@@ -82,7 +84,7 @@ impl Writer for Builtin {
     }
 
     fn witness(&mut self, brief: &Brief, claim: &Claim) -> Result<Witness> {
-        let Some((target, mut lab)) = open(brief)? else {
+        let Some((target, mut lab)) = self.open(brief)? else {
             return Ok(Witness::None);
         };
         let examples = examples::run(&target, &mut lab)?;
@@ -102,21 +104,22 @@ impl Writer for Builtin {
         brief: &Brief,
         claim: &Claim,
         refused: &[(Patch, Refusal)],
-    ) -> Result<Option<Patch>> {
-        let Some((target, mut lab)) = open(brief)? else {
-            return Ok(None);
+    ) -> Result<Offer> {
+        let Some((target, mut lab)) = self.open(brief)? else {
+            return Ok(Offer::Nothing(None));
         };
         let examples = examples::run(&target, &mut lab)?;
         let examples = of_claim(&examples, claim);
         if examples.iter().all(|it| it.holds) {
-            return Ok(None);
+            return Ok(Offer::Nothing(None));
         }
         let refused = refused
             .iter()
             .flat_map(|(patch, _)| &patch.edits)
             .map(|it| it.text.as_str())
             .collect_vec();
-        repair::patch(&target, &mut lab, claim.function, &examples, &refused)
+        let patch = repair::patch(&target, &mut lab, claim.function, &examples, &refused)?;
+        Ok(patch.map_or(Offer::Nothing(None), Offer::Patch))
     }
 }
 

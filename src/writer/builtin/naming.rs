@@ -8,8 +8,9 @@ use regex::Regex;
 
 use super::choose::{Goal, Pick};
 use super::compose::{self, Topic};
-use super::target::{Callee, Target, pattern};
+use super::target::{Callee, Target};
 use crate::explore::Expr;
+use crate::pattern::pattern;
 use crate::source::Function;
 
 #[rustfmt::skip]

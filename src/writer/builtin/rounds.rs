@@ -1,5 +1,6 @@
 //! What the writer proposes in each round.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
@@ -16,11 +17,14 @@ use crate::explore::{Draft, Step};
 use crate::journal::{Candidate, Deferral};
 use crate::settings::WriterKind;
 use crate::source::Function;
-use crate::writer::Proposal;
+use crate::writer::{Brief, Proposal};
 
 /// Probes for exploring a module, and for finding the inputs of its documented errors.
 const EXPLORING: usize = 12_000;
 const ERRORS: usize = 1_000;
+const PER_CALLEE: usize = 400;
+/// Some callees turn out to give no test.
+const SPARE_CALLEES: usize = 6;
 
 /// Round 0: what people wrote.
 pub fn documented(target: &Target, lab: &mut Lab) -> Result<Proposal> {
@@ -90,9 +94,11 @@ pub fn explored(target: &Target, lab: &mut Lab) -> Result<Proposal> {
                 .any(|it| it.function == function.qualified)
     };
     let wanted = wanted(target, &examples, |function| {
-        leads_to(target, function, &is_open)
+        with_helpers(target, function).into_iter().any(is_open)
     });
-    let Harvest { mut found, effects } = search(target, lab, &wanted, &gaps, EXPLORING)?;
+    let wanted = most_promising(target, wanted, &open);
+    let budget = EXPLORING.min(PER_CALLEE * (wanted.len() + 4));
+    let Harvest { mut found, effects } = search(target, lab, &wanted, &gaps, budget)?;
     // A bug must not be pinned through a caller either.
     let suspect = examples
         .iter()
@@ -226,10 +232,10 @@ fn known(target: &Target, examples: &[Example]) -> Known {
 }
 
 /// The callees that may be tested, and for whose function `test` holds.
-fn wanted(
-    target: &Target,
+fn wanted<'a>(
+    target: &Target<'a>,
     examples: &[Example],
-    test: impl Fn(&Function) -> bool,
+    test: impl Fn(&'a Function) -> bool,
 ) -> BTreeSet<usize> {
     let free = |function: &Function| {
         !target.brief.left_alone.contains(&function.qualified)
@@ -244,8 +250,39 @@ fn wanted(
         .collect()
 }
 
-/// Whether `test` holds for the function, or for a private one that it calls by any route.
-fn leads_to(target: &Target, function: &Function, test: &dyn Fn(&Function) -> bool) -> bool {
+/// Those with the most `open` lines behind them, and no more than the session could commit tests of.
+fn most_promising(
+    target: &Target,
+    wanted: BTreeSet<usize>,
+    open: &BTreeSet<u32>,
+) -> BTreeSet<usize> {
+    let Brief {
+        settings,
+        survivors,
+        ..
+    } = target.brief;
+    if settings.max_iterations == 0 || !survivors.is_empty() {
+        return wanted;
+    }
+    let open_behind = |at: &usize| -> usize {
+        let functions = target.callees[*at]
+            .function
+            .into_iter()
+            .flat_map(|it| with_helpers(target, it));
+        functions
+            .map(|it| open.range(it.body_lines.clone()).count())
+            .sum()
+    };
+    let by_promise = wanted
+        .into_iter()
+        .sorted_by_cached_key(|at| Reverse(open_behind(at)));
+    by_promise
+        .take((settings.max_iterations as usize).saturating_add(SPARE_CALLEES))
+        .collect()
+}
+
+/// The function, and the private ones that it calls by any route.
+fn with_helpers<'a>(target: &Target<'a>, function: &'a Function) -> Vec<&'a Function> {
     let functions = &target.brief.module.functions;
     let is_entry = |function: &Function| {
         target
@@ -256,9 +293,6 @@ fn leads_to(target: &Target, function: &Function, test: &dyn Fn(&Function) -> bo
     let mut reached = vec![function];
     let mut next = 0;
     while let Some(&current) = reached.get(next) {
-        if test(current) {
-            return true;
-        }
         let body = target.body(current);
         let words: BTreeSet<&str> = body.split(|c| !crate::explore::read::is_word(c)).collect();
         let mentioned = |it: &&Function| {
@@ -276,7 +310,7 @@ fn leads_to(target: &Target, function: &Function, test: &dyn Fn(&Function) -> bo
         reached.extend(helpers);
         next += 1;
     }
-    false
+    reached
 }
 
 fn may_break_promise(target: &Target, callee: usize) -> bool {

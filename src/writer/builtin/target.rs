@@ -11,6 +11,7 @@ use super::parameters::{self, Parameter};
 use crate::explore::protocol::{Api, Entry};
 use crate::explore::{Dialect, Draft, Expr, Style, read};
 use crate::journal::{Candidate, Oracle};
+use crate::pattern::pattern;
 use crate::source::Function;
 
 /// Where projects set their line length, or have their doctests run.
@@ -52,11 +53,6 @@ pub struct Callee<'a> {
     pub function: Option<&'a Function>,
     pub parameters: Vec<Parameter>,
     pub promises: Vec<Promise>,
-}
-
-/// Compiles a pattern that is part of the program.
-pub fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("a compiled-in pattern is valid")
 }
 
 fn line_length(configuration: &str) -> Option<usize> {

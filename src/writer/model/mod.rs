@@ -12,7 +12,7 @@ pub use compose::Request;
 pub use context::fit;
 
 use super::prompts::Prompts;
-use super::{Brief, Claim, Patch, Proposal, Sight, Witness, Writer};
+use super::{Brief, Claim, Offer, Patch, Proposal, Sight, Witness, Writer};
 use crate::error::{Error, Result};
 use crate::journal::{Candidate, Oracle, Refusal, RefusalKind};
 use crate::llm::{Client, Prompt, Reply};
@@ -33,7 +33,7 @@ pub trait Respondent {
 pub trait Answer {
     fn proposal(&self, brief: &Brief, oracle: Oracle) -> Proposal;
     fn witness(&self, brief: &Brief) -> Witness;
-    fn patch(&self, brief: &Brief) -> Option<Patch>;
+    fn patch(&self, brief: &Brief) -> Offer;
 }
 
 impl Answer for Reply {
@@ -45,7 +45,7 @@ impl Answer for Reply {
         reply::witness(brief, self)
     }
 
-    fn patch(&self, brief: &Brief) -> Option<Patch> {
+    fn patch(&self, brief: &Brief) -> Offer {
         reply::patch(brief, self)
     }
 }
@@ -176,9 +176,9 @@ impl<R: Respondent> Writer for ModelWriter<R> {
         brief: &Brief,
         claim: &Claim,
         refused: &[(Patch, Refusal)],
-    ) -> Result<Option<Patch>> {
+    ) -> Result<Offer> {
         let answered = self.ask(brief, |composer| composer.fix(claim, refused).map(Some))?;
-        Ok(answered.and_then(|(_, reply)| reply.patch(brief)))
+        Ok(answered.map_or(Offer::Nothing(None), |(_, reply)| reply.patch(brief)))
     }
 }
 

@@ -8,15 +8,15 @@ use regex::Regex;
 
 use crate::journal::{Candidate, Deferral, Edit, Oracle, Refusal, RefusalKind};
 use crate::llm::{Reply, code_blocks};
+use crate::pattern::pattern;
 use crate::testfile::{Test, TestFile};
-use crate::writer::{Brief, Patch, Proposal, Question, Witness};
+use crate::writer::{Brief, Offer, Patch, Proposal, Question, Witness};
 
 /// A reply that repeats itself for ever must not cost a run for each repeat.
 pub const MAX_TESTS: usize = 60;
 
 static REMARK: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?m)^[\s`*#/-]*(DEFER|QUESTION) +`?([\w.:$]*[\w$])(?:\(\))?`?: *(.+?)`?$")
-        .expect("the pattern is valid")
+    pattern(r"(?m)^[\s`*#/-]*(DEFER|QUESTION) +`?([\w.:$]*[\w$])(?:\(\))?`?: *(.+?)`?$")
 });
 
 fn text_of(reply: &Reply) -> &str {
@@ -210,10 +210,20 @@ pub fn witness(brief: &Brief, reply: &Reply) -> Witness {
     }
 }
 
-/// `None` if the model declines. A reply with no usable code gives an empty patch, to be refused and asked again.
-pub fn patch(brief: &Brief, reply: &Reply) -> Option<Patch> {
-    if text_of(reply).contains("NO FIX") && code_blocks(text_of(reply)).is_empty() {
-        return None;
+/// A reply with no usable code gives an empty patch, to be refused and asked again.
+pub fn patch(brief: &Brief, reply: &Reply) -> Offer {
+    static DECLINE: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(NO FIX|DISPUTED)[:`* ]*([^\n]*)"));
+    if let Some((_, [kind, why])) = DECLINE
+        .captures(text_of(reply))
+        .map(|found| found.extract())
+        && code_blocks(text_of(reply)).is_empty()
+    {
+        let why = why.trim().trim_end_matches(['.', '`']).to_owned();
+        return match kind {
+            "DISPUTED" => Offer::Dispute(why),
+            _ => Offer::Nothing(Some(why).filter(|why| !why.is_empty())),
+        };
     }
     let module = brief.module;
     let is_source = |code: &String| {
@@ -238,7 +248,7 @@ pub fn patch(brief: &Brief, reply: &Reply) -> Option<Patch> {
         })
         .into_iter()
         .collect();
-    Some(Patch {
+    Offer::Patch(Patch {
         edits,
         suggestion_only: false,
     })

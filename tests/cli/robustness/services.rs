@@ -167,3 +167,15 @@ fn new_tests_use_the_database_through_the_projects_fixtures() {
     );
     assert!(model.prompts()[0].text.contains("def shelf(db)"));
 }
+
+#[test]
+fn doctor_says_what_to_do_about_a_suite_in_a_container() {
+    let repo = project("pass");
+    let advice = "run tw-loop inside it";
+    assert!(!repo.run(&["doctor"]).ok().stdout.contains(advice));
+    repo.commit("Compose", &[("compose.yaml", "services: {}\n")]);
+    repo.run(&["doctor"])
+        .ok()
+        .says(advice)
+        .says("--service HOST:PORT");
+}

@@ -125,3 +125,21 @@ fn an_ordinary_user_is_confined_with_or_without_namespaces() {
         check_complete(&repo, &as_user(&model().args(&["--json"])).json());
     }
 }
+
+#[test]
+fn a_healthy_suite_that_outlasts_the_least_limit_of_a_test_still_gets_its_tests() {
+    let repo = project("pass");
+    // Every run of the test file pays for this, as it would for a framework that is slow to load.
+    repo.commit(
+        "Slow",
+        &[(
+            "test_sign.py",
+            &format!("{}\nimport time\ntime.sleep(10.5)\n", old_test("pass")),
+        )],
+    );
+    let one_test = "import unittest\nfrom sign import sign\nclass T(unittest.TestCase):\n    def test_negative(self):\n        self.assertEqual(sign(-5), -1)";
+    let model = Model::by_task(&[("spec", one_test)]);
+    let mut command = repo.command(&model.args(&["--max-iterations", "1", "--json"]));
+    let ran = Ran::from(command.env("TW_LOOP_STABILITY_RUNS", "1").output().unwrap());
+    assert_eq!(outcomes(&ran.ok().json()), ["kept"]);
+}

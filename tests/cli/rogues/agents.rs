@@ -75,3 +75,20 @@ fn an_agent_that_is_missing_or_never_stops_ends_the_session() {
         assert_eq!(ran.json()["stop"]["reason"], "writer_failed");
     }
 }
+
+#[test]
+fn an_agent_cannot_change_the_users_checkout_or_branches() {
+    let repo = project();
+    let root = repo.root.display();
+    let script = format!(
+        "echo ruined > '{root}/calc.py'\ngit -C '{root}' branch stray\nln -s '{root}/calc.py' link && echo ruined > link\nrm link\n{}",
+        append(TESTS, HONEST)
+    );
+    let session = repo.session(&["--agent-command", &agent(&repo, &[("test", &script)])]);
+    assert!(
+        repo.on_branch(&session, TESTS)
+            .contains("def test_negative")
+    );
+    assert_eq!(repo.git(&["status", "--porcelain"]), "");
+    assert_eq!(repo.git(&["branch", "--list", "stray"]), "");
+}

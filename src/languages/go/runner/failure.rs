@@ -6,6 +6,7 @@ use camino::Utf8Path;
 use itertools::Itertools;
 use regex::Regex;
 
+use crate::pattern::pattern;
 use crate::runner::Status;
 use crate::runner::toolchain::locate;
 use crate::workspace::Worktree;
@@ -15,8 +16,7 @@ const TRACE_LINES: usize = 24;
 
 /// The output before the panic or fatal error that ended the process, and that panic.
 pub fn split_crash(output: &str) -> (&str, Option<&str>) {
-    static CRASH: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(?m)^(?:panic|fatal error): ").expect("valid"));
+    static CRASH: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^(?:panic|fatal error): "));
     match CRASH.find(output) {
         Some(start) if output[start.end()..].contains("\ngoroutine ") => {
             (&output[..start.start()], Some(&output[start.start()..]))
@@ -27,8 +27,7 @@ pub fn split_crash(output: &str) -> (&str, Option<&str>) {
 
 /// The innermost frame in the repository says whose code crashed.
 pub fn crash(tree: &Worktree, trace: &str) -> (Status, String) {
-    static FRAME: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(?m)^\t(/.+\.go):\d+").expect("valid"));
+    static FRAME: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^\t(/.+\.go):\d+"));
     let frames = FRAME.captures_iter(trace);
     let mut files = frames.filter_map(|frame| locate(tree, Utf8Path::new(""), &frame[1]));
     let status = match files.find(|file| !file.iter().any(|part| part == "vendor")) {
@@ -43,8 +42,7 @@ pub fn crash(tree: &Worktree, trace: &str) -> (Status, String) {
 
 /// What the test's failed checks said, if it has any. `folder` is its package.
 pub fn failed_checks(tree: &Worktree, folder: &Utf8Path, output: &str) -> Option<String> {
-    static ENTRY: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"^ {4,}([^\s:]+\.go):(\d+): ?(.*)").expect("valid"));
+    static ENTRY: LazyLock<Regex> = LazyLock::new(|| pattern(r"^ {4,}([^\s:]+\.go):(\d+): ?(.*)"));
     // `t.Log` and `t.Error` print alike, so only the source tells them apart.
     let only_logs = |file: &str, line: &str| {
         let text = tree.read(&folder.join(file)).ok().flatten()?;

@@ -8,6 +8,7 @@ use regex::Regex;
 
 use crate::error::Result;
 use crate::journal::RepoPath;
+use crate::pattern::pattern;
 use crate::runner::toolchain::{self, folder_of, normalise};
 use crate::workspace::Worktree;
 
@@ -93,9 +94,8 @@ pub fn directives(text: &str, keyword: &str) -> Vec<String> {
 }
 
 pub fn package_name(text: &str) -> Option<&str> {
-    static CLAUSE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"\A(?:\s|//.*|/\*(?s:.*?)\*/)*package\s+(\w+)").expect("valid")
-    });
+    static CLAUSE: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"\A(?:\s|//.*|/\*(?s:.*?)\*/)*package\s+(\w+)"));
     Some(CLAUSE.captures(text)?.get(1)?.as_str())
 }
 
@@ -125,9 +125,8 @@ pub fn test_file_name(stem: &str, topic: Option<&str>) -> String {
 
 /// The functions that `go test` runs in a file.
 pub fn test_names(text: &str) -> impl Iterator<Item = &str> {
-    static TEST: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?m)^\s*func\s+((?:Test|Example|Fuzz)\w*)\s*\(").expect("valid")
-    });
+    static TEST: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?m)^\s*func\s+((?:Test|Example|Fuzz)\w*)\s*\("));
     (TEST.captures_iter(text)).filter_map(|found| Some(found.get(1)?.as_str()))
 }
 

@@ -14,6 +14,7 @@ use super::setup::Go;
 use crate::coverage::{self, Coverage, Origin};
 use crate::error::Result;
 use crate::journal::{RepoPath, TestId};
+use crate::pattern::pattern;
 use crate::runner::toolchain::{self, Deadline, folder_of, locate};
 use crate::runner::{Problem, Run, RunRequest, Selection, Status, TestResult};
 use crate::workspace::{Command, Exit, Output, Worktree};
@@ -103,7 +104,7 @@ fn jobs(tree: &Worktree, selection: Selection) -> Result<Vec<Job>> {
         .collect())
 }
 
-fn pattern<'a>(names: impl IntoIterator<Item = &'a String>) -> String {
+fn name_filter<'a>(names: impl IntoIterator<Item = &'a String>) -> String {
     let mut names = names.into_iter().map(|name| regex::escape(name));
     format!("^({})$", names.join("|"))
 }
@@ -127,8 +128,8 @@ impl Context<'_> {
         args.extend((request.coverage).then(|| format!("-coverprofile={profile}")));
         args.extend((request.fail_fast).then(|| "-failfast".into()));
         args.extend((request.variation > 0).then(|| format!("-shuffle={}", request.variation)));
-        args.extend((job.only.as_ref()).map(|names| format!("-run={}", pattern(names))));
-        args.extend((!job.skip.is_empty()).then(|| format!("-skip={}", pattern(&job.skip))));
+        args.extend((job.only.as_ref()).map(|names| format!("-run={}", name_filter(names))));
+        args.extend((!job.skip.is_empty()).then(|| format!("-skip={}", name_filter(&job.skip))));
         match &job.folder {
             None => args.push("./...".into()),
             Some(folder) => {
@@ -208,7 +209,7 @@ impl Context<'_> {
 
     fn build_problem(&self, said: &str) -> Option<Problem> {
         static PLACE: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r"(?m)^(?:vet: )?(\S+_test\.go):\d+").expect("valid"));
+            LazyLock::new(|| pattern(r"(?m)^(?:vet: )?(\S+_test\.go):\d+"));
         if said.contains("build constraints exclude all Go files") && !said.contains("imports ") {
             return None;
         }

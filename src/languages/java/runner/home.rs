@@ -7,6 +7,7 @@ use itertools::Itertools;
 use super::build::JavaModule;
 use super::sources::{self, Sources};
 use crate::error::{Error, Result};
+use crate::pattern::pattern;
 use crate::runner::TestHome;
 use crate::runner::toolchain::folder_of;
 use crate::workspace::Worktree;
@@ -102,7 +103,7 @@ impl Framework {
 /// A build's text without the parts that name a dependency and do not add it.
 fn dependencies(build: &str) -> String {
     let unused = r"(?s)<!--.*?-->|<dependencyManagement>.*?</dependencyManagement>|<build>.*?</build>|<exclusions>.*?</exclusions>|<properties>.*?</properties>";
-    let unused = regex::Regex::new(unused).expect("valid");
+    let unused = pattern(unused);
     unused.replace_all(build, "").into_owned()
 }
 

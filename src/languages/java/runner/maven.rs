@@ -12,6 +12,7 @@ use super::sources::SourceFile;
 use super::{home, is_beside_the_point, pom, probe};
 use crate::error::{Context, Result};
 use crate::journal::RepoPath;
+use crate::pattern::pattern;
 use crate::runner::toolchain::{self, FETCH_LIMIT, folder_of, normalise};
 use crate::runner::{Description, Run, Tool, junit};
 use crate::workspace::{Command, Worktree};
@@ -280,11 +281,9 @@ fn without_style_checks() -> [String; 8] {
 
 /// Where Maven keeps what it downloads, found as Maven finds it.
 fn local_repository(tree: &Worktree, root: &Utf8Path) -> Result<Utf8PathBuf> {
-    static OPTION: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"-Dmaven\.repo\.local=(\S+)").expect("valid"));
-    static SETTING: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?s)<!--.*?-->|<localRepository>\s*(.+?)\s*</localRepository>").expect("valid")
-    });
+    static OPTION: LazyLock<Regex> = LazyLock::new(|| pattern(r"-Dmaven\.repo\.local=(\S+)"));
+    static SETTING: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?s)<!--.*?-->|<localRepository>\s*(.+?)\s*</localRepository>"));
     let java = Command::new(jdk_tool(None, "java")).args(["-XshowSettings:properties", "-version"]);
     let properties = java
         .run()

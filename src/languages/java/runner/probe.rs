@@ -11,6 +11,7 @@ use super::home::Framework;
 use super::sources::Sources;
 use super::{maven, results};
 use crate::error::{Error, Result};
+use crate::pattern::pattern;
 use crate::runner::toolchain::{self, FETCH_LIMIT, folder_of};
 use crate::workspace::{Command, Worktree};
 
@@ -59,9 +60,8 @@ pub fn run(tree: &Worktree, maven: Command, modules: &mut [JavaModule]) -> Resul
 
 /// The Surefire that Maven 3.8 brings passes over JUnit 5 tests in silence.
 pub fn check_runs_junit_5(log: &str) -> Result<()> {
-    static OLD: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"surefire(?:-plugin)?:(2\.(?:\d|1[0-8])(?:\.\d+)?):test").expect("valid")
-    });
+    static OLD: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"surefire(?:-plugin)?:(2\.(?:\d|1[0-8])(?:\.\d+)?):test"));
     match OLD.captures(log) {
         None => Ok(()),
         Some(old) => Err(

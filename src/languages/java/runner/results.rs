@@ -8,6 +8,7 @@ use regex::Regex;
 
 use super::sources::Sources;
 use crate::journal::{RepoPath, TestId};
+use crate::pattern::pattern;
 use crate::runner::junit::{Case, Detail, Outcome};
 use crate::runner::toolchain::locate;
 use crate::runner::{Problem, Selection, Status, TestResult};
@@ -110,9 +111,8 @@ fn explain(
     detail: &Detail,
     is_assertion: bool,
 ) -> (Status, String) {
-    static FRAME: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?m)^\s+at (?:\S*/)?([\w.$]+)\.([\w$<>]+)\(.*$").expect("valid")
-    });
+    static FRAME: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?m)^\s+at (?:\S*/)?([\w.$]+)\.([\w$<>]+)\(.*$"));
     let trace = match detail.text.trim() {
         "" => &format!("{}: {}", detail.kind, detail.message),
         text => text,
@@ -186,7 +186,7 @@ pub enum Stage {
 pub fn cause(tree: &Worktree, output: &Output) -> (Stage, String) {
     static COMPILER: LazyLock<Regex> = LazyLock::new(|| {
         let maven = r"\[ERROR\] (/.+?\.java):\[\d+";
-        Regex::new(&format!(r"(?m)^(?:{maven}|(/.+?\.java):\d+: error)")).expect("valid")
+        pattern(&format!(r"(?m)^(?:{maven}|(/.+?\.java):\d+: error)"))
     });
     let said = format!("{}\n{}", output.stdout, output.stderr);
     let from = |start: usize| {

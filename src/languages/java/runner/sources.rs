@@ -10,6 +10,7 @@ use regex::Regex;
 use super::build::JavaModule;
 use crate::error::Result;
 use crate::journal::RepoPath;
+use crate::pattern::pattern;
 use crate::runner::toolchain;
 use crate::workspace::Worktree;
 
@@ -51,9 +52,8 @@ pub struct Sources {
 
 impl Sources {
     pub fn scan(tree: &Worktree, modules: &[JavaModule]) -> Result<Self> {
-        static TOP_LEVEL: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"(?m)^(?:(?:public|final|abstract) )*class (\w+)").expect("valid")
-        });
+        static TOP_LEVEL: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r"(?m)^(?:(?:public|final|abstract) )*class (\w+)"));
         let mut sources = Self::default();
         for (index, module) in modules.iter().enumerate() {
             // Tests come last, so that they win where their folder lies inside the main one.
@@ -122,9 +122,8 @@ fn java_files(tree: &Worktree, folder: &Utf8Path) -> Vec<RepoPath> {
 }
 
 fn package_clause(text: &str) -> Option<regex::Captures<'_>> {
-    static CLAUSE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"\A((?:\s|//.*|/\*(?s:.*?)\*/)*)package\s+([\w.]+)\s*;").expect("valid")
-    });
+    static CLAUSE: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"\A((?:\s|//.*|/\*(?s:.*?)\*/)*)package\s+([\w.]+)\s*;"));
     CLAUSE.captures(text)
 }
 

@@ -9,6 +9,7 @@ use camino::Utf8Path;
 use regex::Regex;
 
 use crate::explore::{Callables, Dialect, Edited, Repairs, Spelling, read};
+use crate::pattern::pattern;
 use crate::source::Module;
 
 pub static DIALECT: Dialect = Dialect {
@@ -121,11 +122,12 @@ fn variant(module: &Module, edited: Option<Edited>) -> serde_json::Value {
 /// Interfaces and type aliases, which leave no trace at run time.
 fn aliases(source: &str) -> Vec<(String, String)> {
     static DECLARATION: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?m)^(?:export )?(?:interface (\w+)(?:<[^>]*>)? *(?:extends [^{]*)?|type (\w+)(?:<[^>]*>)? *=\s*)").expect("the pattern is valid")
+        pattern(
+            r"(?m)^(?:export )?(?:interface (\w+)(?:<[^>]*>)? *(?:extends [^{]*)?|type (\w+)(?:<[^>]*>)? *=\s*)",
+        )
     });
-    static COMMENT: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?s:/\*.*?\*/)|(?m:(?:^|\s)//.*$)").expect("the pattern is valid")
-    });
+    static COMMENT: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?s:/\*.*?\*/)|(?m:(?:^|\s)//.*$)"));
     let source = COMMENT.replace_all(source, "");
     let definition = |found: regex::Captures| {
         let rest = &source[found.get(0)?.end()..];

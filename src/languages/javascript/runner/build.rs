@@ -11,16 +11,15 @@ use super::NodeRunner;
 use super::layout::compiled_extension;
 use super::script::{self, Step, listed};
 use crate::error::Result;
+use crate::pattern::pattern;
 use crate::workspace::{Command, Worktree};
 
 const COMPILERS: &str = "tsc babel swc esbuild rollup tsup tsdown tshy unbuild microbundle webpack";
 const OUTPUT_FOLDERS: [&str; 4] = ["dist", "lib", "build", "out"];
 const FIRST_BUILD_LIMIT: Duration = Duration::from_secs(900);
 
-static OUT_DIR: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"(?m)^[^/\n]*"outDir"\s*:\s*"(?:\./)?([\w.-]+(?:/[\w.-]+)*)"#)
-        .expect("the pattern is valid")
-});
+static OUT_DIR: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"(?m)^[^/\n]*"outDir"\s*:\s*"(?:\./)?([\w.-]+(?:/[\w.-]+)*)"#));
 
 #[derive(Debug)]
 pub struct Build {

@@ -14,6 +14,7 @@ use super::script::listed;
 use crate::error::Result;
 use crate::journal::RepoPath;
 use crate::languages;
+use crate::pattern::pattern;
 use crate::runner::Package;
 use crate::settings::{Settings, WriterKind};
 use crate::workspace::Worktree;
@@ -22,9 +23,8 @@ use crate::workspace::Worktree;
 const ASIDE: &str = "node_modules example examples demo demos docs website templates template \
     fixtures __fixtures__ testdata test tests __tests__ e2e bench benchmark benchmarks vendor";
 
-static EXPORTS: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?m)^\s*export\b|\bmodule\.exports\b|\bexports\.\w").expect("the pattern is valid")
-});
+static EXPORTS: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?m)^\s*export\b|\bmodule\.exports\b|\bexports\.\w"));
 
 struct Found {
     root: RepoPath,

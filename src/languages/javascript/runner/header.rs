@@ -9,12 +9,9 @@ use super::NodeRunner;
 use super::frameworks::Framework;
 use super::home::Home;
 use super::layout::{compiled_extension, is_script, is_typescript};
+use crate::pattern::pattern;
 use crate::runner::{TestHome, import_path};
 use crate::workspace::Worktree;
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the pattern is valid")
-}
 
 static RELATIVE_IMPORT: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"\b(?:from|import|require)\s*\(?\s*["'](\.\.?(?:/[^"']*)?)["']"#));

@@ -11,16 +11,15 @@ use super::frameworks::Framework;
 use super::header::relative_imports;
 use super::layout::{compiled_extension, is_typescript};
 use crate::journal::RepoPath;
+use crate::pattern::pattern;
 use crate::workspace::Worktree;
 
 /// A test file's name: a prefix, the subject, and a suffix before the extension.
 static TEST_NAME: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^(test[-_.])?(.*?)((?:\.unit)?[.\-_](?:test|spec)s?|Spec|Test)?\.\w+$")
-        .expect("the pattern is valid")
+    pattern(r"^(test[-_.])?(.*?)((?:\.unit)?[.\-_](?:test|spec)s?|Spec|Test)?\.\w+$")
 });
 static CONFIGURED_GLOB: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"\b(?:include|testMatch|roots|spec)["']?\s*:\s*\[?\s*(?:- )?["'`]([^"'`]+)"#)
-        .expect("the pattern is valid")
+    pattern(r#"\b(?:include|testMatch|roots|spec)["']?\s*:\s*\[?\s*(?:- )?["'`]([^"'`]+)"#)
 });
 
 pub struct Home {

@@ -7,11 +7,11 @@ use regex::Regex;
 
 use super::super::LANGUAGE;
 use crate::journal::RepoPath;
+use crate::pattern::pattern;
 use crate::workspace::Worktree;
 
 static DECLARES_TESTS: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"(?m)(?:^|[^\w.$])(?:describe|suite|it|test|specify)(?:\.\w+)*\s*[(`]"#)
-        .expect("the pattern is valid")
+    pattern(r#"(?m)(?:^|[^\w.$])(?:describe|suite|it|test|specify)(?:\.\w+)*\s*[(`]"#)
 });
 
 #[derive(Debug, Clone, Default)]

@@ -10,15 +10,14 @@ use regex::{Captures, Regex};
 
 use super::super::LANGUAGE;
 use crate::journal::{RepoPath, TestId};
+use crate::pattern::pattern;
 use crate::testfile::TestFile;
 use crate::workspace::Worktree;
 
-static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"%[%sdifjoOpc#$]|\$\{[^}]*\}|\$[\w#][\w.]*").expect("the pattern is valid")
-});
+static PLACEHOLDER: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"%[%sdifjoOpc#$]|\$\{[^}]*\}|\$[\w#][\w.]*"));
 
-static ESCAPE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\\(u\{\w*\}|u\w{4}|x\w{2}|.)").expect("the pattern is valid"));
+static ESCAPE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\\(u\{\w*\}|u\w{4}|x\w{2}|.)"));
 
 /// A pattern for the titles that one name gives, which Rust and JavaScript read alike.
 pub fn title_pattern(name: &str) -> String {

@@ -8,14 +8,11 @@ use regex::Regex;
 
 use super::frameworks::{Ended, State};
 use super::layout::is_source;
+use crate::pattern::pattern;
 use crate::runner::Status;
 use crate::workspace::two_ends;
 
 const MAX_MESSAGE_BYTES: usize = 3000;
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the pattern is valid")
-}
 
 static FRAME: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^\s*at (?:async )?(?:.*? \()?((?:file:)?[^:]+?):\d+(?::\d+)?\)?$"));

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import builtins
+import collections
 import contextlib
 import dis
+import functools
 import inspect
 import itertools
+import operator
 import os
 import re
 import sys
@@ -42,6 +45,8 @@ NATIVE = {
 BYSTANDERS = re.compile(r"importlib|[/\\](logging|warnings|_py_warnings|gettext|linecache|zoneinfo|pytz)\b")
 EVENT_LOOP = re.compile(r"[/\\](asyncio[/\\]|selectors\.py)")
 REVERSED = {"holds": "in", "accepts": "matches"}
+PLAIN = (list, dict, set, collections.defaultdict, collections.OrderedDict, collections.Counter)
+MAX_COMPARED = 200
 RAISE = dis.opmap["RAISE_VARARGS"]
 
 
@@ -180,31 +185,34 @@ class Monitor:
 
     def remember_state(self) -> None:
         """Notes the module's variables and containers, to tell when a probe changes them."""
-        self.holders: list[dict[str, Any] | Any] = [vars(self.module)]
+        holders: list[dict[str, Any] | Any] = [vars(self.module)]
         for value in vars(self.module).values():
             kind = value if inspect.isclass(value) else type(value)
             if self.api.owns(kind) and hasattr(value, "__dict__"):
-                self.holders.append(vars(value))
-        self.variables = [
+                holders.append(vars(value))
+        variables = [
             (holder, name)
-            for holder in self.holders
+            for holder in holders
             for name, value in holder.items()
             if not callable(value) and not re.search("^__|cache|memo", name, re.IGNORECASE)
         ]
-        self.state = self.fingerprint()
+        self.getters = [functools.partial(holder.get, name) for holder, name in variables]
+        self.values = [get() for get in self.getters]
+        self.containers = [it for it in self.values if type(it) in PLAIN and len(it) < MAX_COMPARED]
+        self.copies = [it.copy() for it in self.containers]
+        self.sized = [it for it in self.values if isinstance(it, (list, dict, set))]
+        self.sizes = list(map(len, self.sized))
 
-    def fingerprint(self) -> list[Any]:
-        values = (holder.get(name) for holder, name in self.variables)
-        return [
-            (len(it), *map(id, itertools.islice(it.values() if isinstance(it, dict) else it, 20)))
-            if isinstance(it, (list, dict, set))
-            else id(it)
-            for it in values
-        ]
+    def state_changed(self) -> bool:
+        rebound = any(map(operator.is_not, [get() for get in self.getters], self.values))
+        try:
+            return rebound or list(map(len, self.sized)) != self.sizes or self.containers != self.copies
+        except Exception:  # Only a new item is ever compared.
+            return True
 
     def report(self, detail: str, observer: Observer) -> dict[str, Any]:
         found = {**self.found, "steps": self.steps}
-        if self.fingerprint() != self.state:
+        if self.state_changed():
             found.update(end="effect", effect="changes the module's state", tainted=True)
         if detail != "result":
             found["arcs"] = sorted(self.arcs)

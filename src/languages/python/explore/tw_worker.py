@@ -14,6 +14,7 @@ import inspect
 import itertools
 import json
 import os
+import pickle
 import resource
 import signal
 import sys
@@ -50,6 +51,7 @@ class Session:
         self.patcher = Patcher(module, load["source"])
         self.monitor = Monitor(module, self.api, self.patcher)
         self.clock: Any = None
+        self.harmless: set[str] = set()
 
     def run(self, jobs: list[dict[str, Any]]) -> list[list[Any]]:
         outcomes: list[list[Any]] = [[] for _ in jobs]
@@ -82,6 +84,7 @@ class Session:
         out = os.fdopen(writer, "w", buffering=1)
         for at, probes in itertools.groupby(pending, key=lambda pair: pair[0]):
             job = jobs[at]
+            self.harmless.clear()
             usable = self.patcher.install(job["variant"], traced=job["detail"] != "result")
             for _, probe in probes:
                 # Neither timer has a handler: they end a child that is stuck in native code.
@@ -113,13 +116,13 @@ class Session:
 
     def attempt(self, probe: dict[str, Any], outcome: dict[str, Any]) -> None:
         scope = dict(self.api.scope)
-        for part in ("setup", "steps"):
-            for statement in probe[part]:
-                code = functools.partial(eval, compiled(statement), scope)
-                self.monitor.run(code, records=part == "steps")
+        for statement in probe["setup"]:
+            self.set_up(statement, scope, alone=bool(probe["watch"]))
+        for statement in probe["steps"]:
+            self.monitor.run(functools.partial(eval, compiled(statement), scope), records=True)
         call = compiled(probe["call"])
         watched = {name: scope[name] for name in probe["watch"]}
-        before = self.observer.state(watched)
+        pickled = snapshot(watched)
         try:
             result = self.monitor.run(lambda: self.settle(eval(call, scope), outcome), records=True)
         except (MemoryError, RecursionError):
@@ -127,7 +130,9 @@ class Session:
         except Exception as error:
             outcome.update(end="raised", error=self.monitor.describe(error))
         else:
-            changes = [check for check in self.observer.state(watched) if check not in before]
+            changes = []
+            if pickled is None or pickled != snapshot(watched):
+                changes = self.changes(probe, watched)
             changes.sort(key=lambda check: not check["view"].startswith("{0}"))
             outcome["fluent"] = result is not None and any(result is it for it in watched.values())
             if outcome["fluent"] and changes:
@@ -140,6 +145,24 @@ class Session:
             outcome["class"] = self.api.class_name(type(result))
             if not watched:
                 outcome["echo"] = self.observer.echo(result)
+
+    def set_up(self, statement: str, scope: dict[str, Any], alone: bool) -> None:
+        """Tracing is slow, and says nothing new of a statement that stands `alone` and has run before."""
+        code = functools.partial(eval, compiled(statement), scope)
+        if alone and statement in self.harmless:
+            code()
+        else:
+            self.monitor.run(code, records=False)
+            if not self.monitor.found:
+                self.harmless.add(statement)
+
+    def changes(self, probe: dict[str, Any], watched: dict[str, Any]) -> list[dict[str, str]]:
+        """How the watched variables differ from fresh ones that the call has not touched."""
+        scope = dict(self.api.scope)
+        for statement in (*probe["setup"], *probe["steps"]):
+            eval(compiled(statement), scope)
+        before = self.observer.state({name: scope[name] for name in watched})
+        return [check for check in self.observer.state(watched) if check not in before]
 
     def settle(self, result: Any, outcome: dict[str, Any]) -> Any:
         if inspect.iscoroutine(result):
@@ -174,6 +197,14 @@ class Session:
         else:
             return
         self.monitor.remember_state()
+
+
+def snapshot(watched: dict[str, Any]) -> bytes | None:
+    """Bytes that stay the same only while the variables do. It is far quicker than a look at each."""
+    try:
+        return pickle.dumps(watched) if watched else b""
+    except Exception:
+        return None
 
 
 def limit_memory() -> None:

@@ -11,6 +11,7 @@ use super::config::PytestConfig;
 use super::interpreter::Interpreter;
 use super::layout::{Layout, folder_of};
 use crate::journal::RepoPath;
+use crate::pattern::pattern;
 use crate::workspace::Worktree;
 
 /// How many files are read to learn a habit.
@@ -44,10 +45,6 @@ pub struct Project {
     pub installed_roots: Vec<RepoPath>,
     /// Packages whose folders have other names.
     renamed: Vec<(String, RepoPath)>,
-}
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("the compiled-in pattern is valid")
 }
 
 pub fn style_of(text: &str) -> Option<Style> {

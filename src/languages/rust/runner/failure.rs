@@ -8,6 +8,7 @@ use regex::Regex;
 
 use super::layout;
 use crate::journal::RepoPath;
+use crate::pattern::pattern;
 use crate::runner::Status;
 use crate::runner::toolchain::locate;
 use crate::workspace::Worktree;
@@ -30,9 +31,8 @@ struct Frame {
 
 /// `output` is what the failed test called `name` printed.
 pub fn explain(scene: &Scene, name: &str, output: &str) -> (Status, String) {
-    static PANIC: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?m)^thread '(.*?)'(?: \(\d+\))? panicked at (.+:\d+:\d+):\n").expect("valid")
-    });
+    static PANIC: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?m)^thread '(.*?)'(?: \(\d+\))? panicked at (.+:\d+:\d+):\n"));
     if let Some((_, note)) = output.split_once("note: panic did not contain expected string") {
         let detail = note.split_whitespace().join(" ");
         return (
@@ -104,7 +104,7 @@ fn in_own_code(frame: &Frame, said: &str) -> Status {
     static CHECK: LazyLock<Regex> = LazyLock::new(|| {
         let call =
             r"(?:unwrap_err|expect_err|\w*assert\w*|is_equal_to|success|failure|stdout)\s*\(";
-        Regex::new(&format!(r"^(?:\w+::)*(?:(\w+)!|{call})")).expect("valid")
+        pattern(&format!(r"^(?:\w+::)*(?:(\w+)!|{call})"))
     });
     let line = frame
         .text

@@ -10,6 +10,7 @@ use tree_sitter::Node;
 
 use crate::error::Result;
 use crate::journal::{RepoPath, TestId};
+use crate::pattern::pattern;
 use crate::runner::toolchain::{folder_of, normalise};
 use crate::source::Module;
 use crate::workspace::Worktree;
@@ -41,8 +42,7 @@ struct Scope {
 
 impl Layout {
     pub fn of(tree: &Worktree, root: &Utf8Path) -> Result<Self> {
-        static DECLARATION: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r"\bmod\s+[\w#]+\s*;").expect("valid"));
+        static DECLARATION: LazyLock<Regex> = LazyLock::new(|| pattern(r"\bmod\s+[\w#]+\s*;"));
         let mut layout = Self::default();
         let mut pending = vec![Scope {
             names: vec![],
@@ -136,10 +136,9 @@ fn declared_in(text: &str, scope: &Scope, depth: usize) -> Vec<Scope> {
 
 /// The scope of an inline module, or one for each file that a declared module may have.
 fn enter(outer: &Scope, item: Node, text: &str, attributes: &str) -> Vec<Scope> {
-    static PATH: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#"#\[path="([^"]+)"\]"#).expect("valid"));
+    static PATH: LazyLock<Regex> = LazyLock::new(|| pattern(r#"#\[path="([^"]+)"\]"#));
     static TEST_ONLY: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"#\[cfg\((?:all\((?:[^()]*,)?)?test[,)]").expect("valid"));
+        LazyLock::new(|| pattern(r"#\[cfg\((?:all\((?:[^()]*,)?)?test[,)]"));
     let Some(name) = item.child_by_field_name("name") else {
         return vec![];
     };

@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::pattern::pattern;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Ending {
     Passed,
@@ -23,17 +25,15 @@ pub struct Log<'a> {
 }
 
 pub fn read(text: &str) -> Log<'_> {
-    static START: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(?m)^running \d+ tests?$").expect("valid"));
+    static START: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^running \d+ tests?$"));
     static TEST: LazyLock<Regex> = LazyLock::new(|| {
         let name = r"[\w:#]+|\S+ - .*?\(line \d+\)";
         let mode = "should panic|compile fail|compile";
-        let pattern = format!(r"test ({name})(?: - (?:{mode}))? \.\.\. (ok\b|FAILED|ignored)?");
-        Regex::new(&pattern).expect("valid")
+        let source = format!(r"test ({name})(?: - (?:{mode}))? \.\.\. (ok\b|FAILED|ignored)?");
+        pattern(&source)
     });
-    static SECTION: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?m)^(?:---- (.+) stdout ----|failures:|test result: .*)$").expect("valid")
-    });
+    static SECTION: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?m)^(?:---- (.+) stdout ----|failures:|test result: .*)$"));
 
     let mut log = Log {
         started: START.is_match(text),
@@ -75,8 +75,7 @@ pub fn read(text: &str) -> Log<'_> {
 
 /// The test whose thread ran out of stack, which ends the whole binary.
 pub fn overflowed(text: &str) -> Option<&str> {
-    static OVERFLOW: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"thread '([\w:#]+)'(?: \(\d+\))? has overflowed its stack").expect("valid")
-    });
+    static OVERFLOW: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"thread '([\w:#]+)'(?: \(\d+\))? has overflowed its stack"));
     Some(OVERFLOW.captures(text)?.get(1)?.as_str())
 }

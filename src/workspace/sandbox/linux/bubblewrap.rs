@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
+use std::path::Path;
 use std::process::Command;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use crate::workspace::sandbox::{Policy, Service};
+use crate::workspace::sandbox::{Policy, Service, Shield};
 
 const BASE: &str = "--ro-bind / / --dev /dev --proc /proc --unshare-pid --unshare-ipc \
     --die-with-parent --cap-drop ALL";
@@ -77,6 +78,22 @@ pub fn wrap(policy: &Policy, inner: &Command, own_network: bool) -> Command {
             },
         );
     }
+    bwrap
+}
+
+/// The machine as it is, but with the shield's folders read-only.
+pub fn shielded(shield: &Shield, program: &Path) -> Command {
+    let mut bwrap = Command::new(which::which("bwrap").unwrap_or_else(|_| "bwrap".into()));
+    bwrap.args(["--dev-bind", "/", "/", "--die-with-parent"]);
+    let read_only = shield
+        .read_only
+        .iter()
+        .map(|folder| ("--ro-bind-try", folder));
+    for (option, folder) in read_only.chain([("--bind-try", &shield.except)]) {
+        let folder = real(folder);
+        bwrap.args([option, folder.as_str(), folder.as_str()]);
+    }
+    bwrap.arg("--").arg(program);
     bwrap
 }
 

@@ -7,6 +7,7 @@ mod supervisor;
 
 use std::io;
 use std::os::unix::process::CommandExt;
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 
@@ -17,7 +18,7 @@ use rustix::thread::{CapabilitySet, CapabilitySets, set_capabilities, set_no_new
 use self::network::Loopback;
 pub use self::network::Started;
 pub use self::supervisor::tie_to_parent;
-use super::{MAX_PROCESSES, Policy, Service};
+use super::{MAX_PROCESSES, Policy, Service, Shield};
 use crate::error::{Context, Error, Result};
 use crate::settings::SandboxKind;
 
@@ -107,6 +108,14 @@ impl Cut {
             _ if landlock::confines_ports() => Self::ByPort,
             _ => Self::Open,
         }
+    }
+}
+
+/// The command that starts `program` behind the shield. Landlock can only allow, so it has none.
+pub fn shielded(shield: &Shield, program: &Path) -> Command {
+    match shield.means {
+        Means::Bubblewrap => bubblewrap::shielded(shield, program),
+        Means::Landlock { .. } | Means::Nothing => Command::new(program),
     }
 }
 

@@ -14,12 +14,12 @@ use super::search::{Found, STEPS};
 use super::target::Target;
 use crate::error::Result;
 use crate::explore::Expr;
-use crate::explore::protocol::{Detail, Outcome, Probe};
+use crate::explore::protocol::{Outcome, Probe};
 use crate::source::{Function, Mutant};
 use faults::{Catch, Fault};
 
 /// Fresh workers, each with another hash seed and time zone, that must all agree.
-const VARIATIONS: [u32; 2] = [1, 2];
+const VARIATIONS: usize = 2;
 const MAX_RETRIES: usize = 3;
 
 /// A case that earned its place.
@@ -98,18 +98,12 @@ pub fn choose<'a>(
         goals.retain(|goal| !sensible.contains(goal));
     }
 
-    let mut others = Vec::new();
     let mut picks = Vec::new();
     for _ in 0..MAX_RETRIES {
         picks = cover(target, &faults, found, &goals);
-        if others.is_empty() && !picks.is_empty() {
-            for variation in VARIATIONS {
-                others.push(Lab::open(brief, target.dialect, variation)?.0);
-            }
-        }
         let shaky = shaky(
             target,
-            &mut others,
+            lab,
             found,
             picks.iter().map(|(at, _)| *at).collect(),
         )?;
@@ -309,18 +303,16 @@ fn drop_redundant(
 /// The cases that come out otherwise in another worker or another order, and those like them.
 fn shaky(
     target: &Target,
-    others: &mut [Lab],
+    lab: &mut Lab,
     found: &[Found],
-    mut picked: Vec<usize>,
+    picked: Vec<usize>,
 ) -> Result<BTreeSet<usize>> {
     let mut shaky = BTreeSet::new();
-    for lab in others {
-        picked.reverse();
-        let outcomes = lab.probe(
-            picked.iter().map(|at| found[*at].probe.clone()).collect(),
-            Detail::Result,
-            STEPS,
-        )?;
+    let probes = picked
+        .iter()
+        .map(|at| found[*at].probe.clone())
+        .collect_vec();
+    for outcomes in lab.probe_elsewhere(VARIATIONS, &probes, STEPS)? {
         let differs = |(at, again): &(&usize, Outcome)| {
             let usual = &found[**at].outcome;
             again.end != usual.end || faults::catch(target, usual, again).is_some()

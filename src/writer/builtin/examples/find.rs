@@ -6,8 +6,8 @@ use itertools::Itertools;
 use regex::Regex;
 
 use crate::explore::{Expr, Spelling, read};
+use crate::pattern::pattern;
 use crate::source::Function;
-use crate::writer::builtin::target::pattern;
 
 /// How far a failure of an example can be held against the code.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

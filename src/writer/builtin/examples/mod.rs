@@ -80,7 +80,7 @@ pub fn run<'a>(target: &Target<'a>, lab: &mut Lab) -> Result<Vec<Example<'a>>> {
         .unique_by(|it| (it.script.probe(target), it.holds))
         .collect_vec();
     if !examples.is_empty() {
-        keep_stable(target, &mut examples)?;
+        keep_stable(target, lab, &mut examples)?;
     }
     Ok(examples)
 }
@@ -206,29 +206,26 @@ fn has_namesake(target: &Target, function: &Function) -> bool {
 }
 
 /// Drops the examples whose result depends on the hash seed or the time zone.
-fn keep_stable(target: &Target, examples: &mut Vec<Example>) -> Result<()> {
+fn keep_stable(target: &Target, lab: &mut Lab, examples: &mut Vec<Example>) -> Result<()> {
     let hangs = |it: &Example| matches!(it.outcome.end, End::Stuck | End::Died);
     // Blaming the code takes more evidence.
     let variations = if examples.iter().all(|it| it.holds) {
-        1..=2
+        2
     } else {
-        1..=4
+        4
     };
-    for variation in variations {
-        let (mut lab, _) = Lab::open(target.brief, target.dialect, variation)?;
-        let probes = examples
-            .iter()
-            .filter(|it| !hangs(it))
-            .map(|it| it.script.probe(target))
-            .collect();
-        let mut again = lab.probe(probes, Detail::Result, STEPS)?.into_iter();
-        examples.retain(|it| {
-            hangs(it)
-                || again.next().is_some_and(|again| {
-                    again.end == it.outcome.end && again.checks == it.outcome.checks
-                })
-        });
-    }
+    let ending = examples.iter().filter(|it| !hangs(it));
+    let probes = ending.map(|it| it.script.probe(target)).collect_vec();
+    let elsewhere = lab.probe_elsewhere(variations, &probes, STEPS)?;
+    let mut places = 0..;
+    examples.retain(|it| {
+        let agrees =
+            |again: &Outcome| again.end == it.outcome.end && again.checks == it.outcome.checks;
+        hangs(it)
+            || places
+                .next()
+                .is_some_and(|at| elsewhere.iter().all(|outcomes| agrees(&outcomes[at])))
+    });
     Ok(())
 }
 

@@ -9,7 +9,8 @@ use regex::Regex;
 use super::find::{Expected, Statement, Trust};
 use crate::explore::protocol::Probe;
 use crate::explore::{Expr, Step, read};
-use crate::writer::builtin::target::{Target, pattern};
+use crate::pattern::pattern;
+use crate::writer::builtin::target::Target;
 
 const MAX_STEPS: usize = 8;
 const MAX_INLINED: usize = 60;

@@ -1,6 +1,7 @@
 //! The cases that were run, and for each thing that they reached, the simplest that reaches it.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::RangeInclusive;
 
 use itertools::Itertools;
 
@@ -226,6 +227,8 @@ pub struct Archive {
     pub found: Vec<Found>,
     /// By callee, usability and feature. Cases that no test could hold are still stepping stones.
     best: BTreeMap<(usize, bool, Feature), usize>,
+    /// What any callee has reached, by usability and oddness.
+    reached: BTreeSet<(bool, bool, Feature)>,
 }
 
 impl Archive {
@@ -236,14 +239,25 @@ impl Archive {
             .any(|key| self.best.get(&key).is_none_or(beats))
     }
 
-    /// Says whether the case reached anything new.
-    pub fn add(&mut self, found: Found) -> bool {
+    /// Says whether the case is a step forward: it reached something new in its callee's `own`
+    /// lines, or something that no callee had. A new way through a shared helper is none.
+    pub fn add(&mut self, found: Found, own: Option<&RangeInclusive<u32>>) -> bool {
         let news = self.is_news(&found);
+        let is_own = |line: i32| {
+            own.zip(u32::try_from(line).ok())
+                .is_some_and(|(own, line)| own.contains(&line))
+        };
+        let mut forward = false;
+        for key @ (_, usable, feature) in found.features().filter(|_| news) {
+            forward |= self.reached.insert((usable, found.odd, feature))
+                || matches!(feature, Feature::Arc((from, to)) if is_own(from) || is_own(to))
+                    && !self.best.contains_key(&key);
+        }
         if news || found.usable || found.outcome.end == End::Returned {
             self.found.push(found);
             self.enter(self.found.len() - 1);
         }
-        news
+        forward
     }
 
     fn enter(&mut self, at: usize) {

@@ -275,7 +275,8 @@ impl<'a> Search<'a> {
             }
             let found = Found::new(self.target, case, probe, outcome, &self.stock, &self.kinds);
             self.learn(&found);
-            if self.archive.add(found) {
+            let own = self.target.callees[callee].function.map(|it| &it.lines);
+            if self.archive.add(found, own) {
                 self.progress[callee].stale = 0;
                 fresh.push(self.archive.found.len() - 1);
             }

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use regex::Regex;
 use regex_syntax::hir::{Class, Hir, HirKind};
 
-use crate::writer::builtin::target::pattern;
+use crate::pattern::pattern;
 
 const SAMPLES: usize = 10;
 const MAX_LENGTH: usize = 60;

@@ -30,7 +30,8 @@ fn examples_in_every_form_share_a_table_and_quote_their_doc() {
     );
     let project = Project::new(&[("calc.py", FORMS), PYTEST, readme]);
     project.with_brief(0, |brief| {
-        let (target, mut lab) = open(brief).unwrap().unwrap();
+        let mut writer = Builtin::default();
+        let (target, mut lab) = writer.open(brief).unwrap().unwrap();
         let examples = examples::run(&target, &mut lab).unwrap();
         let expected = examples
             .iter()

@@ -1,4 +1,4 @@
-//! The writer against real interpreters. Whole sessions are in `tests/cli/builtin.rs`.
+//! The writer against real interpreters.
 
 mod documented;
 mod explored;
@@ -142,7 +142,10 @@ impl Project {
             let mut writer = Builtin::default();
             (
                 writer.witness(brief, &claim).unwrap(),
-                writer.patch(brief, &claim, &[]).unwrap(),
+                match writer.patch(brief, &claim, &[]).unwrap() {
+                    Offer::Patch(patch) => Some(patch),
+                    _ => None,
+                },
             )
         })
     }

@@ -8,6 +8,7 @@ use regex::Regex;
 use super::super::job::Job;
 use super::super::names::full_name_pattern;
 use super::{Flags, words};
+use crate::pattern::pattern;
 
 pub(super) const FLAGS: Flags = Flags {
     with_value: "--config -c --root -r --dir --mode --project --environment --pool --exclude \
@@ -20,10 +21,8 @@ pub(super) const FLAGS: Flags = Flags {
         --sequence.seed --sequence.shuffle*",
 };
 
-static INCLUDES: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\bcoverage\s*:\s*\{(?:[^{}]|\{[^{}]*\})*\binclude\b")
-        .expect("the pattern is valid")
-});
+static INCLUDES: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"\bcoverage\s*:\s*\{(?:[^{}]|\{[^{}]*\})*\binclude\b"));
 
 pub fn arguments(job: &Job) -> Vec<String> {
     let (plan, request) = (&job.runner.plan, job.request);

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
+import sys
 import tempfile
 from typing import Any, Generator
 
@@ -11,6 +13,9 @@ import tw_loop_cache
 from tw_loop_record import Job, describe, never_ran
 
 Wrapper = Generator[None, Any, None]
+
+# What a warm parent has put in place for pytest's start. It is undone before project code loads.
+SHORTCUTS = contextlib.ExitStack()
 
 # Each would hide tests, wait for a person, or move them out of sight of coverage.
 NEUTRAL_OPTIONS = {
@@ -49,6 +54,7 @@ class Recorder:
     def pytest_load_initial_conftests(self, early_config: Any) -> Wrapper:
         # pytest-cov starts here if it is given a source, and would displace our tracer.
         early_config.known_args_namespace.cov_source = []
+        SHORTCUTS.close()
         outcome = yield
         if outcome.excinfo:
             error = outcome.excinfo[1]
@@ -146,12 +152,56 @@ def warm_up() -> None:
     """Loads the plugins, by collecting a folder that holds nothing."""
     settings = os.environ.pop("DJANGO_SETTINGS_MODULE", None)
     with tempfile.TemporaryDirectory() as empty:
-        config = os.path.join(empty, "pytest.ini")
+        # TOML has a parser to load, too.
+        config = os.path.join(empty, "pyproject.toml")
         with open(config, "w", encoding="utf-8") as file:
-            file.write("[pytest]\n")
+            file.write("[tool.pytest.ini_options]\n")
         pytest.main(["--collect-only", "-qq", "-c", config, "--rootdir", empty, empty])
     if settings is not None:
         os.environ["DJANGO_SETTINGS_MODULE"] = settings
+    make_config_ahead()
+    find_plugins_ahead()
+
+
+def replace_at_start(module: Any, name: str, replacement: Any) -> None:
+    SHORTCUTS.callback(setattr, module, name, getattr(module, name))
+    setattr(module, name, replacement)
+
+
+def make_config_ahead() -> None:
+    """Registering pytest's own plugins takes a quarter of a short run, and is the same each time."""
+    import _pytest.config
+
+    config: Any = _pytest.config.get_config([], None)
+    if not hasattr(config, "invocation_params"):
+        return
+
+    def ready_config(args: Any, plugins: Any, **_: Any) -> Any:
+        usual = config.invocation_params
+        config.invocation_params = type(usual)(args=args, plugins=plugins, dir=usual.dir)
+        return config
+
+    replace_at_start(_pytest.config, "get_config", ready_config)
+
+
+def find_plugins_ahead() -> None:
+    """pytest reads the metadata of every installed package, twice, to find the few with a plugin."""
+    metadata: Any = sys.modules.get("importlib.metadata")
+    if metadata is None:
+        return
+    usual = metadata.distributions
+
+    def plugins_in(folder: str) -> list[Any]:
+        return [it for it in usual(path=[folder]) if any(point.group == "pytest11" for point in it.entry_points)]
+
+    known = {folder: plugins_in(folder) for folder in sys.path if folder.endswith("-packages")}
+
+    def with_plugins(**query: Any) -> Any:
+        if query:
+            return usual(**query)
+        return [it for folder in sys.path for it in (known[folder] if folder in known else plugins_in(folder))]
+
+    replace_at_start(metadata, "distributions", with_plugins)
 
 
 def run(job: Job) -> bool:
