@@ -1,21 +1,22 @@
-"""What the benchmarks share: throwaway repositories, runs of tw-loop, and a scripted endpoint."""
+"""What the benchmarks share: throwaway repositories, and runs of tw-loop."""
 
 from __future__ import annotations
 
+import csv
 import json
 import os
+import re
+import shutil
 import signal
 import subprocess
 import sys
-import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 Json = dict[str, Any]
 
+CONFIGURATION = ["pyproject.toml", "setup.cfg", "tox.ini", "pytest.ini", ".pytest.ini"]
 IDENTITY = ["-c", "user.name=bench", "-c", "user.email=bench@localhost"]
 
 
@@ -48,6 +49,24 @@ def commit(root: Path, files: Mapping[str, str]) -> str:
     return git(root, "rev-parse", "HEAD")
 
 
+def rows(table: Path, only: Sequence[str] | None = None) -> list[dict[str, str]]:
+    """The rows of a corpus table, or those with the given names."""
+    found = csv.DictReader(table.read_text().splitlines(), delimiter="\t")
+    return [row for row in found if not only or row["name"] in only]
+
+
+def copy_without_tests(project: Path, row: Mapping[str, str], root: Path) -> None:
+    """Copies a Python project without its tests, and without the options that would run its doctests."""
+    shutil.rmtree(root, ignore_errors=True)
+    shutil.copytree(project, root, ignore=shutil.ignore_patterns(".git", ".venv", "__pycache__", row["test_dir"]))
+    for path in (root / name for name in CONFIGURATION if (root / name).exists()):
+        path.write_text(re.sub(r'"?--(doctest|cov|no-cov|benchmark)[^\s"]*"?,?', "", path.read_text()))
+
+
+def committed_test_files(run: Json) -> list[str]:
+    return sorted({test.split("::")[0] for it in run["iterations"] if it["commit"] for test in it["tests"]})
+
+
 def tw_loop(binary: str, root: Path, *args: str) -> Json:
     """The JSON of one run, with its `exit` code. A run that prints none gives its `error`."""
     done = subprocess.run([binary, *args, "--json"], cwd=root, capture_output=True, text=True, check=False)
@@ -69,28 +88,3 @@ def passes(command: Sequence[str], root: Path, seconds: float = 60, memory_kb: i
         except subprocess.TimeoutExpired:
             os.killpg(child.pid, signal.SIGKILL)
             return False
-
-
-@contextmanager
-def endpoint(answer: Callable[[str], str]) -> Iterator[list[str]]:
-    """Serves `answer` as a model on loopback, and yields the flags that select it."""
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self) -> None:
-            request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            content = answer("\n".join(message["content"] for message in request["messages"]))
-            choice = {"message": {"role": "assistant", "content": content}, "finish_reason": "stop"}
-            body = json.dumps({"choices": [choice]}).encode()
-            self.send_response(200)
-            self.send_header("Content-Type", "application/json")
-            self.send_header("Content-Length", str(len(body)))
-            self.end_headers()
-            self.wfile.write(body)
-
-        def log_message(self, *_: object) -> None:
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield ["--model", "scripted", "--base-url", f"http://127.0.0.1:{server.server_port}/v1"]
-        server.shutdown()

@@ -20,7 +20,8 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from harness import Json, commit, endpoint, git, own_and_passed_flags, tw_loop
+from endpoints import scripted
+from harness import Json, commit, committed_test_files, git, own_and_passed_flags, tw_loop
 from humanevalpack_projects import LANGUAGES
 
 BOXES = ["misguided", "effective", "both_pass", "both_fail"]
@@ -84,7 +85,7 @@ class Bench:
         fixed = self.version(problem, root, "canonical")
         git(root, "checkout", "--quiet", run["branch"])
         misguided: set[str] = set()
-        for path in {test.split("::")[0] for iteration in run["iterations"] for test in iteration["tests"]}:
+        for path in committed_test_files(run):
             boxes = tw_loop(self.options.binary, root, "audit", "--buggy", buggy, "--fixed", fixed, "--tests", path)
             if "error" in boxes:
                 return boxes
@@ -113,11 +114,11 @@ class Bench:
             return f"```\nfrom solution import {name}\n{tests}```"
 
         copied = [f"assert {call} == {value}" for call, value in zip(calls, ran.stdout.splitlines(), strict=False)]
-        with endpoint(lambda _: reply(copied or calls or ["pass"])) as flags:
+        with scripted(lambda _: reply(copied or calls or ["pass"])) as flags:
             audited = self.one_prompt(problem, root / "copies", flags)
         # With no docs, the built-in examples add no tests of their own.
         commit(root / "nothing", {"solution.py": problem["declaration"] + problem["canonical_solution"]})
-        with endpoint(lambda _: reply(calls)) as flags:
+        with scripted(lambda _: reply(calls)) as flags:
             run = tw_loop(self.options.binary, root / "nothing", *flags)
         kept = sum(iteration["commit"] is not None for iteration in run["iterations"])
         return {"kept_without_assertions": kept, "misguided_copies": audited["misguided"]}

@@ -53,6 +53,17 @@ class Suite:
     module: Path
     files: list[str]
 
+    @classmethod
+    def of(cls, root: Path, row: dict[str, str], module: str) -> Suite:
+        """For a module of a corpus project, with no test files yet."""
+        import_root = str(Path(row["source_dir"]).parent)
+        stem = root / import_root / module.replace(".", "/")
+        return cls(root, import_root, stem / "__init__.py" if stem.is_dir() else stem.with_suffix(".py"), [])
+
+    @property
+    def target(self) -> str:
+        return str(self.module.relative_to(self.root))
+
     def command(self, *runner: str, hash_seed: int = 0) -> list[str]:
         settings = [f"PYTHONPATH={self.import_root}", f"PYTHONHASHSEED={hash_seed}", "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1"]
         options = ["-q", "-c", "/dev/null", "--rootdir=.", "--noconftest", "-p", "no:cacheprovider", "--tb=no"]

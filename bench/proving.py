@@ -14,11 +14,11 @@ import shutil
 import statistics
 import subprocess
 import tempfile
-import threading
 import time
 from dataclasses import dataclass
-from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
+
+from endpoints import scripted
 
 FIXTURES = Path(__file__).resolve().parent.parent / "tests/fixtures/conformance"
 PROVING = ("trials", "mutants", "reruns")
@@ -65,27 +65,6 @@ def run(folder: Path, *command: str) -> str:
     return subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True).stdout
 
 
-def endpoint(code: str) -> HTTPServer:
-    """A model on loopback that answers everything with `code`."""
-    choice = {"message": {"content": f"```\n{code}\n```"}, "finish_reason": "stop"}
-    reply = json.dumps({"choices": [choice]}).encode()
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self) -> None:
-            self.rfile.read(int(self.headers["Content-Length"]))
-            self.send_response(200)
-            self.send_header("Content-Length", str(len(reply)))
-            self.end_headers()
-            self.wfile.write(reply)
-
-        def log_message(self, *_: object) -> None:
-            pass
-
-    server = HTTPServer(("127.0.0.1", 0), Handler)
-    threading.Thread(target=server.serve_forever, daemon=True).start()
-    return server
-
-
 def edit(project: Project, folder: Path) -> None:
     """Makes a change that no build cache has seen."""
     original = (FIXTURES / project.layers[0] / project.source).read_text()
@@ -99,8 +78,7 @@ def cycle(project: Project, folder: Path) -> float:
     return time.perf_counter() - started
 
 
-def proof(binary: Path, folder: Path, port: int) -> float:
-    model = ("--model", "scripted", "--base-url", f"http://127.0.0.1:{port}/v1")
+def proof(binary: Path, folder: Path, model: list[str]) -> float:
     limits = ("--max-iterations", "1", "--jobs", "1")
     session = json.loads(run(folder, str(binary), "--json", *model, *limits))
     if [iteration["outcome"] for iteration in session["iterations"]] != ["kept"]:
@@ -115,14 +93,13 @@ def measure(binary: Path, project: Project, folder: Path, rounds: int) -> tuple[
     run(folder, "git", "config", "user.name", "Bench")
     run(folder, "git", "config", "user.email", "bench@example.com")
     run(folder, "git", "add", ".")
-    server = endpoint(project.new_test)
     cycles, proofs = [], []
-    for _ in range(rounds + 1):
-        edit(project, folder)
-        run(folder, "git", "commit", "--all", "--message", "Edit")
-        proofs.append(proof(binary, folder, server.server_port))
-        cycles.append(cycle(project, folder))
-    server.shutdown()
+    with scripted(lambda _: f"```\n{project.new_test}\n```") as model:
+        for _ in range(rounds + 1):
+            edit(project, folder)
+            run(folder, "git", "commit", "--all", "--message", "Edit")
+            proofs.append(proof(binary, folder, model))
+            cycles.append(cycle(project, folder))
     return statistics.median(cycles[1:]), statistics.median(proofs[1:])
 
 
