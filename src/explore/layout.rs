@@ -90,7 +90,14 @@ impl Page {
         let widest = groups()
             .filter(head_fits)
             .max_by_key(|at| parts[*at].width());
-        let Some(at) = widest.or_else(|| groups().next()) else {
+        // What is checked reads best in one piece, before what it should equal.
+        let comparison = parts
+            .iter()
+            .position(|part| matches!(part, Doc::Atom(text) if text.ends_with("== ")));
+        let expected = groups()
+            .filter(head_fits)
+            .find(|at| comparison.is_some_and(|sign| *at > sign));
+        let Some(at) = expected.or(widest).or_else(|| groups().next()) else {
             return self.put(depth, &Doc::Row(parts).flat());
         };
         let mut tail = parts.split_off(at + 1);

@@ -105,18 +105,27 @@ impl Gate<'_> {
                 .map(|test| test.name.as_slice());
             return self.stage_at(target, admitted, home, &[], before);
         }
-        let words = admitted.candidate.behaviour.to_snake_case();
-        let topic = words
-            .split('_')
-            .filter(|word| word.is_ascii())
-            .take(TOPIC_WORDS)
-            .join("_");
         let runner = self.project.units[target.unit].runner();
-        let own = runner.test_home(&self.project.tree, target.path(), Some(&topic))?;
-        if own.module != target.home.module || topic.is_empty() {
-            return self.stage(target, admitted);
+        for name in admitted
+            .function
+            .iter()
+            .chain([&admitted.candidate.behaviour])
+        {
+            let words = name.to_snake_case();
+            let topic = words
+                .split('_')
+                .filter(|word| word.is_ascii())
+                .take(TOPIC_WORDS)
+                .join("_");
+            let own = runner.test_home(&self.project.tree, target.path(), Some(&topic))?;
+            if !topic.is_empty()
+                && own.module == target.home.module
+                && self.committed_text(&own.path)?.is_none()
+            {
+                return self.stage_at(target, admitted, &own.path, &own.companions, None);
+            }
         }
-        self.stage_at(target, admitted, &own.path, &own.companions, None)
+        self.stage(target, admitted)
     }
 
     fn stage_at(

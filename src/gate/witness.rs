@@ -1,5 +1,7 @@
 //! Weighs a second witness against a red test.
 
+use heck::ToSnakeCase;
+
 use super::documented::{errors_in, values_in};
 use super::{Admitted, Failure, Gate, Staged, decided, headline};
 use crate::error::Result;
@@ -88,6 +90,16 @@ impl Gate<'_> {
         let file = TestFile::parse(target.language.tests, &target.home.path, code);
         let (mut unseen, mut unsure, mut passed) = (vec![], None, false);
         let mut agreeing = None;
+        // A witness that had to choose its own inputs contradicts the test only if all of them pass.
+        let ours = TestFile::parse(
+            target.language.tests,
+            &target.home.path,
+            &red.candidate.code,
+        );
+        let knew_inputs = ours
+            .tests
+            .first()
+            .is_some_and(|test| ours.inputs(test).is_some());
         for test in file.tests.iter().take(MAX_WITNESS_TESTS) {
             let candidate = Candidate {
                 code: file.isolate(test),
@@ -97,10 +109,8 @@ impl Gate<'_> {
             let Ok(witness) = Admitted::new(target, specs, &candidate) else {
                 continue;
             };
-            if heck::AsSnakeCase(test.name.join("_"))
-                .to_string()
-                .contains(OTHER_INPUT)
-            {
+            let is_other = test.name.join("_").to_snake_case().contains(OTHER_INPUT);
+            if is_other && (knew_inputs || agreeing.is_some() || unsure.is_some()) {
                 unseen.push(witness);
                 continue;
             }
@@ -123,14 +133,16 @@ impl Gate<'_> {
             }
         }
         let certain = agreeing.is_some();
-        Ok(match agreeing.or(unsure.filter(|_| !passed)) {
-            Some(witness) => Testimony::Red {
-                certain,
-                tests: [vec![witness], unseen].concat(),
+        Ok(
+            match agreeing.or(unsure.filter(|_| !(passed && knew_inputs))) {
+                Some(witness) => Testimony::Red {
+                    certain,
+                    tests: [vec![witness], unseen].concat(),
+                },
+                None if passed => Testimony::Contradicts,
+                None => Testimony::Unusable,
             },
-            None if passed => Testimony::Contradicts,
-            None => Testimony::Unusable,
-        })
+        )
     }
 }
 

@@ -7,6 +7,7 @@ pub mod toolchain;
 #[cfg(test)]
 pub mod trial;
 
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use camino::Utf8Path;
@@ -36,6 +37,11 @@ pub trait Runner: Send + Sync {
     /// Readies the worktree, and fetches a missing coverage tool into tw-loop's cache unless
     /// `no_install` is set. Returns what the user should be told.
     fn prepare(&mut self, tree: &Worktree) -> Result<Vec<String>>;
+
+    /// Starts what warm runs under these variations will need, and does not wait for it.
+    fn warm_up(&self, _tree: &Worktree, _variations: RangeInclusive<u32>) -> Result<()> {
+        Ok(())
+    }
 
     /// Fails only where tw-loop itself cannot go on; whatever the project does is in the `Run`.
     fn run(&self, tree: &Worktree, request: &RunRequest) -> Result<Run>;
@@ -157,14 +163,14 @@ impl<'a> RunRequest<'a> {
     pub fn is_throwaway(&self) -> bool {
         self.warm && !self.coverage && self.variation == 0
     }
+}
 
-    /// The variables that make this run's variation, whatever the language.
-    pub fn variation_env(&self) -> Vec<(&'static str, &'static str)> {
-        match self.variation {
-            0 => vec![],
-            odd if odd % 2 == 1 => vec![("TZ", "Pacific/Kiritimati"), ("LC_ALL", "C")],
-            _ => vec![("TZ", "Pacific/Pago_Pago"), ("LC_ALL", "C.UTF-8")],
-        }
+/// The variables that make a run's variation, whatever the language.
+pub fn variation_env(variation: u32) -> Vec<(&'static str, &'static str)> {
+    match variation {
+        0 => vec![],
+        odd if odd % 2 == 1 => vec![("TZ", "Pacific/Kiritimati"), ("LC_ALL", "C")],
+        _ => vec![("TZ", "Pacific/Pago_Pago"), ("LC_ALL", "C.UTF-8")],
     }
 }
 

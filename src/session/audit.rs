@@ -152,6 +152,7 @@ impl Audit<'_> {
                 round: 0,
                 attempt: 1,
                 last_round_gained: true,
+                iterations_left: None,
                 settings: self.settings,
             };
             let candidates = writer.draft(&brief, sight)?.candidates;

@@ -112,7 +112,11 @@ impl Work<'_> {
         let prove_next = |worker: &mut Project| {
             worker.tree.checkout(commit).ok().filter(|()| looks_ahead)?;
             worker.assumed = staged.edits;
-            let target = worker.target(target.path(), &assumed.coverage).ok()?;
+            let fresh = worker.target(target.path(), &assumed.coverage).ok()?;
+            let target = Target {
+                home: target.home.clone(),
+                ..fresh
+            };
             let (id, _) = pool.best(&target).filter(|(_, gain)| *gain > 0.0)?;
             Some((
                 id,

@@ -40,6 +40,12 @@ impl Session {
             explain_builtin(&project, journal)?;
         }
         let specs = Specs::load(&project.tree, &settings.spec)?;
+        if let [unit] = &project.units[..]
+            && settings.parallel_jobs() > 1
+        {
+            unit.runner()
+                .warm_up(&project.tree, 0..=settings.stability_runs)?;
+        }
         let baseline = project.measure(journal)?;
         baseline.check_grammar()?;
         project.check_canary(&baseline)?;

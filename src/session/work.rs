@@ -231,7 +231,11 @@ impl<'s> Work<'s> {
             .target(self.target.path(), &session.baseline.coverage)?;
         let same_code = fresh.module.functions == self.target.module.functions
             && fresh.mutants == self.target.mutants;
-        self.target = fresh;
+        // A fix may have added a test file, which must stay its own.
+        self.target = Target {
+            home: self.target.home.clone(),
+            ..fresh
+        };
         if !same_code {
             self.forget_trials()?;
         }

@@ -48,6 +48,8 @@ pub struct Brief<'a> {
     pub attempt: u32,
     /// Whether the round before this one led to a commit.
     pub last_round_gained: bool,
+    /// `None` where there is no limit.
+    pub iterations_left: Option<usize>,
     pub settings: &'a Settings,
 }
 

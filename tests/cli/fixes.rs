@@ -335,3 +335,42 @@ fn a_writer_that_declines_to_patch_has_its_reason_in_the_finding() {
         );
     }
 }
+
+#[test]
+fn a_witness_that_chose_its_own_inputs_confirms_a_bug_if_any_of_them_fails() {
+    let source =
+        "def is_big(n):\n    \"\"\"True from eight up.\"\"\"\n    return n >= 8 and n < 9\n";
+    let looped = "from big import is_big\n# spec: \"True from eight up.\"\ndef test_is_big_from_eight():\n    for n in [8, 30]:\n        assert is_big(n) is True";
+    let witness = "from big import is_big\ndef test_is_big():\n    assert is_big(8) is True\ndef test_is_big_other_input():\n    assert is_big(50) is True";
+    let repo = Repo::new(&[("big.py", source)]);
+    let model = Model::by_task(&[
+        ("spec", looped),
+        ("witness", witness),
+        ("fix", "def is_big(n):\n    return n >= 8"),
+    ]);
+    assert_eq!(outcomes(&repo.session(&model.args(&[])))[0], "fixed");
+}
+
+#[test]
+fn later_tests_stay_out_of_the_file_of_a_fix_so_that_it_can_be_dropped() {
+    let repo = Repo::new(&[(
+        "days.py",
+        &format!("{DAYS}\n\ndef weeks(days):\n    return days // 7\n"),
+    )]);
+    let weeks = "from days import weeks\ndef test_weeks_rounds_down():\n    assert weeks(15) == 2";
+    let model = Model::by_task(&[
+        ("spec", DAYS_TEST),
+        ("witness", DAYS_TEST),
+        ("fix", DAYS_FIX),
+        ("gaps", weeks),
+    ]);
+    let session = repo.session(&model.args(&[]));
+    assert_eq!(outcomes(&session), ["fixed", "kept"]);
+    repo.git(&["checkout", "-q", session["branch"].as_str().unwrap()]);
+    assert_eq!(
+        repo.git(&["ls-files", "tests/test_*"]),
+        "tests/test_days.py\ntests/test_days_days_left.py"
+    );
+    repo.git(&["revert", "--no-edit", "HEAD~1"]);
+    repo.python(&["-m", "pytest", "-q"]).ok().says("1 passed");
+}

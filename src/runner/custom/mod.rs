@@ -20,6 +20,7 @@ pub use self::lenders::Lender;
 use self::lenders::Lenders;
 use super::{
     Description, Package, Problem, Run, RunRequest, Runner, Selection, Status, TestHome, Tool,
+    variation_env,
 };
 use crate::error::{Error, ErrorKind, Result};
 use crate::journal::RepoPath;
@@ -163,7 +164,7 @@ impl Custom {
         }
         command
             .cwd(tree.root().join(&self.folder))
-            .envs(request.variation_env())
+            .envs(variation_env(request.variation))
             .timeout(request.timeout)
             .run()
     }

@@ -9,7 +9,7 @@ use regex::Regex;
 use super::choose::{Goal, Pick};
 use super::compose::{self, Topic};
 use super::target::{Callee, Target};
-use crate::explore::Expr;
+use crate::explore::{Expr, Kind};
 use crate::pattern::pattern;
 use crate::source::Function;
 
@@ -118,7 +118,8 @@ pub fn describe(target: &Target, topic: &Topic, picks: &[&Pick]) -> (String, Vec
 fn listed(things: Vec<String>) -> String {
     match things.as_slice() {
         [first, second] => format!("{first} and {second}"),
-        [first, second, third, ..] => format!("{first}, {second} and {third}"),
+        [first, second, third] => format!("{first}, {second} and {third}"),
+        [first, second, ..] => format!("{first}, {second} and others"),
         _ => things.concat(),
     }
 }
@@ -231,18 +232,24 @@ fn results(target: &Target, callee: &Callee, picks: &[&Pick]) -> Vec<Option<Stri
             .clone()
             .any(|line| target.brief.coverage.covers(line))
     });
-    let guards = own_lines
-        .iter()
-        .filter_map(|line| guard(target, *line))
-        .unique()
-        .collect_vec();
-    let edges = callee
-        .parameters
-        .iter()
-        .enumerate()
-        .flat_map(|(at, parameter)| {
-            given(at).filter_map(|value| Some(format!("{} {}", edge(value)?, parameter.name)))
-        });
+    let guard_of = |pick: &Pick| {
+        let mut passed = own_lines
+            .iter()
+            .filter(|line| pick.found.lines().contains(line));
+        passed.find_map(|line| guard(target, *line))
+    };
+    let edge_of = |pick: &Pick| {
+        let mut given = callee.parameters.iter().zip(&pick.found.case.call.values);
+        given.find_map(|(parameter, value)| {
+            Some(format!("{} {}", edge(value.as_ref()?)?, parameter.name))
+        })
+    };
+    // A name must hold for every case of its test.
+    let for_all = |phrase: &dyn Fn(&Pick) -> Option<String>| {
+        let phrases: Vec<String> = picks.iter().map(|it| phrase(it)).collect::<Option<_>>()?;
+        Some(phrases.into_iter().unique().collect_vec()).filter(|it| it.len() <= 2)
+    };
+    let special = for_all(&|pick| guard_of(pick).or_else(|| edge_of(pick)));
     let steps = picks
         .iter()
         .flat_map(|it| &it.found.case.before)
@@ -271,7 +278,15 @@ fn results(target: &Target, callee: &Callee, picks: &[&Pick]) -> Vec<Option<Stri
         .map(|it| target.read(&it.value))
         .collect_vec();
 
+    let operands = picks
+        .iter()
+        .filter_map(|it| operand(callee, it))
+        .unique()
+        .collect_vec();
+    let shows_itself = matches!(callee.entry.form.as_deref(), Some("str({0})" | "repr({0})"));
     let whole = [
+        saying("accepts", operands),
+        shows_itself.then(|| "shows its state".to_owned()),
         callee.function.and_then(summary),
         callee.entry.constructs.as_ref().and_then(|_| {
             saying(
@@ -285,13 +300,17 @@ fn results(target: &Target, callee: &Callee, picks: &[&Pick]) -> Vec<Option<Stri
                     .collect(),
             )
         }),
+        callee
+            .entry
+            .constructs
+            .as_ref()
+            .map(|_| "starts with its defaults".to_owned()),
         saying("updates", changed),
         saying("reflects", steps),
     ];
     let part = [
         saying("respects", names(&always)),
-        saying("handles", guards),
-        saying("handles", edges.unique().collect()).filter(|_| picks.len() <= 3),
+        special.and_then(|it| saying("handles", it)),
         saying("respects", names(&sometimes)).filter(|_| {
             sometimes
                 .iter()
@@ -303,12 +322,16 @@ fn results(target: &Target, callee: &Callee, picks: &[&Pick]) -> Vec<Option<Stri
         Some("handles edge cases".to_owned()).filter(|_| !untested && picks.len() > 1),
     ];
     let inputs = listed(required(callee));
-    let last = match (noun(&values), inputs.is_empty()) {
+    let last = match (
+        returned_name(target, callee).unwrap_or_else(|| noun(&values)),
+        inputs.is_empty(),
+    ) {
         (noun, true) => format!("gives {noun}"),
         (noun, false) => format!("gives {noun} for {inputs}"),
     };
     let sample = picks
         .first()
+        .filter(|_| picks.len() == 1)
         .and_then(|it| it.found.case.call.values.iter().flatten().next())
         .map(|it| target.source(it).to_snake_case());
     let sample = sample
@@ -329,11 +352,51 @@ fn results(target: &Target, callee: &Callee, picks: &[&Pick]) -> Vec<Option<Stri
     }
 }
 
+/// The type of the other side of an arithmetic operator.
+fn operand(callee: &Callee, pick: &Pick) -> Option<String> {
+    let form = callee.entry.form.as_deref()?;
+    let is_arithmetic = form
+        .split(' ')
+        .nth(1)
+        .is_some_and(|sign| sign.starts_with(|c| "+-*/%&|^@".contains(c)));
+    let value = pick
+        .found
+        .case
+        .call
+        .values
+        .first()?
+        .as_ref()
+        .filter(|_| is_arithmetic)?;
+    match Kind::of(value) {
+        Kind::Object(class) => Some(class),
+        Kind::Int => Some("integer".into()),
+        Kind::Float => Some("float".into()),
+        Kind::Text => Some("text".into()),
+        Kind::List(_) => Some("list".into()),
+        _ => None,
+    }
+}
+
+/// "the total", for a function that ends in `return total`.
+fn returned_name(target: &Target, callee: &Callee) -> Option<String> {
+    static RETURN: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"^\s*return (?:self\.|this\.)?[_#]*([a-z]\w{3,});?\s*$"));
+    const SAYS_NOTHING: &str =
+        "self this result results value values output answer true false null undefined temp";
+    let (_, [name]) = RETURN
+        .captures(target.line(*callee.function?.body_lines.end()))?
+        .extract();
+    let is_input = callee.parameters.iter().any(|it| it.name == name);
+    (!is_input && !SAYS_NOTHING.split(' ').contains(&name))
+        .then(|| format!("the {}", name.to_snake_case().replace('_', " ")))
+}
+
 fn edge(value: &Expr) -> Option<&'static str> {
     match value.number() {
         Some(0.0) => Some("zero"),
         Some(number) if number < 0.0 => Some("negative"),
         _ if *value == Expr::Null => Some("missing"),
+        None if Kind::Float.admits(value) => Some("non-finite"),
         _ if matches!(value, Expr::Bytes(_)) => Some("bytes as"),
         _ => (value.size() == Some(0)).then_some("empty"),
     }
@@ -379,7 +442,11 @@ pub fn summary(function: &Function) -> Option<String> {
         .map_or(clause, |(_, rest)| rest);
     let (first, rest) = clause.split_once(' ')?;
     let first = first.to_lowercase();
-    let conjugated = first.len() > 4
+    let is_noun = ["can", "are", "of", "must", "may", "will", "should", "have"]
+        .iter()
+        .any(|it| rest.split(' ').next() == Some(it));
+    let conjugated = !is_noun
+        && first.len() > 4
         && first.ends_with('s')
         && !["ss", "us", "as", "is"]
             .iter()
@@ -393,14 +460,18 @@ pub fn summary(function: &Function) -> Option<String> {
                     .any(|verb| third_person(verb) == *it)
         })?,
     };
-    let words = rest
+    let is_plain = |word: &&str| {
+        word.chars()
+            .all(|c| c.is_ascii_alphanumeric() || "_-/".contains(c))
+    };
+    let all = rest
         .split(' ')
         .filter(|it| !["a", "an", "the", "given"].contains(it))
         .take(14)
-        .join(" ");
-    let readable = words
-        .chars()
-        .all(|c| c.is_ascii_alphanumeric() || " _-/".contains(c));
+        .collect_vec();
+    let plain = all.iter().copied().take_while(is_plain).collect_vec();
+    let readable = plain.len() >= all.len().min(3);
+    let words = plain.join(" ");
     (readable && !words.is_empty() && verb.chars().all(|c| c.is_ascii_alphabetic()))
         .then(|| format!("{verb} {words}"))
 }

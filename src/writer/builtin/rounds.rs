@@ -17,10 +17,10 @@ use crate::explore::{Draft, Step};
 use crate::journal::{Candidate, Deferral};
 use crate::settings::WriterKind;
 use crate::source::Function;
-use crate::writer::{Brief, Proposal};
+use crate::writer::Proposal;
 
-/// Probes for exploring a module, and for finding the inputs of its documented errors.
-const EXPLORING: usize = 12_000;
+/// The effort for exploring a module, and for finding the inputs of its documented errors.
+const EXPLORING: usize = 20_000;
 const ERRORS: usize = 1_000;
 const PER_CALLEE: usize = 400;
 /// Some callees turn out to give no test.
@@ -43,7 +43,9 @@ pub fn documented(target: &Target, lab: &mut Lab) -> Result<Proposal> {
         .collect();
     if !promising.is_empty() {
         let gaps = Gaps::new(target);
-        let mut found = search(target, lab, &promising, &gaps, ERRORS)?.found;
+        let mut found = Search::new(target)
+            .run(lab, &promising, &gaps.open_lines(), ERRORS)?
+            .found;
         for callee in &promising {
             candidates.extend(broken_promise(target, lab, *callee, &found)?);
         }
@@ -98,7 +100,8 @@ pub fn explored(target: &Target, lab: &mut Lab) -> Result<Proposal> {
     });
     let wanted = most_promising(target, wanted, &open);
     let budget = EXPLORING.min(PER_CALLEE * (wanted.len() + 4));
-    let Harvest { mut found, effects } = search(target, lab, &wanted, &gaps, budget)?;
+    let mut search = Search::new(target);
+    let Harvest { mut found, effects } = search.run(lab, &wanted, &open, budget)?;
     // A bug must not be pinned through a caller either.
     let suspect = examples
         .iter()
@@ -112,7 +115,10 @@ pub fn explored(target: &Target, lab: &mut Lab) -> Result<Proposal> {
                 .any(|function| function.body_lines.contains(&line))
         })
     });
-    let picks = choose::choose(target, lab, &gaps, &known, &found)?;
+    let chosen = choose::choose(target, lab, &gaps, &known, &found)?;
+    // The simpler cases compete with those that they came from, so none costs a mutant.
+    let finalists = search.with_simpler(lab, chosen.iter().map(|it| it.found.clone()).collect())?;
+    let picks = choose::choose(target, lab, &gaps, &known, &finalists)?;
     candidates.extend(compose::candidates(target, &picks));
 
     let unusable = |at: &&usize| {
@@ -145,23 +151,6 @@ pub fn explored(target: &Target, lab: &mut Lab) -> Result<Proposal> {
         deferrals,
         ..Proposal::default()
     })
-}
-
-fn search(
-    target: &Target,
-    lab: &mut Lab,
-    wanted: &BTreeSet<usize>,
-    gaps: &Gaps,
-    budget: usize,
-) -> Result<Harvest> {
-    let seed = target
-        .brief
-        .settings
-        .seed
-        .wrapping_add(target.brief.round.into());
-    let mut harvest = Search::new(target, seed).run(lab, wanted, &gaps.open_lines(), budget)?;
-    harvest.found.retain(|it| wanted.contains(&it.callee()));
-    Ok(harvest)
 }
 
 /// No model takes over after round 0.
@@ -256,14 +245,13 @@ fn most_promising(
     wanted: BTreeSet<usize>,
     open: &BTreeSet<u32>,
 ) -> BTreeSet<usize> {
-    let Brief {
-        settings,
-        survivors,
-        ..
-    } = target.brief;
-    if settings.max_iterations == 0 || !survivors.is_empty() {
+    let Some(left) = target
+        .brief
+        .iterations_left
+        .filter(|_| target.brief.survivors.is_empty())
+    else {
         return wanted;
-    }
+    };
     let open_behind = |at: &usize| -> usize {
         let functions = target.callees[*at]
             .function
@@ -277,7 +265,7 @@ fn most_promising(
         .into_iter()
         .sorted_by_cached_key(|at| Reverse(open_behind(at)));
     by_promise
-        .take((settings.max_iterations as usize).saturating_add(SPARE_CALLEES))
+        .take(left.saturating_add(SPARE_CALLEES))
         .collect()
 }
 

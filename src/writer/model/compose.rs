@@ -280,8 +280,16 @@ impl<'a> Composer<'a> {
             .first()
             .and_then(|test| file.inputs(test))
             .unwrap_or_default();
+        let doc = claim.function.doc.as_ref().map_or("", |doc| &doc.text);
+        // One function is often specified by way of another: "the inverse of `encode`".
+        let is_named = |name: &str| {
+            doc.split(|c: char| !c.is_alphanumeric() && c != '_')
+                .any(|word| word == name)
+        };
         let is_used = |function: &&Function| {
-            *function == claim.function || inputs.contains(&format!("{}(", function.name))
+            *function == claim.function
+                || inputs.contains(&format!("{}(", function.name))
+                || is_named(&function.name)
         };
         let functions = self
             .brief

@@ -14,7 +14,7 @@ use super::v8;
 use crate::coverage::{self, Coverage, Origin};
 use crate::error::{Context, Result};
 use crate::journal::{RepoPath, TestId};
-use crate::runner::{Problem, Run, RunRequest, Selection, TestResult};
+use crate::runner::{Problem, Run, RunRequest, Selection, TestResult, variation_env};
 use crate::workspace::{Exit, Output, Worktree};
 
 pub struct Job<'a> {
@@ -171,7 +171,7 @@ impl<'a> Job<'a> {
         }
         node.args(arguments)
             .env("TW_LOOP_RESULTS", self.results_file())
-            .envs(self.request.variation_env())
+            .envs(variation_env(self.request.variation))
             .timeout(self.request.timeout)
             .run()
     }

@@ -31,6 +31,7 @@ pub struct Job {
     /// The folders to measure, unless the project names its own.
     measure: Option<Vec<Utf8PathBuf>>,
     fail_fast: bool,
+    warm: bool,
     variation: u32,
     reverse: bool,
 }
@@ -78,6 +79,7 @@ impl Job {
             measure: (request.coverage)
                 .then(|| layout.source_folders().iter().map(absolute).collect()),
             fail_fast: request.fail_fast,
+            warm: request.warm,
             variation: request.variation,
             reverse: request.variation >= 2,
         })

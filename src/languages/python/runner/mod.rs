@@ -15,6 +15,8 @@ mod records;
 mod tests;
 mod warm;
 
+use std::ops::RangeInclusive;
+
 use camino::{Utf8Path, Utf8PathBuf};
 use itertools::Itertools;
 
@@ -23,7 +25,7 @@ use self::job::{Ending, Job};
 use self::layout::{Layout, folder_of};
 use self::project::{Framework, Project};
 use crate::error::{Error, Result};
-use crate::runner::{Description, Package, Run, RunRequest, Runner, TestHome, Tool};
+use crate::runner::{Description, Package, Run, RunRequest, Runner, TestHome, Tool, variation_env};
 use crate::settings::Settings;
 use crate::workspace::{Command, Exit, Worktree};
 
@@ -109,6 +111,17 @@ impl Python {
             command = command.env("TW_LOOP_COVERAGE", install::cached_coverage(tree, python));
         }
         Ok(command)
+    }
+
+    fn driver(&self, tree: &Worktree, variation: u32) -> Result<Command> {
+        Ok((self.command(tree)?.envs(variation_env(variation)))
+            .env("PYTHONHASHSEED", variation.to_string())
+            .args(["-m", "tw_loop_run"]))
+    }
+
+    fn server(&self, tree: &Worktree, variation: u32) -> Result<Command> {
+        let framework = self.framework_package().unwrap_or("unittest");
+        Ok(self.driver(tree, variation)?.args(["--serve", framework]))
     }
 
     fn suite_command(&self) -> String {
@@ -221,25 +234,28 @@ impl Runner for Python {
         )])
     }
 
+    fn warm_up(&self, tree: &Worktree, mut variations: RangeInclusive<u32>) -> Result<()> {
+        variations
+            .try_for_each(|variation| self.parents.start(variation, self.server(tree, variation)?))
+    }
+
     fn run(&self, tree: &Worktree, request: &RunRequest) -> Result<Run> {
         let job = Job::new(tree, &self.project, request)?;
         if job.selects_nothing() {
             return Ok(Run::default());
         }
-        let driver = (self.command(tree)?.envs(request.variation_env()))
-            .env("PYTHONHASHSEED", request.variation.to_string())
-            .args(["-m", "tw_loop_run"]);
         let mut ending = None;
         if request.warm {
-            let framework = self.framework_package().unwrap_or("unittest");
-            let server = driver.clone().args(["--serve", framework]);
-            let key = (tree.root().to_owned(), request.variation);
-            ending = self.parents.run(key, server, &job, request.timeout)?;
+            let server = self.server(tree, request.variation)?;
+            ending = self
+                .parents
+                .run(request.variation, server, &job, request.timeout)?;
         }
         let ending = match ending {
             Some(ending) => ending,
             None => {
-                let output = driver
+                let output = self
+                    .driver(tree, request.variation)?
                     .stdin(job.to_line()?)
                     .timeout(request.timeout)
                     .run()?;

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::Utf8Path;
 
 use super::job::{Ending, Job};
 use crate::error::Result;
@@ -17,41 +17,65 @@ const OUTPUT_BYTES: u64 = 4000;
 /// Each idle parent holds some 50 MB.
 const MAX_IDLE: usize = 12;
 
-/// A parent serves one worktree, under one variation's hash seed and time zone.
-pub type Key = (Utf8PathBuf, u32);
+/// It serves one variation's hash seed and time zone.
+struct Parent {
+    variation: u32,
+    process: Worker,
+    /// It has said so.
+    ready: bool,
+}
 
+/// Those of one worktree.
 #[derive(Default)]
 pub struct Parents {
-    idle: Mutex<Vec<(Key, Worker)>>,
+    idle: Mutex<Vec<Parent>>,
     /// A parent did not start, or a plugin made it load project code.
     unusable: AtomicBool,
 }
 
 impl Parents {
+    /// Starts a parent, unless one is idle.
+    pub fn start(&self, variation: u32, server: Command) -> Result<()> {
+        let mut idle = self.idle();
+        if !self.unusable.load(Ordering::Relaxed) && idle.iter().all(|it| it.variation != variation)
+        {
+            let process = server.start()?;
+            idle.insert(
+                0,
+                Parent {
+                    variation,
+                    process,
+                    ready: false,
+                },
+            );
+            idle.truncate(MAX_IDLE);
+        }
+        Ok(())
+    }
+
     /// `None` means that the job has not run, and needs a cold start.
     pub fn run(
         &self,
-        key: Key,
+        variation: u32,
         server: Command,
         job: &Job,
         limit: Duration,
     ) -> Result<Option<Ending>> {
-        let Some(mut parent) = self.take(&key, server)? else {
+        self.start(variation, server)?;
+        let Some(mut parent) = self.take(variation)? else {
             return Ok(None);
         };
         let started = Instant::now();
-        let answered = parent.ask(&job.to_line()?, limit)?.is_some();
+        let answered = parent.process.ask(&job.to_line()?, limit)?.is_some();
         let elapsed = started.elapsed();
         let output = job.folder.join("output");
         let last_words = if answered {
             String::new()
         } else {
-            parent.stderr()
+            parent.process.stderr()
         };
         if answered {
-            let mut idle = self.idle();
-            idle.insert(0, (key, parent));
-            idle.truncate(MAX_IDLE);
+            self.idle().insert(0, parent);
         } else if elapsed < limit && !output.exists() {
             return Ok(None);
         }
@@ -62,26 +86,30 @@ impl Parents {
         }))
     }
 
-    fn take(&self, key: &Key, server: Command) -> Result<Option<Worker>> {
-        let mut idle = self.idle();
-        if let Some(position) = idle.iter().position(|(other, _)| other == key) {
-            return Ok(Some(idle.remove(position).1));
-        }
-        drop(idle);
-        if self.unusable.load(Ordering::Relaxed) {
+    fn take(&self, variation: u32) -> Result<Option<Parent>> {
+        let taken = self
+            .idle()
+            .extract_if(.., |it| it.variation == variation)
+            .next();
+        let Some(mut parent) = taken else {
             return Ok(None);
+        };
+        if !parent.ready {
+            let answer = parent.process.ask("", START_LIMIT)?;
+            parent.ready = answer.as_deref() == Some("ready");
+            if !parent.ready {
+                tracing::debug!(
+                    ?answer,
+                    stderr = parent.process.stderr(),
+                    "every run starts cold"
+                );
+                self.unusable.store(true, Ordering::Relaxed);
+            }
         }
-        let mut parent = server.start()?;
-        let answer = parent.ask("", START_LIMIT)?;
-        if answer.as_deref() != Some("ready") {
-            tracing::debug!(?answer, stderr = parent.stderr(), "every run starts cold");
-            self.unusable.store(true, Ordering::Relaxed);
-            return Ok(None);
-        }
-        Ok(Some(parent))
+        Ok(parent.ready.then_some(parent))
     }
 
-    fn idle(&self) -> MutexGuard<'_, Vec<(Key, Worker)>> {
+    fn idle(&self) -> MutexGuard<'_, Vec<Parent>> {
         self.idle.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -15,7 +15,7 @@ use crate::coverage::{self, Coverage, Origin};
 use crate::error::Result;
 use crate::journal::{RepoPath, TestId};
 use crate::runner::toolchain::{self, Deadline};
-use crate::runner::{Problem, Run, RunRequest, Selection, Status, TestResult};
+use crate::runner::{Problem, Run, RunRequest, Selection, Status, TestResult, variation_env};
 use crate::workspace::{Exit, Output, Worktree};
 
 struct Context<'a> {
@@ -181,7 +181,7 @@ impl Context<'_> {
             .args(flags)
             .arg("--")
             .args(filters)
-            .envs(request.variation_env());
+            .envs(variation_env(request.variation));
         let mut output = command.clone().timeout(self.deadline.left()).run()?;
         let mut build = Build::read(tree, &cargo.root, &output.stdout);
         // A mutant may well leave a variable unused. A new test must not, where that is denied.

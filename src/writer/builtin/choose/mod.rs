@@ -128,8 +128,7 @@ fn goals_of(target: &Target, gaps: &Gaps, found: &Found) -> BTreeSet<Goal> {
             .filter(|line| it.body_lines.contains(line))
             .min()
     });
-    let is_typical = !found.dull && !found.odd && found.outcome.error.is_none();
-    if is_typical && first_line.is_some_and(|line| goals.contains(&Goal::Line(line))) {
+    if found.is_typical() && first_line.is_some_and(|line| goals.contains(&Goal::Line(line))) {
         goals.insert(Goal::Typical(found.callee()));
     }
     if let Some(error) = &found.outcome.error {

@@ -76,6 +76,8 @@ pub fn judge(target: &Target, script: &Script, outcome: &Outcome) -> Verdict {
     }
     // A doc comment may or may not be raw, so an escape in it can be read in two ways.
     let plain = expected.is_literal() && !text.contains("...") && !script.quote.contains('\\');
+    // `("a")` is a text, and was likely meant as a tuple.
+    let plain = plain && (!text.starts_with('(') || expected.items().is_some());
     let contradicted = match (&actual, &outcome.error) {
         _ if !plain || script.trust == Trust::None => false,
         (Some(actual), _) => {

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use crate::error::{Context, Result};
 use crate::explore::Dialect;
 use crate::explore::protocol::{Api, Job, Load, Outcome};
-use crate::runner::{RunRequest, Selection};
+use crate::runner::variation_env;
 use crate::workspace::{self, fill_once};
 use crate::writer::Brief;
 
@@ -56,17 +56,13 @@ impl Worker {
                 std::fs::write(draft.join(name), text).cannot(format!("write to {draft}"))
             })
         })?;
-        let request = RunRequest {
-            variation: self.variation,
-            ..RunRequest::new(Selection::Suite, PATIENCE)
-        };
         // Other seeds than the gate's, so that the two checks add up.
         let hash_seed = dialect
             .hash_seed
             .map(|name| (name, (100 + self.variation).to_string()));
         let mut process = command
             .args(dialect.worker.first().map(|(name, _)| folder.join(name)))
-            .envs(request.variation_env())
+            .envs(variation_env(self.variation))
             .envs(hash_seed)
             .without_services()
             .start()?;

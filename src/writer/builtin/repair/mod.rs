@@ -122,7 +122,7 @@ fn agree(target: &Target, lab: &mut Lab, function: &Function, edits: &[Edit]) ->
         .iter()
         .positions(|it| it.function == Some(function))
         .collect();
-    let found = Search::new(target, target.brief.settings.seed)
+    let found = Search::new(target)
         .run(lab, &wanted, &BTreeSet::new(), 1500)?
         .found;
     let sensible = found

@@ -5,9 +5,10 @@ use std::ops::RangeInclusive;
 
 use itertools::Itertools;
 
+use super::ITERATOR;
 use super::case::Case;
 use super::stock::{self, Stock};
-use crate::explore::protocol::{Arc, Check, End, Outcome, Probe};
+use crate::explore::protocol::{Arc, Check, End, Outcome, Passing, Probe};
 use crate::explore::{Expr, Kind};
 use crate::writer::builtin::target::Target;
 
@@ -56,7 +57,17 @@ impl Found {
         };
         let arguments = || case.call.values.iter().flatten();
         let idle = outcome.fluent && !outcome.changed;
+        let parameters = target.callees[case.call.callee].parameters.iter();
+        let spreads_nothing = parameters.zip(&case.call.values).any(|(parameter, value)| {
+            let holds_nothing = |value: &Expr| {
+                value
+                    .items()
+                    .is_some_and(|items| items.iter().any(is_nothing))
+            };
+            parameter.passing == Passing::Rest && value.as_ref().is_none_or(holds_nothing)
+        });
         let dull = idle
+            || spreads_nothing
             || result.is_some_and(|result| {
                 let hollow = result
                     .items()
@@ -115,7 +126,9 @@ impl Found {
                 misfits.extend(
                     value
                         .iter()
-                        .filter(|value| !kind.admits(value))
+                        .filter(|value| {
+                            !kind.admits(value) && (parameter.declared || !iterates(kind, value))
+                        })
                         .map(|_| parameter),
                 );
             }
@@ -135,7 +148,7 @@ impl Found {
             }
             + 6 * case.before.len() as u32
             + results as u32
-            + 8 * u32::from(self.dull)
+            + 12 * u32::from(self.dull)
             + 60 * u32::from(outcome.fluent && !outcome.changed && case.receiver.is_some())
             + ODDNESS * misfits.len() as u32;
         let declared = misfits.iter().any(|it| it.declared);
@@ -167,6 +180,10 @@ impl Found {
             };
     }
 
+    pub fn is_typical(&self) -> bool {
+        !self.dull && !self.odd && self.outcome.error.is_none()
+    }
+
     pub fn callee(&self) -> usize {
         self.case.call.callee
     }
@@ -185,6 +202,11 @@ impl Found {
         arcs.chain(marks)
             .map(|feature| (self.callee(), self.usable, feature))
     }
+}
+
+/// An iterator over what the parameter is believed to take.
+fn iterates(kind: &Kind, value: &Expr) -> bool {
+    matches!(value, Expr::Form(form, inner) if form == ITERATOR && inner.iter().all(|it| kind.admits(&it.value)))
 }
 
 /// With the clock running, a test checks only that an object holds what it was given.
@@ -229,6 +251,8 @@ pub struct Archive {
     best: BTreeMap<(usize, bool, Feature), usize>,
     /// What any callee has reached, by usability and oddness.
     reached: BTreeSet<(bool, bool, Feature)>,
+    /// The callees with a case that shows what they are for.
+    pub typical: BTreeSet<usize>,
 }
 
 impl Archive {
@@ -262,6 +286,9 @@ impl Archive {
 
     fn enter(&mut self, at: usize) {
         let found = &self.found;
+        if found[at].usable && found[at].is_typical() {
+            self.typical.insert(found[at].callee());
+        }
         for key in found[at].features() {
             let best = self.best.entry(key).or_insert(at);
             if found[at].cost < found[*best].cost {
@@ -284,8 +311,13 @@ impl Archive {
         }
     }
 
-    pub fn champions(&self) -> impl Iterator<Item = usize> + '_ {
-        self.best.values().copied().unique()
+    /// How many steps to or from these lines a test could take.
+    pub fn ways_through(&self, lines: &BTreeSet<u32>) -> usize {
+        let holds = |line: i32| u32::try_from(line).is_ok_and(|line| lines.contains(&line));
+        let touches = |(usable, _, feature): &&(bool, bool, Feature)| {
+            *usable && matches!(*feature, Feature::Arc((from, to)) if holds(from) || holds(to))
+        };
+        self.reached.iter().filter(touches).count()
     }
 
     /// The cases of a callee that are worth varying.

@@ -52,7 +52,8 @@ impl Inventor<'_> {
             .target
             .callees
             .iter()
-            .filter_map(|it| it.entry.constructs.clone());
+            .filter_map(|it| it.entry.constructs.clone())
+            .filter(|class| !class.ends_with("Error") && !class.ends_with("Exception"));
         let standard = ["date", "timedelta", "Date"].map(String::from);
         let classes = standard
             .into_iter()
@@ -381,6 +382,7 @@ impl Inventor<'_> {
                     .filter(|it| kind.admits(it) && self.one_in(5));
                 let value = twin
                     .cloned()
+                    .or_else(|| self.member(&case, kind))
                     .or_else(|| self.value(kind, &parameters[at].name, 0))?;
                 case.call.values[at] =
                     Some(value).filter(|it| Some(it) != parameters[at].default.as_ref());
@@ -392,6 +394,20 @@ impl Inventor<'_> {
             }
         }
         Some(case)
+    }
+
+    /// Now and then, an item or key of another argument: lookups and removals do little without one.
+    fn member(&mut self, case: &Case, kind: &Kind) -> Option<Expr> {
+        let members = case.values().flat_map(|value| match value {
+            Expr::Map(pairs) => pairs.iter().map(|(key, _)| key).collect_vec(),
+            other => other.items().unwrap_or_default().iter().collect(),
+        });
+        let member = self
+            .pick(&members.collect_vec())
+            .filter(|_| self.one_in(3))?;
+        [member.clone(), Expr::List(vec![member.clone()])]
+            .into_iter()
+            .find(|it| kind.admits(it))
     }
 
     /// Changes one part of a value, within its kind.

@@ -1,11 +1,12 @@
 //! Explores inputs in generations, guided by the lines and comparisons that they reach.
 //!
-//! Budgets count probes, so that one seed gives the same cases unless the lab's time runs out.
+//! Budgets count probes and lines, so that one seed gives the same cases unless the lab's time runs out.
 
 mod archive;
 mod case;
 mod invent;
 mod pattern;
+mod shrink;
 mod steer;
 mod stock;
 
@@ -31,7 +32,11 @@ pub const STEPS: u64 = 10_000;
 const MAX_GENERATIONS: u32 = 40;
 /// Generations in which undeclared parameters are tried with all kinds of values.
 const TRIALS: u32 = 2;
-const POLISHING_ROUNDS: u32 = 3;
+/// Generations in a row that may close no gap.
+const FRUITLESS: u32 = 5;
+/// A probe costs as much as this many lines of the module.
+const STEPS_PER_PROBE: u64 = 150;
+const ITERATOR: &str = "iter({0})";
 const MAX_OBJECTS: usize = 40;
 const MAX_DEATHS: u32 = 3;
 
@@ -42,6 +47,8 @@ pub struct Search<'a> {
     mutators: Vec<usize>,
     rng: Rng,
     tried: HashSet<Probe>,
+    /// In probes, with more for those that ran many lines.
+    spent: usize,
     progress: Vec<Progress>,
     archive: Archive,
 }
@@ -68,7 +75,7 @@ pub struct Harvest {
 }
 
 impl<'a> Search<'a> {
-    pub fn new(target: &'a Target<'a>, seed: u64) -> Self {
+    pub fn new(target: &'a Target<'a>) -> Self {
         let stock = Stock::gather(target);
         let believed = |(callee, seeds): (&super::target::Callee, &Vec<case::Invocation>)| {
             let kind = |(at, parameter): (usize, &super::parameters::Parameter)| {
@@ -102,8 +109,15 @@ impl<'a> Search<'a> {
             progress: target.callees.iter().map(|_| Progress::default()).collect(),
             archive: Archive::default(),
             mutators: Vec::new(),
-            rng: Rng::with_seed(seed),
+            rng: Rng::with_seed(
+                target
+                    .brief
+                    .settings
+                    .seed
+                    .wrapping_add(target.brief.round.into()),
+            ),
             tried: HashSet::new(),
+            spent: 0,
             target,
             stock,
         }
@@ -111,19 +125,27 @@ impl<'a> Search<'a> {
 
     /// Explores the `wanted` callees with about `budget` probes. `open` holds the lines to reach.
     pub fn run(
-        mut self,
+        &mut self,
         lab: &mut Lab,
         wanted: &BTreeSet<usize>,
         open: &BTreeSet<u32>,
         budget: usize,
     ) -> Result<Harvest> {
+        let (mut closed, mut fruitless) = (0, 0);
         for _ in 0..MAX_GENERATIONS {
+            let now = self.archive.ways_through(open) + self.archive.typical.len();
+            fruitless = if now > closed { 0 } else { fruitless + 1 };
+            closed = now;
             let reached = self.archive.lines();
             let missing = open.difference(&reached).copied().collect();
             let active = (0..self.progress.len())
                 .filter(|it| self.is_active(*it, wanted, &missing))
                 .collect_vec();
-            if active.is_empty() || self.tried.len() > budget || !lab.has_time_to_search() {
+            if active.is_empty()
+                || self.spent > budget
+                || fruitless > FRUITLESS
+                || !lab.has_time_to_search()
+            {
                 break;
             }
             let share = (budget / 12 / active.len()).clamp(16, 120);
@@ -139,42 +161,18 @@ impl<'a> Search<'a> {
                 }
             }
         }
-        let mut polished = BTreeSet::new();
-        for _ in 0..POLISHING_ROUNDS {
-            let champions = self
-                .archive
-                .champions()
-                .filter(|it| polished.insert(*it))
-                .collect_vec();
-            let champions = champions.into_iter().map(|at| &self.archive.found[at]);
-            let worth =
-                champions.filter(|it| it.usable && wanted.contains(&it.callee()) && it.cost > 6);
-            let cases = worth
-                .flat_map(|it| self.simplifications(&it.case).into_iter().take(12))
-                .take(budget / 8)
-                .collect();
-            self.try_cases(lab, cases)?;
-        }
-        let commonest = |it: Progress| {
-            it.effects
-                .into_iter()
-                .max_by_key(|(_, count)| *count)
-                .map(|(effect, _)| effect)
+        let commonest = |it: &Progress| {
+            let (effect, _) = it.effects.iter().max_by_key(|(_, count)| **count)?;
+            Some(effect.clone())
         };
+        let found = self.archive.found.iter();
         Ok(Harvest {
-            found: self
-                .archive
-                .found
-                .into_iter()
-                .filter(|it| it.usable)
+            found: found
+                .filter(|it| it.usable && wanted.contains(&it.callee()))
+                .cloned()
                 .collect(),
-            effects: self.progress.into_iter().map(commonest).collect(),
+            effects: self.progress.iter().map(commonest).collect(),
         })
-    }
-
-    fn simplifications(&self, case: &Case) -> Vec<Case> {
-        let parameters = &self.target.callees[case.call.callee].parameters;
-        steer::simplifications(case, &|at| parameters[at].is_optional())
     }
 
     fn is_active(&self, callee: usize, wanted: &BTreeSet<usize>, missing: &BTreeSet<u32>) -> bool {
@@ -198,7 +196,7 @@ impl<'a> Search<'a> {
                 .next()
                 .is_some()
         });
-        let patience = if own {
+        let patience = if own || !self.archive.typical.contains(&callee) {
             7
         } else if progress.leads.is_empty() {
             2
@@ -270,6 +268,7 @@ impl<'a> Search<'a> {
         let mut fresh = Vec::new();
         for ((case, probe), outcome) in cases.into_iter().zip(probes).zip(outcomes) {
             let callee = case.call.callee;
+            self.spent += 1 + (outcome.steps / STEPS_PER_PROBE) as usize;
             if !self.note(callee, &outcome) {
                 continue;
             }
@@ -330,7 +329,10 @@ impl<'a> Search<'a> {
             case.receiver.is_some() && callee.entry.receiver.as_ref() == Some(class) && !changes;
         let instances = self.stock.objects.get(class).map_or(0, Vec::len);
         let room = instances < MAX_OBJECTS / 3
-            || (instances < MAX_OBJECTS * 2 && self.archive.is_news(found));
+            || (instances < MAX_OBJECTS * 2 && self.archive.is_news(found))
+            || self.stock.objects[class]
+                .get(2)
+                .is_some_and(|third| found.cost < self.stock.weight(third));
         if room && !derived && found.cost < 40 && !self.target.api.constants.contains_key(class) {
             let mut instances = self.stock.objects.remove(class).unwrap_or_default();
             instances.push(case.call.expr(self.target, case.receiver.as_ref()));
@@ -387,6 +389,15 @@ impl<'a> Search<'a> {
             .iter()
             .filter(|it| it.callee() == callee && it.outcome.end == End::Returned)
             .collect_vec();
+        // An object of the module's own class always runs more of the module, and is no likelier for that.
+        let is_of_another = |line: u32| {
+            let mut others = self.target.callees.iter().filter_map(|it| it.function);
+            others.any(|it| {
+                it.owner.is_some()
+                    && it.lines.contains(&line)
+                    && Some(it) != self.target.callees[callee].function
+            })
+        };
         for (at, parameter) in self.target.callees[callee].parameters.iter().enumerate() {
             let believed = &self.kinds[callee][at];
             // An empty collection passes for anything.
@@ -408,7 +419,11 @@ impl<'a> Search<'a> {
             let reach = |kind: &Kind| {
                 let cases = given.iter().filter(|(value, _)| kind.admits(value));
                 let clean = cases.filter(|(_, it)| !it.outcome.recovered || !works(&Kind::Any));
-                clean.flat_map(|(_, it)| it.lines()).unique().count()
+                clean
+                    .flat_map(|(_, it)| it.lines())
+                    .unique()
+                    .filter(|line| !is_of_another(*line))
+                    .count()
             };
             let options = order.iter().map(|kind| match parameter.passing {
                 Passing::Rest => Kind::list(kind.clone()),
@@ -443,7 +458,7 @@ impl Inventor<'_> {
             && self.target.callees[case.call.callee].parameters[at].passing != Passing::Rest
             && self.rng.bool()
         {
-            *list = list.clone().within("iter({0})");
+            *list = list.clone().within(ITERATOR);
             return Some(case);
         }
         let mut kinds = vec![Kind::Null, Kind::Null, Kind::Text, Kind::Float, Kind::Bytes];

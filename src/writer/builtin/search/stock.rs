@@ -145,7 +145,7 @@ impl Stock {
             Expr::Int(number) => {
                 3 + number.to_string().trim_end_matches('0').len() + number.to_string().len() / 4
             }
-            Expr::Float(number) => 2 + number.to_string().len(),
+            Expr::Float(number) => 3 + number.to_string().len(),
             Expr::Text(text) | Expr::Bytes(text) if text.len() < 2 => 5,
             Expr::Text(text) | Expr::Bytes(text) if self.familiar.contains(text) => {
                 2 + text.len() / 8
@@ -160,7 +160,7 @@ impl Stock {
             Expr::Null => 6,
             Expr::Form(..) => 4,
             Expr::Map(pairs) if pairs.len() > 1 => 6,
-            Expr::Code(code) if code.contains("lambda") || code.contains("=>") => 4,
+            Expr::Code(code) if code.contains("lambda") || code.contains("=>") => 5,
             Expr::Code(code) if code.starts_with(char::is_lowercase) && !code.contains('.') => 7,
             Expr::List(items) if items.len() > 1 => {
                 9 - 2 * items.len().min(4) + usize::from(items.iter().all_equal()) * 4
@@ -173,7 +173,16 @@ impl Stock {
             _ if value.size() == Some(1) => 8,
             _ => 1,
         };
-        own as u32
+        let unusual = match value {
+            Expr::Bytes(_) => 5,
+            Expr::Call(_, arguments) => arguments
+                .iter()
+                .filter(|it| it.keyword)
+                .map(|it| it.label.len() / 6)
+                .sum(),
+            _ => 0,
+        };
+        (own + unusual) as u32
             + value
                 .children()
                 .into_iter()
@@ -201,6 +210,9 @@ pub fn number_theme(name: &str) -> Option<(&'static [i64], RangeInclusive<i64>)>
         "minute" | "second" => (&[0, 30, 59], 0..=59),
         "base" | "radix" => (&[2, 8, 10, 16], 2..=36),
         "precision" | "digits" | "ndigits" | "decimals" | "places" => (&[0, 1, 2, 3], 0..=6),
+        "n" | "step" | "size" | "count" | "length" | "width" | "limit" | "times" | "interval" => {
+            (&[2, 3, 1, 4], 0..=i64::MAX)
+        }
         _ => return None,
     })
 }

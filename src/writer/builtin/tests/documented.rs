@@ -67,6 +67,10 @@ def pair(x):
     """pair(1) -> [1, 1]"""
     return (x, x)
 
+def single(x):
+    """single(1) ==> (1)"""
+    return ()
+
 def letters(text):
     """letters("abcdef") == ["a", "b", "c", "d", "e", "f"]"""
     return list(set(text))

@@ -81,6 +81,7 @@ impl Project {
             round,
             attempt: 1,
             last_round_gained: true,
+            iterations_left: None,
             settings: &Settings::default(),
         })
     }

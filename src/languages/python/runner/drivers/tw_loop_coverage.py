@@ -6,6 +6,7 @@ import contextlib
 import importlib.util
 import json
 import os
+import pickle
 import sys
 import warnings
 from fnmatch import fnmatch
@@ -22,6 +23,27 @@ coverage: Any = importlib.import_module("coverage")
 del sys.path[: len(FETCHED)]
 
 REPORT_OPTIONS = ["exclude_lines", "partial_branches", "omit", "include"]
+
+
+def reuse_parses() -> None:
+    """What a file could run depends on its text alone, and takes longer to find than a test takes."""
+    parser = coverage.parser.PythonParser
+    parse = parser.parse_source
+
+    def parse_or_recall(self: Any) -> None:
+        subject = f"parse {coverage.__version__} {self.filename}"
+        content = f"{self.exclude} {self.text}".encode(errors="replace")
+        stored = tw_loop_cache.load(subject, content)
+        if stored is not None:
+            vars(self).update(pickle.loads(stored))
+            return
+        parse(self)
+        self.arcs()
+        with contextlib.suppress(TypeError, pickle.PicklingError):  # Some versions keep code objects.
+            facts = {name: value for name, value in vars(self).items() if name != "_ast_root"}
+            tw_loop_cache.store(subject, content, pickle.dumps(facts))
+
+    parser.parse_source = parse_or_recall
 
 
 class Measurement:
@@ -103,6 +125,7 @@ class Measurement:
     def analyse(self, paths: list[str]) -> dict[str, Any]:
         # Figures for each function would take longer than all the rest.
         coverage.python.PythonFileReporter.code_regions = lambda _: []
+        reuse_parses()
         report = os.path.join(self.job.folder, "analysed.json")
         try:
             self.tool.json_report(morfs=paths, outfile=report, ignore_errors=True)

@@ -2,20 +2,15 @@
 
 from __future__ import annotations
 
-import contextlib
-import os
-import sys
-import tempfile
 from typing import Any, Generator
 
 import pytest
-import tw_loop_cache
+import tw_loop_pytest_speed
 from tw_loop_record import Job, describe, never_ran
 
 Wrapper = Generator[None, Any, None]
 
-# What a warm parent has put in place for pytest's start. It is undone before project code loads.
-SHORTCUTS = contextlib.ExitStack()
+warm_up = tw_loop_pytest_speed.warm_up
 
 # Each would hide tests, wait for a person, or move them out of sight of coverage.
 NEUTRAL_OPTIONS = {
@@ -54,7 +49,7 @@ class Recorder:
     def pytest_load_initial_conftests(self, early_config: Any) -> Wrapper:
         # pytest-cov starts here if it is given a source, and would displace our tracer.
         early_config.known_args_namespace.cov_source = []
-        SHORTCUTS.close()
+        tw_loop_pytest_speed.SHORTCUTS.close()
         outcome = yield
         if outcome.excinfo:
             error = outcome.excinfo[1]
@@ -128,82 +123,6 @@ class Recorder:
         self.job.record("test", **facts)
 
 
-def cache_rewritten_asserts() -> None:
-    """pytest's own cache goes by file times, and lies in folders that we keep clean."""
-    from _pytest.assertion import rewrite as module
-
-    rewrite: Any = module
-    original = getattr(rewrite, "_rewrite_test", None)
-    if original is None:
-        return
-
-    def cached(path: Any, config: Any) -> tuple[os.stat_result, Any]:
-        hooked = config.getini("enable_assertion_pass_hook")
-        subject = f"pytest {pytest.__version__} {hooked} {path}"
-        with open(path, "rb") as file:
-            source = file.read()
-        code = tw_loop_cache.remember(subject, source, lambda: original(path, config)[1])
-        return os.stat(path), code
-
-    rewrite._rewrite_test = cached
-
-
-def warm_up() -> None:
-    """Loads the plugins, by collecting a folder that holds nothing."""
-    settings = os.environ.pop("DJANGO_SETTINGS_MODULE", None)
-    with tempfile.TemporaryDirectory() as empty:
-        # TOML has a parser to load, too.
-        config = os.path.join(empty, "pyproject.toml")
-        with open(config, "w", encoding="utf-8") as file:
-            file.write("[tool.pytest.ini_options]\n")
-        pytest.main(["--collect-only", "-qq", "-c", config, "--rootdir", empty, empty])
-    if settings is not None:
-        os.environ["DJANGO_SETTINGS_MODULE"] = settings
-    make_config_ahead()
-    find_plugins_ahead()
-
-
-def replace_at_start(module: Any, name: str, replacement: Any) -> None:
-    SHORTCUTS.callback(setattr, module, name, getattr(module, name))
-    setattr(module, name, replacement)
-
-
-def make_config_ahead() -> None:
-    """Registering pytest's own plugins takes a quarter of a short run, and is the same each time."""
-    import _pytest.config
-
-    config: Any = _pytest.config.get_config([], None)
-    if not hasattr(config, "invocation_params"):
-        return
-
-    def ready_config(args: Any, plugins: Any, **_: Any) -> Any:
-        usual = config.invocation_params
-        config.invocation_params = type(usual)(args=args, plugins=plugins, dir=usual.dir)
-        return config
-
-    replace_at_start(_pytest.config, "get_config", ready_config)
-
-
-def find_plugins_ahead() -> None:
-    """pytest reads the metadata of every installed package, twice, to find the few with a plugin."""
-    metadata: Any = sys.modules.get("importlib.metadata")
-    if metadata is None:
-        return
-    usual = metadata.distributions
-
-    def plugins_in(folder: str) -> list[Any]:
-        return [it for it in usual(path=[folder]) if any(point.group == "pytest11" for point in it.entry_points)]
-
-    known = {folder: plugins_in(folder) for folder in sys.path if folder.endswith("-packages")}
-
-    def with_plugins(**query: Any) -> Any:
-        if query:
-            return usual(**query)
-        return [it for folder in sys.path for it in (known[folder] if folder in known else plugins_in(folder))]
-
-    replace_at_start(metadata, "distributions", with_plugins)
-
-
 def run(job: Job) -> bool:
     """Whether pytest came to an orderly end."""
     arguments = [
@@ -217,10 +136,8 @@ def run(job: Job) -> bool:
         *([] if job.suite else job.files),
     ]
     recorder = Recorder(job)
+    tw_loop_pytest_speed.rewrite_asserts_quickly(recorder.names if job.warm else None)
     status = pytest.main(arguments, plugins=[recorder])
     codes = pytest.ExitCode
     orderly = (codes.OK, codes.TESTS_FAILED, codes.NO_TESTS_COLLECTED)
     return status in orderly and not recorder.cut_short
-
-
-cache_rewritten_asserts()

@@ -26,6 +26,7 @@ class Job:
         self.tests: list[tuple[str, list[str]]] | None = fields["tests"]
         self.measure: list[str] | None = fields["measure"]
         self.fail_fast: bool = fields["fail_fast"]
+        self.warm: bool = fields["warm"]
         self.variation: int = fields["variation"]
         self.reverse: bool = fields["reverse"]
         flags = os.O_WRONLY | os.O_CREAT | os.O_APPEND
