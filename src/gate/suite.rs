@@ -112,6 +112,7 @@ impl Gate<'_> {
             record.passing.extend(now.passing);
             record.passing.retain(|id| !record.unreliable.contains(id));
             record.cases = record.cases.max(now.cases);
+            record.elapsed = record.elapsed.max(now.elapsed);
             flaky.extend(unsteady);
             if let (Some(all), Some(measured)) = (&mut coverage, &run.coverage) {
                 all.merge(measured);

@@ -12,6 +12,8 @@ use crate::journal::{Edit, Refusal, RefusalKind, TestId};
 use crate::project::Target;
 use crate::runner::{Problem, Run, RunRequest, Selection, Status};
 
+const FIRST_TEST_LIMIT: Duration = Duration::from_secs(30);
+
 pub enum Trial {
     Green(Green),
     NotGreen(Failure),
@@ -102,6 +104,11 @@ impl Gate<'_> {
         self.project.load(&staged.edits)?;
         let request = RunRequest {
             coverage: true,
+            timeout: if self.knows_test_limit(target.unit) {
+                self.test_limit(target.unit)
+            } else {
+                FIRST_TEST_LIMIT
+            },
             ..self.alone(target, &staged.id)
         };
         let run = self.project.run(target.unit, "trials", &request)?;
@@ -124,7 +131,7 @@ impl Gate<'_> {
     /// Whether a test that ran out of time does so with three times as much. The limit derives from
     /// the baseline, and a machine that has grown busy since must not look like an endless loop.
     pub fn hangs_for_certain(&self, target: &Target, staged: &Staged) -> Result<bool> {
-        if self.project.settings.test_timeout.is_some() {
+        if self.project.settings.test_timeout.is_some() || !self.knows_test_limit(target.unit) {
             return Ok(true);
         }
         self.project.load(&staged.edits)?;
@@ -134,6 +141,12 @@ impl Gate<'_> {
             ..request
         };
         Ok(Failure::of(&self.project.run(target.unit, "trials", &request)?) == Some(Failure::Hung))
+    }
+
+    /// A baseline with no tests has built nothing, and says nothing of how long one takes.
+    fn knows_test_limit(&self, unit: usize) -> bool {
+        self.project.settings.test_timeout.is_some()
+            || !self.baseline.suites[unit].passing.is_empty()
     }
 
     /// Runs a test alone on the tree that `edits` make. `None` if it passes.

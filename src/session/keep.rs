@@ -162,7 +162,8 @@ impl Work<'_> {
             .read(|summary| summary.findings.clone());
         let pinned = findings
             .iter()
-            .filter(|finding| finding.path == module.path)
+            // A writer that only asked has left the doubtful result out of its tests.
+            .filter(|finding| finding.path == module.path && finding.test.is_some())
             .find(|finding| {
                 module.function(&finding.function).is_some_and(|function| {
                     is_about(function) || finding.kind == FindingKind::Bug && runs(function)

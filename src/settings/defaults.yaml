@@ -102,7 +102,7 @@ pass_env: []
 services: []
 # Seconds that the baseline may take. Later limits derive from how long it took.
 suite_timeout: 3600
-# Seconds that one new test may take. By default three times the baseline, and at least 10.
+# Seconds that one new test may take. By default three times the baseline, and at least 10; 30 for a first test.
 test_timeout: null
 # Never install a missing coverage tool into tw-loop's cache.
 no_install: false

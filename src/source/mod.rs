@@ -7,6 +7,7 @@ mod lines;
 mod merge;
 mod merge_imports;
 mod mutants;
+mod outline;
 mod parse;
 mod site;
 mod structure;
@@ -26,7 +27,7 @@ pub use syntax::{Declared, Queries, Syntax, ancestors, children};
 use crate::error::Result;
 use crate::journal::RepoPath;
 use lines::Lines;
-use structure::{ItemKind, Structure};
+use structure::Structure;
 
 pub struct Module {
     pub path: RepoPath,
@@ -167,28 +168,6 @@ impl Module {
         self.functions
             .get(before)
             .filter(|f| f.body_lines.contains(&line))
-    }
-
-    /// The file with every function body withheld. Imports, types, constants, signatures and docs
-    /// stay; functions that `keep` turns down are left out whole.
-    pub fn outline(&self, keep: impl Fn(&Function) -> bool) -> String {
-        let mut edits = Vec::new();
-        for item in &self.structure.items {
-            let ItemKind::Function(index) = item.kind else {
-                continue;
-            };
-            if !keep(&self.functions[index]) {
-                edits.push((
-                    lines::whole(&self.text, item.documented.clone()),
-                    String::new(),
-                ));
-            } else if !item.code.is_empty() {
-                edits.push((item.code.clone(), "...".to_owned()));
-            }
-        }
-        let tests = self.structure.inline_tests.iter();
-        edits.extend(tests.map(|test| (lines::whole(&self.text, test.clone()), String::new())));
-        lines::edited(&self.text, edits)
     }
 
     /// The number and string literals within `bytes`, as written.

@@ -40,7 +40,7 @@ pub struct Item {
     pub core: Range<usize>,
     /// Commas part it from its neighbours.
     pub listed: bool,
-    public: bool,
+    pub public: bool,
     /// Its members are not called by its name.
     anonymous: bool,
 }

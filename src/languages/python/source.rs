@@ -140,6 +140,7 @@ fn replacements(site: &Site) -> Vec<String> {
 fn altered(site: &Site) -> Vec<String> {
     match site.node.kind() {
         "none" | "true" | "false" | "integer" | "float" | "ellipsis" => vec![],
+        "identifier" if site.text() == "NotImplemented" => vec!["True".to_owned()],
         "expression_list" => vec![format!("{HELPER}(({}))", site.text())],
         _ => site.altered(),
     }

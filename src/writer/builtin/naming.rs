@@ -165,6 +165,7 @@ fn refusals(target: &Target, callee: &Callee, picks: &[&Pick]) -> Vec<Option<Str
             .any(|it| text.starts_with(it));
             match () {
                 () if names_input => format!("rejects {text}"),
+                () if text.starts_with("expected ") => text.replacen("expected", "expects", 1),
                 () if has("must should") && !text.starts_with("must") => {
                     format!("insists that {text}")
                 }
@@ -267,6 +268,7 @@ fn results(target: &Target, callee: &Callee, picks: &[&Pick]) -> Vec<Option<Stri
         .map(|it| {
             it.view
                 .strip_prefix("{0}.")
+                .filter(|member| member.chars().all(crate::explore::read::is_word))
                 .unwrap_or(&it.subject)
                 .to_owned()
         })
@@ -319,8 +321,8 @@ fn results(target: &Target, callee: &Callee, picks: &[&Pick]) -> Vec<Option<Stri
                 * 2
                 >= picks.len()
         }),
-        Some("handles edge cases".to_owned()).filter(|_| !untested && picks.len() > 1),
     ];
+    let edge_cases = Some("handles edge cases".to_owned()).filter(|_| picks.len() > 1);
     let inputs = listed(required(callee));
     let last = match (
         returned_name(target, callee).unwrap_or_else(|| noun(&values)),
@@ -333,10 +335,10 @@ fn results(target: &Target, callee: &Callee, picks: &[&Pick]) -> Vec<Option<Stri
         .first()
         .filter(|_| picks.len() == 1)
         .and_then(|it| it.found.case.call.values.iter().flatten().next())
-        .map(|it| target.source(it).to_snake_case());
+        .map(|it| target.source(it).trim_matches('"').to_owned());
     let sample = sample
-        .filter(|it| !it.is_empty())
-        .map(|it| format!("handles input like {}", it.replace('_', " ")));
+        .filter(|it| (1..=12).contains(&it.len()) && it.chars().all(|c| c.is_ascii_alphanumeric()))
+        .map(|it| format!("handles {it}"));
     match untested {
         true => whole
             .into_iter()
@@ -345,9 +347,8 @@ fn results(target: &Target, callee: &Callee, picks: &[&Pick]) -> Vec<Option<Stri
             .collect(),
         false => part
             .into_iter()
-            .chain([sample])
             .chain(whole)
-            .chain([Some(last)])
+            .chain([sample, edge_cases, Some(last)])
             .collect(),
     }
 }
@@ -434,7 +435,10 @@ pub fn summary(function: &Function) -> Option<String> {
         .map(str::trim)
         .join(" ");
     let plain = MARKUP.replace_all(&paragraph, "");
-    let clause = END.split(&plain).next()?;
+    let stated = plain
+        .strip_prefix("Given ")
+        .and_then(|it| it.split_once(", "));
+    let clause = END.split(stated.map_or(&plain, |(_, rest)| rest)).next()?;
     let clause = clause.trim_start_matches("This function ");
     let clause = clause
         .split_once("ly ")

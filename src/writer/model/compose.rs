@@ -70,7 +70,7 @@ impl<'a> Composer<'a> {
             0 => 40,
             iterations => iterations.saturating_mul(2).min(40),
         };
-        committable.min(functions.count() * 4).max(6)
+        committable.min(functions.count() * 5 / 2).max(6)
     }
 
     pub fn audit(&self, sight: Sight) -> Result<Request> {
@@ -132,7 +132,7 @@ impl<'a> Composer<'a> {
             .unique_by(|function| function.bytes.start)
             .map(whole)
             .join("\n\n");
-        let outline = module.outline(|function| functions.contains(&function));
+        let outline = module.surroundings(&bodies);
         format!(
             "{}\n\n{}",
             fit(&outline, self.room / 4),
@@ -189,6 +189,7 @@ impl<'a> Composer<'a> {
             with_gaps.sorted_by_key(|function| std::cmp::Reverse(gaps_in(self.brief, function)));
         let variables = json!({
             "untested": by_need.take(12).map(|function| &function.qualified).join(", "),
+            "examples_tested": open.len() > 2 && self.brief.language.dialect.is_some(),
             "tested": fit(&context::test_names(self.brief)?, self.room / 40),
             "callers": fit(&context::callers(self.brief, &open)?, self.room / 40),
         });

@@ -1,12 +1,16 @@
 //! What a prompt says of the project around the target: its habits, fixtures and callers.
 
+use std::sync::LazyLock;
+
 use camino::Utf8Path;
 use itertools::Itertools;
+use regex::Regex;
 use serde_json::{Value, json};
 
 use crate::error::Result;
 use crate::journal::{OBSERVED_COMMENT, RepoPath};
 use crate::llm::estimate_tokens;
+use crate::pattern::pattern;
 use crate::source::{Function, Module};
 use crate::testfile::TestFile;
 use crate::writer::Brief;
@@ -57,9 +61,7 @@ fn guidance(brief: &Brief, tokens: usize) -> Result<String> {
     let mut about_tests = vec![];
     for name in GUIDES {
         let text = brief.tree.read(name.into())?.unwrap_or_default();
-        let paragraphs = text
-            .split("\n\n")
-            .filter(|paragraph| paragraph.to_lowercase().contains("test"));
+        let paragraphs = text.split("\n\n").filter(|it| is_about_writing_tests(it));
         about_tests.extend(paragraphs.map(str::to_owned));
     }
     let instructions = brief.settings.instructions.clone().unwrap_or_default();
@@ -68,6 +70,20 @@ fn guidance(brief: &Brief, tokens: usize) -> Result<String> {
             .trim()
             .to_owned(),
     )
+}
+
+/// Most of what guides say of tests is how to run them, which a writer has no use for.
+fn is_about_writing_tests(paragraph: &str) -> bool {
+    static RUNNING: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"(?i)\b(run\w*|install\w*|tox|nox|npm|CI)\b|```(sh|bash|console|shell)")
+    });
+    static WRITING: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"(?i)\b(should|must|prefer|writ\w+|naming|named|style|convention|avoid|never|always|fixture|mock)",
+        )
+    });
+    paragraph.to_lowercase().contains("test")
+        && (WRITING.is_match(paragraph) || !RUNNING.is_match(paragraph))
 }
 
 /// The texts of the target's test file and of those nearest to it, as people wrote them.
@@ -234,6 +250,13 @@ pub fn callers(brief: &Brief, functions: &[&Function]) -> Result<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn guidance_on_running_tests_is_left_out() {
+        assert!(is_about_writing_tests("Tests name the customer's view."));
+        assert!(is_about_writing_tests("Tests must run without a network."));
+        assert!(!is_about_writing_tests("Run the tests with `tox -e py`."));
+    }
 
     #[test]
     fn text_is_cut_at_a_line_end_and_says_so() {

@@ -42,11 +42,8 @@ pub fn calls(caller: &Function, callee: &Function) -> bool {
 /// As many of `wanted` as fit in `tokens`, with the constructors and callers that lead to them,
 /// under the file's imports, types and constants.
 pub fn excerpt(brief: &Brief, wanted: &[&Function], tokens: usize) -> String {
-    let top = fit(
-        brief.module.outline(|_| false).trim(),
-        (tokens / 4).min(1200),
-    );
-    let mut used = estimate_tokens(&top);
+    let for_top = (tokens / 4).min(1200);
+    let mut used = for_top;
     let mut shown: Vec<(&Function, String)> = vec![];
     for function in wanted {
         let new = with_way_in(brief, function)
@@ -63,7 +60,8 @@ pub fn excerpt(brief: &Brief, wanted: &[&Function], tokens: usize) -> String {
     }
     shown.sort_by_key(|(function, _)| function.bytes.start);
     let comment = brief.module.syntax.line_comment;
-    let mut parts = vec![top];
+    let code = shown.iter().map(|(_, text)| text).join("\n");
+    let mut parts = vec![fit(brief.module.surroundings(&code).trim(), for_top)];
     for (owner, group) in &shown.iter().chunk_by(|(function, _)| &function.owner) {
         parts.extend(
             owner
@@ -106,11 +104,12 @@ fn with_way_in<'b>(brief: &Brief<'b>, function: &'b Function) -> Vec<&'b Functio
 /// The definition without its doc comment, which an observed test does not rest on.
 fn marked(brief: &Brief, function: &Function) -> String {
     let comment = brief.module.syntax.line_comment;
+    let below_signature = function.lines.start() + function.signature.lines().count() as u32;
     let doc_start = function
         .doc
         .as_ref()
-        .map(|doc| doc.line)
-        .filter(|line| line > function.lines.start());
+        .filter(|doc| doc.line > *function.lines.start())
+        .map(|_| below_signature);
     let in_doc = |line: u32| {
         doc_start.is_some_and(|start| (start..*function.body_lines.start()).contains(&line))
     };

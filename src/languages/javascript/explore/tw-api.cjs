@@ -1,6 +1,7 @@
 // Describes what a test can import from a module, and how each thing is called.
 "use strict";
 
+const { readFileSync } = require("node:fs");
 const { createRequire } = require("node:module");
 const path = require("node:path");
 
@@ -78,7 +79,8 @@ function describe(exported, file, framework) {
   }
   if (sole && !Object.values(scope).includes(sole)) {
     const stem = path.parse(file).name.replace(/\W+(\w?)/g, (_, letter) => letter.toUpperCase());
-    const name = [sole.name, stem, "subject"].find(
+    const variable = /([\w$]+)\s*=\s*module\.exports\s*=/.exec(readFileSync(file, "utf8"))?.[1];
+    const name = [sole.name, variable, stem, "subject"].find(
       (it) => NAME.test(it ?? "") && !RESERVED.test(it) && !it.endsWith("_default"),
     );
     [scope[name], names[name]] = [sole, { whole: true }];

@@ -91,7 +91,7 @@ class Observer {
    * @param {number} depth
    */
   each(items, depth) {
-    if (items.length > MAX_ITEMS) return [];
+    if (items.length > MAX_ITEMS || Object.keys(items).length !== items.length) return [];
     const seen = Array.from(items, (item) => new Map(/** @type {[string, string][]} */ (this.views(item, depth))));
     const shared = [...(seen[0]?.keys() ?? [])].filter(
       (view) => !view.includes("=>") && seen.every((it) => it.has(view)),

@@ -1,6 +1,7 @@
 // Runs probes against one module for tw-loop's built-in writer: a line of JSON in, a line out.
 "use strict";
 
+const { randomUUID } = require("node:crypto");
 const fs = require("node:fs");
 const { createRequire } = require("node:module");
 const path = require("node:path");
@@ -20,6 +21,8 @@ const STEPS_PER_MILLISECOND = 200;
 const LOADING_MILLISECONDS = 30_000;
 /** A promise that is not settled after this many turns of the event loop never will be. */
 const MAX_TURNS = 50;
+// Workers share a worktree, and in the sandbox they all have the same process id.
+const WORKER = randomUUID();
 const write = process.stdout.write.bind(process.stdout);
 const { setImmediate } = globalThis;
 const monitor = new Monitor();
@@ -33,7 +36,7 @@ let copies = 0;
  * @returns {Promise<any>}
  */
 async function loadAs(file, source) {
-  const copy = path.join(path.dirname(file), `tw-loop-${process.pid}-${++copies}${path.extname(file)}`);
+  const copy = path.join(path.dirname(file), `tw-loop-${WORKER}-${++copies}${path.extname(file)}`);
   const load = createRequire(file);
   fs.writeFileSync(copy, source);
   try {

@@ -278,7 +278,14 @@ impl Finder<'_> {
             .trim_end();
         let whole = !before.ends_with(['+', '-', '*', '/', '(', '[', '!', '=', '.', '%'])
             && !before.ends_with("not");
-        if !code.split(|c| !read::is_word(c)).any(self.knows) {
+        // A check of a variable may be about the call that set it.
+        let checked = self
+            .assertion(&call)
+            .map(|(code, _)| code)
+            .or(printed(code).map(str::to_owned));
+        let checks_variable =
+            checked.is_some_and(|it| it.chars().all(|c| read::is_word(c) || c == '.'));
+        if !checks_variable && !code.split(|c| !read::is_word(c)).any(self.knows) {
             return None;
         }
         let quote = |end: usize| text[start..end].trim().to_owned();

@@ -319,6 +319,21 @@ impl Inventor<'_> {
         Some(Invocation { callee, values })
     }
 
+    /// A case of a written call, with values made up for what it lacks.
+    pub fn completed(&mut self, seed: &Invocation) -> Option<Case> {
+        let mut call = seed.clone();
+        let parameters = self.target.callees[seed.callee]
+            .parameters
+            .iter()
+            .zip(&self.kinds[seed.callee]);
+        for ((parameter, kind), value) in parameters.zip(&mut call.values) {
+            if value.is_none() && !parameter.is_optional() {
+                *value = Some(self.value(kind, &parameter.name, 0)?);
+            }
+        }
+        self.case(call)
+    }
+
     /// A case around `call`, with a receiver if it needs one.
     pub fn case(&mut self, call: Invocation) -> Option<Case> {
         let mut case = Case {

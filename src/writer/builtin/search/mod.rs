@@ -6,6 +6,7 @@ mod archive;
 mod case;
 mod invent;
 mod pattern;
+mod seeds;
 mod shrink;
 mod steer;
 mod stock;
@@ -227,7 +228,7 @@ impl<'a> Search<'a> {
             cases.extend(
                 self.stock.seeds[callee]
                     .iter()
-                    .filter_map(|seed| inventor.case(seed.clone())),
+                    .filter_map(|seed| inventor.completed(seed)),
             );
         }
         inventor.rng.shuffle(&mut progress.leads);

@@ -7,7 +7,7 @@ use std::ops::RangeInclusive;
 use itertools::Itertools;
 
 use super::case::Invocation;
-use crate::explore::protocol::Passing;
+use super::seeds::calls_of;
 use crate::explore::{Argument, Expr, Kind, read};
 use crate::source::Function;
 use crate::writer::builtin::target::Target;
@@ -222,77 +222,6 @@ pub fn is_plausible(name: &str, value: &Expr) -> bool {
         (Expr::Int(number), Some((_, range))) => range.contains(number),
         _ => true,
     }
-}
-
-/// The calls of one callee in `text` that pass nothing but values.
-fn calls_of(target: &Target, callee: usize, text: &str) -> Vec<Invocation> {
-    let name = target.callees[callee]
-        .entry
-        .callee
-        .rsplit(['.', ' '])
-        .next()
-        .unwrap_or_default();
-    if name.is_empty() || !name.chars().all(read::is_word) {
-        return Vec::new();
-    }
-    let usable = |value: &Expr| {
-        let source = target.source(value);
-        let known = read::names(&source)
-            .iter()
-            .all(|name| target.api.names.contains_key(*name) || *name == "new");
-        source.len() <= 3 * MAX_TEXT
-            && (value.is_literal() || (known && !matches!(value, Expr::Code(_))))
-    };
-    let opening = format!("{name}(");
-    let starts = text
-        .match_indices(&opening)
-        .filter(|(at, _)| !text[..*at].ends_with(read::is_word));
-    starts
-        .filter_map(|(at, _)| {
-            let call =
-                text.get(at..at + name.len() + read::bracketed(&text[at + name.len()..])?)?;
-            match target.read(call) {
-                Expr::Call(_, arguments) if arguments.iter().all(|it| usable(&it.value)) => {
-                    bind(target, callee, arguments)
-                }
-                _ => None,
-            }
-        })
-        .collect()
-}
-
-fn bind(target: &Target, callee: usize, arguments: Vec<Argument>) -> Option<Invocation> {
-    let parameters = &target.callees[callee].parameters;
-    let mut values = vec![None; parameters.len()];
-    let place = |passing| parameters.iter().position(|it| it.passing == passing);
-    for (at, argument) in arguments.into_iter().enumerate() {
-        let at = match argument.keyword {
-            true => parameters
-                .iter()
-                .position(|it| it.name == argument.label)
-                .or(place(Passing::Keywords))?,
-            false => place(Passing::Rest).map_or(at, |rest| rest.min(at)),
-        };
-        match (parameters.get(at)?.passing, &mut values[at]) {
-            (Passing::Rest, Some(Expr::List(items))) => items.push(argument.value),
-            (Passing::Rest, slot) => *slot = Some(Expr::List(vec![argument.value])),
-            (Passing::Keywords, Some(Expr::Map(pairs))) => {
-                pairs.push((Expr::Text(argument.label), argument.value))
-            }
-            (Passing::Keywords, slot) => {
-                *slot = Some(Expr::Map(vec![(
-                    Expr::Text(argument.label),
-                    argument.value,
-                )]))
-            }
-            (_, slot) => *slot = Some(argument.value),
-        }
-    }
-    let complete = parameters
-        .iter()
-        .zip(&values)
-        .all(|(it, value)| it.is_optional() || value.is_some());
-    complete.then_some(Invocation { callee, values })
 }
 
 fn constants(target: &Target, function: &Function) -> Vec<Expr> {

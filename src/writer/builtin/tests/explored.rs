@@ -241,6 +241,17 @@ module.exports = { Stack, label, twice, token }
 }
 
 #[test]
+fn a_readme_that_works_through_variables_gives_an_example_and_the_shape_of_inputs() {
+    let source = "var depth = module.exports = function (tree) {\n  if (!tree.kids) return 1\n  return 1 + Math.max(...tree.kids.map(depth))\n}\n";
+    let readme = "```js\nconst tree = {\n  kids: [{ kids: [{}] }]\n}\nconst levels = depth(tree)\nassert.equal(levels, 3)\n```\n";
+    let project = Project::new(&[("index.js", source), PACKAGE, ("README.md", readme)]);
+    let example = project.propose(0).candidates;
+    assert_holds(&code(&example), &["const depth = require(", ", 3)"], &[]);
+    assert_eq!(project.run(&example), (vec![], vec![]));
+    assert_holds(&code(&project.propose(1).candidates), &["kids: ["], &[]);
+}
+
+#[test]
 fn typescript_is_explored_by_its_types() {
     let source = "interface Line {
   price: number;
