@@ -74,7 +74,7 @@ def long(options: argparse.Namespace) -> None:
     total, use = MODULES * FUNCTIONS, list[tuple[float, float]]()
     command = [options.binary, "--max-iterations", str(total), "--json"]
     with subprocess.Popen(command, cwd=root, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as child:
-        use += [own_use(child.pid) for line in child.stderr or [] if line.lstrip().startswith("commit")]
+        use += [own_use(child.pid) for line in child.stderr or [] if line.lstrip().startswith("kept ")]
     if child.returncode or len(use) != total:
         raise SystemExit(f"the session made {len(use)} commits of {total}, and exited with {child.returncode}")
     print("| Iterations | tw-loop's own CPU time for each | Its memory |\n|---|---|---|")

@@ -5,27 +5,13 @@ use proptest::prelude::*;
 use super::layout::Page;
 use super::*;
 
-const WITH_TUPLES: Spelling = Spelling {
-    null: "None",
-    yes: "True",
-    no: "False",
-    omitted: "None",
-    declare: "",
-    bare_keys: false,
-    loose_types: false,
-};
-const WITH_OBJECTS: Spelling = Spelling {
-    null: "null",
-    yes: "true",
-    no: "false",
-    omitted: "undefined",
-    declare: "const ",
-    bare_keys: true,
-    loose_types: true,
-};
+fn spelling(file: &str) -> &'static Spelling {
+    let language = crate::languages::of(file.into()).unwrap();
+    &language.dialect.unwrap().spelling
+}
 
 fn read(source: &str) -> Expr {
-    read::expression(source, &WITH_TUPLES)
+    read::expression(source, spelling("a.py"))
 }
 
 #[test]
@@ -54,12 +40,12 @@ fn reads_what_people_write_and_keeps_the_rest_as_it_is() {
     ] {
         let value = read(source);
         assert_eq!(
-            (value.source(&WITH_TUPLES).as_str(), value.is_literal()),
+            (value.source(spelling("a.py")).as_str(), value.is_literal()),
             (written, literal)
         );
     }
-    let object = read::expression("{a: 1, 'b c': [2.0]}", &WITH_OBJECTS);
-    assert_eq!(object.source(&WITH_OBJECTS), r#"{ a: 1, "b c": [2] }"#);
+    let object = read::expression("{a: 1, 'b c': [2.0]}", spelling("a.js"));
+    assert_eq!(object.source(spelling("a.js")), r#"{ a: 1, "b c": [2] }"#);
 }
 
 #[test]
@@ -80,8 +66,8 @@ fn reads_types_in_the_usual_notations() {
         ("Partial<Options>", "{size: 3}", "{mode: 'c'}"),
         ("Loop", "[[]]", "3"),
     ] {
-        let kind = Kind::parse(annotation, &WITH_OBJECTS, &alias);
-        let admits = |source| kind.admits(&read::expression(source, &WITH_OBJECTS));
+        let kind = Kind::parse(annotation, spelling("a.js"), &alias);
+        let admits = |source| kind.admits(&read::expression(source, spelling("a.js")));
         assert!(
             admits(admitted) && !admits(refused),
             "{annotation}: {kind:?}"
@@ -94,7 +80,7 @@ fn a_long_line_breaks_at_its_widest_brackets() {
     let mut page = Page::new(24, 4);
     page.line(
         1,
-        read("f(1).g({'first': [1, 2], 'second': 3})").doc(&WITH_TUPLES, '"'),
+        read("f(1).g({'first': [1, 2], 'second': 3})").doc(spelling("a.py"), '"'),
     );
     let lines = ["    f(1).g(", "        {", r#"            "first": ["#];
     assert_eq!(page.finish().lines().take(3).collect::<Vec<_>>(), lines);
@@ -117,7 +103,10 @@ fn a_table_has_a_column_for_each_value_that_varies() {
     })
     .unwrap();
     assert_eq!(table.columns, ["text_value", "expected"]);
-    assert_eq!(table.steps[0].source(&WITH_TUPLES), "f(text_value, None)");
+    assert_eq!(
+        table.steps[0].source(spelling("a.py")),
+        "f(text_value, None)"
+    );
     assert_eq!(table.rows[1], [Expr::text("bc"), Expr::Int(2)]);
     assert_eq!(
         Table::of(&[scenario("f", "a", 1), scenario("g", "a", 2)], &|_| false),
@@ -148,7 +137,7 @@ proptest! {
 
     #[test]
     fn a_value_reads_back_as_itself(value in values()) {
-        prop_assert_eq!(read(&value.source(&WITH_TUPLES)), value);
+        prop_assert_eq!(read(&value.source(spelling("a.py"))), value);
     }
 
     #[test]
@@ -156,6 +145,6 @@ proptest! {
         let value = read(&text);
         prop_assert!(value.agrees_with(&value));
         prop_assert!(read::names(&text).iter().all(|name| text.contains(name)));
-        prop_assert!(!Kind::parse(&text, &WITH_OBJECTS, &|_| None).options().is_empty());
+        prop_assert!(!Kind::parse(&text, spelling("a.js"), &|_| None).options().is_empty());
     }
 }

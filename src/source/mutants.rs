@@ -17,7 +17,7 @@ const ALTERED: &str = "<another value>";
 
 /// How a language's code is broken.
 pub struct Mutation {
-    /// Each operator, and what it may become.
+    /// Each operator beyond those that all languages share, and what it may become.
     pub swaps: &'static [(&'static str, &'static [&'static str])],
     /// What stands before a condition, in brackets, to negate it.
     pub not: &'static str,

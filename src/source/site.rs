@@ -16,6 +16,16 @@ pub struct Site<'a> {
 /// Swapping one of these is the same as negating its comparison.
 const EQUALITIES: [&str; 8] = ["==", "!=", "===", "!==", "is", "is not", "in", "not in"];
 
+/// Those that mean the same in every language.
+#[rustfmt::skip]
+const COMMON_SWAPS: &[(&str, &[&str])] = &[
+    ("==", &["!="]), ("!=", &["=="]),
+    ("<", &["<=", ">="]), ("<=", &["<", ">"]), (">", &[">=", "<="]), (">=", &[">", "<"]),
+    ("+", &["-"]), ("-", &["+"]), ("+=", &["-="]), ("-=", &["+="]),
+    ("&", &["|"]), ("|", &["&"]), ("^", &["&"]), ("|=", &["&="]), ("&=", &["|="]),
+    ("<<", &[">>"]), (">>", &["<<"]),
+];
+
 impl<'a> Site<'a> {
     pub fn text(&self) -> &'a str {
         self.text_of(self.node)
@@ -105,8 +115,9 @@ impl<'a> Site<'a> {
     }
 
     fn swaps(&self, operator: &str) -> &'static [&'static str] {
-        let mut swaps = self.module.syntax.mutation.swaps.iter();
-        swaps
+        let own = self.module.syntax.mutation.swaps;
+        own.iter()
+            .chain(COMMON_SWAPS)
             .find(|(from, _)| *from == operator)
             .map_or(&[], |(_, to)| to)
     }
