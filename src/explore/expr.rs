@@ -165,6 +165,11 @@ impl Expr {
         }
     }
 
+    /// A function that is written out in place.
+    pub fn is_lambda(&self) -> bool {
+        matches!(self, Self::Code(code) if code.starts_with("lambda") || code.contains("=>"))
+    }
+
     /// Whether it needs parentheses to be an operand.
     pub fn is_compound(&self) -> bool {
         match self {

@@ -143,6 +143,7 @@ impl Kind {
                 }
                 _ => true,
             },
+            (Self::Object(_), _) if value.is_lambda() => false,
             (Self::Any, _)
             | (Self::Null, Expr::Null)
             | (Self::Bool, Expr::Bool(_))

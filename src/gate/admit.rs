@@ -31,7 +31,7 @@ impl Admitted {
                 "it holds no test that the runner would collect",
             ));
         };
-        let function = function_under_test(target, candidate, &test);
+        let function = function_under_test(target, candidate, &file, &test);
         let functions: Vec<String> = function
             .iter()
             .map(|function| function.name.clone())
@@ -91,24 +91,36 @@ impl Admitted {
 fn function_under_test<'a>(
     target: &'a Target,
     candidate: &Candidate,
+    file: &TestFile,
     test: &Test,
 ) -> Option<&'a Function> {
     let declared = candidate
         .function
         .as_ref()
         .and_then(|name| target.module.function(name));
-    declared.or_else(|| {
-        let called = target.functions_among(&test.mentions);
-        let title = test.name.join("_").to_snake_case();
-        let namesakes = called
+    let title = test.name.join("_").to_snake_case();
+    let namesake = |functions: &[&'a Function]| {
+        let namesakes = functions
             .iter()
             .rev()
             .filter(|function| title.contains(&function.name.to_snake_case()));
         namesakes
             .max_by_key(|function| function.name.len())
-            .or(called.first())
             .copied()
-    })
+    };
+    let called = target.functions_among(&test.mentions);
+    let through_helpers = target.functions_among(&file.names_reached(test));
+    // A helper that the test file has already is not in the candidate's text.
+    let words = format!("_{title}_");
+    let in_title = target.module.functions.iter().filter(|function| {
+        function.public && words.contains(&format!("_{}_", function.name.to_snake_case()))
+    });
+    declared
+        .or_else(|| namesake(&called))
+        .or_else(|| namesake(&through_helpers))
+        .or(called.first().copied())
+        .or(through_helpers.first().copied())
+        .or_else(|| in_title.max_by_key(|function| function.name.len()))
 }
 
 /// Word beginnings, so that "rounded" meets "rounds".

@@ -29,7 +29,7 @@ pub use frozen::Frozen;
 pub use gain::Gain;
 pub use mutant::Grounds;
 pub use stage::Staged;
-pub use suite::Sealed;
+pub use suite::{Rehearsal, Sealed};
 pub use survivors::{KnownCaught, MutationSample};
 pub use trial::{Failure, Green, Trial};
 pub use witness::Testimony;

@@ -17,8 +17,10 @@ use crate::project::Target;
 use crate::runner::RunRequest;
 use crate::source::{Mutant, MutantKind};
 
-/// A mutant that loops for ever costs this long at least.
-const MIN_MUTANT_LIMIT: Duration = Duration::from_secs(5);
+/// A mutant that loops for ever costs this long at least. It proves nothing, so the next is tried.
+const MIN_MUTANT_LIMIT: Duration = Duration::from_secs(2);
+/// The test's own run may have found the source built already.
+const MIN_BUILD_LIMIT: Duration = Duration::from_secs(5);
 
 static NOTHING: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b(None|undefined|null)\b"));
 
@@ -89,7 +91,14 @@ impl Gate<'_> {
                 missed_by_suite,
             ));
         }
-        let is_elsewhere = |mutant: &&Mutant| Some(&mutant.function) != admitted.function.as_ref();
+        let likely = admitted.candidate.likely_catches.iter();
+        let likely = likely
+            .filter_map(|at| target.mutants.get(*at))
+            .collect_vec();
+        let unlikeliness = |mutant: &&Mutant| {
+            let is_elsewhere = Some(&mutant.function) != admitted.function.as_ref();
+            (!likely.contains(mutant), is_elsewhere)
+        };
         let gain = Gain::between(&target.coverage, &green.covered);
         if gain.reaches_function(&target.module) {
             let gained: Vec<_> = gain
@@ -103,7 +112,7 @@ impl Gate<'_> {
             };
             let mut mutants = in_order(reached(target, &green.covered).filter(in_gained), &gain);
             // A module's first test also gains in whatever runs on import, which it does not check.
-            mutants.sort_by_key(is_elsewhere);
+            mutants.sort_by_cached_key(unlikeliness);
             return Ok((catch_any(mutants)?, gain.in_words()));
         }
         let mut mutants = in_order(reached(target, &green.covered), &gain);
@@ -113,7 +122,7 @@ impl Gate<'_> {
                 format!("it runs no logic in {}", target.path()),
             );
         }
-        mutants.sort_by_key(is_elsewhere);
+        mutants.sort_by_cached_key(unlikeliness);
         if let Some(what) = self.unchecked_documentation(target, admitted)? {
             return Ok((
                 catch_any(mutants)?,
@@ -123,6 +132,13 @@ impl Gate<'_> {
         let Some(known_caught) = grounds.known_caught else {
             return refuse(RefusalKind::NoGain, "it adds no line or branch");
         };
+        // In the writer's order, which begins with those that its other tests miss.
+        if !likely.is_empty() {
+            mutants = likely
+                .into_iter()
+                .filter(|it| mutants.contains(it))
+                .collect();
+        }
         mutants.retain(|mutant| !known_caught.contains(mutant));
         for mutant in mutants.into_iter().take(self.project.settings.max_mutants) {
             if let Some(catch) = self.catch(target, staged, &admitted.test.text, green, mutant)?
@@ -181,9 +197,12 @@ impl Gate<'_> {
         self.project
             .load(&staged.with_source(target, target.module.mutated(mutant))?)?;
         let request = self.alone(target, &staged.id);
-        let timeout = request
-            .timeout
-            .min((green.elapsed * 5).max(MIN_MUTANT_LIMIT));
+        let runner = self.project.units[target.unit].runner();
+        let least = match runner.interpreter(&self.project.tree) {
+            Some(_) => MIN_MUTANT_LIMIT,
+            None => MIN_BUILD_LIMIT,
+        };
+        let timeout = request.timeout.min((green.elapsed * 5).max(least));
         let run = self
             .project
             .run(target.unit, "mutants", &RunRequest { timeout, ..request })?;

@@ -10,7 +10,7 @@ use super::stability::failure_of;
 use super::{Gate, Proven, Staged, Verdict, headline, refuse};
 use crate::coverage::Coverage;
 use crate::error::Result;
-use crate::journal::{Edit, OBSERVED_COMMENT, Red, RefusalKind, TestId};
+use crate::journal::{Edit, OBSERVED_COMMENT, Red, RefusalKind, RepoPath, TestId};
 use crate::project::{Baseline, SuiteRecord, Target};
 use crate::runner::{Problem, Run, RunRequest, Selection};
 use crate::settings::SuitePolicy;
@@ -55,31 +55,60 @@ impl Sealed {
     }
 }
 
+/// A run of the suite that was made early, in a tree that the session had yet to reach.
+pub struct Rehearsal {
+    edits: Vec<Edit>,
+    measured: bool,
+    warm: bool,
+    run: Run,
+}
+
+impl Rehearsal {
+    fn stands_for(&self, edits: &[Edit], request: &RunRequest) -> bool {
+        self.edits == edits && (self.measured, self.warm) == (request.coverage, request.warm)
+    }
+}
+
 impl Gate<'_> {
+    /// Runs the suite as `seal` would, and leaves the verdict on old tests to it.
+    pub fn rehearse(&self, target: &Target, proven: &Proven, measure: bool) -> Verdict<Rehearsal> {
+        let Staged { id, edits, .. } = &proven.staged;
+        let request = self.suite_request(target.unit, &id.file, measure);
+        let run = self.run_suite(target.unit, edits, &request)?;
+        // Now, since a rehearsal may go unused, and a flaky test gets no second chance.
+        check_no_new_failure(&self.baseline.suites[target.unit], &run, id)?;
+        Ok(Rehearsal {
+            edits: edits.clone(),
+            measured: request.coverage,
+            warm: request.warm,
+            run,
+        })
+    }
+
     /// `measure` also takes coverage, which a change of the target's text always does.
-    pub fn seal(&self, target: &Target, mut proven: Proven, measure: bool) -> Verdict<Sealed> {
+    pub fn seal(
+        &self,
+        target: &Target,
+        mut proven: Proven,
+        measure: bool,
+        mut rehearsal: Option<Rehearsal>,
+    ) -> Verdict<Sealed> {
         self.run_check_command(&proven.staged.edits)?;
         let is_fix = matches!(proven.red, Red::Fix { .. });
         let measure = measure || proven.staged.text_of(target.path()).is_some();
-        let affected_only = self.project.settings.suite == SuitePolicy::Affected && !measure;
         let mut suites = self.baseline.suites.clone();
         let mut coverage = measure.then(Coverage::default);
         let (mut flaky, mut cases, mut seconds) = (BTreeSet::new(), 0, 0.0);
         // A new test cannot break another package, but a fix can.
         for unit in (0..suites.len()).filter(|unit| is_fix || *unit == target.unit) {
             let file = proven.staged.id.file.clone();
-            let selection = if affected_only {
-                Selection::Files(slice::from_ref(&file))
-            } else {
-                Selection::Suite
-            };
             let record = &mut suites[unit];
-            let mut request = RunRequest {
-                coverage: measure,
-                warm: !measure && self.may_start_warm(unit),
-                ..RunRequest::new(selection, record.suite_limit())
-            };
-            let mut run = self.run_suite(unit, &proven.staged.edits, &request)?;
+            let mut request = self.suite_request(unit, &file, measure);
+            let mut run =
+                match rehearsal.take_if(|it| it.stands_for(&proven.staged.edits, &request)) {
+                    Some(rehearsal) => rehearsal.run,
+                    None => self.run_suite(unit, &proven.staged.edits, &request)?,
+                };
             let is_upset = |run: &Run| {
                 check_ran(record, run).is_err() || !broken(record, &request, run).is_empty()
             };
@@ -127,6 +156,19 @@ impl Gate<'_> {
             cases,
             seconds,
         })
+    }
+
+    /// `file` holds the new test.
+    fn suite_request<'f>(&self, unit: usize, file: &'f RepoPath, measure: bool) -> RunRequest<'f> {
+        let selection = match self.project.settings.suite {
+            SuitePolicy::Affected if !measure => Selection::Files(slice::from_ref(file)),
+            _ => Selection::Suite,
+        };
+        RunRequest {
+            coverage: measure,
+            warm: !measure && self.may_start_warm(unit),
+            ..RunRequest::new(selection, self.baseline.suites[unit].suite_limit())
+        }
     }
 
     /// Loading the framework is much of a short suite's time. The baseline and the last run start cold.

@@ -108,6 +108,9 @@ pub struct Candidate {
     pub support: Vec<Edit>,
     /// The test is a documented example or error, transcribed by rule and not by a model.
     pub transcribed: bool,
+    /// The mutants that its writer saw it catch, by their places among the module's. They are tried first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub likely_catches: Vec<usize>,
 }
 
 /// Why a test, patch or change was turned down.

@@ -278,6 +278,7 @@ impl Work<'_> {
             target,
             gate.prove_fix(target, &session.specs, &fix, &patch.edits)?,
             true,
+            None,
         )
     }
 

@@ -1,16 +1,18 @@
-//! Takes the best green test through its proof and the suite, and meanwhile proves the next.
+//! Takes the best green test through its proof and the suite.
 
+use std::sync::mpsc;
+
+use super::ahead::Outlook;
 use super::pool::Entry;
 use super::stop;
 use super::work::Work;
 use crate::error::Result;
-use crate::gate::{Gain, Gate, Grounds, Proven, Sealed, Verdict, decided};
+use crate::gate::{Gain, Gate, Sealed, Staged, Verdict, decided};
 use crate::journal::{FindingKind, Oracle, Refusal, RefusalKind};
-use crate::project::{Baseline, Project, Target};
 use crate::settings::Aim;
 use crate::source::Function;
 
-/// From here on, even one proof is worth hiding behind the suite.
+/// From here on, even one more test is worth another worktree.
 const SLOW_SUITE: std::time::Duration = std::time::Duration::from_secs(2);
 
 impl Work<'_> {
@@ -20,11 +22,7 @@ impl Work<'_> {
             return Ok(());
         };
         let gain = self.pool.gain(&self.target, &entry);
-        let ahead = self.ahead.remove(&id);
-        let sealed = self
-            .prove(&entry, gain, ahead)
-            .and_then(|proven| self.seal(&entry, proven));
-        match decided(sealed)? {
+        match decided(self.seal(id, &entry, gain))? {
             Ok(sealed) => {
                 self.redundant = 0;
                 self.pool.mark_caught(&entry.catches);
@@ -37,65 +35,26 @@ impl Work<'_> {
         }
     }
 
-    fn prove(
-        &self,
-        entry: &Entry,
-        gain: f64,
-        ahead: Option<Result<Proven, Refusal>>,
-    ) -> Verdict<Proven> {
-        let Entry {
-            admitted,
-            green,
-            catches,
-        } = entry;
+    fn seal(&mut self, id: usize, entry: &Entry, gain: f64) -> Verdict<Sealed> {
         self.check_open(entry)?;
-        let settings = self.session.settings();
-        if gain == 0.0 && settings.aim == Aim::Mutants {
+        if gain == 0.0 && self.session.settings().aim == Aim::Mutants {
             let detail = "it catches none of the sampled mutants that the suite misses";
             return Err(Refusal::new(RefusalKind::NoGain, detail).into());
         }
-        let gate = self.session.gate();
-        let staged = gate.format(&self.target, gate.stage(&self.target, admitted)?)?;
-        // A proof made ahead holds only for the very text that would be committed now.
-        if let Some(proven) = ahead
-            .transpose()?
-            .filter(|proven| proven.staged().edits.first() == staged.edits.first())
-        {
-            return Ok(proven);
+        let (gate, target) = (self.session.gate(), &self.target);
+        let staged = gate.format(target, gate.stage(target, &entry.admitted)?)?;
+        match self.ahead.take(id, &staged)? {
+            Some((proven, rehearsal)) => {
+                gate.seal(target, proven, self.iterations_left() == Some(1), rehearsal)
+            }
+            None => self.seal_beside_next(entry, staged),
         }
-        // Such a search is the dearest thing that the gate does, and the least likely to pay.
-        let search = self.redundant < settings.patience || settings.min_gain == 0.0;
-        let known_caught = search.then_some(&self.known_caught);
-        gate.prove(
-            &self.target,
-            staged,
-            &Grounds {
-                admitted,
-                green,
-                catches,
-                known_caught,
-            },
-        )
     }
 
-    fn seal(&mut self, entry: &Entry, proven: Proven) -> Verdict<Sealed> {
+    fn seal_beside_next(&mut self, entry: &Entry, staged: Staged) -> Verdict<Sealed> {
+        let left = self.iterations_left();
         let (session, target, pool) = (&mut *self.session, &self.target, &self.pool);
-        let is_last = session
-            .journal
-            .read(|summary| stop::iterations_left(summary, &session.project.settings))
-            == Some(1);
-        let staged = proven.staged().clone();
-        let mut assumed = session.baseline.clone();
-        assumed.suites[target.unit]
-            .passing
-            .insert(staged.id.clone());
-        assumed
-            .coverage
-            .files
-            .entry(target.path().into())
-            .or_default()
-            .merge(&entry.green.covered);
-        let looks_ahead = !is_last
+        let looks_ahead = left != Some(1)
             && pool.sample.is_none()
             && !pool.entries.is_empty()
             && staged.id.file != target.path();
@@ -108,36 +67,32 @@ impl Work<'_> {
             project: &session.project,
             baseline: &session.baseline,
         };
-        let commit = session.project.tree.commit();
-        let prove_next = |worker: &mut Project| {
-            worker.tree.checkout(commit).ok().filter(|()| looks_ahead)?;
-            worker.assumed = staged.edits;
-            let fresh = worker.target(target.path(), &assumed.coverage).ok()?;
-            let target = Target {
-                home: target.home.clone(),
-                ..fresh
-            };
-            let (id, _) = pool.best(&target).filter(|(_, gain)| *gain > 0.0)?;
-            Some((
-                id,
-                prove_in(worker, &assumed, &target, pool.entries.get(&id)?),
-            ))
-        };
-        let (sealed, ahead) = session
-            .workers
-            .beside(|| gate.seal(target, proven, is_last), prove_next);
-        if let Some((id, verdict)) = ahead {
-            let verdict = decided(verdict)?;
-            // Whatever became of this test, a flaky one must not get a second chance.
-            if sealed.is_ok()
-                || verdict
-                    .as_ref()
-                    .is_err_and(|refusal| refusal.kind == RefusalKind::Flaky)
-            {
-                self.ahead.insert(id, verdict);
-            }
+        let outlook = looks_ahead
+            .then(|| Outlook::new(gate, (target, pool), (entry, &staged), left == Some(2)));
+        // Such a search is the dearest thing that the gate does, and the least likely to pay.
+        let settings = &gate.project.settings;
+        let search = self.redundant < settings.patience || settings.min_gain == 0.0;
+        let grounds = entry.grounds(search.then_some(&self.known_caught));
+        // A failed proof drops the sender, which ends the worker's wait.
+        let (tell, told) = mpsc::channel();
+        let (sealed, foreseen) = session.workers.beside(
+            move || {
+                let proven = gate.prove(target, staged, &grounds)?;
+                let _ = tell.send(());
+                gate.seal(target, proven, left == Some(1), None)
+            },
+            move |worker| outlook?.foresee(worker, || told.recv().is_ok()),
+        );
+        if let Some(foreseen) = foreseen {
+            self.ahead.note(foreseen, sealed.is_ok())?;
         }
         sealed
+    }
+
+    pub fn iterations_left(&self) -> Option<usize> {
+        let settings = self.session.settings();
+        let journal = &self.session.journal;
+        journal.read(|summary| stop::iterations_left(summary, settings))
     }
 
     /// Keeps observed tests from pinning what may be a bug, and all tests within `--since`.
@@ -192,29 +147,4 @@ impl Work<'_> {
         }
         Ok(())
     }
-}
-
-fn prove_in(
-    project: &Project,
-    baseline: &Baseline,
-    target: &Target,
-    entry: &Entry,
-) -> Verdict<Proven> {
-    let Entry {
-        admitted,
-        green,
-        catches,
-    } = entry;
-    let gate = Gate { project, baseline };
-    let staged = gate.format(target, gate.stage(target, admitted)?)?;
-    gate.prove(
-        target,
-        staged,
-        &Grounds {
-            admitted,
-            green,
-            catches,
-            known_caught: None,
-        },
-    )
 }

@@ -1,5 +1,6 @@
 //! The loop: takes targets in order, drives the writer and the gate, and journals all that happens.
 
+mod ahead;
 mod audit;
 mod commit;
 mod finish;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::coverage::FileCoverage;
-use crate::gate::{Admitted, Gain, Green, MutationSample};
+use crate::gate::{Admitted, Gain, Green, Grounds, KnownCaught, MutationSample};
 use crate::journal::Oracle;
 use crate::project::Target;
 use crate::source::Mutant;
@@ -13,6 +13,17 @@ pub struct Entry {
     pub green: Green,
     /// With `--aim mutants`, the survivors that it catches.
     pub catches: Vec<Mutant>,
+}
+
+impl Entry {
+    pub fn grounds<'a>(&'a self, known_caught: Option<&'a KnownCaught>) -> Grounds<'a> {
+        Grounds {
+            admitted: &self.admitted,
+            green: &self.green,
+            catches: &self.catches,
+            known_caught,
+        }
+    }
 }
 
 #[derive(Default)]

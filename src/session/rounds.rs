@@ -1,6 +1,5 @@
 //! Asking the writer: a round of new tests, then up to two revisions of those that were rejected.
 
-use super::stop;
 use super::work::Work;
 use crate::error::Result;
 use crate::journal::{
@@ -131,9 +130,7 @@ impl Work<'_> {
             round: self.position().0,
             attempt,
             last_round_gained: self.rounds.barren == 0,
-            iterations_left: session
-                .journal
-                .read(|summary| stop::iterations_left(summary, session.settings())),
+            iterations_left: self.iterations_left(),
             settings: session.settings(),
         };
         session

@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::ahead::Ahead;
 use super::pool::{Entry, Pool};
 use super::rounds::Rounds;
 use super::{Session, stop};
 use crate::error::{ErrorKind, Result};
-use crate::gate::{Admitted, Failure, Gate, KnownCaught, Proven, Trial, Verdict, decided};
-use crate::journal::{Candidate, Deferral, Event, RankedTarget, Refusal, TargetEnd};
+use crate::gate::{Admitted, Failure, Gate, KnownCaught, Trial, Verdict, decided};
+use crate::journal::{Candidate, Deferral, Event, RankedTarget, TargetEnd};
 use crate::project::{Project, Target};
 use crate::settings::Aim;
 use crate::writer::Writer;
@@ -28,8 +29,7 @@ pub struct Work<'s> {
     pub known_caught: KnownCaught,
     /// Tests in a row that were searched in vain for a mutant that the suite misses.
     pub redundant: u32,
-    /// Proofs made while the suite ran for the test before, by candidate id.
-    pub ahead: BTreeMap<usize, Result<Proven, Refusal>>,
+    pub ahead: Ahead,
 }
 
 impl<'s> Work<'s> {
@@ -81,7 +81,7 @@ impl<'s> Work<'s> {
             rounds,
             known_caught,
             redundant: 0,
-            ahead: BTreeMap::new(),
+            ahead: Ahead::default(),
         };
         work.sample_mutants()?;
         Ok(Some(work))

@@ -101,6 +101,13 @@ impl TestFile {
             .map(|chain| isolate::isolate(self, &chain))
             .unwrap_or_default()
     }
+    /// The identifiers in `test`, and in the helpers, fixtures and set-up that it uses.
+    pub fn names_reached(&self, test: &Test) -> Vec<String> {
+        let chain = self.chain(test);
+        let spans = chain.iter().flat_map(|chain| isolate::reach(self, chain));
+        let names = spans.flat_map(|span| self.names(&span));
+        names.map(String::from).collect()
+    }
     /// The static guardrails: what the text of `test` alone shows to be wrong with it.
     pub fn inspect(&self, test: &Test, subject: &Subject) -> Result<(), Refusal> {
         self.faults(test, subject)

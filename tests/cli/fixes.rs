@@ -156,6 +156,29 @@ fn a_bug_against_the_docstring_is_fixed_and_never_pinned() {
 }
 
 #[test]
+fn a_test_that_reaches_the_bug_through_a_helper_still_shows_it() {
+    let through_helper = r#"
+from days import days_left
+
+def check(today, deadline, expected):
+    assert days_left(today, deadline) == expected
+
+# spec: "The deadline day itself counts."
+def test_the_last_day_counts():
+    check(10, 14, 5)
+"#;
+    let repo = Repo::new(&[("days.py", DAYS)]);
+    let model = Model::by_task(&[
+        ("spec", through_helper),
+        ("witness", DAYS_TEST),
+        ("fix", DAYS_FIX),
+    ]);
+    let session = repo.session(&model.args(&[]));
+
+    assert_eq!(outcomes(&session), ["fixed"], "{session:#}");
+}
+
+#[test]
 fn a_bug_that_is_not_fixed_is_a_finding_and_gets_no_observed_test() {
     for policy in ["never", "ask"] {
         let repo = Repo::new(&[("days.py", DAYS)]);

@@ -86,11 +86,12 @@ pub fn candidates(target: &Target, picks: &[Pick]) -> Vec<Candidate> {
                 .iter()
                 .find(keeps)
                 .map(|it| it.quote.as_str());
-            candidates.extend(
-                callee
-                    .function
-                    .map(|function| target.candidate(function, &draft, quote)),
-            );
+            let catches = group.iter().flat_map(|it| &it.catches).sorted();
+            let likely_catches = catches.map(|(_, number)| *number).unique().collect();
+            candidates.extend(callee.function.map(|function| Candidate {
+                likely_catches,
+                ..target.candidate(function, &draft, quote)
+            }));
         }
     }
     candidates

@@ -23,8 +23,8 @@ use crate::writer::Proposal;
 const EXPLORING: usize = 20_000;
 const ERRORS: usize = 1_000;
 const PER_CALLEE: usize = 400;
-/// Some callees turn out to give no test.
-const SPARE_CALLEES: usize = 6;
+/// Some callees and examples turn out to give no test.
+const SPARE: usize = 3;
 
 /// Round 0: what people wrote.
 pub fn documented(target: &Target, lab: &mut Lab) -> Result<Proposal> {
@@ -78,12 +78,12 @@ pub fn explored(target: &Target, lab: &mut Lab) -> Result<Proposal> {
     let examples = examples::run(target, lab)?;
     let mut gaps = Gaps::new(target);
     let mut candidates = Vec::new();
-    for group in unchecked(target, &examples)
-        .iter()
-        .filter(|it| brief.round == 1 && can_wait(target, it))
-    {
+    let waiting = unchecked(target, &examples)
+        .into_iter()
+        .filter(|it| brief.round == 1 && can_wait(target, it));
+    for group in largest(target, waiting.collect()) {
         group.iter().for_each(|it| gaps.claim(&it.outcome.arcs));
-        candidates.extend(examples::candidate(target, group));
+        candidates.extend(examples::candidate(target, &group));
     }
     let known = known(target, &examples);
     let open = gaps.open_lines();
@@ -160,12 +160,27 @@ fn is_alone(target: &Target) -> bool {
 
 /// A run of small gains ends a target, so small tests wait until the large ones are on offer too.
 fn can_wait(target: &Target, group: &[&Example]) -> bool {
-    let arcs = group
-        .iter()
-        .flat_map(|it| it.outcome.arcs.iter().copied())
-        .collect_vec();
-    let small = Gaps::new(target).points(&arcs) < 2.0 * target.brief.settings.min_gain;
+    let small = points(target, group) < 2.0 * target.brief.settings.min_gain;
     is_alone(target) && small && group.iter().all(|it| it.holds)
+}
+
+fn points(target: &Target, group: &[&Example]) -> f64 {
+    let arcs = group.iter().flat_map(|it| it.outcome.arcs.iter().copied());
+    Gaps::new(target).points(&arcs.collect_vec())
+}
+
+/// No more groups than the session could commit, since each costs a run.
+fn largest<'e, 'a>(
+    target: &Target,
+    mut groups: Vec<Vec<&'e Example<'a>>>,
+) -> Vec<Vec<&'e Example<'a>>> {
+    let left = target.brief.iterations_left;
+    let most = left.map_or(usize::MAX, |left| left + SPARE);
+    if groups.len() > most {
+        groups.sort_by(|a, b| points(target, b).total_cmp(&points(target, a)));
+        groups.truncate(most);
+    }
+    groups
 }
 
 /// The examples that no test checks yet, as they would share tests.
@@ -264,9 +279,7 @@ fn most_promising(
     let by_promise = wanted
         .into_iter()
         .sorted_by_cached_key(|at| Reverse(open_behind(at)));
-    by_promise
-        .take(left.saturating_add(SPARE_CALLEES))
-        .collect()
+    by_promise.take(left.saturating_add(SPARE)).collect()
 }
 
 /// The function, and the private ones that it calls by any route.

@@ -238,6 +238,7 @@ impl<'a> Target<'a> {
             file: None,
             support: Vec::new(),
             transcribed: quote.is_some(),
+            likely_catches: Vec::new(),
         }
     }
 }

@@ -124,6 +124,7 @@ pub fn candidate(file: &TestFile, test: &Test, oracle: Oracle) -> Candidate {
         file: None,
         support: vec![],
         transcribed: false,
+        likely_catches: vec![],
     }
 }
 

@@ -75,6 +75,10 @@
     (object [(shorthand_property_identifier) @export (pair value: (identifier) @export)])
   ]
   (#match? @_target "^(module\\.)?exports\\b"))
+(variable_declarator
+  name: (identifier) @export
+  value: (assignment_expression left: (_) @_target)
+  (#match? @_target "^(module\\.)?exports\\b"))
 
 (import_statement source: (_) @import.module) @import
 (import_statement (import_clause (named_imports (import_specifier) @import.name)) source: (_) @import.module) @import

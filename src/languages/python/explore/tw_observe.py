@@ -29,6 +29,11 @@ class Opaque(Exception):
     """No source text stands for this value."""
 
 
+def is_nan(value: object) -> bool:
+    """It equals nothing, not even a copy of itself."""
+    return value.is_nan() if isinstance(value, decimal.Decimal) else isinstance(value, float) and math.isnan(value)
+
+
 class Observer:
     def __init__(self, api: Api) -> None:
         self.api = api
@@ -58,7 +63,7 @@ class Observer:
         kind = type(value)
         if kind in (str, bool, int) and value.__sizeof__() < 64:
             return self.checked(repr(value))
-        if depth > 6:
+        if depth > 6 or is_nan(value):
             raise Opaque
         if isinstance(value, enum.Enum):
             if not self.api.can_name(kind) or value.name not in kind.__members__:

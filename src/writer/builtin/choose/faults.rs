@@ -20,6 +20,8 @@ const CASES_PER_PASS: [usize; 2] = [10, 40];
 pub struct Fault<'a> {
     pub function: &'a Function,
     pub mutant: Mutant,
+    /// Its place among the module's mutants.
+    pub number: usize,
     /// The suite is not known to catch it.
     pub open: bool,
     /// By the place of the case among those found.
@@ -81,13 +83,14 @@ pub fn sample<'a>(
         .module
         .mutants()
         .into_iter()
-        .filter(wanted)
+        .enumerate()
+        .filter(|(_, it)| wanted(it))
         .collect_vec();
     Rng::with_seed(brief.settings.seed).shuffle(&mut mutants);
-    mutants.sort_by_key(|it| !brief.survivors.contains(it));
+    mutants.sort_by_key(|(_, it)| !brief.survivors.contains(it));
     mutants.truncate(MAX_FAULTS);
-    mutants.sort_by_key(|it| it.bytes.start);
-    let fault = |mutant: Mutant| {
+    mutants.sort_by_key(|(_, it)| it.bytes.start);
+    let fault = |(number, mutant): (usize, Mutant)| {
         Some(Fault {
             function: brief
                 .module
@@ -96,6 +99,7 @@ pub fn sample<'a>(
                 .find(|it| it.bytes.contains(&mutant.bytes.start))?,
             open: open(&mutant),
             mutant,
+            number,
             caught_by: BTreeMap::new(),
         })
     };

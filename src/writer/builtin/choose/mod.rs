@@ -31,6 +31,8 @@ pub struct Pick<'a> {
     pub checks: BTreeSet<usize>,
     /// The functions with a mutant on which one of those checks fails.
     pub proves: BTreeSet<&'a str>,
+    /// Those mutants by number, each with whether an earlier pick catches it too.
+    pub catches: Vec<(bool, usize)>,
 }
 
 /// Tests that exist or are about to, and whose work need not be done again.
@@ -344,7 +346,7 @@ fn shaky(
 
 fn pick<'a>(faults: &[Fault<'a>], at: usize, found: &'a Found, goals: BTreeSet<Goal>) -> Pick<'a> {
     let mut checks: BTreeSet<usize> = (0..found.outcome.checks.len().min(1)).collect();
-    let mut proves = BTreeSet::new();
+    let (mut proves, mut catches) = (BTreeSet::new(), Vec::new());
     for (index, fault) in faults.iter().enumerate() {
         let Some(Catch::Checks(failing)) = fault.caught_by.get(&at) else {
             continue;
@@ -356,6 +358,7 @@ fn pick<'a>(faults: &[Fault<'a>], at: usize, found: &'a Found, goals: BTreeSet<G
         }
         if noticed || goals.contains(&Goal::Fault(index)) {
             proves.insert(name);
+            catches.push((!goals.contains(&Goal::Fault(index)), fault.number));
         }
     }
     Pick {
@@ -363,5 +366,6 @@ fn pick<'a>(faults: &[Fault<'a>], at: usize, found: &'a Found, goals: BTreeSet<G
         goals,
         checks,
         proves,
+        catches,
     }
 }

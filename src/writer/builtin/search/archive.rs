@@ -129,7 +129,7 @@ impl Found {
                         .filter(|value| {
                             !kind.admits(value) && (parameter.declared || !iterates(kind, value))
                         })
-                        .map(|_| parameter),
+                        .map(|value| (parameter, value)),
                 );
             }
         }
@@ -151,12 +151,15 @@ impl Found {
             + 12 * u32::from(self.dull)
             + 60 * u32::from(outcome.fluent && !outcome.changed && case.receiver.is_some())
             + ODDNESS * misfits.len() as u32;
-        let declared = misfits.iter().any(|it| it.declared);
+        let declared = misfits.iter().any(|(parameter, _)| parameter.declared);
+        // No user passes a function where a value belongs.
+        let absurd = misfits.iter().any(|(_, value)| value.is_lambda());
         let compiles = !(declared && (target.dialect.checks_types)(&target.brief.module.path));
         // A date that is in the future today will not always be.
         let dated = outcome.reads_clock && case.values().any(|value| value.any(&is_date));
         self.usable = compiles
             && !dated
+            && !absurd
             && misfits.len() <= 1
             && match &outcome.error {
                 None => {

@@ -385,6 +385,7 @@ impl Inventor<'_> {
         let parameters = &self.target.callees[callee].parameters;
         match self.rng.u32(..10) {
             0 if case.receiver.is_some() => self.prepare(&mut case)?,
+            1 if self.regraft(&mut case).is_some() => {}
             1 | 2 if case.receiver.is_some() => {
                 case.receiver = self.case(case.call.clone())?.receiver
             }
@@ -409,6 +410,36 @@ impl Inventor<'_> {
             }
         }
         Some(case)
+    }
+
+    /// Starts the receiver's chain of calls from an object that is made another way, as by a factory.
+    fn regraft(&mut self, case: &mut Case) -> Option<()> {
+        let class = self.target.callees[case.call.callee]
+            .entry
+            .receiver
+            .as_ref()?;
+        let instances = self.stock.objects.get(class)?;
+        let is_instance = |part: &Expr| instances.contains(part);
+        let is_derived = |value: &Expr| value.children().iter().any(|it| it.any(&is_instance));
+        let mut root = case.receiver.as_mut()?;
+        while is_derived(root) {
+            root = root
+                .children_mut()
+                .into_iter()
+                .find(|it| it.any(&is_instance))?;
+        }
+        let maker = |value: &Expr| {
+            self.target
+                .source(value)
+                .split('(')
+                .next()
+                .map(String::from)
+        };
+        let others = instances
+            .iter()
+            .filter(|it| !is_derived(it) && maker(it) != maker(root));
+        *root = self.pick(&others.collect_vec())?.clone();
+        Some(())
     }
 
     /// Now and then, an item or key of another argument: lookups and removals do little without one.

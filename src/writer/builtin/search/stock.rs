@@ -160,7 +160,7 @@ impl Stock {
             Expr::Null => 6,
             Expr::Form(..) => 4,
             Expr::Map(pairs) if pairs.len() > 1 => 6,
-            Expr::Code(code) if code.contains("lambda") || code.contains("=>") => 5,
+            _ if value.is_lambda() => 5,
             Expr::Code(code) if code.starts_with(char::is_lowercase) && !code.contains('.') => 7,
             Expr::List(items) if items.len() > 1 => {
                 9 - 2 * items.len().min(4) + usize::from(items.iter().all_equal()) * 4
