@@ -45,13 +45,14 @@ def session(options: argparse.Namespace) -> None:
             tw_loop(options.binary, root, *flags)
         recorder.delay, recorder.requests, recorder.passed_on = REPLY_SECONDS, 0, 0
         # The first run compiles the project's bytecode.
-        before = [suite_seconds(root) for _ in range(2)][-1]
+        runs = [suite_seconds(root) for _ in range(3)][1:]
         started = time.perf_counter()
         run = tw_loop(options.binary, root, *flags)
         seconds = time.perf_counter() - started
     if len(run.get("iterations", [])) < ITERATIONS or recorder.passed_on:
         raise SystemExit(f"the session was cut short, or asked something new: {run.get('error') or run['stop']}")
-    suite = (ITERATIONS + 1) * (before + suite_seconds(root)) / 2
+    runs += [suite_seconds(root) for _ in range(3)]
+    suite = (ITERATIONS + 1) * statistics.median(runs)
     model = REPLY_SECONDS * recorder.requests
     print(json.dumps({name: round(value, 1) for name, value in run["usage"]["timings"].items()}))
     print(f"session {seconds:.1f} s, suite runs {suite:.1f} s, model {model} s: {seconds / max(suite, model):.2f}")

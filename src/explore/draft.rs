@@ -150,7 +150,8 @@ impl Draft {
 /// A word that cannot end a sentence.
 pub fn is_connective(word: &str) -> bool {
     const WORDS: &str = "a an the and or of to in on at by for from with as is are be that which if \
-                         when into its their than not given each all any must should can like after before between via without containing similar suitable";
+        when into its their than no not given each all any must should can like after before \
+        between via without containing similar suitable";
     WORDS
         .split_whitespace()
         .any(|it| it.eq_ignore_ascii_case(word))

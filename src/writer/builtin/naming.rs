@@ -328,6 +328,7 @@ fn results(target: &Target, callee: &Callee, picks: &[&Pick]) -> Vec<Option<Stri
         returned_name(target, callee).unwrap_or_else(|| noun(&values)),
         inputs.is_empty(),
     ) {
+        (noun, false) if noun.ends_with(&format!(" {inputs}")) => format!("transforms {inputs}"),
         (noun, true) => format!("gives {noun}"),
         (noun, false) => format!("gives {noun} for {inputs}"),
     };
