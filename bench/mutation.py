@@ -5,7 +5,9 @@ Coverage is coverage.py's, and the mutants are a seeded sample of cosmic-ray's.
 
 from __future__ import annotations
 
+import ast
 import importlib
+import itertools
 import json
 import random
 import subprocess
@@ -30,6 +32,15 @@ def in_annotation(node: Any) -> bool:
     return False
 
 
+def parses(source: str) -> bool:
+    """cosmic-ray takes the `*` of a signature for an operator, and any test would catch the result."""
+    try:
+        ast.parse(source)
+    except SyntaxError:
+        return False
+    return True
+
+
 def sample(source: str, count: int, seed: int) -> list[str]:
     """The texts of `count` mutants, drawn evenly from all that cosmic-ray's operators give."""
     plugins, mutating, trees = (importlib.import_module(f"cosmic_ray.{it}") for it in ("plugins", "mutating", "ast"))
@@ -40,8 +51,9 @@ def sample(source: str, count: int, seed: int) -> list[str]:
         if not kind.arguments():
             places = [node for node in nodes for _ in kind().mutation_positions(node)]
             sites += [(kind, at) for at, node in enumerate(places) if not in_annotation(node)]
-    chosen = random.Random(seed).sample(sites, min(count, len(sites)))
-    return [mutating.mutate_code(source, kind(), occurrence) for kind, occurrence in chosen]
+    random.Random(seed).shuffle(sites)
+    texts = (mutating.mutate_code(source, kind(), occurrence) for kind, occurrence in sites)
+    return list(itertools.islice(filter(parses, texts), count))
 
 
 @dataclass

@@ -75,6 +75,7 @@ pub fn coverage_change(summary: &Summary) -> String {
 
 pub fn duration(seconds: f64) -> String {
     match seconds.round() as u64 {
+        0 if seconds < 0.05 => "under 0.1 s".to_owned(),
         0..10 => format!("{seconds:.1} s"),
         whole @ 10..120 => format!("{whole} s"),
         whole @ 120..7200 => format!("{} min", (whole + 30) / 60),

@@ -1,45 +1,22 @@
 //! Says what a test checks, in words taken from the function's doc, its guards and its errors.
 
+mod guard;
+mod summary;
+
 use std::sync::LazyLock;
 
 use heck::ToSnakeCase;
 use itertools::Itertools;
 use regex::Regex;
 
+use self::guard::guard;
+pub use self::summary::summary;
 use super::choose::{Goal, Pick};
 use super::compose::{self, Topic};
 use super::target::{Callee, Target};
 use crate::explore::{Expr, Kind};
 use crate::pattern::pattern;
 use crate::source::Function;
-
-#[rustfmt::skip]
-const VERBS: &str = "add append apply build calculate cancel capitalize check clamp clean clear collect combine compare \
-    compute concatenate convert copy count create decode delete detect determine divide drop encode ensure escape \
-    evaluate expand extract fill filter find flatten format generate get give group increment insert iterate join keep \
-    list look make map mark match merge multiply normalize pad parse partition pick produce raise read remove render \
-    repeat replace reset resolve return reverse round run schedule search select set skip sort specify split store strip \
-    subtract sum tag take tell test transform translate trim truncate turn update validate walk wrap yield";
-
-/// Conditions, and what they say of their subject `$1`.
-#[rustfmt::skip]
-const GUARDS: &[(&str, &str)] = &[
-    (r"^(?:not isinstance\(|typeof |!Array.isArray\()(\w+)(?:,| !=|\))", "$1 of the wrong type"),
-    (r"^isinstance\((\w+), \(?(\w+)", "$1 as $2"),
-    (r"^(\w+) (?:is None|===? (?:null|undefined))$", "missing $1"),
-    (r"^(?:not len\(|len\()(\w+)\)(?: == 0)?$|^(\w+).length === 0$", "empty $1$2"),
-    (r"^(?:not math\.|!Number\.|!)is[fF]inite\((\w+)\)$", "non-finite $1"),
-    (r"^(\w+) < 0$", "negative $1"),
-    (r"^(\w+) (?:<= 0|< 1)$", "non-positive $1"),
-    (r"^(\w+) ===? 0$", "zero $1"),
-    (r"^(\w+) not in ", "unknown $1"),
-    (r"^not \(?[\w.-]+ <=? (\w+) <", "$1 out of range"),
-    (r#"^(\w+) ===? ["']?(\w+)["']?$"#, "$1 equal to $2"),
-    (r"^(\w+) > (\w+)$", "$1 above $2"),
-    (r"^(\w+) >= (\w+)$", "$1 from $2 up"),
-    (r"^(\w+) < (\w+)$", "$1 below $2"),
-    (r"^(\w+) <= (\w+)$", "$1 up to $2"),
-];
 
 #[rustfmt::skip]
 const OPERATORS: &[(&str, &str)] = &[
@@ -117,7 +94,12 @@ pub fn describe(target: &Target, topic: &Topic, picks: &[&Pick]) -> (String, Vec
 /// The first few of some things, in a sentence.
 fn listed(things: Vec<String>) -> String {
     match things.as_slice() {
-        [first, second] => format!("{first} and {second}"),
+        [first, second] => match (first.split_once(' '), second.split_once(' ')) {
+            (Some((kind, noun)), Some((_, same))) if noun == same && !noun.contains(' ') => {
+                format!("{kind} and {second}")
+            }
+            _ => format!("{first} and {second}"),
+        },
         [first, second, third] => format!("{first}, {second} and {third}"),
         [first, second, ..] => format!("{first}, {second} and others"),
         _ => things.concat(),
@@ -324,10 +306,10 @@ fn results(target: &Target, callee: &Callee, picks: &[&Pick]) -> Vec<Option<Stri
     ];
     let edge_cases = Some("handles edge cases".to_owned()).filter(|_| picks.len() > 1);
     let inputs = listed(required(callee));
-    let last = match (
-        returned_name(target, callee).unwrap_or_else(|| noun(&values)),
-        inputs.is_empty(),
-    ) {
+    let named = returned_name(target, callee);
+    let varies = named.is_none() && !values.iter().all_equal();
+    let last = match (named.unwrap_or_else(|| noun(&values)), inputs.is_empty()) {
+        (_, false) if varies => format!("depends on {inputs}"),
         (noun, false) if noun.ends_with(&format!(" {inputs}")) => format!("transforms {inputs}"),
         (noun, true) => format!("gives {noun}"),
         (noun, false) => format!("gives {noun} for {inputs}"),
@@ -418,117 +400,18 @@ fn noun(values: &[Expr]) -> String {
     nouns.unique().take(2).join(" or ")
 }
 
-/// The first clause of a doc, where it says what the function does: "returns the nth item".
-pub fn summary(function: &Function) -> Option<String> {
-    static MARKUP: LazyLock<Regex> = LazyLock::new(|| pattern(r":\w+:|[`*'\x22]|\s*\([^)]*\)"));
-    static END: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(
-            r"[.,;:!]\s|[.:]$|\s(?:-|that|which|where|using|based|so|such|e\.g|i\.e|according)\s",
-        )
-    });
-    let paragraph = function
-        .doc
-        .as_ref()?
-        .text
-        .trim()
-        .lines()
-        .take_while(|it| !it.trim().is_empty())
-        .map(str::trim)
-        .join(" ");
-    let plain = MARKUP.replace_all(&paragraph, "");
-    let stated = plain
-        .strip_prefix("Given ")
-        .and_then(|it| it.split_once(", "));
-    let clause = END.split(stated.map_or(&plain, |(_, rest)| rest)).next()?;
-    let clause = clause.trim_start_matches("This function ");
-    let clause = clause
-        .split_once("ly ")
-        .filter(|(adverb, _)| !adverb.contains(' ') && !["App", "Multip"].contains(adverb))
-        .map_or(clause, |(_, rest)| rest);
-    let (first, rest) = clause.split_once(' ')?;
-    let first = first.to_lowercase();
-    let is_noun = ["can", "are", "of", "must", "may", "will", "should", "have"]
-        .iter()
-        .any(|it| rest.split(' ').next() == Some(it));
-    let conjugated = !is_noun
-        && first.len() > 4
-        && first.ends_with('s')
-        && !["ss", "us", "as", "is"]
-            .iter()
-            .any(|it| first.ends_with(it));
-    let verb = match VERBS.split_whitespace().any(|it| it == first) {
-        true => third_person(&first),
-        false => Some(first).filter(|it| {
-            conjugated
-                || VERBS
-                    .split_whitespace()
-                    .any(|verb| third_person(verb) == *it)
-        })?,
-    };
-    let is_plain = |word: &&str| {
-        word.chars()
-            .all(|c| c.is_ascii_alphanumeric() || "_-/".contains(c))
-    };
-    let all = rest
-        .split(' ')
-        .filter(|it| !["a", "an", "the", "given"].contains(it))
-        .take(14)
-        .collect_vec();
-    let plain = all.iter().copied().take_while(is_plain).collect_vec();
-    let readable = plain.len() >= all.len().min(3);
-    let words = plain.join(" ");
-    (readable && !words.is_empty() && verb.chars().all(|c| c.is_ascii_alphabetic()))
-        .then(|| format!("{verb} {words}"))
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-fn third_person(verb: &str) -> String {
-    match verb.strip_suffix('y') {
-        Some(stem) => format!("{stem}ies"),
-        None if verb.ends_with("ch") => format!("{verb}es"),
-        None => format!("{verb}s"),
+    #[test]
+    fn a_shared_last_word_is_said_once() {
+        let say = |things: [&str; 2]| listed(things.map(String::from).into());
+        assert_eq!(
+            say(["zero size", "negative size"]),
+            "zero and negative size"
+        );
+        assert_eq!(say(["zero size", "empty name"]), "zero size and empty name");
+        assert_eq!(say(["a above 2", "b above 2"]), "a above 2 and b above 2");
     }
-}
-
-/// What the condition that directly guards `line` says, as in "negative quantity".
-fn guard(target: &Target, line: u32) -> Option<String> {
-    static CONDITION: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r"^(?:\} )?(?:else if|elif|if) (?:\((.*?)\)(?: \{| throw .*| return.*)?|(.*):)$")
-    });
-    static PATTERNS: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
-        GUARDS
-            .iter()
-            .map(|(condition, words)| (pattern(condition), *words))
-            .collect()
-    });
-    let indent = |text: &str| text.len() - text.trim_start().len();
-    let own = target.line(line);
-    let above = (line.saturating_sub(3)..line)
-        .rev()
-        .map(|it| target.line(it))
-        .find(|it| !it.trim().is_empty() && indent(it) < indent(own));
-    let inline = Some(own).filter(|it| it.contains(") throw ") || it.contains(") return"));
-    let found = CONDITION.captures(inline.or(above)?.trim())?;
-    let condition = found
-        .get(1)
-        .or(found.get(2))?
-        .as_str()
-        .replace("self.", "")
-        .replace("this.", "");
-    if let Some(name) = condition
-        .strip_prefix("not ")
-        .or(condition.strip_prefix('!'))
-    {
-        let parameters = &target.brief.module.function_at(line)?.parameters;
-        if parameters
-            .iter()
-            .any(|it| it.name == name && it.default.is_none())
-        {
-            return Some(format!("empty {name}"));
-        }
-    }
-    PATTERNS.iter().find_map(|(pattern, words)| {
-        let mut phrase = String::new();
-        pattern.captures(&condition)?.expand(words, &mut phrase);
-        Some(phrase)
-    })
 }
