@@ -60,7 +60,9 @@ def copy_without_tests(project: Path, row: Mapping[str, str], root: Path) -> Non
     shutil.rmtree(root, ignore_errors=True)
     shutil.copytree(project, root, ignore=shutil.ignore_patterns(".git", ".venv", "__pycache__", row["test_dir"]))
     for path in (root / name for name in CONFIGURATION if (root / name).exists()):
-        path.write_text(re.sub(r'--(doctest-report \w+|(doctest|cov|no-cov|benchmark)[^\s"]*)', "-ra", path.read_text()))
+        path.write_text(
+            re.sub(r'--(doctest-report \w+|(doctest|cov|no-cov|benchmark)[^\s"]*)', "-ra", path.read_text())
+        )
 
 
 def committed_test_files(run: Json) -> list[str]:

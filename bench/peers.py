@@ -4,6 +4,7 @@
     PYTHON peers.py CORPUS.tsv PROJECTS --out DIR --tools model coverup --base-url URL
 
 PYTHON is an environment with the peer, cosmic-ray, coverage and pytest, in which both tools run.
+A peer is confined by bubblewrap, so `bwrap` must be on PATH.
 PROJECTS holds a checkout for each row. The control is a test that only imports the module. A result
 that is in DIR already is not measured again. A model's answers are recorded in DIR/answers, so a
 second measurement replays them; `passed_on` counts those that it did not.
@@ -19,6 +20,7 @@ import statistics
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -88,7 +90,7 @@ class Task:
         return ["test_control.py"]
 
 
-TOOLS = {
+TOOLS: dict[str, Callable[[Task], list[str]]] = {
     "builtin": Task.builtin,
     "pynguin": partial(Task.pynguin, assertions="SIMPLE"),
     "pynguin-mutation": partial(Task.pynguin, assertions="MUTATION_ANALYSIS"),

@@ -110,7 +110,13 @@ impl<'s> Work<'s> {
             .journal
             .read(|summary| stop::has_plateaued(summary, settings))
         {
-            return Ok(Some(TargetEnd::Plateau));
+            let is_done =
+                settings.aim != Aim::Mutants && self.target.coverage.totals().percent() >= 100.0;
+            return Ok(Some(if is_done {
+                TargetEnd::Exhausted
+            } else {
+                TargetEnd::Plateau
+            }));
         } else if let batch @ [_, ..] = &self.unscreened()[..] {
             self.screen(batch)?;
         } else if let Some(id) = self.next_suspect() {

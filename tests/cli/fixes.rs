@@ -203,6 +203,20 @@ fn a_bug_that_is_not_fixed_is_a_finding_and_gets_no_observed_test() {
 }
 
 #[test]
+fn a_patch_is_shown_on_a_terminal_and_committed_only_after_a_yes() {
+    for (typed, commits) in [("y\n", 1), ("\n", 0)] {
+        let repo = Repo::new(&[("days.py", DAYS)]);
+        let model = days_model(DAYS_TEST, DAYS_FIX);
+        repo.on_terminal(&model.args(&["--fix", "ask"]), typed)
+            .ok()
+            .says("+    return deadline - today + 1")
+            .says("Commit this fix?");
+        let subjects = repo.git(&["log", "--branches", "--format=%s"]);
+        assert_eq!(subjects.matches("fix: ").count(), commits);
+    }
+}
+
+#[test]
 fn wrong_arithmetic_that_the_witness_contradicts_changes_nothing() {
     let repo = Repo::new(&[("days.py", &DAYS.replace("- today", "- today + 1"))]);
     let wrong = DAYS_TEST.replace("== 5", "== 6");
@@ -261,18 +275,16 @@ fn an_answer_settles_a_question_in_the_next_session() {
     let undocumented = "def days_left(today, deadline):\n    return deadline - today\n";
     let repo = Repo::new(&[("days.py", undocumented)]);
     let guess = DAYS_TEST.replace("\"The deadline day itself counts.\"", "none");
-    let asked = repo.session(
-        &Model::by_task(&[("spec", &guess), ("gaps", DAYS_PIN), ("fix", DAYS_FIX)]).args(&[]),
-    );
+    let guesser = Model::by_task(&[("spec", &guess), ("gaps", DAYS_PIN), ("fix", DAYS_FIX)]);
+    repo.on_terminal(&guesser.args(&[]), "The deadline day itself counts.\n")
+        .ok()
+        .says("What should it do?");
+    assert_eq!(repo.git(&["branch", "--list", "tw-loop/*"]), "");
     assert_eq!(
-        (kinds(&asked), &asked["branch"]),
-        (vec!["question"], &Value::Null)
+        repo.read("tw-loop-answers.md"),
+        "\n## `days_left` in days.py\nThe deadline day itself counts.\n"
     );
 
-    repo.write(
-        "tw-loop-answers.md",
-        "## `days_left` in days.py\nThe deadline day itself counts.\n",
-    );
     let model = days_model(DAYS_TEST, DAYS_FIX);
     let answered = repo.session(&model.args(&[]));
     assert_eq!(outcomes(&answered)[0], "fixed");

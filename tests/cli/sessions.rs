@@ -130,6 +130,16 @@ fn a_unittest_calculator_gets_each_operation_and_its_error_tested() {
 }
 
 #[test]
+fn small_gains_that_cover_the_whole_target_are_no_plateau() {
+    let flags = ["--min-gain", "50", "--patience", "5"];
+    let session = calculator().session(&calculator_model().args(&flags));
+    assert_eq!(
+        (stop(&session), outcomes(&session)),
+        ("no_targets", vec!["kept"; 5])
+    );
+}
+
+#[test]
 fn a_useless_model_ends_on_plateau() {
     let call_only = fenced("from calculator import add\n\ndef test_add():\n    add(1, 2)");
     for reply in ["Testing matters a great deal.".to_owned(), call_only] {

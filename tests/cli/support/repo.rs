@@ -104,6 +104,22 @@ impl Repo {
         self.command(args).output().unwrap().into()
     }
 
+    /// Runs the binary on a terminal at which the user has `typed` ahead. All output is in `stdout`.
+    pub fn on_terminal(&self, args: &[&str], typed: &str) -> Ran {
+        let keyboard = self.temp.path().join("keyboard");
+        fs::write(&keyboard, typed).unwrap();
+        let spawn =
+            "import os, pty, sys; sys.exit(os.waitstatus_to_exitcode(pty.spawn(sys.argv[1:])))";
+        self.program(tool("python/bin/python"))
+            .args(["-c", spawn, env!("CARGO_BIN_EXE_tw-loop")])
+            .args(args)
+            .env("TERM", "xterm")
+            .stdin(fs::File::open(keyboard).unwrap())
+            .output()
+            .unwrap()
+            .into()
+    }
+
     /// Runs the Python that projects get, in the repository.
     pub fn python(&self, args: &[&str]) -> Ran {
         self.program(tool("python/bin/python"))

@@ -197,7 +197,7 @@ class Monitor:
             if not callable(value) and not re.search("^__|cache|memo", name, re.IGNORECASE)
         ]
         self.getters = [functools.partial(holder.get, name) for holder, name in variables]
-        self.values = [get() for get in self.getters]
+        self.values: list[Any] = [get() for get in self.getters]
         self.containers = [it for it in self.values if type(it) in PLAIN and len(it) < MAX_COMPARED]
         self.copies = [it.copy() for it in self.containers]
         self.sized = [it for it in self.values if isinstance(it, (list, dict, set))]

@@ -212,6 +212,19 @@ impl Layout {
             && !(CHORE_FILES.contains(&name) && (!in_package || folder_of(file) == self.root))
             && !self.lies_in(file, &ASIDE)
             && !(self.lies_in(file, &CHORES) && has_package())
+            && !self.is_beside_src(file)
+    }
+
+    /// A project that keeps its packages in `src` ships no plain folder beside it.
+    fn is_beside_src(&self, file: &Utf8Path) -> bool {
+        let Some(member) = (self.members.iter()).rfind(|member| file.starts_with(member)) else {
+            return false;
+        };
+        let src = member.join("src");
+        let top = (folder_of(file).ancestors()).find(|above| above.parent() == Some(member));
+        top.is_some_and(|top| top != src && !self.packages.contains(top))
+            && !self.packages.contains(&src)
+            && self.packages.iter().any(|it| folder_of(it) == src)
     }
 
     /// Takes pytest's `python_files` into account.

@@ -17,6 +17,10 @@ fn projects_and_their_source_are_told_from_paths() {
         ": p/__init__.py",
     );
     check_layout("package.json scripts/release.py", "");
+    check_layout(
+        "setup.py app.py lib/__init__.py release/export/__init__.py src/p/__init__.py",
+        ": app.py lib/__init__.py src/p/__init__.py",
+    );
     check_layout("go.mod api/requirements.txt api/app.py", "api: api/app.py");
     check_layout(
         "a/setup.py a/x.py b/pyproject.toml b/y.py noxfile.py",
