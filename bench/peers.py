@@ -80,7 +80,7 @@ class Task:
         places = ["--package-dir", str(Path(self.suite.target).parent), "--tests-dir", "generated"]
         arguments = ["coverup", self.suite.target, *places, "--model", self.options.model]
         # Its default of 50 runs at once passes its own time limit on a small machine.
-        arguments += ["--max-concurrency", str(2 * (os.cpu_count() or 1))]
+        arguments += ["--max-concurrency", str(os.cpu_count() or 1)]
         # Its own tools give warnings, which some projects make errors.
         arguments += ["--pytest-args=-W ignore"]
         return self.peer(settings, arguments, network=True)

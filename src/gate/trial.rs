@@ -1,18 +1,26 @@
 //! Runs one test alone, and names how it ended.
 
 use std::slice;
+use std::sync::LazyLock;
 use std::time::Duration;
 
+use regex::Regex;
 use similar::{DiffOp, TextDiff};
 
 use super::{Gate, Staged, Verdict, headline};
 use crate::coverage::{Branch, FileCoverage};
 use crate::error::Result;
 use crate::journal::{Edit, Refusal, RefusalKind, TestId};
+use crate::pattern::pattern;
 use crate::project::Target;
 use crate::runner::{Problem, Run, RunRequest, Selection, Status};
 
 const FIRST_TEST_LIMIT: Duration = Duration::from_secs(30);
+
+/// A path names a file of the project's own, whose absence is a bug.
+static MISSING_PACKAGE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?:No module named|Cannot find module|Cannot find package) '([\w-]+|@[\w./-]+)'")
+});
 
 pub enum Trial {
     Green(Green),
@@ -78,6 +86,15 @@ impl Failure {
             Self::Hung => "it did not end within the time limit (`test_timeout`)",
             Self::Skipped => "it was skipped, or is expected to fail",
         }
+    }
+
+    /// The package that `source` imports on demand, and that is not installed.
+    pub fn missing_package(&self, source: &str) -> Option<&str> {
+        let (Self::Raised(message) | Self::Errored(message)) = self else {
+            return None;
+        };
+        let package = MISSING_PACKAGE.captures(message)?.get(1)?.as_str();
+        source.contains(package).then_some(package)
     }
 
     /// The refusal of a test that should have passed.

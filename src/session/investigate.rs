@@ -5,7 +5,8 @@ use super::work::Work;
 use crate::error::Result;
 use crate::gate::{Admitted, Failure, FixCase, Sealed, Testimony, Verdict, decided, headline};
 use crate::journal::{
-    Citation, Event, Finding, FindingKind, Iteration, Oracle, Outcome, Red, Refusal, RefusalKind,
+    Citation, Deferral, Event, Finding, FindingKind, Iteration, Oracle, Outcome, Red, Refusal,
+    RefusalKind,
 };
 use crate::settings::FixPolicy;
 use crate::source::Function;
@@ -53,6 +54,21 @@ impl Work<'_> {
             .as_ref()
             .and_then(|name| self.target.module.function(name))
             .cloned();
+        let missing = failure.missing_package(&self.target.module.text);
+        if let (Some(function), Some(package)) = (&function, missing) {
+            if !self.left_alone().contains(&function.qualified) {
+                self.session.journal.record(Event::Deferred(Deferral {
+                    path: self.target.path().into(),
+                    function: function.qualified.clone(),
+                    reason: format!("it imports {package}, which is not installed"),
+                }))?;
+            }
+            return self.record_rejection(
+                Some(id),
+                admitted.candidate.behaviour,
+                &failure.refusal(),
+            );
+        }
         let citation = admitted.claimed_citation(&self.target, &self.session.specs);
         let Some(function) = function.filter(|_| admitted.oracle != Oracle::Observed) else {
             return self.reject(id, &admitted.candidate, failure.refusal());

@@ -252,6 +252,21 @@ fn two_wrong_readings_that_differ_are_a_question_and_no_patch() {
 }
 
 #[test]
+fn a_package_that_is_not_installed_defers_its_function_and_is_no_bug() {
+    let source = DAYS.replace("    return", "    import absent_calendar\n    return");
+    let repo = Repo::new(&[("days.py", &source)]);
+    let session = repo.session(&days_model(DAYS_TEST, DAYS_FIX).args(&[]));
+    assert_eq!(
+        (kinds(&session), &session["branch"]),
+        (vec![], &Value::Null)
+    );
+    assert_eq!(
+        session["deferred"][0]["reason"],
+        "it imports absent_calendar, which is not installed"
+    );
+}
+
+#[test]
 fn a_docstring_older_than_the_code_gives_a_question() {
     let repo = Repo::new(&[("days.py", &DAYS.replace("- today", "- today + 1"))]);
     repo.commit("Stop counting the deadline day", &[("days.py", DAYS)]);
