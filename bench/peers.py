@@ -15,7 +15,6 @@ from __future__ import annotations
 import argparse
 import json
 import os
-import resource
 import statistics
 import subprocess
 import sys
@@ -29,7 +28,7 @@ from endpoints import Recorder, serving
 from harness import Json, commit, committed_test_files, copy_without_tests, git, rows, tw_loop, write
 from mutation import Suite
 
-COLUMNS = ["seconds", "cpu_seconds", "tests", "coverage", "mutation", "red_in_reruns", "tokens", "passed_on"]
+COLUMNS = ["seconds", "tests", "coverage", "mutation", "red_in_reruns", "tokens", "passed_on"]
 
 
 @dataclass
@@ -100,11 +99,6 @@ TOOLS: dict[str, Callable[[Task], list[str]]] = {
 }
 
 
-def cpu_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
 def measure(options: argparse.Namespace, row: dict[str, str], tool: str) -> Json:
     root = options.out.resolve() / f"{row['name']}-{tool}"
     stored = root.with_suffix(".json")
@@ -115,9 +109,9 @@ def measure(options: argparse.Namespace, row: dict[str, str], tool: str) -> Json
         suite = Suite.of(root, row, module)
         recorder = Recorder(options.base_url, root.parent / "answers")
         with serving(recorder) as url:
-            started, cpu_before = time.monotonic(), cpu_seconds()
+            started = time.monotonic()
             suite.files = TOOLS[tool](Task(options, suite, module, url))
-            result: Json = {"seconds": time.monotonic() - started, "cpu_seconds": cpu_seconds() - cpu_before}
+            result: Json = {"seconds": time.monotonic() - started}
         result |= {"load": os.getloadavg()[0], "tokens": recorder.tokens, "passed_on": recorder.passed_on}
         result["tests"] = sum((root / file).read_text().count("def test_") for file in suite.files)
         reruns = options.reruns if tool in ("builtin", "model") else 1
