@@ -56,13 +56,11 @@ impl Work<'_> {
             .cloned();
         let missing = failure.missing_package(&self.target.module.text);
         if let (Some(function), Some(package)) = (&function, missing) {
-            if !self.left_alone().contains(&function.qualified) {
-                self.session.journal.record(Event::Deferred(Deferral {
-                    path: self.target.path().into(),
-                    function: function.qualified.clone(),
-                    reason: format!("it imports {package}, which is not installed"),
-                }))?;
-            }
+            self.defer(Deferral {
+                path: self.target.path().into(),
+                function: function.qualified.clone(),
+                reason: format!("it imports {package}, which is not installed"),
+            })?;
             return self.record_rejection(
                 Some(id),
                 admitted.candidate.behaviour,

@@ -3,7 +3,8 @@
 use super::work::Work;
 use crate::error::Result;
 use crate::journal::{
-    Candidate, Event, FindingKind, Iteration, Oracle, Outcome, Refusal, RefusalKind, TargetEnd,
+    Candidate, Deferral, Event, FindingKind, Iteration, Oracle, Outcome, Refusal, RefusalKind,
+    TargetEnd,
 };
 use crate::settings::Settings;
 use crate::writer::{Brief, Proposal, Writer};
@@ -165,9 +166,7 @@ impl Work<'_> {
             .for_each(|round| round.attempted |= attempted);
 
         for deferral in deferrals {
-            if !self.left_alone().contains(&deferral.function) {
-                journal.record(Event::Deferred(deferral))?;
-            }
+            self.defer(deferral)?;
         }
         for question in questions {
             if !self.left_alone().contains(&question.function) {
@@ -191,6 +190,14 @@ impl Work<'_> {
             self.rounds.refusals.push(refusal);
         }
         Ok(())
+    }
+
+    /// Journals a deferral, unless its function is left alone already.
+    pub fn defer(&self, deferral: Deferral) -> Result<()> {
+        if self.left_alone().contains(&deferral.function) {
+            return Ok(());
+        }
+        self.session.journal.record(Event::Deferred(deferral))
     }
 
     /// Journals a rejection, and keeps it for the writer's next try.
