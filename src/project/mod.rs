@@ -291,6 +291,8 @@ impl Project {
         let mut run = self
             .timings
             .time(activity, || runner.run(&self.tree, request))?;
+        let (elapsed, results) = (run.elapsed, run.results.len());
+        tracing::debug!(activity, ?elapsed, results, "a run ended");
         // Now, before any message is cut short and leaves half a secret.
         for result in &mut run.results {
             result.message = secrets::redact(&result.message).into_owned();
