@@ -1,8 +1,8 @@
 //! Asks one prompt: from a tape if it can, else with bounded retries inside the budget.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, MutexGuard, Once, PoisonError};
-use std::time::{Duration, Instant};
+use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
+use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
@@ -10,9 +10,10 @@ use super::address::{Address, Variables};
 use super::budget::Budget;
 use super::completion::Completion;
 use super::dialect::Dialect;
+use super::early::Early;
 use super::fault::{Class, Fault, Parameter};
 use super::tape::{self, Take};
-use super::transport::Transport;
+use super::transport::{Attempt, Transport};
 use super::{Cancel, Prompt, Reply, Tapes};
 use crate::error::{Error, Result};
 use crate::journal::{Event, Journal, Request};
@@ -33,11 +34,13 @@ pub struct Client {
     asked: Mutex<HashMap<String, u32>>,
     /// Held while spending under a budget, so that two threads cannot both spend the remainder.
     purse: Mutex<()>,
+    /// With the dialect that it was sent in.
+    early: Mutex<Option<(Early, Dialect)>>,
     truncation_warning: Once,
 }
 
 enum Source {
-    Endpoint(Box<Transport>),
+    Endpoint(Arc<Transport>),
     Replay(Utf8PathBuf),
 }
 
@@ -68,7 +71,7 @@ impl Client {
             }
             (None, Some(_)) => {
                 let address = Address::new(settings.base_url.as_deref(), variables)?;
-                Source::Endpoint(Box::new(Transport::new(address, cancel)?))
+                Source::Endpoint(Arc::new(Transport::new(address, cancel)?))
             }
             (None, None) => {
                 return Err(Error::usage("the model writer needs a model")
@@ -85,6 +88,7 @@ impl Client {
             dialect: Mutex::new(Dialect::new(settings, first_party)),
             asked: Mutex::default(),
             purse: Mutex::default(),
+            early: Mutex::default(),
             truncation_warning: Once::new(),
         })
     }
@@ -100,7 +104,7 @@ impl Client {
     /// Journals every attempt. Fails with a `Writer` error once retries are spent, and with a
     /// `Budget` error rather than overspend.
     pub fn ask(&self, prompt: &Prompt) -> Result<Reply> {
-        let name = self.take_name(prompt);
+        let name = self.next_take_name(prompt);
         if let Some(dir) = &self.tapes.session
             && let Some(take) = Take::load(dir, &name)?
         {
@@ -120,12 +124,49 @@ impl Client {
         Ok(take.reply)
     }
 
-    fn take_name(&self, prompt: &Prompt) -> String {
+    /// Sends a prompt that `ask` is likely to get soon. It may go to waste, so never under a budget.
+    pub fn ask_early(&self, prompt: &Prompt) -> Result<()> {
+        let Source::Endpoint(transport) = &self.source else {
+            return Ok(());
+        };
+        let is_sent = (lock(&self.early).iter()).any(|(early, _)| early.prompt() == *prompt);
+        if self.budget.limits_spending() || is_sent || self.is_on_tape(prompt) {
+            return Ok(());
+        }
+        self.abandon_early()?;
+        let dialect = lock(&self.dialect).clone();
+        let body = dialect.body(prompt, dialect.reply_tokens);
+        let early = Early::send(transport, prompt, body, self.time_limit()?)?;
+        *lock(&self.early) = Some((early, dialect));
+        Ok(())
+    }
+
+    /// Journals an early request whose answer nobody asked for, since it is billed all the same.
+    pub fn abandon_early(&self) -> Result<()> {
+        let Some((early, _)) = lock(&self.early).take() else {
+            return Ok(());
+        };
+        let Attempt { outcome, took } = early.ended().unwrap_or_else(|| Attempt {
+            outcome: Err(Fault::new(Class::Timeout, "abandoned")),
+            took: Duration::ZERO,
+        });
+        self.journal.record(Event::Requested(Request {
+            class: "unused".to_owned(),
+            ..self.row(&early.prompt(), &outcome, took)
+        }))
+    }
+
+    fn is_on_tape(&self, prompt: &Prompt) -> bool {
+        let first = take_name(&tape::hash(prompt), 1);
+        (self.tapes.session.iter()).any(|dir| dir.join(&first).exists())
+    }
+
+    fn next_take_name(&self, prompt: &Prompt) -> String {
         let hash = tape::hash(prompt);
         let mut asked = lock(&self.asked);
         let times = asked.entry(hash.clone()).or_default();
         *times += 1;
-        format!("{hash}-{times}.json")
+        take_name(&hash, *times)
     }
 
     /// Counts the recorded tokens, so that a budget ends the rerun where it ended the original.
@@ -148,13 +189,8 @@ impl Client {
     fn request(&self, transport: &Transport, prompt: &Prompt) -> Result<Take> {
         let mut failures = 0;
         loop {
-            let dialect = lock(&self.dialect).clone();
-            let body = dialect.body(prompt, self.reply_room(prompt, dialect.reply_tokens)?);
-            let time_left = self.budget.time_left(self.journal.seconds())?;
-            let began = Instant::now();
-            let document = transport.post(&body, time_left.min(self.request_timeout))?;
-            let outcome = document.and_then(|document| Completion::read(&document));
-            let row = self.row(prompt, &outcome, began.elapsed());
+            let (Attempt { outcome, took }, dialect) = self.attempt(transport, prompt)?;
+            let row = self.row(prompt, &outcome, took);
             self.journal.record(Event::Requested(row.clone()))?;
             let fault = match outcome {
                 Ok(completion) => {
@@ -172,6 +208,22 @@ impl Client {
                 }
             }
         }
+    }
+
+    /// Also gives the dialect that it was sent in.
+    fn attempt(&self, transport: &Transport, prompt: &Prompt) -> Result<(Attempt, Dialect)> {
+        let early = lock(&self.early).take_if(|(early, _)| early.prompt() == *prompt);
+        if let Some((early, dialect)) = early {
+            return Ok((early.wait()?, dialect));
+        }
+        let dialect = lock(&self.dialect).clone();
+        let body = dialect.body(prompt, self.reply_room(prompt, dialect.reply_tokens)?);
+        Ok((transport.attempt(&body, self.time_limit()?)?, dialect))
+    }
+
+    fn time_limit(&self) -> Result<Duration> {
+        let left = self.budget.time_left(self.journal.seconds())?;
+        Ok(left.min(self.request_timeout))
     }
 
     fn reply_room(&self, prompt: &Prompt, wanted: u64) -> Result<u64> {
@@ -254,6 +306,10 @@ impl Client {
         }
         result
     }
+}
+
+fn take_name(hash: &str, times: u32) -> String {
+    format!("{hash}-{times}.json")
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -5,6 +5,7 @@ mod budget;
 mod client;
 mod completion;
 mod dialect;
+mod early;
 mod fault;
 mod tape;
 #[cfg(test)]
@@ -22,6 +23,7 @@ pub use transport::install_tls;
 
 use crate::error::Result;
 
+#[derive(PartialEq, Eq)]
 pub struct Prompt<'a> {
     /// As in `journal::Request::purpose`.
     pub purpose: &'a str,

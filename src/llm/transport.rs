@@ -1,6 +1,6 @@
 //! One HTTP attempt through async-openai, whose own retry and strict error parsing are replaced.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use async_openai::error::OpenAIError;
 use async_openai::middleware::HttpRequestFactory;
@@ -9,6 +9,7 @@ use tokio::runtime::Runtime;
 
 use super::Cancel;
 use super::address::{Address, CONNECT_TIMEOUT};
+use super::completion::Completion;
 use super::fault::{Class, Fault};
 use crate::error::{Context, Result};
 
@@ -23,6 +24,11 @@ const POLL: Duration = Duration::from_millis(50);
 pub fn install_tls() {
     // An error only means that it is installed already.
     let _ = rustls::crypto::ring::default_provider().install_default();
+}
+
+pub struct Attempt {
+    pub outcome: Result<Completion, Fault>,
+    pub took: Duration,
 }
 
 pub struct Transport {
@@ -59,8 +65,17 @@ impl Transport {
         })
     }
 
-    /// The outer error is an interrupt.
-    pub fn post(&self, body: &Value, limit: Duration) -> Result<Result<Value, Fault>> {
+    /// An error is an interrupt.
+    pub fn attempt(&self, body: &Value, limit: Duration) -> Result<Attempt> {
+        let began = Instant::now();
+        let document = self.post(body, limit)?;
+        Ok(Attempt {
+            outcome: document.and_then(|document| Completion::read(&document)),
+            took: began.elapsed(),
+        })
+    }
+
+    fn post(&self, body: &Value, limit: Duration) -> Result<Result<Value, Fault>> {
         let chat = self.api.chat();
         self.cancellable(async {
             match tokio::time::timeout(limit, chat.create_byot::<_, Value>(body)).await {

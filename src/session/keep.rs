@@ -8,12 +8,12 @@ use super::stop;
 use super::work::Work;
 use crate::error::Result;
 use crate::gate::{Gain, Gate, Sealed, Staged, Verdict, decided};
-use crate::journal::{FindingKind, Oracle, Refusal, RefusalKind};
+use crate::journal::{Finding, FindingKind, Oracle, Refusal, RefusalKind};
 use crate::settings::Aim;
 use crate::source::Function;
 
-/// From here on, even one more test is worth another worktree.
-const SLOW_SUITE: std::time::Duration = std::time::Duration::from_secs(2);
+/// From here on, other work is worth doing beside a run of the suite.
+pub const SLOW_SUITE: std::time::Duration = std::time::Duration::from_secs(2);
 
 impl Work<'_> {
     /// Proves a green test, and commits it.
@@ -95,8 +95,18 @@ impl Work<'_> {
         journal.read(|summary| stop::iterations_left(summary, settings))
     }
 
+    /// Those of the target that a red test backs. A writer that only asked has left the doubtful
+    /// result out of its tests.
+    pub fn open_findings(&self) -> Vec<Finding> {
+        self.session.journal.read(|summary| {
+            let findings = summary.findings.iter();
+            let open = findings.filter(|it| it.path == self.target.path() && it.test.is_some());
+            open.cloned().collect()
+        })
+    }
+
     /// Keeps observed tests from pinning what may be a bug, and all tests within `--since`.
-    fn check_open(&self, entry: &Entry) -> Result<(), Refusal> {
+    pub fn check_open(&self, entry: &Entry) -> Result<(), Refusal> {
         let module = &self.target.module;
         let gain = Gain::between(&self.target.coverage, &entry.green.covered);
         let is_about = |function: &Function| {
@@ -111,27 +121,14 @@ impl Work<'_> {
                 .clone()
                 .any(|line| entry.green.covered.covers(line))
         };
-        let findings = self
-            .session
-            .journal
-            .read(|summary| summary.findings.clone());
-        let pinned = findings
-            .iter()
-            // A writer that only asked has left the doubtful result out of its tests.
-            .filter(|finding| finding.path == module.path && finding.test.is_some())
-            .find(|finding| {
-                module.function(&finding.function).is_some_and(|function| {
-                    is_about(function) || finding.kind == FindingKind::Bug && runs(function)
-                })
-            });
+        let findings = self.open_findings();
+        let pinned = findings.iter().find(|finding| {
+            module.function(&finding.function).is_some_and(|function| {
+                is_about(function) || finding.kind == FindingKind::Bug && runs(function)
+            })
+        });
         if let Some(finding) = pinned.filter(|_| entry.admitted.oracle == Oracle::Observed) {
-            return Err(Refusal::new(
-                RefusalKind::OpenFinding,
-                format!(
-                    "it would pin {}, which has an open finding",
-                    finding.function
-                ),
-            ));
+            return Err(would_pin(finding));
         }
         let untouched = self.session.scope.untouched_functions(module);
         if !untouched.is_empty()
@@ -147,4 +144,12 @@ impl Work<'_> {
         }
         Ok(())
     }
+}
+
+pub fn would_pin(finding: &Finding) -> Refusal {
+    let detail = format!(
+        "it would pin {}, which has an open finding",
+        finding.function
+    );
+    Refusal::new(RefusalKind::OpenFinding, detail)
 }

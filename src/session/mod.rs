@@ -89,7 +89,7 @@ pub fn run(plan: Plan) -> Result<Finished> {
         Err(error) => return Err(error),
     };
     let mut outcome = session.take_targets(writer.as_mut());
-    if let Err(error) = session.finish() {
+    if let Err(error) = session.finish().and(writer.finish()) {
         outcome = Err(error);
     }
     let ending = outcome.clone().or_else(|error| ending_of(&error))?;

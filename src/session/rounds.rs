@@ -1,10 +1,10 @@
 //! Asking the writer: a round of new tests, then up to two revisions of those that were rejected.
 
+use super::keep::SLOW_SUITE;
 use super::work::Work;
 use crate::error::Result;
 use crate::journal::{
     Candidate, Deferral, Event, FindingKind, Iteration, Oracle, Outcome, Refusal, RefusalKind,
-    TargetEnd,
 };
 use crate::settings::Settings;
 use crate::writer::{Brief, Proposal, Writer};
@@ -32,6 +32,8 @@ struct Round {
     /// Something in it passed alone, or became a finding.
     survived: bool,
     gained: bool,
+    /// The writer has been told of the round after it.
+    announced_next: bool,
     last_rejection: Option<(String, Refusal)>,
 }
 
@@ -48,17 +50,8 @@ impl Rounds {
             .for_each(|round| round.gained = true);
     }
 
-    fn has_faded(&self, settings: &Settings) -> bool {
+    pub fn has_faded(&self, settings: &Settings) -> bool {
         self.barren >= settings.patience.max(2)
-    }
-
-    /// How the target ends once nothing is left to do.
-    pub fn end(&self, settings: &Settings) -> TargetEnd {
-        if self.has_faded(settings) && settings.min_gain > 0.0 {
-            TargetEnd::Plateau
-        } else {
-            TargetEnd::Exhausted
-        }
     }
 }
 
@@ -94,6 +87,30 @@ impl Work<'_> {
             None => self.rounds.exhausted = true,
         }
         Ok(true)
+    }
+
+    /// Lets the next round's request run beside the suite, once that round is all but certain.
+    pub fn announce_next_round(&mut self) -> Result<()> {
+        let waiting = self.pool.entries.values();
+        let min_gain = self.session.settings().min_gain;
+        let due = (waiting.clone()).filter(|entry| self.pool.gain(&self.target, entry) >= min_gain);
+        let is_certain = self.iterations_left().is_none_or(|left| left > due.count())
+            && self.session.settings().goal.is_none()
+            && self.rounds.refusals.is_empty()
+            && !self
+                .rounds
+                .rejected
+                .iter()
+                .any(|it| may_be_revised(&it.0, &it.1))
+            && waiting.clone().all(|entry| self.check_open(entry).is_ok());
+        let round = self.rounds.current.as_mut();
+        match round.filter(|round| is_certain && !round.announced_next) {
+            Some(round) if self.session.baseline.elapsed() > SLOW_SUITE => {
+                round.announced_next = true;
+                self.with_writer(1, |writer, brief| writer.expect(brief))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// The rounds so far on this target, and the try that the last one has reached.
@@ -232,12 +249,7 @@ impl Work<'_> {
             expected.totals().percent() < 100.0 || !self.pool.open_survivors().is_empty();
         let mut rejected = std::mem::take(&mut self.rounds.rejected);
         rejected.retain(|(candidate, refusal)| {
-            use RefusalKind::{Duplicate, NoGain, OpenFinding, WitnessDisagrees};
-            let is_final = matches!(
-                refusal.kind,
-                NoGain | Duplicate | OpenFinding | WitnessDisagrees
-            );
-            !is_final && !candidate.transcribed && (has_gaps || candidate.oracle == Oracle::Spec)
+            may_be_revised(candidate, refusal) && (has_gaps || candidate.oracle == Oracle::Spec)
         });
         rejected
     }
@@ -264,4 +276,13 @@ impl Work<'_> {
         };
         self.session.journal.record(Event::Iteration(iteration))
     }
+}
+
+fn may_be_revised(candidate: &Candidate, refusal: &Refusal) -> bool {
+    use RefusalKind::{Duplicate, NoGain, OpenFinding, WitnessDisagrees};
+    let is_final = matches!(
+        refusal.kind,
+        NoGain | Duplicate | OpenFinding | WitnessDisagrees
+    );
+    !is_final && !candidate.transcribed
 }

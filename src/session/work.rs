@@ -3,12 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::ahead::Ahead;
+use super::keep::would_pin;
 use super::pool::{Entry, Pool};
 use super::rounds::Rounds;
 use super::{Session, stop};
 use crate::error::{ErrorKind, Result};
 use crate::gate::{Admitted, Failure, Gate, KnownCaught, Trial, Verdict, decided};
-use crate::journal::{Candidate, Deferral, Event, RankedTarget, TargetEnd};
+use crate::journal::{Candidate, Deferral, Event, Finding, Oracle, RankedTarget, TargetEnd};
 use crate::project::{Project, Target};
 use crate::settings::Aim;
 use crate::writer::Writer;
@@ -110,13 +111,7 @@ impl<'s> Work<'s> {
             .journal
             .read(|summary| stop::has_plateaued(summary, settings))
         {
-            let is_done =
-                settings.aim != Aim::Mutants && self.target.coverage.totals().percent() >= 100.0;
-            return Ok(Some(if is_done {
-                TargetEnd::Exhausted
-            } else {
-                TargetEnd::Plateau
-            }));
+            return Ok(Some(self.end(true)));
         } else if let batch @ [_, ..] = &self.unscreened()[..] {
             self.screen(batch)?;
         } else if let Some(id) = self.next_suspect() {
@@ -124,14 +119,29 @@ impl<'s> Work<'s> {
         } else if let Some((id, _)) =
             best.filter(|(_, gain)| *gain > 0.0 && *gain >= settings.min_gain)
         {
+            self.announce_next_round()?;
             self.keep(id)?;
         } else if !self.ask_writer()? {
             let Some((id, _)) = best else {
-                return Ok(Some(self.rounds.end(self.session.settings())));
+                return Ok(Some(
+                    self.end(self.rounds.has_faded(self.session.settings())),
+                ));
             };
             self.keep(id)?;
         }
         Ok(None)
+    }
+
+    /// Gains cannot fade where there is nothing left to gain, or no least gain is asked for.
+    fn end(&self, has_faded: bool) -> TargetEnd {
+        let settings = self.session.settings();
+        let is_done =
+            settings.aim != Aim::Mutants && self.target.coverage.totals().percent() >= 100.0;
+        if has_faded && !is_done && settings.min_gain > 0.0 {
+            TargetEnd::Plateau
+        } else {
+            TargetEnd::Exhausted
+        }
     }
 
     fn unscreened(&self) -> Vec<(usize, Candidate)> {
@@ -156,6 +166,7 @@ impl<'s> Work<'s> {
 
     /// Admits candidates, and runs each alone.
     fn screen(&mut self, batch: &[(usize, Candidate)]) -> Result<()> {
+        let findings = self.open_findings();
         let (session, target, sample) = (&mut *self.session, &self.target, &self.pool.sample);
         if batch.len() >= PARALLEL_FROM {
             session
@@ -166,6 +177,12 @@ impl<'s> Work<'s> {
         let screen = |project: &Project, (_, candidate): &(usize, Candidate)| -> Verdict<_> {
             let gate = Gate { project, baseline };
             let admitted = Admitted::new(target, specs, candidate)?;
+            let is_about = |it: &&Finding| admitted.function.as_ref() == Some(&it.function);
+            if let (Oracle::Observed, Some(open)) =
+                (admitted.oracle, findings.iter().find(is_about))
+            {
+                return Err(would_pin(open).into());
+            }
             let staged = gate.stage(target, &admitted)?;
             let trial = gate.trial(target, &staged)?;
             let catches = match (&trial, sample) {

@@ -43,6 +43,14 @@ impl<W: Writer> Writer for ExamplesFirst<W> {
         }
     }
 
+    fn expect(&mut self, brief: &Brief) -> Result<()> {
+        self.then.expect(&without_examples_round(brief))
+    }
+
+    fn finish(&mut self) -> Result<()> {
+        self.then.finish()
+    }
+
     fn draft(&mut self, brief: &Brief, sight: Sight) -> Result<Proposal> {
         self.then.draft(brief, sight)
     }

@@ -131,6 +131,16 @@ pub trait Writer {
     /// New tests of the target. `None` means that there are no more to be had.
     fn propose(&mut self, brief: &Brief) -> Result<Option<Proposal>>;
 
+    /// Says that `propose` will likely get this brief next, so that a slow answer can be on its way.
+    fn expect(&mut self, _: &Brief) -> Result<()> {
+        Ok(())
+    }
+
+    /// Accounts for what `expect` began in vain.
+    fn finish(&mut self) -> Result<()> {
+        Ok(())
+    }
+
     /// One batch of tests that no gate will see, for `audit`.
     fn draft(&mut self, brief: &Brief, sight: Sight) -> Result<Proposal> {
         let rounds = match sight {

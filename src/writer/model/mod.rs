@@ -27,6 +27,16 @@ pub trait Respondent {
 
     /// `None` if the prompt does not fit the context.
     fn answer(&self, brief: &Brief, request: &Request) -> Result<Option<Self::Answer>>;
+
+    /// As `Writer::expect`.
+    fn expect(&self, _: &Request) -> Result<()> {
+        Ok(())
+    }
+
+    /// As `Writer::finish`.
+    fn finish(&self) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// An answer, read as whatever was asked for.
@@ -54,12 +64,24 @@ impl Respondent for Client {
     type Answer = Reply;
 
     fn answer(&self, _: &Brief, request: &Request) -> Result<Option<Reply>> {
-        let reply = self.ask(&Prompt {
-            purpose: request.task,
-            system: &request.system,
-            user: &request.user,
-        })?;
+        let reply = self.ask(&prompt(request))?;
         Ok(Some(reply).filter(|reply| *reply != Reply::ContextFull))
+    }
+
+    fn expect(&self, request: &Request) -> Result<()> {
+        self.ask_early(&prompt(request))
+    }
+
+    fn finish(&self) -> Result<()> {
+        self.abandon_early()
+    }
+}
+
+fn prompt(request: &Request) -> Prompt<'_> {
+    Prompt {
+        purpose: request.task,
+        system: &request.system,
+        user: &request.user,
     }
 }
 
@@ -80,6 +102,14 @@ impl<R: Respondent> ModelWriter<R> {
         }
     }
 
+    fn composer<'a>(&'a self, brief: &'a Brief<'a>) -> Composer<'a> {
+        Composer {
+            brief,
+            prompts: &self.prompts,
+            room: self.room.get(),
+        }
+    }
+
     /// Asks what `compose` makes, cut smaller for as long as the context is full.
     fn ask(
         &self,
@@ -87,12 +117,7 @@ impl<R: Respondent> ModelWriter<R> {
         compose: impl Fn(&Composer) -> Result<Option<Request>>,
     ) -> Result<Option<(Request, R::Answer)>> {
         while self.room.get() >= SMALLEST_PROMPT {
-            let composer = Composer {
-                brief,
-                prompts: &self.prompts,
-                room: self.room.get(),
-            };
-            let Some(request) = compose(&composer)? else {
+            let Some(request) = compose(&self.composer(brief))? else {
                 return Ok(None);
             };
             match self.respondent.answer(brief, &request)? {
@@ -118,16 +143,24 @@ impl<R: Respondent> ModelWriter<R> {
 
 impl<R: Respondent> Writer for ModelWriter<R> {
     fn propose(&mut self, brief: &Brief) -> Result<Option<Proposal>> {
-        if (Composer {
-            brief,
-            prompts: &self.prompts,
-            room: self.room.get(),
-        })
-        .is_idle_round(brief.round)
-        {
+        if self.composer(brief).is_idle_round(brief.round) {
             return Ok(Some(Proposal::default()));
         }
         self.ask_for_tests(brief, |composer| composer.round(brief.round, &[]))
+    }
+
+    fn expect(&mut self, brief: &Brief) -> Result<()> {
+        let composer = self.composer(brief);
+        let mut round = brief.round;
+        while composer.is_idle_round(round) {
+            round += 1;
+        }
+        let request = composer.round(round, &[])?;
+        request.map_or(Ok(()), |request| self.respondent.expect(&request))
+    }
+
+    fn finish(&mut self) -> Result<()> {
+        self.respondent.finish()
     }
 
     fn draft(&mut self, brief: &Brief, sight: Sight) -> Result<Proposal> {

@@ -10,6 +10,7 @@ use crate::source::Module;
 pub static DIALECT: Dialect = Dialect {
     worker: &[
         ("tw_worker.py", include_str!("tw_worker.py")),
+        ("tw_child.py", include_str!("tw_child.py")),
         ("tw_api.py", include_str!("tw_api.py")),
         ("tw_monitor.py", include_str!("tw_monitor.py")),
         ("tw_observe.py", include_str!("tw_observe.py")),

@@ -20,7 +20,7 @@ from typing import Any
 
 from tw_api import Api
 from tw_observe import Observer, Opaque
-from tw_patch import HOOK, Patcher
+from tw_patch import CACHE_NAME, HOOK, Patcher
 
 FILES, NETWORK, PROCESSES = "touches files", "uses the network", "starts a process"
 RANDOM, CLOCK, WAITS = "uses randomness", "reads the clock", "waits"
@@ -194,7 +194,7 @@ class Monitor:
             (holder, name)
             for holder in holders
             for name, value in holder.items()
-            if not callable(value) and not re.search("^__|cache|memo", name, re.IGNORECASE)
+            if not callable(value) and not name.startswith("__") and not CACHE_NAME.search(name)
         ]
         self.getters = [functools.partial(holder.get, name) for holder, name in variables]
         self.values: list[Any] = [get() for get in self.getters]

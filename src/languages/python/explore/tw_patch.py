@@ -7,11 +7,13 @@ import ast
 import contextlib
 import functools
 import gc
+import re
 from collections.abc import Iterator
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 HOOK = "_tw_operand"
+CACHE_NAME = re.compile("cache|memo", re.IGNORECASE)
 SEARCHES = ("match", "fullmatch", "search", "findall", "finditer")
 METHODS = {
     "startswith": "starts",
@@ -93,6 +95,14 @@ class Patcher:
         }
         cached = type(functools.lru_cache(None)(len))
         self.caches: list[Any] = [it for it in everything if type(it) is cached and it.__module__ == module.__name__]
+        owners = [module, *(it for it in vars(module).values() if type(it) is type)]
+        self.memos: list[tuple[Any, Any]] = [
+            (value, value.copy())
+            for owner in owners
+            if getattr(owner, "__module__", module.__name__) == module.__name__
+            for name, value in vars(owner).items()
+            if isinstance(value, (dict, set)) and CACHE_NAME.search(name)
+        ]
         tree = ast.parse(source)
         self.lines = statement_lines(tree)
         operands = Operands()
@@ -121,5 +131,9 @@ class Patcher:
         return bool(changed) or not variant
 
     def clear_caches(self) -> None:
+        """So that a probe runs the same lines, whichever came before it."""
         for cache in self.caches:
             cache.cache_clear()
+        for memo, at_first in self.memos:
+            memo.clear()
+            memo.update(at_first)

@@ -1,13 +1,11 @@
-"""Runs probes against one module for tw-loop's built-in writer: a line of JSON in, a line out.
-
-Probes run in a forked child, so one that hangs or exhausts memory costs only a new fork.
-"""
+"""Runs probes against one module for tw-loop's built-in writer: a line of JSON in, a line out."""
 
 from __future__ import annotations
 
 import asyncio
 import contextlib
 import functools
+import gc
 import importlib
 import importlib.util
 import inspect
@@ -21,9 +19,10 @@ import sys
 import warnings
 from collections.abc import Iterator
 from types import CodeType
-from typing import Any
+from typing import IO, Any
 
 from tw_api import Api
+from tw_child import Runner
 from tw_monitor import Monitor, Stopped
 from tw_observe import MAX_ITEMS, Observer
 from tw_patch import Patcher
@@ -31,6 +30,7 @@ from tw_patch import Patcher
 FROZEN_AT = "2024-03-15 10:30:00"
 EXTRA_MEMORY = 512 << 20
 STEPS_PER_SECOND = 100_000
+SLOWEST_FREEZE = 3
 
 
 @functools.lru_cache(maxsize=4096)
@@ -53,54 +53,34 @@ class Session:
         self.clock: Any = None
         self.harmless: set[str] = set()
 
-    def run(self, jobs: list[dict[str, Any]]) -> list[list[Any]]:
-        outcomes: list[list[Any]] = [[] for _ in jobs]
-        pending = [(at, probe) for at, job in enumerate(jobs) for probe in job["probes"]]
-        while pending:
-            reader, writer = os.pipe()
-            child = os.fork()
-            if child == 0:
-                try:
-                    self.serve(jobs, pending, writer)
-                finally:
-                    os._exit(0)
-            os.close(writer)
-            with os.fdopen(reader) as lines:
-                done = [json.loads(line) for line in lines if line.endswith("\n")]
-            os.waitpid(child, 0)
-            if len(done) < len(pending) and not (done and done[-1].get("tainted")):
-                done.append({"end": "died"})
-                last = pending[len(done) - 1][0]
-                if jobs[last]["variant"]:
-                    done += [{} for at, _ in pending[len(done) :] if at == last]
-            for index, outcome in enumerate(done):
-                outcomes[pending[index][0]].append(outcome)
-            pending = pending[len(done) :]
-        return outcomes
-
-    def serve(self, jobs: list[dict[str, Any]], pending: list[Any], writer: int) -> None:
+    def serve(self, requests: IO[str], replies: IO[str]) -> None:
+        """A child's life: a line for each probe, until one leaves the module changed."""
         limit_memory()
         self.monitor.guard()
-        out = os.fdopen(writer, "w", buffering=1)
-        for at, probes in itertools.groupby(pending, key=lambda pair: pair[0]):
+        for line in requests:
+            jobs, pending = json.loads(line)
+            for outcome in self.outcomes(jobs, pending):
+                print(json.dumps(outcome), file=replies, flush=True)
+                if outcome.get("tainted"):
+                    return
+            set_timers(0)
+
+    def outcomes(self, jobs: list[dict[str, Any]], pending: list[tuple[int, int]]) -> Iterator[dict[str, Any]]:
+        for at, places in itertools.groupby(pending, key=lambda place: place[0]):
             job = jobs[at]
             self.harmless.clear()
             usable = self.patcher.install(job["variant"], traced=job["detail"] != "result")
-            for _, probe in probes:
-                # Neither timer has a handler: they end a child that is stuck in native code.
-                seconds = 0.3 + job["steps"] / STEPS_PER_SECOND
-                signal.setitimer(signal.ITIMER_PROF, seconds)
-                signal.setitimer(signal.ITIMER_REAL, 30 * seconds)
-                outcome = self.probe(probe, job) if usable else {}
-                out.write(json.dumps(outcome) + "\n")
-                if outcome.get("tainted"):
-                    return
+            for _, index in places:
+                outcome = self.probe(job["probes"][index], job) if usable else {}
+                yield outcome
                 if job["variant"] and outcome.get("end") == "stuck":
                     usable = False
 
     def probe(self, probe: dict[str, Any], job: dict[str, Any]) -> dict[str, Any]:
         outcome: dict[str, Any] = {}
+        set_timers(SLOWEST_FREEZE)
         self.freeze(probe["frozen"])
+        set_timers(0.3 + job["steps"] / STEPS_PER_SECOND)
         self.patcher.clear_caches()
         self.monitor.reset(job["steps"], traced=job["detail"] != "result")
         with warnings.catch_warnings(record=True) as warned:
@@ -125,8 +105,8 @@ class Session:
         pickled = snapshot(watched)
         try:
             result = self.monitor.run(lambda: self.settle(eval(call, scope), outcome), records=True)
-        except (MemoryError, RecursionError):
-            outcome["end"] = "stuck"
+        except (MemoryError, RecursionError) as error:
+            outcome.update(end="stuck", tainted=isinstance(error, MemoryError))
         except Exception as error:
             outcome.update(end="raised", error=self.monitor.describe(error))
         else:
@@ -207,6 +187,12 @@ def snapshot(watched: dict[str, Any]) -> bytes | None:
         return None
 
 
+def set_timers(seconds: float) -> None:
+    """Neither timer has a handler: they end a child that is stuck in native code."""
+    signal.setitimer(signal.ITIMER_PROF, seconds)
+    signal.setitimer(signal.ITIMER_REAL, 30 * seconds)
+
+
 def limit_memory() -> None:
     with contextlib.suppress(OSError, ValueError), open("/proc/self/statm") as usage:
         limit = int(usage.read().split()[0]) * resource.getpagesize() + EXTRA_MEMORY
@@ -230,8 +216,11 @@ def main() -> None:
         reply({"error": f"{type(error).__name__}: {error}"})
         return
     reply(session.api.describe())
+    runner = Runner(session.serve)
+    # Collections in a fork would otherwise visit, and so copy, every page.
+    gc.freeze()
     for line in requests:
-        reply(session.run(json.loads(line)))
+        reply(runner.run(json.loads(line)))
 
 
 if __name__ == "__main__":

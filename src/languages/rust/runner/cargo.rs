@@ -211,11 +211,11 @@ impl Cargo {
             ("CARGO_TERM_COLOR", "never"),
             ("CARGO_PROFILE_DEV_DEBUG", "line-tables-only"),
             ("CARGO_PROFILE_TEST_DEBUG", "line-tables-only"),
-            // A compiler cache's server lies outside the sandbox.
-            ("RUSTC_WRAPPER", ""),
+            // A compiler cache's server lies outside the sandbox. An empty name would also turn it
+            // off, but then Cargo probes rustc anew on every run.
+            ("RUSTC_WRAPPER", "env"),
             ("RUSTC_WORKSPACE_WRAPPER", wrapper.as_str()),
-            // Traces for panics, and none inside the errors that a test may compare.
-            ("RUST_BACKTRACE", "1"),
+            // No traces inside the errors that a test may compare.
             ("RUST_LIB_BACKTRACE", "0"),
             ("INSTA_UPDATE", "no"),
         ];

@@ -27,11 +27,30 @@ struct Context<'a> {
     deadline: Deadline,
     /// Everything that ran, or that a test may have started.
     binaries: Vec<Utf8PathBuf>,
+    /// Panics print their traces.
+    traced: bool,
     run: Run,
 }
 
 pub fn run(prepared: &Prepared, tree: &Worktree, request: &RunRequest) -> Result<Run> {
+    // A trace takes as long as a small build, and is needed only to place a panic in a library.
+    if request.is_throwaway() {
+        let run = run_once(prepared, tree, request, false)?;
+        if run.results.iter().all(|it| it.status != Status::Errored) {
+            return Ok(run);
+        }
+    }
+    run_once(prepared, tree, request, true)
+}
+
+fn run_once(
+    prepared: &Prepared,
+    tree: &Worktree,
+    request: &RunRequest,
+    traced: bool,
+) -> Result<Run> {
     let mut context = Context {
+        traced,
         prepared,
         tree,
         request,
@@ -181,6 +200,7 @@ impl Context<'_> {
             .args(flags)
             .arg("--")
             .args(filters)
+            .env("RUST_BACKTRACE", if self.traced { "1" } else { "0" })
             .envs(variation_env(request.variation));
         let mut output = command.clone().timeout(self.deadline.left()).run()?;
         let mut build = Build::read(tree, &cargo.root, &output.stdout);

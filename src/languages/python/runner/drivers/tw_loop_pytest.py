@@ -66,6 +66,7 @@ class Recorder:
             # Tracebacks are slow to draw, and the records hold what is needed.
             options["tbstyle"] = "no"
             options["reruns"] = 0
+            options["no_header"] = True
         yield
 
     @pytest.hookimpl(tryfirst=True)
@@ -78,6 +79,10 @@ class Recorder:
         items[:] = [item for item in items if self.job.wants(*identify(item))]
         if self.job.reverse:
             items.reverse()
+
+    def pytest_sessionfinish(self) -> None:
+        if not self.job.suite:
+            tw_loop_pytest_speed.skip_collections()
 
     def pytest_keyboard_interrupt(self) -> None:
         self.cut_short = True  # As by pytest.exit(), whatever status that names.

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import ast
 import contextlib
+import gc
 import os
 import sys
 import tempfile
-from typing import Any, Iterator
+from typing import Any, Callable, Iterator
 
 import pytest
 import tw_loop_cache
@@ -16,15 +17,27 @@ import tw_loop_cache
 SHORTCUTS = contextlib.ExitStack()
 
 
+def skip_collections() -> None:
+    """As it ends, pytest collects garbage several times over, which changes no test's result."""
+    if hasattr(gc, "freeze"):
+        gc.freeze()
+
+
+class WarmingUp:
+    def pytest_sessionfinish(self) -> None:
+        skip_collections()
+
+
 def warm_up() -> None:
     """Loads the plugins, by collecting a folder that holds nothing."""
     settings = os.environ.pop("DJANGO_SETTINGS_MODULE", None)
-    with tempfile.TemporaryDirectory() as empty:
+    with tempfile.TemporaryDirectory() as empty, contextlib.ExitStack() as undo:
+        undo.callback(rewrite_asserts_quickly(None))
         # TOML has a parser to load, too.
         config = os.path.join(empty, "pyproject.toml")
         with open(config, "w", encoding="utf-8") as file:
             file.write("[tool.pytest.ini_options]\n")
-        pytest.main(["--collect-only", "-qq", "-c", config, "--rootdir", empty, empty])
+        pytest.main(["--collect-only", "-qq", "-c", config, "--rootdir", empty, empty], plugins=[WarmingUp()])
     if settings is not None:
         os.environ["DJANGO_SETTINGS_MODULE"] = settings
     make_config_ahead()
@@ -80,14 +93,14 @@ def tests_in(scope: ast.Module | ast.ClassDef) -> Iterator[ast.FunctionDef | ast
             yield node
 
 
-def rewrite_asserts_quickly(explained: set[str] | None) -> None:
+def rewrite_asserts_quickly(explained: set[str] | None) -> Callable[[], None]:
     """Rewriting is slow, and adds only the values to a failure's message. So it is kept by content,
-    and done for the `explained` tests alone, if they are given."""
+    and done for the `explained` tests alone, if they are given. Returns what undoes it."""
     from _pytest.assertion import rewrite as module
 
     rewrite: Any = module
     if not hasattr(rewrite, "_rewrite_test"):
-        return
+        return lambda: None
     rewrite_file, rewrite_tree = rewrite._rewrite_test, rewrite.rewrite_asserts
 
     def partly(tree: ast.Module, *rest: Any, **named: Any) -> None:
@@ -107,3 +120,4 @@ def rewrite_asserts_quickly(explained: set[str] | None) -> None:
         return os.stat(path), code
 
     rewrite._rewrite_test, rewrite.rewrite_asserts = cached, partly
+    return lambda: vars(rewrite).update(_rewrite_test=rewrite_file, rewrite_asserts=rewrite_tree)

@@ -1,0 +1,56 @@
+//! A request that was sent before its answer was needed.
+
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, channel};
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::Prompt;
+use super::transport::{Attempt, Transport};
+use crate::error::{Context, Result};
+
+pub struct Early {
+    purpose: String,
+    system: String,
+    user: String,
+    attempt: Receiver<Result<Attempt>>,
+}
+
+impl Early {
+    pub fn send(
+        transport: &Arc<Transport>,
+        prompt: &Prompt,
+        body: Value,
+        limit: Duration,
+    ) -> Result<Self> {
+        let transport = Arc::clone(transport);
+        let (ended, attempt) = channel();
+        std::thread::Builder::new()
+            .spawn(move || ended.send(transport.attempt(&body, limit)).is_ok())
+            .cannot("start a thread")?;
+        Ok(Self {
+            purpose: prompt.purpose.to_owned(),
+            system: prompt.system.to_owned(),
+            user: prompt.user.to_owned(),
+            attempt,
+        })
+    }
+
+    pub fn prompt(&self) -> Prompt<'_> {
+        Prompt {
+            purpose: &self.purpose,
+            system: &self.system,
+            user: &self.user,
+        }
+    }
+
+    /// `None` while it is under way.
+    pub fn ended(&self) -> Option<Attempt> {
+        self.attempt.try_recv().ok()?.ok()
+    }
+
+    pub fn wait(self) -> Result<Attempt> {
+        self.attempt.recv().cannot("wait for the model")?
+    }
+}
