@@ -211,9 +211,19 @@ impl Gate<'_> {
         };
         let message = headline(&message);
         // Any check at all notices a result that has gone missing.
-        let returned_nothing = NOTHING.is_match(&message) && !NOTHING.is_match(test);
+        let returned_nothing = is_about_nothing(&message) && !NOTHING.is_match(test);
         Ok((!returned_nothing).then_some(Catch { mutant, message }))
     }
+}
+
+/// Whether a failure is about a missing value, and does not just show one inside a larger value.
+fn is_about_nothing(message: &str) -> bool {
+    NOTHING.find_iter(message).any(|found| {
+        let before = &message[..found.start()];
+        let opened = before.matches(['(', '[', '{']).count();
+        let is_field = before.ends_with('=');
+        opened <= before.matches([')', ']', '}']).count() && !is_field
+    })
 }
 
 /// The target's mutants on lines that a test runs.
@@ -261,4 +271,31 @@ pub fn in_order<'m>(mutants: impl Iterator<Item = &'m Mutant>, gain: &Gain) -> V
     }
     order.extend(results);
     order
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_about_nothing;
+
+    #[test]
+    fn a_missing_result_is_told_from_a_result_with_an_empty_field() {
+        for message in [
+            "assert None == (1, 2)",
+            "assert (1, 2) == None",
+            "AssertionError: None != 5",
+            "expected undefined to be 5",
+            "expected: <5> but was: <null>",
+        ] {
+            assert!(is_about_nothing(message), "{message}");
+        }
+        for message in [
+            "assert Version(major=1, build=None) < Version(major=1, build=None)",
+            "assert <Job unit=None> == 5",
+            "assert [1, None] == [2]",
+            "expected { next: null } to deeply equal { next: 1 }",
+            "assert 4 == 5",
+        ] {
+            assert!(!is_about_nothing(message), "{message}");
+        }
+    }
 }

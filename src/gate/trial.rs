@@ -1,26 +1,18 @@
 //! Runs one test alone, and names how it ended.
 
 use std::slice;
-use std::sync::LazyLock;
 use std::time::Duration;
 
-use regex::Regex;
 use similar::{DiffOp, TextDiff};
 
 use super::{Gate, Staged, Verdict, headline};
 use crate::coverage::{Branch, FileCoverage};
 use crate::error::Result;
 use crate::journal::{Edit, Refusal, RefusalKind, TestId};
-use crate::pattern::pattern;
 use crate::project::Target;
 use crate::runner::{Problem, Run, RunRequest, Selection, Status};
 
 const FIRST_TEST_LIMIT: Duration = Duration::from_secs(30);
-
-/// A path names a file of the project's own, whose absence is a bug.
-static MISSING_PACKAGE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?:No module named|Cannot find module|Cannot find package) '([\w-]+|@[\w./-]+)'")
-});
 
 pub enum Trial {
     Green(Green),
@@ -88,13 +80,14 @@ impl Failure {
         }
     }
 
-    /// The package that `source` imports on demand, and that is not installed.
-    pub fn missing_package(&self, source: &str) -> Option<&str> {
+    /// The package that the target imports on demand, and that is not installed.
+    pub fn missing_package(&self, target: &Target) -> Option<&str> {
         let (Self::Raised(message) | Self::Errored(message)) = self else {
             return None;
         };
-        let package = MISSING_PACKAGE.captures(message)?.get(1)?.as_str();
-        source.contains(package).then_some(package)
+        let wording = target.language.missing_package?;
+        let package = wording.captures(message)?.get(1)?.as_str();
+        target.module.text.contains(package).then_some(package)
     }
 
     /// The refusal of a test that should have passed.

@@ -6,7 +6,10 @@ pub mod javascript;
 pub mod python;
 pub mod rust;
 
+use std::sync::LazyLock;
+
 use camino::Utf8Path;
+use regex::Regex;
 
 use crate::explore::Dialect;
 use crate::runner::Detect;
@@ -19,6 +22,8 @@ pub struct Language {
     pub source: &'static Syntax,
     pub tests: &'static TestSyntax,
     pub detect: Detect,
+    /// Captures the package from a failed import at run time. `None` where such code does not build.
+    pub missing_package: Option<&'static LazyLock<Regex>>,
     /// What the built-in writer needs; `None` where only a model can write tests.
     pub dialect: Option<&'static Dialect>,
 }

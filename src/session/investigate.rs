@@ -54,7 +54,7 @@ impl Work<'_> {
             .as_ref()
             .and_then(|name| self.target.module.function(name))
             .cloned();
-        let missing = failure.missing_package(&self.target.module.text);
+        let missing = failure.missing_package(&self.target);
         if let (Some(function), Some(package)) = (&function, missing) {
             self.defer(Deferral {
                 path: self.target.path().into(),

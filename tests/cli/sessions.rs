@@ -494,3 +494,23 @@ fn code_that_runs_on_import_does_not_use_up_the_mutants() {
     let session = repo.session(&calculator_model().args(&["--max-iterations", "1"]));
     assert_eq!(outcomes(&session), ["kept"], "{session:#}");
 }
+
+#[test]
+fn beside_a_slow_suite_the_next_round_is_asked_for_before_the_commit() {
+    let slow = SMOKE_TEST.replace("\t\tself", "\t\t__import__('time').sleep(2.1)\n\t\tself");
+    let repo = Repo::new(&[("calculator.py", CALCULATOR), ("test_slow.py", &slow)]);
+    let branches = repo.root.join(".git/refs/heads/tw-loop");
+    let model = Model::new(move |prompt| {
+        let (name, result) = match &*prompt.task {
+            "spec" => ("add", 5),
+            _ if branches.exists() => return "Asked too late.".into(),
+            _ => ("multiply", 6),
+        };
+        fenced(&format!(
+            "import unittest\nimport calculator\nclass T(unittest.TestCase):\n    def test_{name}(self):\n        self.assertEqual(calculator.{name}(2, 3), {result})\n"
+        ))
+    });
+    let session = repo.session(&model.args(&["--max-iterations", "2"]));
+    assert_eq!(outcomes(&session), ["kept", "kept"]);
+    assert_eq!(session["usage"]["classes"], json!({"ok": 2}));
+}

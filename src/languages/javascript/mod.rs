@@ -5,7 +5,16 @@ mod runner;
 mod source;
 mod testfile;
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::Language;
+use crate::pattern::pattern;
+
+/// A path names a file of the project's own, whose absence is a bug.
+static MISSING_PACKAGE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"Cannot find (?:module|package) '([\w-]+|@[\w./-]+)'"));
 
 pub static LANGUAGE: Language = Language {
     name: "JavaScript",
@@ -13,5 +22,6 @@ pub static LANGUAGE: Language = Language {
     source: &source::SYNTAX,
     tests: &testfile::SYNTAX,
     detect: runner::detect,
+    missing_package: Some(&MISSING_PACKAGE),
     dialect: Some(&explore::DIALECT),
 };

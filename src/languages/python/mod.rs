@@ -5,7 +5,15 @@ mod runner;
 mod source;
 mod testfile;
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::Language;
+use crate::pattern::pattern;
+
+/// A path names a file of the project's own, whose absence is a bug.
+static MISSING_PACKAGE: LazyLock<Regex> = LazyLock::new(|| pattern(r"No module named '(\w+)'"));
 
 pub static LANGUAGE: Language = Language {
     name: "Python",
@@ -13,5 +21,6 @@ pub static LANGUAGE: Language = Language {
     source: &source::SYNTAX,
     tests: &testfile::SYNTAX,
     detect: runner::detect,
+    missing_package: Some(&MISSING_PACKAGE),
     dialect: Some(&explore::DIALECT),
 };

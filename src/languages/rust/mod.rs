@@ -13,5 +13,6 @@ pub static LANGUAGE: Language = Language {
     source: &source::SYNTAX,
     tests: &testfile::SYNTAX,
     detect: runner::detect,
+    missing_package: None,
     dialect: None,
 };

@@ -2,6 +2,7 @@
 
 mod addresses;
 mod budgets;
+mod early;
 mod replies;
 mod tapes;
 

@@ -20,7 +20,7 @@ from typing import Any
 
 from tw_api import Api
 from tw_observe import Observer, Opaque
-from tw_patch import CACHE_NAME, HOOK, Patcher
+from tw_patch import CACHE_NAME, KEEP, TICK, Patcher
 
 FILES, NETWORK, PROCESSES = "touches files", "uses the network", "starts a process"
 RANDOM, CLOCK, WAITS = "uses randomness", "reads the clock", "waits"
@@ -32,6 +32,8 @@ EVENTS = {
     **dict.fromkeys(("os.putenv", "os.unsetenv"), "changes the environment"),
     "builtins.input": "reads from the terminal",
 }
+# Tracing itself raises these all the time.
+OWN_EVENTS = frozenset(("object.__getattr__", "sys.settrace", "sys.setprofile", "exec"))
 NATIVE = {
     **dict.fromkeys(("stat", "lstat", "access", "getcwd", "readlink"), FILES),
     **dict.fromkeys(("urandom", "Random.random", "Random.getrandbits", "Random.seed"), RANDOM),
@@ -47,6 +49,7 @@ EVENT_LOOP = re.compile(r"[/\\](asyncio[/\\]|selectors\.py)")
 REVERSED = {"holds": "in", "accepts": "matches"}
 PLAIN = (list, dict, set, collections.defaultdict, collections.OrderedDict, collections.Counter)
 MAX_COMPARED = 200
+MAX_PATTERNS = 10_000
 RAISE = dis.opmap["RAISE_VARARGS"]
 
 
@@ -61,7 +64,10 @@ class Monitor:
         self.active = self.records = False
         self.reset(0, traced=False)
         self.remember_state()
-        setattr(builtins, HOOK, self.operand)
+        # Native callables that no tracer sees: a hook in Python would cost more than all the rest.
+        self.operands: dict[int, Any] = {}
+        setattr(builtins, KEEP, functools.partial(self.operands.setdefault))
+        setattr(builtins, TICK, itertools.count(0, len(patcher.relations)).__next__)
 
     def reset(self, limit: int, traced: bool) -> None:
         self.limit, self.traced, self.steps = limit, traced, 0
@@ -73,10 +79,15 @@ class Monitor:
 
     def guard(self) -> None:
         sys.addaudithook(self.audit)
+        # Compiling a pattern is long work in Python, and touches nothing.
+        compiler: Any = vars(re).get("_compiler") or vars(re)["sre_compile"]
+        compiler.compile = unwatched(compiler.compile)
+        vars(re)["_MAXCACHE"] = MAX_PATTERNS
 
     def run(self, code: Callable[[], Any], records: bool) -> Any:
         """Runs project code under the step limit. Only traced jobs look out for native calls."""
         self.records = records and self.traced
+        self.operands.clear()
         sys.settrace(self.enter)
         if self.traced:
             sys.setprofile(self.profile)
@@ -85,6 +96,8 @@ class Monitor:
         finally:
             sys.setprofile(None)
             sys.settrace(None)
+            if self.records:
+                self.pair_operands()
             self.records = False
 
     def stop(self, **found: str) -> None:
@@ -139,7 +152,7 @@ class Monitor:
                 self.touch(effect, frame)
 
     def audit(self, event: str, _args: tuple[Any, ...]) -> None:
-        if self.active:
+        if self.active and event not in OWN_EVENTS:
             effect = EVENTS.get(event) or EVENTS.get(event.partition(".")[0])
             if effect:
                 self.touch(effect, sys._getframe(1), event != "socket.connect")
@@ -158,13 +171,15 @@ class Monitor:
         else:
             self.stop(end="effect", effect=effect)
 
-    def operand(self, slot: int, value: Any) -> Any:
-        self.last[slot] = value
-        if self.records and self.patcher.relations[slot]:
-            pairs = self.pairs.setdefault(slot, [])
-            if len(pairs) < 6:
-                pairs.append((self.last.get(slot - 1), value))
-        return value
+    def pair_operands(self) -> None:
+        relations, last = self.patcher.relations, self.last
+        for key, value in list(self.operands.items()):
+            slot = key % len(relations)
+            last[slot] = value
+            if relations[slot]:
+                pairs = self.pairs.setdefault(slot, [])
+                if len(pairs) < 6:
+                    pairs.append((last.get(slot - 1), value))
 
     def describe(self, error: Exception) -> dict[str, Any]:
         line, deliberate, trace = 0, False, error.__traceback__
@@ -233,6 +248,20 @@ class Monitor:
                         "left": "" if relation == "is" and self.api.owns(type(left)) else operand(left, observer),
                         "right": type_names(right) if relation == "is" else operand(right, observer),
                     }
+
+
+def unwatched(function: Callable[..., Any]) -> Callable[..., Any]:
+    def call(*arguments: Any, **named: Any) -> Any:
+        trace, profile = sys.gettrace(), sys.getprofile()
+        sys.setprofile(None)
+        sys.settrace(None)
+        try:
+            return function(*arguments, **named)
+        finally:
+            sys.settrace(trace)
+            sys.setprofile(profile)
+
+    return call
 
 
 def operand(value: Any, observer: Observer) -> str:

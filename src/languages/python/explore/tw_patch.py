@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-HOOK = "_tw_operand"
+KEEP, TICK = "_tw_keep", "_tw_tick"
 CACHE_NAME = re.compile("cache|memo", re.IGNORECASE)
 SEARCHES = ("match", "fullmatch", "search", "findall", "finditer")
 METHODS = {
@@ -25,7 +25,7 @@ METHODS = {
 
 
 class Operands(ast.NodeTransformer):
-    """Passes each operand of a comparison through the hook, under a number of its own."""
+    """Turns each operand of a comparison into `KEEP(TICK() + slot, operand)`, with a slot of its own."""
 
     def __init__(self) -> None:
         # How each operand relates to the one numbered before it; None for a first operand.
@@ -34,7 +34,8 @@ class Operands(ast.NodeTransformer):
     def wrap(self, node: ast.expr, relation: str | None) -> ast.expr:
         self.relations.append(relation)
         slot = ast.Constant(len(self.relations) - 1)
-        return ast.copy_location(ast.Call(ast.Name(HOOK, ast.Load()), [slot, node], []), node)
+        key = ast.BinOp(ast.Call(ast.Name(TICK, ast.Load()), [], []), ast.Add(), slot)
+        return ast.copy_location(ast.Call(ast.Name(KEEP, ast.Load()), [key, node], []), node)
 
     def visit_Compare(self, node: ast.Compare) -> ast.AST:
         self.generic_visit(node)

@@ -5,8 +5,8 @@ use std::time::Duration;
 use insta::assert_snapshot;
 
 use super::{detect, libtest};
-use crate::runner::Selection;
 use crate::runner::trial::{Trial, covered, outcomes, roots};
+use crate::runner::{Selection, Status};
 
 const MANIFEST: (&str, &str) = (
     "Cargo.toml",
@@ -76,6 +76,8 @@ fn tells_checks_from_panics() {
         outcomes(&trial.tests(&["tests/calc.rs::never_built"], |_| {})),
         ""
     );
+    let quick = trial.tests(&["tests/calc.rs::overflow_in_std"], |it| it.warm = true);
+    assert_eq!(quick.results[0].status, Status::Raised);
     assert_eq!(trial.fixture.tree.changes().unwrap(), []);
     assert!(!trial.fixture.repo.root.join("target").exists());
 

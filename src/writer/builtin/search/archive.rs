@@ -5,9 +5,9 @@ use std::ops::RangeInclusive;
 
 use itertools::Itertools;
 
-use super::ITERATOR;
 use super::case::Case;
 use super::stock::{self, Stock};
+use super::vary::ITERATOR;
 use crate::explore::protocol::{Arc, Check, End, Outcome, Passing, Probe};
 use crate::explore::{Expr, Kind};
 use crate::writer::builtin::target::Target;

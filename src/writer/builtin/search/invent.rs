@@ -202,7 +202,7 @@ impl Inventor<'_> {
         self.pick(&constants.collect_vec()).cloned()
     }
 
-    fn int(&mut self, depth: usize) -> i64 {
+    pub fn int(&mut self, depth: usize) -> i64 {
         let near = self
             .one_in(4)
             .then(|| self.constant(|it| matches!(it, Expr::Int(_))))
@@ -217,7 +217,7 @@ impl Inventor<'_> {
         }
     }
 
-    fn float(&mut self) -> f64 {
+    pub fn float(&mut self) -> f64 {
         let constant = self
             .one_in(4)
             .then(|| self.constant(|it| it.number().is_some()))
@@ -228,7 +228,7 @@ impl Inventor<'_> {
             .unwrap_or_default()
     }
 
-    fn text(&mut self, name: &str, depth: usize) -> String {
+    pub fn text(&mut self, name: &str, depth: usize) -> String {
         let function = self.target.callees[self.callee]
             .entry
             .function
@@ -349,7 +349,7 @@ impl Inventor<'_> {
     }
 
     /// Adds a call that changes the receiver. Often the two calls share a value, such as a key.
-    fn prepare(&mut self, case: &mut Case) -> Option<()> {
+    pub fn prepare(&mut self, case: &mut Case) -> Option<()> {
         let callees = &self.target.callees;
         let class = &callees[case.call.callee].entry.receiver;
         let mutators = self
@@ -378,164 +378,4 @@ impl Inventor<'_> {
         case.before.push(step);
         Some(())
     }
-
-    pub fn vary(&mut self, parent: &Case) -> Option<Case> {
-        let mut case = parent.clone();
-        let callee = case.call.callee;
-        let parameters = &self.target.callees[callee].parameters;
-        match self.rng.u32(..10) {
-            0 if case.receiver.is_some() => self.prepare(&mut case)?,
-            1 if self.regraft(&mut case).is_some() => {}
-            1 | 2 if case.receiver.is_some() => {
-                case.receiver = self.case(case.call.clone())?.receiver
-            }
-            3..=5 if !parameters.is_empty() => {
-                let at = self.rng.usize(..parameters.len());
-                let kind = &self.kinds[callee][at];
-                // Equal arguments are a boundary of their own.
-                let twin = self
-                    .pick(&case.values().collect_vec())
-                    .filter(|it| kind.admits(it) && self.one_in(5));
-                let value = twin
-                    .cloned()
-                    .or_else(|| self.member(&case, kind))
-                    .or_else(|| self.value(kind, &parameters[at].name, 0))?;
-                case.call.values[at] =
-                    Some(value).filter(|it| Some(it) != parameters[at].default.as_ref());
-            }
-            _ => {
-                let mut values = case.values_mut().collect_vec();
-                let at = self.rng.choice(0..values.len())?;
-                self.nudge(values[at])?;
-            }
-        }
-        Some(case)
-    }
-
-    /// Starts the receiver's chain of calls from an object that is made another way, as by a factory.
-    fn regraft(&mut self, case: &mut Case) -> Option<()> {
-        let class = self.target.callees[case.call.callee]
-            .entry
-            .receiver
-            .as_ref()?;
-        let instances = self.stock.objects.get(class)?;
-        let is_instance = |part: &Expr| instances.contains(part);
-        let is_derived = |value: &Expr| value.children().iter().any(|it| it.any(&is_instance));
-        let mut root = case.receiver.as_mut()?;
-        while is_derived(root) {
-            root = root
-                .children_mut()
-                .into_iter()
-                .find(|it| it.any(&is_instance))?;
-        }
-        let maker = |value: &Expr| {
-            self.target
-                .source(value)
-                .split('(')
-                .next()
-                .map(String::from)
-        };
-        let others = instances
-            .iter()
-            .filter(|it| !is_derived(it) && maker(it) != maker(root));
-        *root = self.pick(&others.collect_vec())?.clone();
-        Some(())
-    }
-
-    /// Now and then, an item or key of another argument: lookups and removals do little without one.
-    fn member(&mut self, case: &Case, kind: &Kind) -> Option<Expr> {
-        let members = case.values().flat_map(|value| match value {
-            Expr::Map(pairs) => pairs.iter().map(|(key, _)| key).collect_vec(),
-            other => other.items().unwrap_or_default().iter().collect(),
-        });
-        let member = self
-            .pick(&members.collect_vec())
-            .filter(|_| self.one_in(3))?;
-        [member.clone(), Expr::List(vec![member.clone()])]
-            .into_iter()
-            .find(|it| kind.admits(it))
-    }
-
-    /// Changes one part of a value, within its kind.
-    fn nudge(&mut self, value: &mut Expr) -> Option<()> {
-        let descend = value.size().is_none() || self.rng.bool();
-        match value {
-            Expr::Bool(flag) => *flag = !*flag,
-            Expr::Int(number) => {
-                let other = self.int(0);
-                let near = [
-                    number.checked_add(1)?,
-                    number.checked_sub(1)?,
-                    -*number,
-                    number.checked_mul(10)?,
-                    other,
-                    other,
-                ];
-                *number = self.pick(&near)?;
-            }
-            Expr::Float(number) => {
-                let other = self.float();
-                *number = self.pick(&[
-                    -*number,
-                    tidy(*number * 10.0),
-                    tidy(*number / 10.0),
-                    number.round(),
-                    other,
-                ])?;
-            }
-            Expr::Text(text) => *text = self.reword(text)?,
-            Expr::List(items) if !descend && !items.is_empty() => {
-                let (from, to) = (self.rng.usize(..items.len()), self.rng.usize(..items.len()));
-                match self.rng.u32(..3) {
-                    0 => items.swap(from, to),
-                    1 => items.insert(to, items[from].clone()),
-                    _ => items.push(self.value(&Kind::of(&items[from]), "", 1)?),
-                }
-            }
-            Expr::Map(pairs) => self.nudge(&mut self.rng.clone().choice(pairs.iter_mut())?.1)?,
-            other => {
-                let mut parts = other
-                    .children_mut()
-                    .into_iter()
-                    .filter(|it| !matches!(it, Expr::Code(_)))
-                    .collect_vec();
-                let at = self.rng.choice(0..parts.len())?;
-                self.nudge(parts[at])?;
-            }
-        }
-        Some(())
-    }
-
-    fn reword(&mut self, text: &str) -> Option<String> {
-        let piece = match self.constant(|it| matches!(it, Expr::Text(_))) {
-            Some(Expr::Text(constant)) if !self.one_in(3) => constant,
-            _ => self.text("", 1),
-        };
-        let edges = text
-            .char_indices()
-            .filter(|(_, c)| !c.is_alphanumeric())
-            .flat_map(|(at, c)| [at, at + c.len_utf8()]);
-        let (head, tail) = text.split_at(self.pick(&edges.chain([0, text.len()]).collect_vec())?);
-        let word_end = tail
-            .find(|c: char| !c.is_alphanumeric())
-            .unwrap_or(tail.len());
-        Some(match self.rng.u32(..9) {
-            0 => text.to_uppercase(),
-            1 => piece,
-            2 => format!("{text}{piece}{text}"),
-            3 => format!("{text} {piece}"),
-            4 => format!("{head}{piece}{}", &tail[word_end..]),
-            5 => format!("{head}{}{}", self.int(1), &tail[word_end..]),
-            _ => format!("{head}{piece}{tail}"),
-        })
-    }
-}
-
-/// Without the noise that arithmetic leaves in the last digits.
-pub fn tidy(number: f64) -> f64 {
-    format!("{number:.9e}")
-        .parse()
-        .ok()
-        .filter(|it: &f64| it.is_finite())
-        .unwrap_or_default()
 }

@@ -10,6 +10,7 @@ mod seeds;
 mod shrink;
 mod steer;
 mod stock;
+mod vary;
 
 pub use archive::Found;
 pub use case::Case;
@@ -37,7 +38,6 @@ const TRIALS: u32 = 2;
 const FRUITLESS: u32 = 5;
 /// A probe costs as much as this many lines of the module.
 const STEPS_PER_PROBE: u64 = 150;
-const ITERATOR: &str = "iter({0})";
 const MAX_OBJECTS: usize = 40;
 const MAX_DEATHS: u32 = 3;
 
@@ -446,36 +446,5 @@ impl<'a> Search<'a> {
         }
         self.archive
             .reassess(callee, self.target, &self.stock, &self.kinds);
-    }
-}
-
-impl Inventor<'_> {
-    /// The case with one argument of a kind that it is not meant to have, to meet any guard.
-    fn misuse(&mut self, parent: &Case) -> Option<Case> {
-        let mut case = parent.clone();
-        let at = self.rng.choice(0..case.call.values.len())?;
-        if let Some(list @ Expr::List(_)) = &mut case.call.values[at]
-            && self.stock.objects.contains_key("Iterator")
-            && self.target.callees[case.call.callee].parameters[at].passing != Passing::Rest
-            && self.rng.bool()
-        {
-            *list = list.clone().within(ITERATOR);
-            return Some(case);
-        }
-        let mut kinds = vec![Kind::Null, Kind::Null, Kind::Text, Kind::Float, Kind::Bytes];
-        kinds.extend(
-            self.trial_kinds()
-                .into_iter()
-                .filter(|it| !matches!(it, Kind::Callable(_))),
-        );
-        let kind = self
-            .pick(&kinds)
-            .filter(|it| *it != Kind::Bytes || !self.target.dialect.spelling.loose_types)?;
-        let spread = matches!(
-            self.target.callees[case.call.callee].parameters[at].passing,
-            Passing::Rest | Passing::Keywords
-        );
-        case.call.values[at] = Some(self.value(&kind, "", 0).filter(|_| !spread)?);
-        Some(case)
     }
 }

@@ -3,8 +3,9 @@
 use itertools::Itertools;
 
 use super::case::Case;
-use super::invent::{Inventor, tidy};
+use super::invent::Inventor;
 use super::pattern;
+use super::vary::tidy;
 use crate::explore::protocol::{Comparison, Relation};
 use crate::explore::{Expr, Kind};
 

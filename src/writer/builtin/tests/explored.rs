@@ -284,3 +284,20 @@ export class Till {
     );
     assert_eq!(project.run(&candidates).0, [""; 0]);
 }
+
+#[test]
+fn a_cache_that_an_earlier_case_filled_hides_no_line_and_no_mutant() {
+    let source = "_cache = {}\n\n\ndef limit():\n    if \"limit\" not in _cache:\n        _cache[\"limit\"] = 6 * 7\n    return _cache[\"limit\"]\n";
+    let project = Project::new(&[("limits.py", source), PYTEST]);
+    let candidates = project.propose(1).candidates;
+    assert_holds(&code(&candidates), &["limit() == 42"], &[]);
+    let mutants = project.module.mutants();
+    let lines = candidates[0]
+        .likely_catches
+        .iter()
+        .map(|at| mutants[*at].line);
+    assert_eq!(
+        lines.filter(|line| *line == 6).count(),
+        mutants.iter().filter(|it| it.line == 6).count()
+    );
+}
