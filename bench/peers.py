@@ -15,6 +15,7 @@ from __future__ import annotations
 import argparse
 import json
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -113,11 +114,31 @@ def measure(options: argparse.Namespace, row: dict[str, str], tool: str) -> Json
             suite.files = TOOLS[tool](Task(options, suite, module, url))
             result: Json = {"seconds": time.monotonic() - started}
         result |= {"load": os.getloadavg()[0], "tokens": recorder.tokens, "passed_on": recorder.passed_on}
-        result["tests"] = sum((root / file).read_text().count("def test_") for file in suite.files)
+        result["tests"] = count_tests(suite)
         reruns = options.reruns if tool in ("builtin", "model") else 1
         stored.write_text(json.dumps(result | suite.score(options.mutants, reruns, options.seed), indent=1))
     measured: Json = json.loads(stored.read_text())
     return measured
+
+
+def measure_in_time(options: argparse.Namespace, row: dict[str, str], seconds: float) -> Json:
+    """Scores the built-in writer's branch as it stood after `seconds`."""
+    whole = options.out.resolve() / f"{row['name']}-builtin"
+    root = whole.with_name(f"{whole.name}-in-time")
+    shutil.rmtree(root, ignore_errors=True)
+    shutil.copytree(whole, root)
+    run = json.loads(whole.with_suffix(".session").read_text())
+    # The base was committed just before the session began.
+    deadline = int(git(root, "log", "-1", "--format=%ct", run["base"])) + int(seconds)
+    git(root, "checkout", "--quiet", git(root, "rev-list", "-1", f"--before={deadline}", run["branch"]))
+    suite = Suite.of(root, row, row[options.module])
+    suite.files = [file for file in committed_test_files(run) if (root / file).exists()]
+    result = dict.fromkeys(COLUMNS, 0.0) | {"seconds": seconds, "tests": count_tests(suite)}
+    return result | suite.score(options.mutants, 1, options.seed) if suite.files else result
+
+
+def count_tests(suite: Suite) -> int:
+    return sum((suite.root / file).read_text().count("def test_") for file in suite.files)
 
 
 def main() -> None:
@@ -137,11 +158,14 @@ def main() -> None:
     options = parser.parse_args()
     os.environ["VIRTUAL_ENV"] = sys.prefix
 
-    results: dict[str, list[Json]] = {tool: [] for tool in options.tools}
+    results: dict[str, list[Json]] = {}
     print("module", "tool", *COLUMNS, sep="\t")
     for row in rows(options.corpus, options.only):
-        for tool in options.tools:
-            results[tool].append(result := measure(options, row, tool))
+        by_tool = {tool: measure(options, row, tool) for tool in options.tools}
+        if {"builtin", "pynguin"} <= by_tool.keys():
+            by_tool["builtin-in-time"] = measure_in_time(options, row, by_tool["pynguin"]["seconds"])
+        for tool, result in by_tool.items():
+            results.setdefault(tool, []).append(result)
             print(row[options.module], tool, *(round(result[it], 1) for it in COLUMNS), sep="\t", flush=True)
     for tool, measured in results.items():
         print("mean", tool, *(round(statistics.mean(it[column] for it in measured), 1) for column in COLUMNS), sep="\t")
