@@ -72,6 +72,12 @@ impl Gate<'_> {
         })
     }
 
+    /// The first part of `prove` alone: the test adds something, and can fail.
+    pub fn check_earns(&self, target: &Target, grounds: &Grounds) -> Verdict<()> {
+        let staged = self.stage(target, grounds.admitted)?;
+        self.earn(target, &staged, grounds).map(drop)
+    }
+
     fn earn<'m>(
         &self,
         target: &'m Target,

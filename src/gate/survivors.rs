@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::slice;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::mutant::reached;
 use super::{Admitted, Gate, Green, Staged, Verdict};
@@ -20,17 +20,23 @@ pub struct KnownCaught(Mutex<HashSet<(usize, String)>>);
 
 impl KnownCaught {
     pub fn contains(&self, mutant: &Mutant) -> bool {
-        self.0
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .contains(&key(mutant))
+        self.keys().contains(&key(mutant))
+    }
+
+    pub fn copy(&self) -> Self {
+        Self(Mutex::new(self.keys().clone()))
+    }
+
+    pub fn extend(&mut self, other: &Self) {
+        self.keys().extend(other.keys().iter().cloned());
     }
 
     fn insert(&self, mutant: &Mutant) {
-        self.0
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .insert(key(mutant));
+        self.keys().insert(key(mutant));
+    }
+
+    fn keys(&self) -> MutexGuard<'_, HashSet<(usize, String)>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

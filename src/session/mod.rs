@@ -15,6 +15,7 @@ mod rounds;
 mod scope;
 mod start;
 mod stop;
+mod weed;
 mod work;
 mod workers;
 mod writers;

@@ -13,6 +13,8 @@ pub struct Entry {
     pub green: Green,
     /// With `--aim mutants`, the survivors that it catches.
     pub catches: Vec<Mutant>,
+    /// It adds no coverage, and was found to add something else.
+    pub weeded: bool,
 }
 
 impl Entry {

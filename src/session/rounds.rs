@@ -13,6 +13,8 @@ use crate::writer::{Brief, Proposal, Writer};
 pub const TRIES: u32 = 3;
 /// No honest writer needs this many rounds on one file.
 const MAX_ROUNDS: u32 = 200;
+/// A test that is refused changes the next prompt, so that is sent only when this few are left to prove.
+const LAST_FEW: usize = 4;
 
 #[derive(Default)]
 pub struct Rounds {
@@ -91,26 +93,45 @@ impl Work<'_> {
 
     /// Lets the next round's request run beside the suite, once that round is all but certain.
     pub fn announce_next_round(&mut self) -> Result<()> {
-        let waiting = self.pool.entries.values();
-        let min_gain = self.session.settings().min_gain;
-        let due = (waiting.clone()).filter(|entry| self.pool.gain(&self.target, entry) >= min_gain);
-        let is_certain = self.iterations_left().is_none_or(|left| left > due.count())
-            && self.session.settings().goal.is_none()
-            && self.rounds.refusals.is_empty()
-            && !self
-                .rounds
-                .rejected
-                .iter()
-                .any(|it| may_be_revised(&it.0, &it.1))
-            && waiting.clone().all(|entry| self.check_open(entry).is_ok());
-        let round = self.rounds.current.as_mut();
-        match round.filter(|round| is_certain && !round.announced_next) {
-            Some(round) if self.session.baseline.elapsed() > SLOW_SUITE => {
+        let is_worth_it = self.suite_is_slow() && self.will_ask_next_round();
+        match &mut self.rounds.current {
+            Some(round) if is_worth_it && !round.announced_next => {
                 round.announced_next = true;
                 self.with_writer(1, |writer, brief| writer.expect(brief))
             }
             _ => Ok(()),
         }
+    }
+
+    /// By its latest run, since the baseline also pays for a cold start.
+    fn suite_is_slow(&self) -> bool {
+        let latest = self.session.journal.read(|summary| {
+            let mut commits = summary
+                .iterations
+                .iter()
+                .filter_map(|it| it.commit.as_ref());
+            commits.next_back().map(|commit| commit.suite_seconds)
+        });
+        let baseline = &self.session.baseline.suites[self.target.unit];
+        let at_first = (baseline.cases > 0).then_some(baseline.elapsed.as_secs_f64());
+        latest.or(at_first) > Some(SLOW_SUITE.as_secs_f64())
+    }
+
+    fn will_ask_next_round(&self) -> bool {
+        let (settings, waiting) = (self.session.settings(), self.pool.entries.values());
+        let gains = waiting
+            .clone()
+            .map(|entry| self.pool.gain(&self.target, entry));
+        let due = gains
+            .filter(|gain| *gain > 0.0 && *gain >= settings.min_gain)
+            .count();
+        let mut rejected = self.rounds.rejected.iter();
+        due <= LAST_FEW
+            && self.iterations_left().is_none_or(|left| left > due)
+            && settings.goal.is_none()
+            && self.rounds.refusals.is_empty()
+            && !rejected.any(|(candidate, refusal)| may_be_revised(candidate, refusal))
+            && waiting.clone().all(|entry| self.check_open(entry).is_ok())
     }
 
     /// The rounds so far on this target, and the try that the last one has reached.

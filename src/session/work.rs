@@ -122,12 +122,14 @@ impl<'s> Work<'s> {
             self.announce_next_round()?;
             self.keep(id)?;
         } else if !self.ask_writer()? {
-            let Some((id, _)) = best else {
+            let Some((id, gain)) = best else {
                 return Ok(Some(
                     self.end(self.rounds.has_faded(self.session.settings())),
                 ));
             };
-            self.keep(id)?;
+            if gain > 0.0 || !self.weed(id)? {
+                self.keep(id)?;
+            }
         }
         Ok(None)
     }
@@ -210,6 +212,7 @@ impl<'s> Work<'s> {
                             admitted,
                             green,
                             catches,
+                            weeded: false,
                         },
                     );
                 }

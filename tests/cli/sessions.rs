@@ -514,3 +514,26 @@ fn beside_a_slow_suite_the_next_round_is_asked_for_before_the_commit() {
     assert_eq!(outcomes(&session), ["kept", "kept"]);
     assert_eq!(session["usage"]["classes"], json!({"ok": 2}));
 }
+
+#[test]
+fn of_tests_that_add_no_coverage_only_one_with_a_mutant_of_its_own_is_kept() {
+    let case = |name: &str, age: u32, expected: &str| {
+        format!("    def test_{name}(self):\n        self.assertIs(is_adult({age}), {expected})\n")
+    };
+    let head = "import unittest\nfrom ages import is_adult\nclass T(unittest.TestCase):\n";
+    let old = [head, &case("child", 5, "False"), &case("adult", 40, "True")].concat();
+    let new = [
+        ("older", 50),
+        ("oldest", 90),
+        ("boundary", 18),
+        ("middle", 45),
+    ];
+    let new = new.map(|(name, age)| case(name, age, "True")).concat();
+    let source = "def is_adult(age):\n    return age >= 18\n\n\ndef untested():\n    return 1\n";
+    let repo = Repo::new(&[("ages.py", source), ("test_ages.py", &old)]);
+    let model = Model::by_task(&[("spec", &[head, &new].concat())]);
+    let session = repo.session(&model.args(&["--min-gain", "0", "--jobs", "2"]));
+    let tests = repo.on_branch(&session, "test_ages.py");
+    assert_eq!(session["tests_added"], 1, "{session:#}");
+    assert!(tests.contains("is_adult(18)"), "{tests}");
+}
