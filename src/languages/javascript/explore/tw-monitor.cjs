@@ -29,6 +29,7 @@ const EFFECTS = [
 ];
 /** @type {Record<string, string>} */
 const REVERSED = { holds: "in", accepts: "matches" };
+const BYSTANDERS = /node:internal\/(modules|source_map)/;
 const ACCIDENTS = ["TypeError", "RangeError", "ReferenceError", "SyntaxError", "URIError"];
 /** Ends a probe. A handler may catch it, but the next line throws it again. */
 const STOP = Object.freeze(new Error("stopped by tw-loop"));
@@ -81,8 +82,28 @@ class Monitor {
 
   /** @param {string} effect */
   touch(effect) {
-    if (!this.active || new Error().stack?.includes("node:internal/modules")) return;
-    this.stop({ end: "effect", effect });
+    if (!this.active) return;
+    if (!BYSTANDERS.test(this.unwatched(() => new Error().stack ?? ""))) this.stop({ end: "effect", effect });
+  }
+
+  /** A loader's hook for source maps touches files and the process whenever a stack is drawn. */
+  spareStackHook() {
+    const draw = Error.prepareStackTrace;
+    if (draw) Error.prepareStackTrace = (error, frames) => this.unwatched(() => draw(error, frames));
+  }
+
+  /**
+   * @template T
+   * @param {() => T} task
+   */
+  unwatched(task) {
+    const { active } = this;
+    this.active = false;
+    try {
+      return task();
+    } finally {
+      this.active = active;
+    }
   }
 
   /** @param {Record<string, string>} found */

@@ -148,6 +148,7 @@ async function main() {
     reply({ error: String(error).split("\n")[0] });
     return;
   }
+  monitor.spareStackHook();
   reply(original.api);
   for await (const line of lines) {
     const outcomes = [];

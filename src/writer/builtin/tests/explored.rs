@@ -295,3 +295,21 @@ fn a_cache_that_an_earlier_case_filled_hides_no_line_and_no_mutant() {
     let mut caught = candidates[0].likely_catches.iter();
     assert!(caught.any(|at| mutants[*at].line == 6));
 }
+
+#[test]
+fn a_hook_that_draws_stacks_is_not_taken_for_the_functions_own_effect() {
+    let hook = "Error.prepareStackTrace = (error) => process.cwd() && String(error)\n";
+    let source = "require('./hook')
+function check(n) {
+  if (n < 0) throw new RangeError(new Error('below zero').stack)
+  return n + 1
+}
+module.exports = { check }
+";
+    let project = Project::new(&[("index.js", source), PACKAGE, ("hook.js", hook)]);
+    assert_holds(
+        &code(&project.propose(1).candidates),
+        &["assert.throws("],
+        &[],
+    );
+}
