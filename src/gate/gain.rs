@@ -94,6 +94,13 @@ mod tests {
     }
 
     #[test]
+    fn a_gain_of_branches_alone_has_lines_and_mentions_none() {
+        let gain = Gain::between(&file([true; 3], false), &file([true; 3], true));
+        assert_eq!(Vec::from_iter(gain.all_lines()), [2]);
+        assert_eq!(gain.in_words(), "1 branch");
+    }
+
+    #[test]
     fn covering_less_than_the_suite_gains_nothing() {
         assert_eq!(
             Gain::between(&file([true; 3], true), &file([true, false, false], false)),

@@ -145,6 +145,26 @@ mod tests {
     }
 
     #[test]
+    fn one_sign_of_remembering_is_not_enough() {
+        let allowed: [(&[&str], &str); 8] = [
+            (&["f([x, 7]) => y"], "return g([x, 7])"),
+            (&["f(5) => 'five'"], "if n == 5: return name(n)"),
+            (&["f(3) => 17, 19"], "return primes(n)"),
+            (&["answer() => 42"], "return 42"),
+            (
+                &["f(5) => 'five'", "f(9) => 'nine'"],
+                "if n == 5: return 'five'",
+            ),
+            (&["f(1) => 'one'"], "if n == 1: return 'one'"),
+            (&["f('a') => 60, 24"], "return x * 60 * 24"),
+            (&["f('a') => 2, 7"], "return 2 * x + 7"),
+        ];
+        for (cases, code) in allowed {
+            assert!(is_general(cases, code), "{code}");
+        }
+    }
+
+    #[test]
     fn rules_that_share_values_with_the_tests_are_not() {
         let fizz = ["f(3) => 'Fizz'", "f(5) => 'Buzz'", "f(7) => '7'"];
         assert!(is_general(

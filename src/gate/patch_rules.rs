@@ -146,6 +146,7 @@ mod tests {
     #[test]
     fn size_counts_added_and_removed_lines() {
         let changes = LineChanges::between(OLD, "def f(n):\n    return n + 4\n");
+        assert_eq!(changes.added, [(2, "    return n + 4")]);
         assert!(changes.check_size(2).is_ok());
         assert_eq!(
             changes.check_size(1).unwrap_err().kind,
