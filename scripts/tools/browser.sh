@@ -1,25 +1,39 @@
 #!/usr/bin/env bash
-# Chromium, for the test of report.html. It is the system's build, so its version is not pinned.
+# Chromium, for the test of report.html: the one on PATH, or else Debian's, unpacked without root.
 set -euo pipefail
 
-tools="${TW_LOOP_TEST_TOOLS:-$HOME/.cache/tw-loop-test-tools}"
+folder="${TW_LOOP_TEST_TOOLS:-$HOME/.cache/tw-loop-test-tools}/browser"
+mkdir -p "$folder"
 
-find_browser() {
-  command -v chromium || command -v chromium-browser || command -v google-chrome
-}
-
-if ! browser=$(find_browser); then
-  if ! command -v apt-get >/dev/null; then
-    echo "error: install Chromium or Chrome, and put it on PATH" >&2
-    exit 1
-  fi
-  as_root=(env DEBIAN_FRONTEND=noninteractive)
-  if ((EUID != 0)); then
-    as_root=(sudo "${as_root[@]}")
-  fi
-  "${as_root[@]}" apt-get update --quiet
-  "${as_root[@]}" apt-get install --quiet --yes --no-install-recommends chromium fonts-dejavu-core
-  browser=$(find_browser)
+if browser=$(command -v chromium || command -v chromium-browser || command -v google-chrome); then
+  ln -sfn "$browser" "$folder/chromium"
+  exit 0
 fi
-mkdir -p "$tools/browser"
-ln -sfn "$browser" "$tools/browser/chromium"
+if [[ -x "$folder/chromium" ]]; then
+  exit 0
+fi
+
+state="$(mktemp -d)"
+trap 'rm -rf "$state"' EXIT
+mkdir -p "$state"/{lists,archives}/partial
+apt=(apt-get -qq -o "Dir::State::Lists=$state/lists" -o "Dir::Cache=$state" -o Debug::NoLocking=1 -o "APT::Sandbox::User=$(id -un)")
+echo "installing chromium-headless-shell into $folder" >&2
+# With every library that this system lacks.
+if ! { "${apt[@]}" update && "${apt[@]}" install --download-only --no-install-recommends chromium-headless-shell; }; then
+  echo "error: the tests need a browser; install Chromium or Chrome, and put it on PATH" >&2
+  exit 1
+fi
+for package in "$state"/archives/*.deb; do
+  dpkg-deb --extract "$package" "$folder/system"
+done
+
+rm -f "$folder/chromium"
+cat >"$folder/chromium" <<'LAUNCHER'
+#!/bin/sh
+system="$(dirname "$0")/system"
+for libraries in "$system"/lib/*-linux-gnu* "$system"/usr/lib/*-linux-gnu* "$system"/usr/lib/*-linux-gnu*/pulseaudio; do
+  export LD_LIBRARY_PATH="$libraries${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+done
+exec "$system/usr/lib/chromium/chromium-headless-shell" "$@"
+LAUNCHER
+chmod +x "$folder/chromium"
