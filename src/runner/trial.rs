@@ -20,10 +20,12 @@ pub struct Trial {
 impl Trial {
     /// The project's first package, prepared.
     pub fn new(detect: Detect, files: &[(&str, &str)]) -> Self {
+        Self::with_settings(detect, files, &Settings::default())
+    }
+
+    pub fn with_settings(detect: Detect, files: &[(&str, &str)], settings: &Settings) -> Self {
         let mut fixture = Fixture::new(files);
-        let mut package = detect(&fixture.tree, &Settings::default())
-            .unwrap()
-            .remove(0);
+        let mut package = detect(&fixture.tree, settings).unwrap().remove(0);
         if let Err(error) = package.runner.prepare(&fixture.tree) {
             panic!("{error}\nscripts/test installs the tools that this test needs");
         }

@@ -80,6 +80,8 @@ allow_red_baseline: false
 
 ## Running the project
 
+# Rust: the packages, targets, features and filters of the suite, such as [--lib, --all-features, --, --skip, slow].
+cargo_test_args: []
 # A shell command that runs the suite and writes a coverage report, in place of the detected runner.
 coverage_command: null
 # Where that report is, if not in a usual place.

@@ -57,6 +57,7 @@ pub struct Settings {
     pub jobs: usize,
     pub allow_red_baseline: bool,
 
+    pub cargo_test_args: Vec<String>,
     pub coverage_command: Option<String>,
     pub coverage_report: Option<Utf8PathBuf>,
     pub test_command: Option<String>,

@@ -1,11 +1,12 @@
 //! Cargo's workspaces and targets, and `cargo` set up to build them with no network.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::fs::PermissionsExt;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::Deserialize;
 
+use super::arguments::Arguments;
 use super::llvm::Rustc;
 use crate::error::{Context, Result};
 use crate::journal::RepoPath;
@@ -84,11 +85,13 @@ pub struct Target {
     /// `cargo test` runs its tests.
     pub tested: bool,
     pub has_doctests: bool,
+    /// Turn on those of the suite's features that are this package's.
+    feature_flags: Vec<String>,
 }
 
 impl Target {
     /// The flags that make `cargo test` build only this.
-    pub fn flags(&self) -> [String; 2] {
+    pub fn flags(&self) -> Vec<String> {
         let which = match self.kind {
             Kind::Lib => "--lib".to_owned(),
             Kind::Bin => format!("--bin={}", self.name),
@@ -96,11 +99,12 @@ impl Target {
             Kind::Example => format!("--example={}", self.name),
             Kind::Bench => format!("--bench={}", self.name),
         };
-        [self.package_flag(), which]
+        [self.package_flags(), vec![which]].concat()
     }
 
-    pub fn package_flag(&self) -> String {
-        format!("--package={}", self.package)
+    pub fn package_flags(&self) -> Vec<String> {
+        let package = format!("--package={}", self.package);
+        [vec![package], self.feature_flags.clone()].concat()
     }
 
     pub fn is_source(&self) -> bool {
@@ -111,7 +115,7 @@ impl Target {
 pub struct Metadata {
     /// Libraries first, since a file that a binary shares is tested there.
     pub targets: Vec<Target>,
-    /// The flags that choose the whole suite.
+    /// The flags that choose the suite's packages and features.
     pub suite: Vec<String>,
 }
 
@@ -125,6 +129,7 @@ struct RawPackage {
     name: String,
     version: String,
     manifest_path: Utf8PathBuf,
+    features: BTreeMap<String, Vec<String>>,
     targets: Vec<RawTarget>,
 }
 
@@ -138,13 +143,19 @@ struct RawTarget {
     doctest: bool,
 }
 
-pub fn metadata(tree: &Worktree, root: &Utf8Path) -> Result<Metadata> {
+pub fn metadata(tree: &Worktree, root: &Utf8Path, arguments: &Arguments) -> Result<Metadata> {
     let cargo = Command::new("cargo").cwd(tree.root().join(root));
     let ask = cargo.args(["metadata", "--no-deps", "--offline", "--format-version=1"]);
     let answer = toolchain::fetch(ask, "read the Cargo workspace", CHECK)?;
     let raw: RawMetadata = serde_json::from_str(&answer).cannot("read `cargo metadata`")?;
     let mut targets = vec![];
+    let members = BTreeSet::from_iter(raw.packages.iter().map(|it| it.name.clone()));
     for package in raw.packages {
+        // With one package chosen, Cargo refuses the features of the others.
+        let feature_flags = arguments.feature_flags(|feature| match feature.split_once('/') {
+            Some((owner, _)) => owner == package.name || !members.contains(owner),
+            None => package.features.contains_key(feature),
+        });
         let target = |raw: RawTarget| {
             let kind = match raw.kind.first()?.as_str() {
                 "custom-build" => return None,
@@ -163,16 +174,19 @@ pub fn metadata(tree: &Worktree, root: &Utf8Path) -> Result<Metadata> {
                 edition: raw.edition,
                 tested: raw.test,
                 has_doctests: raw.doctest,
+                feature_flags: feature_flags.clone(),
             })
         };
         targets.extend(package.targets.into_iter().filter_map(target));
     }
+    targets.iter_mut().for_each(|it| arguments.narrow(it));
     targets.sort_by_key(|target| target.kind);
     // `default-members` usually leaves out what does not build everywhere.
     let manifest = tree.read(&root.join("Cargo.toml"))?.unwrap_or_default();
     let manifest = manifest.parse::<toml::Table>().unwrap_or_default();
     let chosen = (manifest.get("workspace")).and_then(|it| it.get("default-members"));
-    let suite = Vec::from_iter(chosen.is_none().then(|| "--workspace".to_owned()));
+    let mut suite = arguments.package_flags(chosen.is_some());
+    suite.extend(arguments.feature_flags(|_| true));
     Ok(Metadata { targets, suite })
 }
 
@@ -180,14 +194,20 @@ pub struct Cargo {
     pub root: RepoPath,
     pub targets: Vec<Target>,
     pub suite: Vec<String>,
+    pub arguments: Arguments,
     /// Sends each test binary through `record.sh`.
     pub recording: String,
     env: Vec<(String, String)>,
 }
 
 impl Cargo {
-    pub fn prepare(tree: &Worktree, root: &Utf8Path, rustc: &Rustc) -> Result<Self> {
-        let Metadata { targets, suite } = metadata(tree, root)?;
+    pub fn prepare(
+        tree: &Worktree,
+        root: &Utf8Path,
+        arguments: &Arguments,
+        rustc: &Rustc,
+    ) -> Result<Self> {
+        let Metadata { targets, suite } = metadata(tree, root, arguments)?;
         // Fetching builds nothing, so it may have the network and the user's registry tokens.
         let cargo = Command::new("cargo").cwd(tree.root().join(root));
         let fetch = || cargo.clone().args(["fetch", "--target", &rustc.host]);
@@ -215,6 +235,8 @@ impl Cargo {
             // off, but then Cargo probes rustc anew on every run.
             ("RUSTC_WRAPPER", "env"),
             ("RUSTC_WORKSPACE_WRAPPER", wrapper.as_str()),
+            // A trace shows where a panic began.
+            ("RUST_BACKTRACE", "1"),
             // No traces inside the errors that a test may compare.
             ("RUST_LIB_BACKTRACE", "0"),
             ("INSTA_UPDATE", "no"),
@@ -223,6 +245,7 @@ impl Cargo {
             root: root.to_owned(),
             targets,
             suite,
+            arguments: arguments.clone(),
             recording: format!("--config={config}"),
             env: env.map(|(name, value)| (name.into(), value.into())).into(),
         })

@@ -67,7 +67,8 @@ pub fn run(
 ) -> Result<Vec<TestResult>> {
     let records = toolchain::fresh_folder(tree.scratch().join("cargo-doctests"))?;
     let command = cargo.test(tree, &records).args(["--doc", "--no-fail-fast"]);
-    let output = command.args(args).timeout(deadline.left()).run()?;
+    let command = command.args(args).arg("--").args(&cargo.arguments.filters);
+    let output = command.timeout(deadline.left()).run()?;
     run.output += &output.excerpt();
     run.problems
         .extend((output.exit == Exit::TimedOut).then_some(Problem::TimedOut));

@@ -1,5 +1,6 @@
 //! `cargo test`, with one package for each Cargo workspace.
 
+mod arguments;
 mod build;
 mod cargo;
 mod doctests;
@@ -20,16 +21,19 @@ use crate::runner::toolchain::{self, folder_of};
 use crate::runner::{Description, Package, Run, RunRequest, Runner, TestHome, Tool};
 use crate::settings::Settings;
 use crate::workspace::{Command, Worktree};
+use arguments::Arguments;
 use cargo::Cargo;
 use llvm::{Llvm, Rustc};
 
 const INSTALL: &str = "install Rust with rustup, or with `conda install -c conda-forge rust`";
 
 pub fn detect(tree: &Worktree, settings: &Settings) -> Result<Vec<Package>> {
+    let arguments = Arguments::read(&settings.cargo_test_args)?;
     let package = |root: RepoPath| Package {
         root: root.clone(),
         runner: Box::new(CargoTest {
             root,
+            arguments: arguments.clone(),
             no_install: settings.no_install,
             prepared: None,
         }),
@@ -42,6 +46,7 @@ pub fn detect(tree: &Worktree, settings: &Settings) -> Result<Vec<Package>> {
 
 struct CargoTest {
     root: RepoPath,
+    arguments: Arguments,
     no_install: bool,
     prepared: Option<Prepared>,
 }
@@ -65,7 +70,7 @@ impl Runner for CargoTest {
             runner: "cargo test".into(),
             coverage: "llvm-cov".into(),
             evidence: self.root.join("Cargo.toml").into(),
-            command: "cargo test --workspace".into(),
+            command: self.arguments.command(),
         }
     }
 
@@ -91,7 +96,7 @@ impl Runner for CargoTest {
             }
         };
         self.prepared = Some(Prepared {
-            cargo: Cargo::prepare(tree, &self.root, &rustc)?,
+            cargo: Cargo::prepare(tree, &self.root, &self.arguments, &rustc)?,
             llvm,
             doctests: doctests::Memory::default(),
         });
@@ -114,7 +119,7 @@ impl Runner for CargoTest {
             Some(prepared) => home::of(tree, &prepared.cargo.targets, source, topic),
             None => home::of(
                 tree,
-                &cargo::metadata(tree, &self.root)?.targets,
+                &cargo::metadata(tree, &self.root, &self.arguments)?.targets,
                 source,
                 topic,
             ),

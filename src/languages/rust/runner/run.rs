@@ -97,7 +97,7 @@ fn crates(
         return Ok(known);
     }
     // With a broken manifest, the build that follows says what is wrong.
-    match cargo::metadata(tree, &prepared.cargo.root) {
+    match cargo::metadata(tree, &prepared.cargo.root, &prepared.cargo.arguments) {
         Ok(now) => with_layouts(&now.targets),
         Err(_) => Ok(known),
     }
@@ -106,7 +106,8 @@ fn crates(
 impl Context<'_> {
     fn suite(&mut self) -> Result<()> {
         let cargo = &self.prepared.cargo;
-        self.invoke(&[cargo.suite.as_slice(), &["--tests".into()]].concat(), &[])?;
+        let flags = [cargo.suite.clone(), cargo.arguments.target_flags()].concat();
+        self.invoke(&flags, &cargo.arguments.filters)?;
         let stopped = self.request.fail_fast && self.run.results.iter().any(is_failure);
         let has_doctests = self.crates.iter().any(|(target, _)| target.has_doctests);
         if has_doctests && !stopped && self.run.problems.is_empty() {
@@ -121,8 +122,10 @@ impl Context<'_> {
     fn files(&mut self, files: &[RepoPath]) -> Result<()> {
         let crates = files.iter().filter_map(|file| self.crate_of(file));
         let crates = crates.unique_by(|(target, _)| &target.file);
+        let filters = self.prepared.cargo.arguments.filters.as_slice();
+        let list = [filters, &["--list".into()]].concat();
         for (target, layout) in crates.cloned().collect_vec() {
-            let (build, output) = self.cargo_test(&target.flags(), &["--list".into()])?;
+            let (build, output) = self.cargo_test(&target.flags(), &list)?;
             let tests = build.binaries.iter().filter(|binary| binary.is_test);
             let listing = tests.map(|binary| self.record(binary, "log")).join("");
             let names = listing
@@ -148,7 +151,7 @@ impl Context<'_> {
                 continue;
             };
             if id.name.first().is_some_and(|first| first == doctests::MARK) {
-                documented.insert(target.package_flag());
+                documented.insert(target.package_flags());
             } else if let Some(name) = layout.full_name(id) {
                 groups.entry(target.flags()).or_default().push((id, name));
             }
@@ -164,8 +167,8 @@ impl Context<'_> {
                 self.invoke(&flags, &prefixes)?;
             }
         }
-        if !documented.is_empty() {
-            let (cargo, flags) = (&self.prepared.cargo, Vec::from_iter(documented));
+        for flags in documented {
+            let cargo = &self.prepared.cargo;
             let results = doctests::run(cargo, self.tree, &flags, self.deadline, &mut self.run)?;
             self.run.results.extend(results);
         }
@@ -200,7 +203,7 @@ impl Context<'_> {
             .args(flags)
             .arg("--")
             .args(filters)
-            .env("RUST_BACKTRACE", if self.traced { "1" } else { "0" })
+            .envs((!self.traced).then_some(("RUST_BACKTRACE", "0")))
             .envs(variation_env(request.variation));
         let mut output = command.clone().timeout(self.deadline.left()).run()?;
         let mut build = Build::read(tree, &cargo.root, &output.stdout);

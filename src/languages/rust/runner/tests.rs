@@ -7,6 +7,7 @@ use insta::assert_snapshot;
 use super::{detect, libtest};
 use crate::runner::trial::{Trial, covered, outcomes, roots};
 use crate::runner::{Selection, Status};
+use crate::settings::Settings;
 
 const MANIFEST: (&str, &str) = (
     "Cargo.toml",
@@ -150,6 +151,43 @@ fn inline_tests_are_neither_source_nor_covered() {
         outcomes(&trial.tests(&id, |_| {})),
         "src/other.rs::tests::sign Passed"
     );
+}
+
+#[test]
+fn arguments_choose_the_suite_and_its_features_hold_for_single_tests() {
+    let manifest = |name: &str| {
+        format!("[package]\nname = \"{name}\"\nedition = \"2021\"\n[features]\n{name}_extra = []\n")
+    };
+    let source = |name: &str| {
+        format!(
+            "//! ```\n//! panic!();\n//! ```\n#[cfg(test)]\nmod tests {{
+    #[test] #[cfg(feature = \"{name}_extra\")] fn extra() {{}}
+    #[test] fn slow() {{ panic!() }}\n}}\n"
+        )
+    };
+    let files = [
+        (
+            "Cargo.toml",
+            "[workspace]\nmembers = [\"a\", \"b\"]\nresolver = \"2\"\n",
+        ),
+        ("a/Cargo.toml", &manifest("a")),
+        ("a/src/lib.rs", &source("a")),
+        ("a/tests/a.rs", "#[test] fn end_to_end() { panic!() }"),
+        ("b/Cargo.toml", &manifest("b")),
+        ("b/src/lib.rs", &source("b")),
+    ];
+    let words = "--lib --features a_extra,b/b_extra -- --skip slow".split(' ');
+    let settings = Settings {
+        cargo_test_args: words.map(str::to_owned).collect(),
+        ..Settings::default()
+    };
+    let trial = Trial::with_settings(detect, &files, &settings);
+    let both = "a/src/lib.rs::tests::extra Passed\nb/src/lib.rs::tests::extra Passed";
+    assert_eq!(outcomes(&trial.suite()), both);
+    let ids = ["a/src/lib.rs::tests::extra", "b/src/lib.rs::tests::extra"];
+    assert_eq!(outcomes(&trial.tests(&ids, |_| {})), both);
+    let files = ["a/src/lib.rs".into(), "b/src/lib.rs".into()];
+    assert_eq!(outcomes(&trial.run(Selection::Files(&files), |_| {})), both);
 }
 
 #[test]
