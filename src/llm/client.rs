@@ -34,8 +34,7 @@ pub struct Client {
     asked: Mutex<HashMap<String, u32>>,
     /// Held while spending under a budget, so that two threads cannot both spend the remainder.
     purse: Mutex<()>,
-    /// With the dialect that it was sent in.
-    early: Mutex<Option<(Early, Dialect)>>,
+    early: Mutex<Option<Early>>,
     truncation_warning: Once,
 }
 
@@ -129,21 +128,20 @@ impl Client {
         let Source::Endpoint(transport) = &self.source else {
             return Ok(());
         };
-        let is_sent = (lock(&self.early).iter()).any(|(early, _)| early.prompt() == *prompt);
+        let is_sent = (lock(&self.early).iter()).any(|early| early.prompt() == *prompt);
         if self.budget.limits_spending() || is_sent || self.is_on_tape(prompt) {
             return Ok(());
         }
         self.abandon_early()?;
         let dialect = lock(&self.dialect).clone();
-        let body = dialect.body(prompt, dialect.reply_tokens);
-        let early = Early::send(transport, prompt, body, self.time_limit()?)?;
-        *lock(&self.early) = Some((early, dialect));
+        let early = Early::send(transport, prompt, dialect, self.time_limit()?)?;
+        *lock(&self.early) = Some(early);
         Ok(())
     }
 
     /// Journals an early request whose answer nobody asked for, since it is billed all the same.
     pub fn abandon_early(&self) -> Result<()> {
-        let Some((early, _)) = lock(&self.early).take() else {
+        let Some(early) = lock(&self.early).take() else {
             return Ok(());
         };
         let Attempt { outcome, took } = early.ended().unwrap_or_else(|| Attempt {
@@ -212,9 +210,9 @@ impl Client {
 
     /// Also gives the dialect that it was sent in.
     fn attempt(&self, transport: &Transport, prompt: &Prompt) -> Result<(Attempt, Dialect)> {
-        let early = lock(&self.early).take_if(|(early, _)| early.prompt() == *prompt);
-        if let Some((early, dialect)) = early {
-            return Ok((early.wait()?, dialect));
+        let early = lock(&self.early).take_if(|early| early.prompt() == *prompt);
+        if let Some(early) = early {
+            return early.wait();
         }
         let dialect = lock(&self.dialect).clone();
         let body = dialect.body(prompt, self.reply_room(prompt, dialect.reply_tokens)?);

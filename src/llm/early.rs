@@ -4,9 +4,8 @@ use std::sync::Arc;
 use std::sync::mpsc::{Receiver, channel};
 use std::time::Duration;
 
-use serde_json::Value;
-
 use super::Prompt;
+use super::dialect::Dialect;
 use super::transport::{Attempt, Transport};
 use crate::error::{Context, Result};
 
@@ -14,6 +13,7 @@ pub struct Early {
     purpose: String,
     system: String,
     user: String,
+    dialect: Dialect,
     attempt: Receiver<Result<Attempt>>,
 }
 
@@ -21,10 +21,11 @@ impl Early {
     pub fn send(
         transport: &Arc<Transport>,
         prompt: &Prompt,
-        body: Value,
+        dialect: Dialect,
         limit: Duration,
     ) -> Result<Self> {
         let transport = Arc::clone(transport);
+        let body = dialect.body(prompt, dialect.reply_tokens);
         let (ended, attempt) = channel();
         std::thread::Builder::new()
             .spawn(move || ended.send(transport.attempt(&body, limit)).is_ok())
@@ -33,6 +34,7 @@ impl Early {
             purpose: prompt.purpose.to_owned(),
             system: prompt.system.to_owned(),
             user: prompt.user.to_owned(),
+            dialect,
             attempt,
         })
     }
@@ -50,7 +52,9 @@ impl Early {
         self.attempt.try_recv().ok()?.ok()
     }
 
-    pub fn wait(self) -> Result<Attempt> {
-        self.attempt.recv().cannot("wait for the model")?
+    /// How it ended, and the dialect that it was sent in.
+    pub fn wait(self) -> Result<(Attempt, Dialect)> {
+        let attempt = self.attempt.recv().cannot("wait for the model")??;
+        Ok((attempt, self.dialect))
     }
 }

@@ -13,7 +13,7 @@ use crate::settings::Aim;
 use crate::source::Function;
 
 /// From here on, other work is worth doing beside a run of the suite.
-pub const SLOW_SUITE: std::time::Duration = std::time::Duration::from_secs(2);
+const SLOW_SUITE_SECONDS: f64 = 2.0;
 
 impl Work<'_> {
     /// Proves a green test, and commits it.
@@ -52,13 +52,13 @@ impl Work<'_> {
     }
 
     fn seal_beside_next(&mut self, entry: &Entry, staged: Staged) -> Verdict<Sealed> {
-        let left = self.iterations_left();
+        let (left, is_slow) = (self.iterations_left(), self.suite_is_slow());
         let (session, target, pool) = (&mut *self.session, &self.target, &self.pool);
         let looks_ahead = left != Some(1)
             && pool.sample.is_none()
             && !pool.entries.is_empty()
             && staged.id.file != target.path();
-        if looks_ahead && (pool.entries.len() > 1 || session.baseline.elapsed() > SLOW_SUITE) {
+        if looks_ahead && (pool.entries.len() > 1 || is_slow) {
             session
                 .workers
                 .follow(&session.project, target.unit, &session.scope.paths)?;
@@ -87,6 +87,20 @@ impl Work<'_> {
             self.ahead.note(foreseen, sealed.is_ok())?;
         }
         sealed
+    }
+
+    /// By its latest run, since the baseline also pays for a cold start.
+    pub fn suite_is_slow(&self) -> bool {
+        let latest = self.session.journal.read(|summary| {
+            let mut commits = summary
+                .iterations
+                .iter()
+                .filter_map(|it| it.commit.as_ref());
+            commits.next_back().map(|commit| commit.suite_seconds)
+        });
+        let baseline = &self.session.baseline.suites[self.target.unit];
+        let at_first = (baseline.cases > 0).then_some(baseline.elapsed.as_secs_f64());
+        latest.or(at_first) > Some(SLOW_SUITE_SECONDS)
     }
 
     pub fn iterations_left(&self) -> Option<usize> {

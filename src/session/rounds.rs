@@ -1,6 +1,5 @@
 //! Asking the writer: a round of new tests, then up to two revisions of those that were rejected.
 
-use super::keep::SLOW_SUITE;
 use super::work::Work;
 use crate::error::Result;
 use crate::journal::{
@@ -93,28 +92,12 @@ impl Work<'_> {
 
     /// Lets the next round's request run beside the suite, once that round is all but certain.
     pub fn announce_next_round(&mut self) -> Result<()> {
-        let is_worth_it = self.suite_is_slow() && self.will_ask_next_round();
-        match &mut self.rounds.current {
-            Some(round) if is_worth_it && !round.announced_next => {
-                round.announced_next = true;
-                self.with_writer(1, |writer, brief| writer.expect(brief))
-            }
-            _ => Ok(()),
+        let is_news = (self.rounds.current.iter()).any(|round| !round.announced_next);
+        if !(is_news && self.suite_is_slow() && self.will_ask_next_round()) {
+            return Ok(());
         }
-    }
-
-    /// By its latest run, since the baseline also pays for a cold start.
-    fn suite_is_slow(&self) -> bool {
-        let latest = self.session.journal.read(|summary| {
-            let mut commits = summary
-                .iterations
-                .iter()
-                .filter_map(|it| it.commit.as_ref());
-            commits.next_back().map(|commit| commit.suite_seconds)
-        });
-        let baseline = &self.session.baseline.suites[self.target.unit];
-        let at_first = (baseline.cases > 0).then_some(baseline.elapsed.as_secs_f64());
-        latest.or(at_first) > Some(SLOW_SUITE.as_secs_f64())
+        (self.rounds.current.iter_mut()).for_each(|round| round.announced_next = true);
+        self.with_writer(1, |writer, brief| writer.expect(brief))
     }
 
     fn will_ask_next_round(&self) -> bool {

@@ -14,14 +14,16 @@ const BATCH: usize = 4;
 impl Work<'_> {
     /// `next` is the best test left, and adds no coverage. Returns false if it should go on to its proof.
     pub fn weed(&mut self, next: usize) -> Result<bool> {
+        // With a least gain, the search is given up too soon for this to pay.
+        if self.session.settings().min_gain > 0.0 || self.pool.sample.is_some() {
+            return Ok(false);
+        }
         let is_due =
             |(_, entry): &(&usize, &Entry)| !entry.weeded && self.check_open(entry).is_ok();
         let due = self.pool.entries.iter().filter(is_due);
         let in_turn = due.sorted_by_key(|(id, entry)| (entry.admitted.oracle, **id));
         let ids = in_turn.map(|(id, _)| *id).take(BATCH).collect_vec();
-        // With a least gain, the search is given up too soon for this to pay.
-        let searches_all = self.session.settings().min_gain == 0.0 && self.pool.sample.is_none();
-        if !searches_all || ids.len() < 2 || !ids.contains(&next) {
+        if ids.len() < 2 || !ids.contains(&next) {
             return Ok(false);
         }
         let (session, target) = (&mut *self.session, &self.target);

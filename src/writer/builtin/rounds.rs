@@ -58,7 +58,8 @@ pub fn documented(target: &Target, lab: &mut Lab) -> Result<Proposal> {
                         .any(|it| it.covers(error))
                 })
             });
-            let picks = choose::choose(target, lab, &gaps, &mut Known::default(), &found)?;
+            let (known, mut uncaught) = Default::default();
+            let picks = choose::choose(target, lab, &gaps, &known, &mut uncaught, &found)?;
             candidates.extend(
                 compose::candidates(target, &picks)
                     .into_iter()
@@ -85,11 +86,11 @@ pub fn explored(target: &Target, lab: &mut Lab) -> Result<Proposal> {
         group.iter().for_each(|it| gaps.claim(&it.outcome.arcs));
         candidates.extend(examples::candidate(target, &group));
     }
-    let mut known = known(target, &examples);
-    let (open, thinly_tested) = (gaps.open_lines(), known.only_tests_of.clone());
+    let known = known(target, &examples);
+    let open = gaps.open_lines();
     let is_open = |function: &Function| {
         open.range(function.body_lines.clone()).next().is_some()
-            || thinly_tested.contains(&function.qualified)
+            || known.only_tests_of.contains(&function.qualified)
             || brief
                 .survivors
                 .iter()
@@ -115,10 +116,11 @@ pub fn explored(target: &Target, lab: &mut Lab) -> Result<Proposal> {
                 .any(|function| function.body_lines.contains(&line))
         })
     });
-    let chosen = choose::choose(target, lab, &gaps, &mut known, &found)?;
+    let mut uncaught = BTreeSet::new();
+    let chosen = choose::choose(target, lab, &gaps, &known, &mut uncaught, &found)?;
     // The simpler cases compete with those that they came from, so none costs a mutant.
     let finalists = search.with_simpler(lab, chosen.iter().map(|it| it.found.clone()).collect())?;
-    let picks = choose::choose(target, lab, &gaps, &mut known, &finalists)?;
+    let picks = choose::choose(target, lab, &gaps, &known, &mut uncaught, &finalists)?;
     candidates.extend(compose::candidates(target, &picks));
 
     let unusable = |at: &&usize| {
@@ -223,7 +225,6 @@ fn known(target: &Target, examples: &[Example]) -> Known {
         (1..=examples).contains(&tests.count()) && target.existing.contains("documented")
     };
     Known {
-        uncaught: BTreeSet::new(),
         runs: holding
             .iter()
             .map(|it| (it.script.probe(target), it.outcome.clone()))

@@ -41,15 +41,15 @@ pub struct Known {
     pub runs: Vec<(Probe, Outcome)>,
     /// The functions that have no other tests, so that a mutant which these miss is open.
     pub only_tests_of: BTreeSet<String>,
-    /// By number, the mutants that a choice has tried in vain. A later one leaves them out.
-    pub uncaught: BTreeSet<usize>,
 }
 
+/// `uncaught` holds, by number, the mutants that earlier choices tried in vain. This one leaves them out, and adds its own.
 pub fn choose<'a>(
     target: &Target<'a>,
     lab: &mut Lab,
     gaps: &Gaps,
-    known: &mut Known,
+    known: &Known,
+    uncaught: &mut BTreeSet<usize>,
     found: &'a [Found],
 ) -> Result<Vec<Pick<'a>>> {
     let brief = target.brief;
@@ -73,11 +73,11 @@ pub fn choose<'a>(
         reached.contains(&it.statement_line) && (open(it) || gaining.contains(it.function.as_str()))
     };
     let mut faults = faults::sample(target, wanted, open);
-    faults.retain(|it| !known.uncaught.contains(&it.number));
+    faults.retain(|it| !uncaught.contains(&it.number));
     faults::close(target, lab, &mut faults, &known.runs)?;
     faults::try_cases(target, lab, &mut faults, found, &promising(found))?;
-    let uncaught = faults.iter().filter(|it| it.caught_by.is_empty());
-    known.uncaught.extend(uncaught.map(|it| it.number));
+    let missed = faults.iter().filter(|it| it.caught_by.is_empty());
+    uncaught.extend(missed.map(|it| it.number));
     let sensible_lines: BTreeSet<u32> = found
         .iter()
         .filter(|it| !it.odd)
