@@ -54,6 +54,16 @@ pub fn bracketed(text: &str) -> Option<usize> {
     (found == close).then_some(at + 1)
 }
 
+/// Where the last use of `name` in `source` ends, with its arguments. Calls return in that order.
+pub fn end_of_use(source: &str, name: &str) -> Option<usize> {
+    let ends = outside_strings(source).filter_map(|(at, ..)| {
+        let after = source[at..].strip_prefix(name)?;
+        let is_whole = !source[..at].ends_with(is_word) && !after.starts_with(is_word);
+        is_whole.then(|| at + name.len() + bracketed(after).unwrap_or(0))
+    });
+    ends.max()
+}
+
 /// The trimmed parts between top-level `separator`s, without an empty last one.
 pub fn split(text: &str, separator: char) -> Vec<&str> {
     let mut parts = Vec::new();

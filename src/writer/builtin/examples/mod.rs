@@ -159,13 +159,8 @@ fn subject<'a>(
     };
     let source = target.source(&script.call);
     let named_at = |function: &Function| {
-        let direct = read::top_level(&source)
-            .map(|(at, _)| at)
-            .filter(|at| source[*at..].starts_with(&function.name))
-            .last();
         (
-            direct,
-            source.contains(&function.name),
+            read::end_of_use(&source, &function.name),
             function.name.starts_with("__") && !function.name.contains("init"),
         )
     };

@@ -55,6 +55,28 @@ fn examples_in_every_form_share_a_table_and_quote_their_doc() {
 }
 
 #[test]
+fn an_example_in_a_manual_is_about_the_call_that_returns_last() {
+    let source = "
+class Tally:
+    def __init__(self, count):
+        self.count = count
+
+    def doubled(self):
+        count = self.count * 2
+        return count
+
+def parse(text):
+    count = int(text)
+    return Tally(count)
+";
+    let manual = ">>> from tally import parse\n>>> str(parse('2').doubled())\n'4'\n>>> parse('3').count\n3\n";
+    let project = Project::new(&[("tally.py", source), PYTEST, ("README.md", manual)]);
+    let candidates = project.propose(0).candidates;
+    let subjects = candidates.iter().flat_map(|it| &it.function).sorted();
+    assert_eq!(subjects.collect_vec(), ["Tally.doubled", "parse"]);
+}
+
+#[test]
 fn an_example_that_fails_only_by_its_form_or_its_setting_is_left_alone() {
     let source = r#"
 import random, time
