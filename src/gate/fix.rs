@@ -138,7 +138,7 @@ impl Gate<'_> {
         changes.check_general(&case.admitted.test.text, &format!("{old_code}\n{rules}"))?;
 
         let module = Module::parse(old.syntax, path, text.clone())?;
-        if module.has_syntax_errors && !old.has_syntax_errors {
+        if module.syntax_error.is_some() && old.syntax_error.is_none() {
             return refuse(RefusalKind::Syntax, "the patched file does not parse");
         }
         if specs.cite(&module, None, &case.citation.text).is_none() {

@@ -178,7 +178,7 @@ pub fn by_contents(module: &Module, named: bool) -> Option<&'static str> {
         None
     } else if !module.functions.is_empty() {
         Some("only trivial accessors and stubs")
-    } else if module.has_syntax_errors {
+    } else if module.syntax_error.is_some() {
         Some("has syntax errors")
     } else if module.has_imports()
         && module

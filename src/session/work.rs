@@ -65,6 +65,14 @@ impl<'s> Work<'s> {
             }
             target => target?,
         };
+        // Where some of it runs, the grammar is at fault and not the file.
+        if let Some(line) = target.module.syntax_error
+            && target.coverage.lines_where(true).next().is_none()
+        {
+            journal.warn(format!(
+                "{path}:{line} seems to have a syntax error, and if so no test of the file can pass; mend it, or add the file to `exclude`"
+            ))?;
+        }
         for path in target.module.imported_files(session.project.tree.files()) {
             session
                 .project

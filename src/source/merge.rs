@@ -36,7 +36,7 @@ impl Module {
         let parse = |text| {
             let reply = Module::parse(self.syntax, &self.path, text).ok()?;
             // Syntax that is newer than the grammar may be in the file and the reply alike.
-            (!reply.has_syntax_errors || self.has_syntax_errors).then_some(reply)
+            (reply.syntax_error.is_none() || self.syntax_error.is_some()).then_some(reply)
         };
         parse(code)
             .filter(|reply| reply.has_imports() || !reply.structure.items.is_empty())

@@ -40,7 +40,8 @@ pub struct Module {
     pub definitions: Vec<Definition>,
     /// Lines of tests inside the source file, which count neither as source nor as covered.
     pub inline_tests: Vec<RangeInclusive<u32>>,
-    pub has_syntax_errors: bool,
+    /// The first line that the grammar cannot read.
+    pub syntax_error: Option<u32>,
     /// The line of each decision in a function: a condition, loop, case or handler.
     pub decisions: Vec<u32>,
     tree: tree_sitter::Tree,
@@ -140,7 +141,7 @@ impl Module {
             functions: Vec::new(),
             definitions: Vec::new(),
             inline_tests: Vec::new(),
-            has_syntax_errors: tree.root_node().has_error(),
+            syntax_error: parse::first_error(&tree),
             decisions: Vec::new(),
             tree,
             lines,

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
 use camino::Utf8Path;
-use tree_sitter::{ParseOptions, ParseState, Parser, Tree};
+use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
 use super::Syntax;
 use crate::error::{Context, Error, Result};
@@ -62,4 +62,15 @@ fn is_too_deep(tree: &Tree) -> bool {
         }
     }
     true
+}
+
+/// The line of the first thing that the grammar could not read.
+pub fn first_error(tree: &Tree) -> Option<u32> {
+    let faulty = std::iter::successors(Some(tree.root_node()), |node| {
+        let mut cursor = node.walk();
+        let mut children = node.children(&mut cursor);
+        children.find(Node::has_error)
+    });
+    let innermost = faulty.last().filter(Node::has_error)?;
+    u32::try_from(innermost.start_position().row + 1).ok()
 }

@@ -192,3 +192,13 @@ fn a_setup_command_that_fails() {
         "fresh copy",
     );
 }
+
+#[test]
+fn a_target_with_a_syntax_error_is_named_with_its_line() {
+    let source = "exports.sign = function (n) {\n  if (n < 0) return -1;\n  return 1 +* n;\n};\n";
+    let package = r#"{"scripts": {"test": "node --test"}}"#;
+    let repo = Repo::new(&[("package.json", package), ("sign.js", source)]);
+    repo.run(&[])
+        .ok()
+        .says("sign.js:3 seems to have a syntax error");
+}

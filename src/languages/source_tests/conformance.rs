@@ -361,7 +361,7 @@ fn mutants_of_each_kind_spare_messages_and_keep_lines() {
         for mutant in &mutants {
             let mutated = module.mutated(mutant);
             assert!(
-                !mutated.contains("secretX") && !parse(sample.path, &mutated).has_syntax_errors,
+                !mutated.contains("secretX") && parse(sample.path, &mutated).syntax_error.is_none(),
                 "{mutant:?}"
             );
             assert!(

@@ -11,7 +11,7 @@ use crate::source::{MAX_BYTES, Module};
 #[track_caller]
 fn check_functions(path: &str, text: &str, expected: &str) {
     let module = parse(path, text);
-    assert!(!module.has_syntax_errors);
+    assert_eq!(module.syntax_error, None);
     let mut found = module
         .functions
         .iter()
