@@ -8,6 +8,7 @@
 //! | `@attribute` | A node that belongs to the item after it |
 //! | `@group` | A node whose children are items of the scope around it |
 //! | `@string`, `@doc`, `@local`, `@member` | Tokens; see `tokens::Kind` |
+//! | `@format` | A `@string` whose `{name}`s are names, where the grammar does not parse those |
 
 use std::collections::{HashMap, HashSet};
 use std::sync::OnceLock;
@@ -149,7 +150,7 @@ pub fn parse(syntax: &'static TestSyntax, path: &Utf8Path, text: &str) -> TestFi
         return file;
     };
     let matches = captures::run(syntax.outline, &tree, text);
-    (file.tokens, file.errors) = tokens::scan(&tree, &matches);
+    (file.tokens, file.errors) = tokens::scan(&tree, text, &matches);
     file.errors.extend(broken);
     file.root.children = Reader::new(&file, &matches).items(tree.root_node(), 0);
     let newlines = text.match_indices('\n').map(|(at, _)| at).collect_vec();

@@ -1,11 +1,18 @@
 //! A file as a row of tokens: which names a part of it mentions, and whether two parts say the same.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::LazyLock;
 
+use regex::Regex;
 use tree_sitter::Tree;
 
 use super::captures::Match;
 use super::{Span, TestFile};
+use crate::pattern::pattern;
+
+/// Escapes come first, so that their braces open nothing.
+static PLACEHOLDER: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"\{\{|\\u\{|\{([\p{Alphabetic}_]\w*)[:}]"));
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -35,7 +42,7 @@ impl Token {
 }
 
 /// The tokens in order, and the places that do not parse.
-pub fn scan(tree: &Tree, matches: &[Match]) -> (Vec<Token>, Vec<Span>) {
+pub fn scan(tree: &Tree, text: &str, matches: &[Match]) -> (Vec<Token>, Vec<Span>) {
     let marked: HashMap<&Span, Kind> = matches
         .iter()
         .flat_map(Match::iter)
@@ -47,6 +54,7 @@ pub fn scan(tree: &Tree, matches: &[Match]) -> (Vec<Token>, Vec<Span>) {
         })
         .collect();
     let docs: Vec<&Span> = matches.iter().filter_map(|it| it.get("doc")).collect();
+    let formats: HashSet<&Span> = matches.iter().filter_map(|it| it.get("format")).collect();
     let (mut tokens, mut errors) = (Vec::<Token>::new(), Vec::new());
     let (mut cursor, mut depth, mut after_dot) = (tree.walk(), 0, false);
     loop {
@@ -55,6 +63,7 @@ pub fn scan(tree: &Tree, matches: &[Match]) -> (Vec<Token>, Vec<Span>) {
         if node.is_error() || node.is_missing() {
             errors.push(span.clone());
         }
+        let is_format = formats.contains(&span);
         let kind = match marked.get(&span) {
             Some(Kind::String) if docs.contains(&&span) => Some(Kind::Comment),
             _ if node.is_named() && node.kind().ends_with("comment") => Some(Kind::Comment),
@@ -68,7 +77,14 @@ pub fn scan(tree: &Tree, matches: &[Match]) -> (Vec<Token>, Vec<Span>) {
             after_dot = matches!(node.kind(), "." | "?." | "::");
             tokens.push(Token { kind, span, depth });
         }
-        if kind != Some(Kind::Comment) && cursor.goto_first_child() {
+        if is_format {
+            let names = placeholders(text, node.byte_range());
+            tokens.extend(names.map(|span| Token {
+                kind: Kind::Name,
+                span,
+                depth: depth + 1,
+            }));
+        } else if kind != Some(Kind::Comment) && cursor.goto_first_child() {
             depth += 1;
             continue;
         }
@@ -79,6 +95,12 @@ pub fn scan(tree: &Tree, matches: &[Match]) -> (Vec<Token>, Vec<Span>) {
             depth -= 1;
         }
     }
+}
+
+fn placeholders(text: &str, literal: Span) -> impl Iterator<Item = Span> {
+    let found = PLACEHOLDER.captures_iter(text.get(literal.clone()).unwrap_or_default());
+    let names = found.filter_map(|it| it.get(1));
+    names.map(move |name| literal.start + name.start()..literal.start + name.end())
 }
 
 impl TestFile {

@@ -1,4 +1,9 @@
 [(string_literal) (raw_string_literal)] @string
+; Inside another macro's arguments, a macro is just a name and a token tree.
+(_ (identifier) @_macro . (token_tree [(string_literal) (raw_string_literal)] @format)
+  (#match? @_macro "^(format(_args|doc)?|e?print(ln)?|write(ln)?|panic|unreachable|assert)$"))
+(_ (identifier) @_macro . (token_tree "," "," [(string_literal) (raw_string_literal)] @format)
+  (#match? @_macro "^assert_(eq|ne)$"))
 (field_identifier) @member
 (let_declaration pattern: (identifier) @local)
 
