@@ -4,6 +4,7 @@ mod baseline;
 mod canary;
 mod ready_report;
 mod remedy;
+mod samples;
 mod specs;
 mod target;
 mod timings;
@@ -179,6 +180,10 @@ impl Project {
             formatted: Arc::default(),
         };
         project.keep_units_in(scope);
+        let is_own = |unit: &Unit| !samples::is_sample(&unit.package.root, scope);
+        if project.units.iter().any(is_own) {
+            project.units.retain(is_own);
+        }
         if settings.coverage_command.is_some() {
             let lender = |unit: Unit| runner::custom::Lender {
                 extensions: unit.language.map_or(&[], |language| language.extensions),
@@ -231,10 +236,12 @@ impl Project {
                         .hint
                         .map(|hint| format!(" ({hint})"))
                         .unwrap_or_default();
+                    // A long warning is cut, so the next step comes before the runner's output.
+                    let (cause, output) = (error.message)
+                        .split_at(error.message.find(":\n").unwrap_or(error.message.len()));
                     journal.warn(format!(
-                        "leaving out {}: {}{hint}",
-                        unit.label(),
-                        error.message
+                        "leaving out {}: {cause}{hint}{output}",
+                        unit.label()
                     ))?;
                 }
                 Err(error) => return Err(error),

@@ -70,6 +70,19 @@ fn go_modules() {
 }
 
 #[test]
+fn packages_that_are_test_data_or_examples_are_left_out() {
+    let repo = project(&[
+        ("go", "service"),
+        ("go", "tests/fixtures/go"),
+        ("cargo", "service/examples/client"),
+    ]);
+    let found = repo.run(&["doctor", "--json"]).json();
+    let packages = found["packages"].as_array().unwrap().iter();
+    let roots: Vec<_> = packages.map(|it| &it["root"]).collect();
+    assert_eq!(roots, ["service"]);
+}
+
+#[test]
 fn cargo_workspace() {
     let repo = project(&[("cargo", "bare"), ("cargo", "tested")]);
     let source = repo.read("bare/src/lib.rs");

@@ -148,6 +148,7 @@ pub fn find(files: &[RepoPath]) -> Vec<Layout> {
     let layouts = suites.iter().map(layout);
     layouts
         .filter(|layout| !layout.sources.is_empty() || !layout.tests.is_empty())
+        .filter(|layout| !(foreign && layout.root == "" && layout.has_only_stray_files()))
         .collect()
 }
 
@@ -174,6 +175,14 @@ fn is_aside(path: &Utf8Path) -> bool {
 }
 
 impl Layout {
+    /// In another language's project, `pyproject.toml` may only pack a binary or set up a linter.
+    fn has_only_stray_files(&self) -> bool {
+        let is_at_top = |file: &RepoPath| ["", "src"].contains(&folder_of(file).as_str());
+        let is_packaged = |file: &RepoPath| self.packages.contains(folder_of(file));
+        self.tests.iter().all(|test| is_aside(test))
+            && !(self.sources.iter()).any(|file| is_at_top(file) || is_packaged(file))
+    }
+
     fn add(&mut self, file: &RepoPath) {
         let folder = folder_of(file);
         if self.is_source(file) {

@@ -15,26 +15,9 @@ use crate::workspace::{Command, Worktree};
 
 const CHECK: &str = "check that `cargo test` works in a fresh clone";
 
-/// Crates below these folders are test data, samples or other people's.
-const NOT_THE_PROJECT: [&str; 10] = [
-    "tests",
-    "test",
-    "testdata",
-    "fixtures",
-    "examples",
-    "benches",
-    "fuzz",
-    "vendor",
-    "target",
-    "node_modules",
-];
-
 /// The folders of workspaces, and of crates that belong to none.
 pub fn workspace_roots(tree: &Worktree) -> Result<Vec<RepoPath>> {
-    let is_manifest = |path: &&RepoPath| {
-        path.file_name() == Some("Cargo.toml")
-            && !path.iter().any(|part| NOT_THE_PROJECT.contains(&part))
-    };
+    let is_manifest = |path: &&RepoPath| path.file_name() == Some("Cargo.toml");
     let (mut workspaces, mut crates) = (vec![], vec![]);
     for path in tree.files().iter().filter(is_manifest) {
         let text = tree.read(path)?.unwrap_or_default();

@@ -198,7 +198,6 @@ fn finds_workspaces_and_crates_outside_them() {
             "[workspace]\nmembers = [\"crates/*\"]\nexclude = [\"apart\"]\n",
         ),
         ("crates/a/Cargo.toml", MANIFEST.1),
-        ("crates/a/tests/sample/Cargo.toml", "[workspace]\n"),
         ("apart/Cargo.toml", MANIFEST.1),
         ("own/Cargo.toml", "[workspace]\n"),
     ];

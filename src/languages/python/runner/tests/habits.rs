@@ -18,6 +18,15 @@ fn projects_and_their_source_are_told_from_paths() {
     );
     check_layout("package.json scripts/release.py", "");
     check_layout(
+        "Cargo.toml pyproject.toml src/run/shim.py tests/fixtures/p/test_a.py",
+        "",
+    );
+    check_layout(
+        "Cargo.toml pyproject.toml python/p/__init__.py",
+        ": python/p/__init__.py",
+    );
+    check_layout("package.json pyproject.toml app.py", ": app.py");
+    check_layout(
         "setup.py app.py lib/__init__.py release/export/__init__.py src/p/__init__.py",
         ": app.py lib/__init__.py src/p/__init__.py",
     );
