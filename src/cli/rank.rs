@@ -10,6 +10,7 @@ use crate::journal::Ranking;
 use crate::rank::{RankInput, rank};
 use crate::session::{Scope, Shard};
 
+const SHOWN_TARGETS: usize = 20;
 const SHOWN_PER_REASON: usize = 5;
 
 #[derive(Debug, clap::Args)]
@@ -58,10 +59,15 @@ pub fn run(context: &Context, args: &Args) -> Result<Exit> {
 }
 
 fn as_text(ranking: &Ranking, in_full: bool) -> String {
-    let targets = ranking.targets.iter().zip(1..);
+    let at_most = |count| if in_full { usize::MAX } else { count };
+    let more = |all: usize, shown: usize| {
+        (all > shown).then(|| format!(" and {} more (-v lists them)", all - shown))
+    };
+    let targets = ranking.targets.iter().zip(1..).take(at_most(SHOWN_TARGETS));
     let mut lines = targets
         .map(|(target, place)| format!("{place:>3}. {}: {}", target.path, target.reason))
         .collect_vec();
+    lines.extend(more(ranking.targets.len(), lines.len()).map(|more| format!("    {more}")));
     if lines.is_empty() {
         lines.push("No file needs tests.".into());
     }
@@ -75,20 +81,35 @@ fn as_text(ranking: &Ranking, in_full: bool) -> String {
         .chunk_by(|file| &file.reason);
     for (reason, files) in &by_reason {
         let paths = files.map(|file| &file.path).collect_vec();
-        let shown = if in_full {
-            paths.len()
-        } else {
-            paths.len().min(SHOWN_PER_REASON)
-        };
-        let more = if shown < paths.len() {
-            format!(" and {} more (-v lists them)", paths.len() - shown)
-        } else {
-            String::new()
-        };
+        let shown = paths.len().min(at_most(SHOWN_PER_REASON));
+        let more = more(paths.len(), shown).unwrap_or_default();
         lines.push(format!(
             "  {reason}: {}{more}",
             paths[..shown].iter().join(", ")
         ));
     }
     lines.join("\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::journal::{Factors, RankedTarget};
+
+    #[test]
+    fn a_long_ranking_is_cut_so_that_its_top_stays_on_the_screen() {
+        let target = |number| RankedTarget {
+            path: format!("m{number}.py").into(),
+            reason: "0% covered".into(),
+            score: 1.0,
+            factors: Factors::default(),
+        };
+        let ranking = Ranking {
+            targets: (1..=23).map(target).collect(),
+            ..Ranking::default()
+        };
+        let end = " 20. m20.py: 0% covered\n     and 3 more (-v lists them)";
+        assert!(as_text(&ranking, false).ends_with(end));
+        assert!(as_text(&ranking, true).ends_with(" 23. m23.py: 0% covered"));
+    }
 }

@@ -24,8 +24,19 @@ pub struct Language {
     pub detect: Detect,
     /// Captures the package from a failed import at run time. `None` where such code does not build.
     pub missing_package: Option<&'static LazyLock<Regex>>,
+    pub reports: Reports,
     /// What the built-in writer needs; `None` where only a model can write tests.
     pub dialect: Option<&'static Dialect>,
+}
+
+/// Which files a coverage report holds although no test ran them.
+#[derive(Clone, Copy)]
+pub enum Reports {
+    /// Perhaps none.
+    WhatLoaded,
+    /// All that were built in a folder, if it holds any of them.
+    WholeFolders,
+    AllThatWasBuilt,
 }
 
 pub static ALL: [&Language; 5] = [

@@ -1,6 +1,7 @@
 //! Reads each source file once, in parallel, and keeps only what ranking needs of it.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 
 use camino::Utf8Path;
 use rayon::prelude::*;
@@ -10,7 +11,7 @@ use super::skip::{self, Rules};
 use crate::coverage::FileCoverage;
 use crate::error::Result;
 use crate::journal::RepoPath;
-use crate::languages::{self, Language};
+use crate::languages::{self, Language, Reports};
 use crate::settings::Aim;
 use crate::source::{FileIndex, MAX_BYTES, Module};
 use crate::workspace::text;
@@ -43,6 +44,9 @@ pub fn all<'a>(input: &RankInput<'a>) -> Result<Vec<Surveyed<'a>>> {
         input,
         rules: Rules::new(input)?,
         index: FileIndex::new(input.files),
+        measured_folders: (input.coverage.files.keys())
+            .map(|path| (path.parent(), path.extension()))
+            .collect(),
         measured_languages: reported.map(|language| language.name).collect(),
     };
     let is_source = |path: &&RepoPath| {
@@ -62,7 +66,9 @@ struct Survey<'a> {
     input: &'a RankInput<'a>,
     rules: Rules,
     index: FileIndex<'a>,
-    measured_languages: std::collections::HashSet<&'static str>,
+    measured_languages: HashSet<&'static str>,
+    /// Each with the extension of the files.
+    measured_folders: HashSet<(Option<&'a Utf8Path>, Option<&'a str>)>,
 }
 
 impl Survey<'_> {
@@ -138,6 +144,9 @@ impl Survey<'_> {
         };
         let coverage = match (reported, module) {
             (Some(coverage), _) => Cow::Borrowed(coverage),
+            (None, _) if !named && self.was_not_built(path) => {
+                return Err("not built for the suite".to_owned());
+            }
             (None, Some(module)) if languages::of(path).is_some_and(is_measured) => {
                 Cow::Owned(never_run(module))
             }
@@ -153,6 +162,17 @@ impl Survey<'_> {
             0 if !named => Err("fully covered, but for accessors and top-level code".to_owned()),
             _ => Ok(logic),
         }
+    }
+
+    /// Of a file that the report leaves out: whether it is for another platform, a feature or tests alone.
+    fn was_not_built(&self, path: &Utf8Path) -> bool {
+        languages::of(path).is_some_and(|language| match language.reports {
+            Reports::WhatLoaded => false,
+            Reports::WholeFolders => {
+                (self.measured_folders).contains(&(path.parent(), path.extension()))
+            }
+            Reports::AllThatWasBuilt => self.measured_languages.contains(language.name),
+        })
     }
 }
 

@@ -291,3 +291,31 @@ fn a_broken_glob_is_a_usage_error() {
         Some(2)
     );
 }
+
+#[test]
+fn compiled_code_that_the_suite_does_not_build_is_no_target() {
+    let rust = "fn f(x: i32) -> i32 {\n    if x > 0 { return 1; }\n    2\n}\n";
+    let go = "package p\n\nfunc F(x int) int {\n\tif x > 0 {\n\t\treturn 1\n\t}\n\treturn 2\n}\n";
+    let mut project = Project::new(&[
+        ("p/file.go", go),
+        ("p/file_windows.go", go),
+        ("src/lib.rs", rust),
+        ("src/mock/mod.rs", rust),
+        ("untested/file.go", go),
+    ]);
+    project.cover("p/file.go", 0, 7);
+    project.cover("src/lib.rs", 0, 4);
+    let skipped = project.try_rank(&[]).unwrap().ranking.skipped;
+    let skipped: Vec<_> = skipped
+        .iter()
+        .map(|file| format!("{}: {}", file.path, file.reason))
+        .collect();
+    assert_eq!(
+        skipped,
+        [
+            "p/file_windows.go: not built for the suite",
+            "src/mock/mod.rs: not built for the suite"
+        ]
+    );
+    assert_eq!(project.order(&["src/mock/mod.rs"]), ["src/mock/mod.rs"]);
+}

@@ -4,7 +4,7 @@ mod runner;
 mod source;
 mod testfile;
 
-use super::Language;
+use super::{Language, Reports};
 
 pub static LANGUAGE: Language = Language {
     name: "Go",
@@ -13,5 +13,6 @@ pub static LANGUAGE: Language = Language {
     tests: &testfile::SYNTAX,
     detect: runner::detect,
     missing_package: None,
+    reports: Reports::WholeFolders,
     dialect: None,
 };

@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::Language;
+use super::{Language, Reports};
 use crate::pattern::pattern;
 
 /// A path names a file of the project's own, whose absence is a bug.
@@ -23,5 +23,6 @@ pub static LANGUAGE: Language = Language {
     tests: &testfile::SYNTAX,
     detect: runner::detect,
     missing_package: Some(&MISSING_PACKAGE),
+    reports: Reports::WhatLoaded,
     dialect: Some(&explore::DIALECT),
 };

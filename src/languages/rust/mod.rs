@@ -5,7 +5,7 @@ mod runner;
 mod source;
 mod testfile;
 
-use super::Language;
+use super::{Language, Reports};
 
 pub static LANGUAGE: Language = Language {
     name: "Rust",
@@ -14,5 +14,6 @@ pub static LANGUAGE: Language = Language {
     tests: &testfile::SYNTAX,
     detect: runner::detect,
     missing_package: None,
+    reports: Reports::AllThatWasBuilt,
     dialect: None,
 };
