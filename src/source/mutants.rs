@@ -126,10 +126,17 @@ impl Module {
         } else {
             &replacement
         };
-        let (before, after) = (
-            format!("{head}{}{tail}", site.text()),
-            format!("{head}{shown}{tail}"),
-        );
+        let (before, after) = match site.text().split_once('\n') {
+            // The first line of what wraps a long result would say nothing.
+            Some((first, _)) if kind == MutantKind::Result => (
+                format!("{head}{} …", first.trim_end()),
+                format!("{head}{ALTERED}"),
+            ),
+            _ => (
+                format!("{head}{}{tail}", site.text()),
+                format!("{head}{shown}{tail}"),
+            ),
+        };
         // In a string of several lines, the change is not on the first.
         let (offset, (before, after)) = (before.lines().zip(after.lines()))
             .find_position(|(before, after)| before != after)

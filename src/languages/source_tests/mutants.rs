@@ -54,6 +54,12 @@ fn python() {
 }
 
 #[test]
+fn a_result_of_several_lines_is_shown_by_its_first() {
+    let text = "fn f(a: &str) -> usize {\n    a.trim()\n        .len()\n}\n";
+    check("a.rs", text, "a.trim() …", &["<another value>"]);
+}
+
+#[test]
 fn a_statement_of_several_lines_keeps_them() {
     let module = parse("a.py", "def f(a):\n    g(\n        1,\n    )\n    h()\n");
     let mutants = module.mutants();
