@@ -163,7 +163,7 @@ fn sample(brief: &Brief, test_files: &[(RepoPath, String)], tokens: usize) -> St
     found.unwrap_or_default().trim().to_owned()
 }
 
-/// Fixtures and helpers near the tests, then the project's types that the target's signatures name.
+/// Fixtures and helpers near the tests, then the project's types that the target's signatures lead to.
 fn support(brief: &Brief, test_files: &[(RepoPath, String)]) -> Result<Vec<(RepoPath, String)>> {
     let parse =
         |path: &RepoPath, text: String| Module::parse(brief.language.source, path, text).ok();
@@ -191,25 +191,12 @@ fn support(brief: &Brief, test_files: &[(RepoPath, String)]) -> Result<Vec<(Repo
         .filter(|function| function.public)
         .map(|function| &function.signature)
         .join("\n");
+    let interface = signatures.clone() + "\n" + &brief.module.declarations_for(&signatures);
     for path in brief.module.imported_files(brief.tree.files()) {
         let Some(module) = brief.tree.read(&path)?.and_then(|text| parse(&path, text)) else {
             continue;
         };
-        let is_named = |name: &String| {
-            name.starts_with(char::is_uppercase) && signatures.contains(name.as_str())
-        };
-        if module
-            .definitions
-            .iter()
-            .any(|definition| is_named(&definition.name))
-        {
-            found.push((
-                path,
-                module.outline(|function| {
-                    function.public && function.owner.as_ref().is_some_and(is_named)
-                }),
-            ));
-        }
+        found.extend(module.outline_of_types(&interface).map(|text| (path, text)));
     }
     Ok(found)
 }
