@@ -217,7 +217,7 @@ fn draw_baseline(baseline: &Baseline, summary: &Summary) -> Vec<String> {
         rows.push(detail(
             "estimate",
             dim,
-            &format!("about {time} for this session"),
+            &format!("about {time} of test runs, besides builds and the writer"),
         ));
     }
     rows

@@ -135,8 +135,9 @@ fn adapt(file: &TestFile, new: &TestFile) -> Option<String> {
         };
         head += &format!("\n{}use super::*;{gap}", new.indent());
     }
-    Some(format!(
-        "{head}\n{}\n}}\n",
-        new.laid_out(&items, new.indent())
-    ))
+    // Inside the test module, a writer's own `#[cfg(test)]` says nothing.
+    let body = new.laid_out(&items, new.indent());
+    let marker = format!("{}#[cfg(test)]", new.indent());
+    let body = body.split('\n').filter(|line| *line != marker).join("\n");
+    Some(format!("{head}\n{body}\n}}\n"))
 }
