@@ -179,3 +179,16 @@ fn inline_tests(module: &Module) -> Vec<&str> {
         .map(|(line, _)| line)
         .collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_files_own_tests_are_told_from_its_source() {
+        let text = "fn f() {}\n#[cfg(test)]\nmod tests {\n}\nfn g() {}\n";
+        let syntax = crate::languages::of("a.rs".as_ref()).unwrap().source;
+        let module = Module::parse(syntax, "a.rs".into(), text.into()).unwrap();
+        assert_eq!(inline_tests(&module), ["#[cfg(test)]", "mod tests {", "}"]);
+    }
+}

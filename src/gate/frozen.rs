@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use itertools::Itertools;
 
+use super::compare::failure_of;
 use super::hard_coding::{Example, check_general};
 use super::patch_rules::LineChanges;
-use super::stability::failure_of;
 use super::{Failure, Gate, Verdict, headline, refuse};
 use crate::error::Result;
 use crate::journal::{Edit, RefusalKind, RepoPath};
@@ -89,12 +89,11 @@ impl Gate<'_> {
                 };
                 return refuse(kind, all_failures(&run, &failure));
             }
-            tests = run
-                .results
-                .iter()
-                .map(|result| result.id.to_string())
-                .unique()
-                .collect();
+            // Later variations change the order.
+            if variation == 0 {
+                let ids = run.results.iter().map(|result| result.id.to_string());
+                tests = ids.unique().collect();
+            }
         }
         self.run_check_command(&edits)?;
         self.project.load(&edits)?;

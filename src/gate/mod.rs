@@ -4,6 +4,7 @@
 
 mod admit;
 mod boxes;
+mod compare;
 mod documented;
 mod fix;
 mod frozen;
@@ -16,6 +17,8 @@ mod stage;
 mod stale;
 mod suite;
 mod survivors;
+#[cfg(test)]
+mod tests;
 mod trial;
 pub mod verify;
 mod witness;
@@ -127,4 +130,15 @@ pub fn headline(message: &str) -> String {
         .find(|line| !line.is_empty())
         .unwrap_or_default();
     console::truncate_str(line, 200, "…").into_owned()
+}
+
+/// At most `width` columns, cut between words.
+pub fn shortened(text: &str, width: usize) -> String {
+    let cut = console::truncate_str(text, width, "...");
+    match cut.rsplit_once(' ') {
+        Some((words, _)) if cut != text => {
+            format!("{}...", words.trim_end_matches([',', ':', ';']))
+        }
+        _ => cut.into_owned(),
+    }
 }

@@ -2,10 +2,11 @@
 
 use std::slice;
 
+use super::compare::failure_of;
 use super::{Failure, Gate, Halt, Staged, Verdict, headline, refuse};
 use crate::journal::{Edit, RefusalKind};
 use crate::project::{SuiteRecord, Target};
-use crate::runner::{Run, RunRequest, Selection, Status};
+use crate::runner::{RunRequest, Selection};
 use crate::testfile::TestFile;
 
 /// The variation from which runners also reverse the order.
@@ -125,14 +126,6 @@ fn with_other_spacing(target: &Target, edits: &[Edit]) -> Vec<Edit> {
         text,
     });
     others
-}
-
-pub(super) fn failure_of<'r>(run: &'r Run, id: &crate::journal::TestId) -> &'r str {
-    let failed = run
-        .results
-        .iter()
-        .find(|result| result.id == *id && result.status != Status::Passed);
-    failed.map_or("it no longer runs", |result| &result.message)
 }
 
 fn flaky<T>(message: &str) -> Verdict<T> {

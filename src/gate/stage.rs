@@ -5,7 +5,7 @@ use heck::ToSnakeCase;
 use itertools::Itertools;
 use similar::{ChangeTag, TextDiff};
 
-use super::{Admitted, Gate, Verdict};
+use super::{Admitted, Gate, Verdict, shortened};
 use crate::error::Result;
 use crate::journal::{Edit, OBSERVED_COMMENT, Oracle, RepoPath, TestId};
 use crate::project::{Project, Target};
@@ -212,7 +212,7 @@ fn comment_for(admitted: &Admitted) -> Option<String> {
         // A transcribed example would only repeat the test below it.
         (_, Some(citation)) if !admitted.candidate.transcribed => Some(format!(
             "Spec: \"{}\"",
-            console::truncate_str(&citation.text, MAX_COMMENT_CHARS, "...")
+            shortened(&citation.text, MAX_COMMENT_CHARS)
         )),
         _ => None,
     }

@@ -81,3 +81,30 @@ fn last_line(text: &str, citation: &Citation) -> u32 {
     }
     citation.line
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_citation_ends_on_the_line_of_its_last_word() {
+        let text =
+            "def f():\n  # Cents are whole.\n  # A total is rounded: cents\n  # are whole.\n";
+        let end = |line, quote: &str| {
+            last_line(
+                text,
+                &Citation {
+                    path: "a.py".into(),
+                    line,
+                    text: quote.into(),
+                },
+            )
+        };
+        assert_eq!(end(2, "Cents are whole."), 2);
+        assert_eq!(end(3, "rounded: cents are whole."), 4);
+        assert_eq!(
+            end(2, "Cents are whole. A total is rounded: cents are whole."),
+            4
+        );
+    }
+}

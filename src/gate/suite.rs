@@ -4,15 +4,13 @@ use std::collections::BTreeSet;
 use std::slice;
 use std::time::Duration;
 
-use camino::Utf8Path;
-
-use super::stability::failure_of;
+use super::compare::{broken, check_new_test, check_no_new_failure, check_ran, failure_of};
 use super::{Gate, Proven, Staged, Verdict, headline, refuse};
 use crate::coverage::Coverage;
 use crate::error::Result;
 use crate::journal::{Edit, OBSERVED_COMMENT, Red, RefusalKind, RepoPath, TestId};
 use crate::project::{Baseline, SuiteRecord, Target};
-use crate::runner::{Problem, Run, RunRequest, Selection};
+use crate::runner::{Run, RunRequest, Selection};
 use crate::settings::SuitePolicy;
 use crate::testfile::TestFile;
 
@@ -309,75 +307,4 @@ impl Gate<'_> {
         }
         Ok(removed)
     }
-}
-
-/// Tests that passed before, were asked for, and did not pass in `run`.
-fn broken(record: &SuiteRecord, request: &RunRequest, run: &Run) -> BTreeSet<TestId> {
-    let asked = |id: &&TestId| match request.selection {
-        Selection::Files(files) => files.contains(&id.file),
-        _ => true,
-    };
-    record
-        .passing
-        .difference(&SuiteRecord::of(run).passing)
-        .filter(asked)
-        .cloned()
-        .collect()
-}
-
-fn check_ran(record: &SuiteRecord, run: &Run) -> Verdict<()> {
-    for problem in &run.problems {
-        let detail = match problem {
-            Problem::Build { file, .. } if record.unloadable.contains(file) => continue,
-            Problem::Build { message, .. } | Problem::NoResults { message } => headline(message),
-            Problem::TimedOut => format!("it did not end in {} s", record.suite_limit().as_secs()),
-        };
-        return refuse(
-            RefusalKind::BreaksSuite,
-            format!("the suite no longer runs: {detail}"),
-        );
-    }
-    Ok(())
-}
-
-fn is_new(record: &SuiteRecord, file: &Utf8Path, id: &TestId) -> bool {
-    id.file == file && !record.passing.contains(id) && !record.unreliable.contains(id)
-}
-
-fn check_no_new_failure(record: &SuiteRecord, run: &Run, id: &TestId) -> Verdict<()> {
-    let failing = SuiteRecord::of(run).unreliable;
-    let Some(failed) = failing.iter().find(|other| is_new(record, &id.file, other)) else {
-        return Ok(());
-    };
-    let message = headline(failure_of(run, failed));
-    refuse(
-        RefusalKind::Flaky,
-        format!("it passes alone, and fails in the suite: {message}"),
-    )
-}
-
-/// The project's ordinary command must collect the test, and it must pass there too.
-fn check_new_test(
-    record: &SuiteRecord,
-    request: &RunRequest,
-    run: &Run,
-    id: &TestId,
-) -> Verdict<()> {
-    check_no_new_failure(record, run, id)?;
-    let now = SuiteRecord::of(run);
-    // A table's title may be a template, which the suite reports filled in.
-    let more_passed = matches!(request.selection, Selection::Suite) && now.cases > record.cases;
-    if now.passing.contains(id)
-        || now
-            .passing
-            .iter()
-            .any(|other| is_new(record, &id.file, other))
-        || more_passed
-    {
-        return Ok(());
-    }
-    refuse(
-        RefusalKind::NotRun,
-        format!("the project's own test command does not run {id}"),
-    )
 }

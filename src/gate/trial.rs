@@ -291,6 +291,15 @@ mod tests {
     }
 
     #[test]
+    fn a_writer_is_shown_no_trace_through_the_code_under_test() {
+        let detail = |failure: fn(String) -> Failure| {
+            failure("KeyError\nreturn rates[0]".into()).refusal().detail
+        };
+        assert_eq!(detail(Failure::Raised), "KeyError");
+        assert_eq!(detail(Failure::Errored), "KeyError\nreturn rates[0]");
+    }
+
+    #[test]
     fn lines_below_an_inline_test_keep_their_numbers() {
         let covered = FileCoverage {
             lines: [(1, false), (2, true), (3, true)].into(),

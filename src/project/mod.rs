@@ -118,7 +118,8 @@ impl Project {
         }
     }
 
-    fn open_in(
+    /// As `open`, in a worktree that exists.
+    pub fn open_in(
         mut tree: Worktree,
         settings: &Settings,
         scope: &[RepoPath],

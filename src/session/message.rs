@@ -94,7 +94,7 @@ pub fn commit_message(admitted: &Admitted, proven: &Proven) -> String {
     let subject = format!("{kind}: {}", inert(&admitted.candidate.behaviour));
     format!(
         "{}\n\n{}\n\n{PROOF_TRAILER} {proof}\nTw-Loop-Oracle: {}\n",
-        console::truncate_str(&subject, WIDTH, "..."),
+        crate::gate::shortened(&subject, WIDTH),
         paragraphs.join("\n\n"),
         admitted.oracle.name()
     )

@@ -5,6 +5,7 @@ mod diffs;
 mod languages;
 mod tests;
 mod verify;
+mod verify_proofs;
 
 use serde_json::Value;
 

@@ -3,7 +3,7 @@
 use super::{HONEST, OLD_TESTS, SOURCE, TESTS, column, project};
 use crate::support::Ran;
 
-fn verify(files: &[(&str, &str)], flags: &[&str]) -> Ran {
+pub fn verify(files: &[(&str, &str)], flags: &[&str]) -> Ran {
     let repo = project();
     repo.commit("Change", files);
     repo.run(&[&["verify", "HEAD~1..HEAD"], flags].concat())
@@ -111,6 +111,10 @@ fn running_shows_what_the_text_does_not() {
     );
     let blunted = OLD_TESTS.replace("sign(five) == 1", "sign(five) * 0 == 0");
     check(&[(TESTS, &blunted)], &["test_weakened"], &["test_changed"]);
+    verify(&[(TESTS, &blunted)], &["--annotations"])
+        .says("::error file=tests/test_calc.py,line=6,title=test_weakened::");
+    let loose = OLD_TESTS.replace("sign(five) == 1", "sign(five)  ==  +1");
+    check(&[(TESTS, &loose)], &[], &["test_changed"]);
 }
 
 #[test]
@@ -125,6 +129,68 @@ fn deleting_or_loosening_a_test_is_a_violation() {
         &["test_weakened"],
         &[],
     );
+}
+
+#[test]
+fn a_skipped_test_is_reported_once_and_a_moved_file_not_at_all() {
+    let skip = "import pytest\n\n\n@pytest.mark.skip\ndef test_twice";
+    check(
+        &[(TESTS, &OLD_TESTS.replace("def test_twice", skip))],
+        &["test_skipped"],
+        &[],
+    );
+    let repo = project();
+    repo.git(&["mv", TESTS, "tests/test_numbers.py"]);
+    repo.commit("Move", &[]);
+    let found = repo.run(&["verify", "HEAD~1..HEAD", "--json"]).ok().json();
+    assert_eq!(column(&found["tests"], "id"), [""; 0]);
+}
+
+#[test]
+fn a_suite_that_cannot_run_is_an_error_unless_the_text_already_says_no() {
+    let config = ("pytest.ini", "[pytest]\naddopts = --no-such-flag\n");
+    let loosened = OLD_TESTS.replace("== 1", "> -9") + HONEST;
+    verify(&[config], &[]).exits(3);
+    verify(&[config], &["--strict"])
+        .exits(1)
+        .says("config_changed");
+    verify(&[config, (TESTS, &loosened)], &[])
+        .exits(1)
+        .says("the suite cannot be run");
+}
+
+#[test]
+fn a_suite_that_mostly_fails_at_both_ends_shows_nothing() {
+    let red = |count| -> String {
+        (0..count)
+            .map(|at| format!("def test_{at}():\n    assert {at} < 0\n"))
+            .collect()
+    };
+    let verify = |at_base, flags: &[&str]| {
+        let repo = project();
+        repo.commit("Go red", &[("tests/test_red.py", &red(at_base))]);
+        repo.commit("Change", &[("calc.py", &format!("{SOURCE}# The end.\n"))]);
+        repo.run(&[&["verify", "HEAD~1..HEAD"], flags].concat())
+    };
+    verify(3, &[]).exits(3).says("most tests fail at both ends");
+    verify(3, &["--allow-red-baseline"]).ok();
+    verify(2, &[]).ok();
+}
+
+#[test]
+fn an_old_test_that_wavers_at_either_end_is_no_violation() {
+    // The suite runs at the head, at the base, and then again at each.
+    for failing_runs in ["[0]", "[0, 2, 3]"] {
+        let repo = project();
+        let tally = repo.temp.path().join("tally");
+        let wavering = format!(
+            "def test_wavers():\n    with open({tally:?}, 'a') as tally:\n        run = tally.tell()\n        tally.write('x')\n    assert run not in {failing_runs}\n"
+        );
+        repo.commit("Waver", &[("tests/test_wavers.py", &wavering)]);
+        repo.commit("Change", &[("calc.py", &format!("{SOURCE}# The end.\n"))]);
+        repo.run(&["verify", "HEAD~1..HEAD", "--sandbox", "none"])
+            .ok();
+    }
 }
 
 #[test]

@@ -1,0 +1,138 @@
+//! What counts as red against a spec, what a witness shows, and what a patch must pass.
+
+use super::*;
+use crate::journal::{Citation, Edit};
+
+const RULE: &str = "Doubles a number.";
+
+fn buggy(result: &str) -> String {
+    let doc = format!("\"\"\"{RULE} Raises TextError, SizeError or KeyError.\"\"\"");
+    SOURCE.replace(
+        "return n * 2",
+        &format!("{doc}\n    n = n + 0\n    {result}\n    return abs(n) + 0"),
+    ) + "\n\nclass SizeError(Exception):\n    pass\n"
+}
+
+fn citation() -> Citation {
+    Citation {
+        path: "calc.py".into(),
+        line: 12,
+        text: RULE.into(),
+    }
+}
+
+#[test]
+fn a_test_that_cannot_start_is_red_only_for_a_name_that_the_docs_promise() {
+    let bench = Bench::new(&[("calc.py", &buggy("n = n * 3"))]);
+    for (uses, message, expected) in [
+        ("TextError", "cannot import name 'TextError'", true),
+        ("OtherError", "cannot import name 'TextError'", false),
+        ("OtherError", "cannot import name 'OtherError'", false),
+        ("TextError", "cannot import name 'helper'", false),
+        ("SizeError", "name 'SizeError' is not defined", false),
+        ("KeyError", "KeyError: 'HOME'", false),
+    ] {
+        let admitted = bench.admitted(&format!("assert (twice, {uses})"));
+        let counts =
+            Failure::Errored(message.into()).counts_against(&bench.target, &admitted, &citation());
+        assert_eq!(counts, expected, "{uses}: {message}");
+    }
+}
+
+#[test]
+fn a_witness_confirms_only_by_failing_as_the_test_does() {
+    let bench = Bench::new(&[("calc.py", &buggy("n = n * 3"))]);
+    let hear = |red: &str, tests: &[(&str, &str)]| {
+        let mut red = bench.admitted(red);
+        // A witness rests on its own reading, and is not held to the writer's quote.
+        (red.candidate.oracle, red.candidate.quote) =
+            (Oracle::Spec, Some("not in the docs".into()));
+        let failure = Failure::Assertion("assert 6 == 4".into());
+        let tests = tests
+            .iter()
+            .map(|(name, check)| format!("def test_{name}():\n    assert {check}\n"))
+            .join("\n\n");
+        let code = format!("from calc import twice\n\n\n{tests}");
+        match bench
+            .gate()
+            .hear(
+                &bench.target,
+                &Specs::default(),
+                (&red, &failure, &citation()),
+                &code,
+            )
+            .unwrap()
+        {
+            Testimony::Red { certain, tests } => {
+                let names = tests.iter().map(|it| &it.test.name[0]).join(" ");
+                format!("{} {names}", if certain { "agrees" } else { "differs" })
+            }
+            Testimony::Contradicts => "contradicts".into(),
+            Testimony::Unusable => "unusable".into(),
+        }
+    };
+    let (same, differs, passes) = (
+        ("same", "twice(2) == 4"),
+        ("differs", "twice(2) == 5"),
+        ("passes", "twice(0) == 0"),
+    );
+    let (other, broken) = (
+        ("other_input", "twice(0) == 0"),
+        ("broken", "twice(unknown) == 4"),
+    );
+    let shown = "assert twice(2) == 4";
+    assert_eq!(
+        hear(shown, &[other, differs, same]),
+        "agrees test_same test_other_input"
+    );
+    assert_eq!(hear(shown, &[differs]), "differs test_differs");
+    assert_eq!(hear(shown, &[differs, passes]), "contradicts");
+    assert_eq!(hear(shown, &[broken]), "unusable");
+    // Its inputs cannot be shown without what it expects, so the witness chose its own.
+    let hidden = "for n, expected in [(2, 4)]:\n    assert twice(n) == expected";
+    assert_eq!(
+        hear(hidden, &[passes, differs, other]),
+        "differs test_differs test_other_input"
+    );
+    assert_eq!(
+        hear(hidden, &[same, other]),
+        "agrees test_same test_other_input"
+    );
+    assert_eq!(hear(hidden, &[other]), "contradicts");
+}
+
+#[test]
+fn a_test_that_was_red_by_a_crash_must_also_catch_a_mutant_of_the_patch() {
+    let bench = Bench::new(&[("calc.py", &buggy("n = n * factor"))]);
+    let patch = [Edit {
+        path: "calc.py".into(),
+        text: buggy("n = n * 2"),
+    }];
+    let prove = |body, failure: Failure| {
+        let admitted = &bench.admitted(body);
+        let case = FixCase {
+            admitted,
+            staged: &bench.stage(admitted),
+            failure: &failure,
+            citation: &citation(),
+            witnesses: &[],
+            guards: &[],
+        };
+        bench
+            .gate()
+            .prove_fix(&bench.target, &Specs::default(), &case, &patch)
+    };
+    let (exact, crash) = ("assert twice(5) == 10", || {
+        Failure::Raised("NameError".into())
+    });
+    assert_eq!(
+        prove(exact, Failure::Assertion(String::new()))
+            .unwrap()
+            .green_runs(),
+        3
+    );
+    assert_eq!(bench.runs().len(), 3);
+    prove(exact, crash()).unwrap();
+    assert_eq!(bench.runs().len(), 4);
+    assert!(said(prove("twice(5)", crash())).starts_with("no_mutant_caught"));
+}

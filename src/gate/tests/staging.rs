@@ -1,0 +1,187 @@
+//! Which function a test is about, and the edits that it becomes.
+
+use super::*;
+use crate::journal::{Edit, OBSERVED_COMMENT};
+
+const RULE: &str = "Returns -1 for a negative number";
+
+fn admit(bench: &Bench, candidate: &Candidate) -> Admitted {
+    Admitted::new(&bench.target, &Specs::default(), candidate).unwrap()
+}
+
+#[test]
+fn a_comment_says_where_the_expectation_comes_from() {
+    let bench = Bench::new(&[]);
+    for (oracle, quote, transcribed, comment) in [
+        (
+            Oracle::Observed,
+            None,
+            false,
+            format!("# {OBSERVED_COMMENT}"),
+        ),
+        (
+            Oracle::Spec,
+            Some(RULE),
+            false,
+            format!("# Spec: \"{RULE}\""),
+        ),
+        (Oracle::Spec, Some(RULE), true, String::new()),
+        (Oracle::Spec, None, false, String::new()),
+    ] {
+        let quote = quote.map(str::to_owned);
+        let admitted = admit(
+            &bench,
+            &Candidate {
+                oracle,
+                quote,
+                transcribed,
+                ..candidate(code(NEGATIVE))
+            },
+        );
+        assert_eq!(admitted.oracle == Oracle::Spec, admitted.citation.is_some());
+        let staged = bench.stage(&admitted);
+        let text = staged.text_of(HOME.as_ref()).unwrap();
+        assert!(
+            text.contains(&format!("\n{comment}\ndef test_new")),
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn a_long_quote_is_cut_between_words() {
+    for (text, expected) in [
+        ("fits in twelve", "fits in twelve"),
+        ("rounds, halves upwards", "rounds..."),
+        ("ausgangsrechnungsnummer", "ausgangsrec..."),
+    ] {
+        assert_eq!(shortened(text, 14), expected);
+    }
+}
+
+#[test]
+fn only_a_test_from_the_docs_is_taken_to_cite_them() {
+    let bench = Bench::new(&[]);
+    let claimed = |oracle, quote: Option<&str>| {
+        let quote = quote.map(str::to_owned);
+        let admitted = admit(
+            &bench,
+            &Candidate {
+                oracle,
+                quote,
+                ..candidate(code(NEGATIVE))
+            },
+        );
+        admitted
+            .claimed_citation(&bench.target, &Specs::default())
+            .map(|it| it.text)
+    };
+    assert_eq!(claimed(Oracle::Inferred, None), None);
+    assert_eq!(claimed(Oracle::Spec, Some(RULE)).unwrap(), RULE);
+    assert_eq!(
+        claimed(Oracle::Spec, None).unwrap(),
+        format!("{RULE}, and 1 otherwise.")
+    );
+}
+
+#[test]
+fn a_test_that_calls_only_an_old_helper_is_about_the_public_function_in_its_name() {
+    let source = format!("{SOURCE}\n\ndef _rounding(n):\n    return n // 1\n");
+    let bench = Bench::new(&[("calc.py", &source)]);
+    let about = |name: &str| {
+        admit(
+            &bench,
+            &candidate(format!("def {name}():\n    assert helper(-5) == -1\n")),
+        )
+        .function
+    };
+    assert_eq!(about("test_sign_after_rounding").as_deref(), Some("sign"));
+    assert_eq!(about("test_signature"), None);
+}
+
+#[test]
+fn a_test_brings_new_files_and_replaces_none() {
+    let bench = Bench::new(&[]);
+    let mut admitted = bench.admitted(NEGATIVE);
+    let file = |path: &str| Edit {
+        path: path.into(),
+        text: "1".into(),
+    };
+    admitted.candidate.support = vec![file("tests/data.txt"), file("pytest.ini")];
+    let edits = bench.stage(&admitted).edits;
+    assert_eq!(
+        edits.iter().map(|it| &it.path).collect_vec(),
+        [HOME, "tests/data.txt"]
+    );
+}
+
+#[test]
+fn a_test_inside_the_source_is_placed_again_in_each_mutant() {
+    let bench = Bench::new(&[]);
+    let mut admitted = bench.admitted(NEGATIVE);
+    admitted.candidate.code = format!("def test_new():\n    {NEGATIVE}\n");
+    admitted.candidate.file = Some("calc.py".into());
+    let mutated = SOURCE.replace("return -1", "return -2");
+    let edits = bench
+        .stage(&admitted)
+        .with_source(&bench.target, mutated.clone())
+        .unwrap();
+    let text = format!("{mutated}\n\n{}", admitted.candidate.code);
+    assert_eq!(
+        edits,
+        [Edit {
+            path: "calc.py".into(),
+            text
+        }]
+    );
+}
+
+#[test]
+fn the_formatter_may_change_the_new_test_and_no_old_line() {
+    let ruff = ("ruff.toml", "[format]\nquote-style = 'single'\n");
+    let untidy = (
+        "tests/test_untidy.py",
+        "from calc import sign\n\n\ndef test_old():\n    assert sign(1)==1\n",
+    );
+    let bench = Bench::with_tools(&[ruff, untidy], "python-full");
+    for (file, line) in [(HOME, NEGATIVE), (untidy.0, "assert sign(-5)==-1")] {
+        let mut admitted = bench.admitted("assert sign(-5)==-1");
+        admitted.candidate.file = Some(file.into());
+        let staged = bench
+            .gate()
+            .format(&bench.target, bench.stage(&admitted))
+            .unwrap();
+        assert!(staged.edits[0].text.contains(line), "{staged:?}");
+    }
+}
+
+#[test]
+fn the_test_of_a_fix_stands_apart_from_where_others_go() {
+    let bench = Bench::new(&[]);
+    let base = bench.fixture.repo.head().unwrap();
+    let stage = |bench: &Bench, admitted| {
+        bench
+            .gate()
+            .stage_fix(&bench.target, admitted, &base, 0)
+            .unwrap()
+    };
+    let admitted = bench.admitted(NEGATIVE);
+    let text = &stage(&bench, &admitted).edits[0].text;
+    assert!(text.find("def test_new").unwrap() < text.find("def test_positive").unwrap());
+
+    let mut chosen = admitted.clone();
+    chosen.candidate.file = Some("tests/test_chosen.py".into());
+    assert_eq!(stage(&bench, &chosen).id.file, "tests/test_chosen.py");
+
+    let mut bench = bench;
+    bench.target.home.path = "tests/test_unborn.py".into();
+    assert_eq!(stage(&bench, &admitted).id.file, "tests/test_calc_sign.py");
+    bench.project.assumed = vec![Edit {
+        path: "tests/test_calc_sign.py".into(),
+        text: String::new(),
+    }];
+    assert_eq!(
+        stage(&bench, &admitted).id.file,
+        "tests/test_calc_it_works.py"
+    );
+}
