@@ -171,3 +171,50 @@ pub fn uncaught(stderr: &str) -> &str {
         .find(stderr)
         .map_or(stderr, |found| &stderr[found.start()..])
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::mem::discriminant;
+
+    const ROOT: &str = "/home/me/project";
+
+    fn failed(error: &str, is_assertion: bool) -> Verdict {
+        let test = Ended {
+            file: format!("{ROOT}/test/sum.test.js"),
+            titles: vec!["adds".to_owned()],
+            state: State::Failed,
+            error: error.to_owned(),
+            is_assertion,
+            in_hook: false,
+        };
+        judge(&test, Utf8Path::new(ROOT))
+    }
+
+    fn crash() -> Verdict {
+        failed(
+            "TypeError: Cannot read properties of undefined (reading 'length')\n    at sum (/home/me/project/src/sum.js:2:16)\n    at Context.<anonymous> (/home/me/project/test/sum.test.js:5:10)",
+            false,
+        )
+    }
+
+    fn broken_test() -> Verdict {
+        failed(
+            "ReferenceError: summ is not defined\n    at Context.<anonymous> (/home/me/project/test/sum.test.js:5:10)",
+            false,
+        )
+    }
+
+    // Spec: "Tells a failed check from a crash in the code under test, and both fr..."
+    #[test]
+    fn judge_sees_a_crash_in_the_code_behind_a_library_or_a_file_address() {
+        for error in [
+            "TypeError: list is not iterable\n    at each (/home/me/project/node_modules/lib/index.js:9:3)\n    at sum (/home/me/project/src/sum.js:2:16)\n    at Context.<anonymous> (/home/me/project/test/sum.test.js:5:10)",
+            "TypeError: list is not iterable\n    at async sum (file:///home/me/project/src/sum.js:2:16)\n    at async Context.<anonymous> (file:///home/me/project/test/sum.test.js:5:10)",
+        ] {
+            let status = discriminant(&failed(error, false).status);
+            assert_eq!(status, discriminant(&crash().status), "{error}");
+            assert_ne!(status, discriminant(&broken_test().status), "{error}");
+        }
+    }
+}
