@@ -217,4 +217,11 @@ mod tests {
             assert_ne!(status, discriminant(&broken_test().status), "{error}");
         }
     }
+
+    // Spec: "The error in what Node printed as it died"
+    #[test]
+    fn uncaught_keeps_an_error_that_has_no_excerpt() {
+        let stderr = "Error: boom\n    at sum (/home/me/project/src/sum.js:2:16)";
+        assert_eq!(uncaught(stderr), stderr);
+    }
 }
