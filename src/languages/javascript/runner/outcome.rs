@@ -224,4 +224,27 @@ mod tests {
         let stderr = "Error: boom\n    at sum (/home/me/project/src/sum.js:2:16)";
         assert_eq!(uncaught(stderr), stderr);
     }
+
+    // Pins observed behaviour, which no spec confirms.
+    #[cfg(test)]
+    #[test]
+    fn judge_keeps_the_state_of_a_test_that_did_not_fail() {
+        for (state, status) in [
+            (State::Passed, Status::Passed),
+            (State::Skipped, Status::Skipped),
+        ] {
+            let test = Ended {
+                file: "/repo/test/math.test.js".into(),
+                titles: vec!["adds".into()],
+                state,
+                error: String::new(),
+                is_assertion: false,
+                in_hook: false,
+            };
+            let verdict = judge(&test, Utf8Path::new("/repo"));
+            assert_eq!(verdict.status, status);
+            assert_eq!(verdict.message, "");
+            assert!(!verdict.timed_out);
+        }
+    }
 }
