@@ -247,4 +247,33 @@ mod tests {
             assert!(!verdict.timed_out);
         }
     }
+
+    // Pins observed behaviour, which no spec confirms.
+    #[test]
+    fn judge_tells_a_misused_matcher_from_a_failed_check() {
+        for (detail, status) in [
+            (
+                "Matcher error: received value must have a length property",
+                Status::Errored,
+            ),
+            ("Expected length: 2\nReceived length: 1", Status::Failed),
+        ] {
+            let test = Ended {
+                file: "/repo/test/math.test.js".into(),
+                titles: vec!["lists the factors".into()],
+                state: State::Failed,
+                error: [
+                    "Error: expect(received).toHaveLength(expected)",
+                    "",
+                    detail,
+                    "    at Object.<anonymous> (/repo/test/math.test.js:4:22)",
+                ]
+                .join("\n"),
+                is_assertion: true,
+                in_hook: false,
+            };
+            let verdict = judge(&test, Utf8Path::new("/repo"));
+            assert_eq!(verdict.status, status, "{detail}");
+        }
+    }
 }
