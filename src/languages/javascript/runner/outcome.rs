@@ -276,4 +276,16 @@ mod tests {
             assert_eq!(verdict.status, status, "{detail}");
         }
     }
+
+    // Spec: "The framework's own limit for one test ran out."
+    #[test]
+    fn judge_sets_timed_out_when_the_frameworks_limit_ran_out() {
+        for error in [
+            "Error: Timeout of 2000ms exceeded. For async tests and hooks, ensure \"done()\" is called; if returning a Promise, ensure it resolves.",
+            "Error: Test timed out in 5000ms.\nIf this is a long-running test, pass a timeout value as the last argument or configure it globally with \"testTimeout\".",
+            "Error: thrown: \"Exceeded timeout of 5000 ms for a test.\nAdd a timeout value to this test to increase the timeout, if this is a long-running test.\"",
+        ] {
+            assert!(failed(error, false).timed_out, "{error}");
+        }
+    }
 }
