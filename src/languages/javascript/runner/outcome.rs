@@ -288,4 +288,29 @@ mod tests {
             assert!(failed(error, false).timed_out, "{error}");
         }
     }
+
+    // Pins observed behaviour, which no spec confirms.
+    #[test]
+    fn judge_finds_where_an_error_was_thrown_from_relative_frames() {
+        for (frame, status) in [
+            ("    at add (src/math.js:2:9)", Status::Raised),
+            ("    at add (node_modules/big/big.js:2:9)", Status::Errored),
+        ] {
+            let test = Ended {
+                file: "/repo/test/math.test.js".into(),
+                titles: vec!["adds".into()],
+                state: State::Failed,
+                error: [
+                    "TypeError: not a number",
+                    frame,
+                    "    at Context.<anonymous> (test/math.test.js:4:5)",
+                ]
+                .join("\n"),
+                is_assertion: false,
+                in_hook: false,
+            };
+            let verdict = judge(&test, Utf8Path::new("/repo"));
+            assert_eq!(verdict.status, status, "{frame}");
+        }
+    }
 }
