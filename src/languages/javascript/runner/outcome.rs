@@ -175,9 +175,8 @@ pub fn uncaught(stderr: &str) -> &str {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use std::mem::discriminant;
 
-    const ROOT: &str = "/home/me/project";
+    const ROOT: &str = "/repo";
 
     fn failed(error: &str, is_assertion: bool) -> Verdict {
         let test = Ended {
@@ -191,42 +190,25 @@ mod tests {
         judge(&test, Utf8Path::new(ROOT))
     }
 
-    fn crash() -> Verdict {
-        failed(
-            "TypeError: Cannot read properties of undefined (reading 'length')\n    at sum (/home/me/project/src/sum.js:2:16)\n    at Context.<anonymous> (/home/me/project/test/sum.test.js:5:10)",
-            false,
-        )
-    }
-
-    fn broken_test() -> Verdict {
-        failed(
-            "ReferenceError: summ is not defined\n    at Context.<anonymous> (/home/me/project/test/sum.test.js:5:10)",
-            false,
-        )
-    }
-
-    // Spec: "Tells a failed check from a crash in the code under test, and both fr..."
+    // Spec: "Tells a failed check from a crash in the code under test, and both from a broken test."
     #[test]
     fn judge_sees_a_crash_in_the_code_behind_a_library_or_a_file_address() {
         for error in [
-            "TypeError: list is not iterable\n    at each (/home/me/project/node_modules/lib/index.js:9:3)\n    at sum (/home/me/project/src/sum.js:2:16)\n    at Context.<anonymous> (/home/me/project/test/sum.test.js:5:10)",
-            "TypeError: list is not iterable\n    at async sum (file:///home/me/project/src/sum.js:2:16)\n    at async Context.<anonymous> (file:///home/me/project/test/sum.test.js:5:10)",
+            "TypeError: list is not iterable\n    at each (/repo/node_modules/lib/index.js:9:3)\n    at sum (/repo/src/sum.js:2:16)\n    at Context.<anonymous> (/repo/test/sum.test.js:5:10)",
+            "TypeError: list is not iterable\n    at async sum (file:///repo/src/sum.js:2:16)\n    at async Context.<anonymous> (file:///repo/test/sum.test.js:5:10)",
         ] {
-            let status = discriminant(&failed(error, false).status);
-            assert_eq!(status, discriminant(&crash().status), "{error}");
-            assert_ne!(status, discriminant(&broken_test().status), "{error}");
+            assert_eq!(failed(error, false).status, Status::Raised, "{error}");
         }
     }
 
     // Spec: "The error in what Node printed as it died"
     #[test]
     fn uncaught_keeps_an_error_that_has_no_excerpt() {
-        let stderr = "Error: boom\n    at sum (/home/me/project/src/sum.js:2:16)";
+        let stderr = "Error: boom\n    at sum (/repo/src/sum.js:2:16)";
         assert_eq!(uncaught(stderr), stderr);
     }
 
     // Pins observed behaviour, which no spec confirms.
-    #[cfg(test)]
     #[test]
     fn judge_keeps_the_state_of_a_test_that_did_not_fail() {
         for (state, status) in [
