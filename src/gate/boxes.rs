@@ -44,7 +44,7 @@ impl Endings {
         file: &RepoPath,
         like: Option<&Endings>,
     ) -> Result<Self> {
-        let derived = like.map(|other| (other.elapsed * 3).max(MIN_TEST_LIMIT));
+        let derived = like.map(Self::limit_for_other_side);
         let limit = project
             .settings
             .test_timeout
@@ -83,6 +83,10 @@ impl Endings {
             }
         }
         Ok(endings)
+    }
+
+    fn limit_for_other_side(&self) -> Duration {
+        (self.elapsed * 3).max(MIN_TEST_LIMIT)
     }
 
     fn add(&mut self, run: &Run) {
@@ -138,5 +142,30 @@ impl Boxes {
                     .map_or_else(|| id.to_string(), |case| format!("{id}[{case}]")),
             );
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_other_side_gets_thrice_the_longest_run_that_ended() {
+        let limit_after = |runs: &[(u64, Option<Problem>)]| {
+            let mut endings = Endings::default();
+            for (seconds, problem) in runs {
+                endings.add(&Run {
+                    elapsed: Duration::from_secs(*seconds),
+                    problems: problem.iter().cloned().collect(),
+                    ..Run::default()
+                });
+            }
+            endings.limit_for_other_side()
+        };
+        assert_eq!(limit_after(&[(1, None)]), MIN_TEST_LIMIT);
+        assert_eq!(
+            limit_after(&[(7, None), (120, Some(Problem::TimedOut)), (5, None)]),
+            Duration::from_secs(21)
+        );
     }
 }

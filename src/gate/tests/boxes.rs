@@ -2,7 +2,7 @@
 
 use super::*;
 
-const FILES: [(&str, &str); 3] = [
+const FILES: [(&str, &str); 5] = [
     (
         "checks/test_plain.py",
         "import pytest\n\n\n@pytest.mark.parametrize('n', [1, 2])\ndef test_rows(n):\n    assert n == 1\n\n\ndef test_one():\n    pass\n",
@@ -15,6 +15,11 @@ const FILES: [(&str, &str); 3] = [
         "checks/test_unloadable.py",
         "import not_installed\n\n\ndef test_one():\n    pass\n",
     ),
+    (
+        "checks/test_stops_quietly.py",
+        "import pytest\n\n\ndef test_before():\n    pass\n\n\ndef test_stops():\n    pytest.exit('enough', returncode=0)\n\n\ndef test_after():\n    pass\n",
+    ),
+    ("checks/test_whole.py", "def test_one():\n    pass\n"),
 ];
 
 #[test]
@@ -49,4 +54,11 @@ fn a_file_is_run_test_by_test_only_if_it_was_cut_short() {
         &["file, 120s", "test, 20s", "test, 20s"],
     );
     check(2, &[], &["test_one"], &["file, 120s"]);
+    check(
+        3,
+        &["test_after", "test_before"],
+        &["test_stops"],
+        &["file, 120s", "test, 20s", "test, 20s", "test, 20s"],
+    );
+    check(4, &["test_one"], &[], &["file, 120s"]);
 }

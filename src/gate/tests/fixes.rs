@@ -1,7 +1,7 @@
 //! What counts as red against a spec, what a witness shows, and what a patch must pass.
 
 use super::*;
-use crate::journal::{Citation, Edit};
+use crate::journal::{Citation, Edit, OBSERVED_COMMENT, PROOF_TRAILER};
 
 const RULE: &str = "Doubles a number.";
 
@@ -135,4 +135,69 @@ fn a_test_that_was_red_by_a_crash_must_also_catch_a_mutant_of_the_patch() {
     prove(exact, crash()).unwrap();
     assert_eq!(bench.runs().len(), 4);
     assert!(said(prove("twice(5)", crash())).starts_with("no_mutant_caught"));
+}
+
+#[test]
+fn a_fix_removes_the_pins_that_it_contradicts_and_no_other_test() {
+    const OLD_FILE: &str = "tests/test_old.py";
+    let test = |name: &str, comment: &str, check: &str| {
+        format!("\n\ndef test_{name}():\n    # {comment}\n    assert twice{check}\n")
+    };
+    let kept = test("true_pin", OBSERVED_COMMENT, "(0) == 0");
+    let fix = |comment_of_wrong_test: &str| {
+        let wrong = test("wrong", comment_of_wrong_test, "(1) == 3");
+        let bench = Bench::new(&[
+            ("calc.py", &buggy("n = n * 3")),
+            (OLD_FILE, &format!("from calc import twice\n{kept}{wrong}")),
+        ]);
+        let admitted = &bench.admitted("assert twice(5) == 10");
+        let case = FixCase {
+            admitted,
+            staged: &bench.stage(admitted),
+            failure: &Failure::Assertion(String::new()),
+            citation: &citation(),
+            witnesses: &[],
+            guards: &[],
+        };
+        let patch = [Edit {
+            path: "calc.py".into(),
+            text: buggy("n = n * 2"),
+        }];
+        let gate = bench.gate();
+        let proven = gate.prove_fix(&bench.target, &Specs::default(), &case, &patch)?;
+        gate.seal(&bench.target, proven, false, None)
+    };
+    let sealed = fix(OBSERVED_COMMENT).unwrap();
+    let text = sealed.proven().staged().text_of(OLD_FILE.as_ref()).unwrap();
+    assert_eq!(
+        text.trim(),
+        format!("from calc import twice\n{kept}").trim()
+    );
+    assert!(said(fix("Customers rely on this.")).starts_with("breaks_suite"));
+}
+
+#[test]
+fn docs_are_stale_only_if_somebody_changed_the_code_after_them() {
+    let bench = Bench::new(&[("calc.py", &buggy("n = n * 2"))]);
+    let newer = |base: &str| {
+        let specs = Specs::default();
+        let gate = bench.gate();
+        gate.newer_commit(&bench.target, &specs, base, "twice", &citation())
+            .unwrap()
+    };
+    let commit = |source: &str| bench.fixture.commit(&[("calc.py", source)]);
+    assert_eq!(newer(bench.project.tree.commit()), None);
+
+    let changed = commit(&buggy("n = n * 3"));
+    assert_eq!(newer(&changed), Some(changed));
+
+    let repo = &bench.fixture.repo;
+    let message = format!("Fix twice\n\n{PROOF_TRAILER} fix");
+    repo.git_output(&["commit", "--amend", "-m", &message])
+        .unwrap();
+    assert_eq!(newer(&repo.head().unwrap()), None);
+
+    commit(&buggy("n = n * 4"));
+    let reworded = commit(&buggy("n = n * 4").replace("Raises", "May raise"));
+    assert_eq!(newer(&reworded), None);
 }

@@ -21,6 +21,10 @@ fn source_must_stay_in_its_place_and_pass_under_each_variation() {
         files: &files,
     };
     let prove = |path, text| bench.gate().prove_green(&frozen, vec![edit(path, text)]);
+    assert_eq!(
+        frozen.suite_before(&bench.project).unwrap().passing,
+        [id("tests/test_calc.py::test_positive")].into()
+    );
     let red = bench.gate().confirm_red(&frozen).unwrap();
     assert!(
         red.starts_with("checks/half_cases.py::test_new: ") && !red.contains("test_fine"),

@@ -85,6 +85,31 @@ fn only_a_test_from_the_docs_is_taken_to_cite_them() {
 }
 
 #[test]
+fn an_unmarked_quote_is_the_sentence_that_shares_most_words_with_the_test() {
+    let sentences = [
+        "The sign of any number can be had.",
+        "Text raises an error.",
+        "Fractions are not rounded.",
+    ];
+    let source = format!(
+        "def sign(n):\n    \"\"\"{}\"\"\"\n    return n / abs(n)\n",
+        sentences.join(" ")
+    );
+    let bench = Bench::new(&[("calc.py", &source)]);
+    let claimed = |name: &str| {
+        let candidate = Candidate {
+            oracle: Oracle::Spec,
+            ..candidate(code(NEGATIVE).replace("test_new", name))
+        };
+        let citation = admit(&bench, &candidate).claimed_citation(&bench.target, &Specs::default());
+        citation.unwrap().text
+    };
+    assert_eq!(claimed("test_sign_of_text"), sentences[1]);
+    // Short words and the function's own name say nothing.
+    assert_eq!(claimed("test_the_sign_can_do_any_rounding"), sentences[2]);
+}
+
+#[test]
 fn a_test_that_calls_only_an_old_helper_is_about_the_public_function_in_its_name() {
     let source = format!("{SOURCE}\n\ndef _rounding(n):\n    return n // 1\n");
     let bench = Bench::new(&[("calc.py", &source)]);
