@@ -180,8 +180,13 @@ fn run(
         tests.push(verifier.judge(test)?);
     }
     // Only a test that catches nothing can be the victim of an installed copy of the code.
-    let caught_nothing =
-        |test: &Judged| test.standing == Standing::Refused(RefusalKind::NoMutantCaught);
+    let caught_nothing = |test: &Judged| {
+        matches!(
+            test.standing,
+            Standing::Refused(RefusalKind::NoMutantCaught)
+                | Standing::Undecided(RefusalKind::NoMutantCaught)
+        )
+    };
     let is_proven = |test: &Judged| !test.standing.fails(true);
     if tests.iter().any(caught_nothing) && !tests.iter().any(is_proven) {
         project.check_canary(&baseline)?;

@@ -1,7 +1,7 @@
 //! How `verify` proves a new test, and when it will not say.
 
 use super::verify::verify;
-use super::{OLD_TESTS, SOURCE, TESTS, column, project};
+use super::{HONEST, OLD_TESTS, SOURCE, TESTS, column, project};
 use crate::support::Ran;
 
 /// Each new test's reason starts as expected, and `!` marks those that fail the range.
@@ -86,12 +86,34 @@ def test_mock_beside_real_code(monkeypatch):
 @pytest.mark.skipif(False, reason='another platform')
 def test_here():
     assert twice(3) == 6
+def test_own_import_path():
+    import sys
+    sys.path.append('plugins')
+    assert twice(5) == 10
 "
     );
     check(
         &verify(&[(TESTS, &tests)], &["--json"]),
-        &["mutant", "mutant"],
+        &["mutant", "mutant", "mutant"],
     );
+}
+
+#[test]
+fn a_suite_that_runs_another_copy_of_the_code_can_prove_nothing() {
+    let repo = project();
+    let installed = repo.temp.path().join("installed");
+    std::fs::create_dir(&installed).unwrap();
+    std::fs::write(installed.join("calc.py"), SOURCE).unwrap();
+    let config = format!("[pytest]\npythonpath = {}\n", installed.display());
+    repo.commit("Install", &[("pytest.ini", &config)]);
+    let verify = |file: (&str, &str)| {
+        repo.commit("Change", &[file]);
+        repo.run(&["verify", "HEAD~1..HEAD", "--sandbox", "none"])
+    };
+    verify((TESTS, &format!("{OLD_TESTS}{HONEST}")))
+        .exits(3)
+        .says("another copy of the code");
+    verify(("calc.py", &format!("{SOURCE}# The end.\n"))).ok();
 }
 
 #[test]
