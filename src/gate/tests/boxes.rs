@@ -2,7 +2,7 @@
 
 use super::*;
 
-const FILES: [(&str, &str); 5] = [
+const FILES: [(&str, &str); 6] = [
     (
         "checks/test_plain.py",
         "import pytest\n\n\n@pytest.mark.parametrize('n', [1, 2])\ndef test_rows(n):\n    assert n == 1\n\n\ndef test_one():\n    pass\n",
@@ -19,7 +19,14 @@ const FILES: [(&str, &str); 5] = [
         "checks/test_stops_quietly.py",
         "import pytest\n\n\ndef test_before():\n    pass\n\n\ndef test_stops():\n    pytest.exit('enough', returncode=0)\n\n\ndef test_after():\n    pass\n",
     ),
-    ("checks/test_whole.py", "def test_one():\n    pass\n"),
+    (
+        "checks/test_inherited.py",
+        "class TestBase:\n    __test__ = False\n\n    def test_one(self):\n        pass\n\n\nclass TestReal(TestBase):\n    __test__ = True\n",
+    ),
+    (
+        "checks/test_lost.py",
+        "def test_one():\n    pass\n\n\ndef test_lost():\n    pass\n\n\ndel test_lost\n",
+    ),
 ];
 
 #[test]
@@ -60,5 +67,11 @@ fn a_file_is_run_test_by_test_only_if_it_was_cut_short() {
         &["test_stops"],
         &["file, 120s", "test, 20s", "test, 20s", "test, 20s"],
     );
-    check(4, &["test_one"], &[], &["file, 120s"]);
+    check(4, &["TestReal::test_one"], &[], &["file, 120s"]);
+    check(
+        5,
+        &["test_one"],
+        &["test_lost"],
+        &["file, 120s", "test, 20s"],
+    );
 }

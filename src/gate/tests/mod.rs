@@ -24,7 +24,7 @@ use crate::testfile::TestFile;
 use crate::workspace::testing::{Fixture, tool};
 use crate::workspace::{Command, Worktree};
 
-const SOURCE: &str = r#"LIMITS = {"lowest": 0}
+pub(super) const SOURCE: &str = r#"LIMITS = {"lowest": 0}
 
 
 def sign(n):
@@ -38,8 +38,8 @@ def twice(n):
     return n * 2
 "#;
 
-const HOME: &str = "tests/test_calc.py";
-const OLD_TEST: &str = "import os
+pub(super) const HOME: &str = "tests/test_calc.py";
+pub(super) const OLD_TEST: &str = "import os
 
 from calc import sign
 
@@ -89,7 +89,7 @@ fn candidate(code: String) -> Candidate {
     }
 }
 
-struct Bench {
+pub(super) struct Bench {
     project: Project,
     baseline: Baseline,
     target: Target,
@@ -99,7 +99,7 @@ struct Bench {
 
 impl Bench {
     /// `files` come on top of `calc.py` and its one old test.
-    fn new(files: &[(&str, &str)]) -> Self {
+    pub(super) fn new(files: &[(&str, &str)]) -> Self {
         Self::with_tools(files, "python")
     }
 
@@ -140,7 +140,7 @@ impl Bench {
         }
     }
 
-    fn gate(&self) -> Gate<'_> {
+    pub(super) fn gate(&self) -> Gate<'_> {
         Gate {
             project: &self.project,
             baseline: &self.baseline,
@@ -148,7 +148,7 @@ impl Bench {
     }
 
     /// The runs since the last call.
-    fn runs(&self) -> Vec<String> {
+    pub(super) fn runs(&self) -> Vec<String> {
         std::mem::take(&mut *self.log.lock().unwrap()).runs
     }
 

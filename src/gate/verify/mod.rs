@@ -2,6 +2,8 @@
 
 mod new_tests;
 mod old_tests;
+#[cfg(test)]
+mod tests;
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;

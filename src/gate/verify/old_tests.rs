@@ -65,7 +65,7 @@ pub fn no_longer_passing(
 }
 
 /// Whether the head's text holds a test that the runner named. Rows of tables and examples in docs come and go.
-fn is_still_declared(project: &Project, review: &Review, id: &TestId) -> bool {
+pub(super) fn is_still_declared(project: &Project, review: &Review, id: &TestId) -> bool {
     let text = project
         .tree
         .repo()
