@@ -327,10 +327,11 @@ impl Verifier<'_> {
                 functions.iter().any(|it| it.qualified == mutant.function)
             })
         });
-        let each_file = reaches
+        let by_turns = reaches
             .iter()
-            .map(|reach| ordered(reach, &|_| true).enumerate());
-        let by_turns = each_file.kmerge_by(|a, b| a.0 < b.0).map(|(_, pair)| pair);
+            .flat_map(|reach| ordered(reach, &|_| true).enumerate())
+            .sorted_by_key(|(turn, _)| *turn)
+            .map(|(_, pair)| pair);
         let first_file = reaches
             .iter()
             .take(1)
