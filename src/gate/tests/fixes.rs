@@ -101,27 +101,30 @@ fn a_witness_confirms_only_by_failing_as_the_test_does() {
     assert_eq!(hear(hidden, &[other]), "contradicts");
 }
 
-#[test]
-fn a_test_that_was_red_by_a_crash_must_also_catch_a_mutant_of_the_patch() {
-    let bench = Bench::new(&[("calc.py", &buggy("n = n * factor"))]);
+/// Proves the right patch of `twice` by a test that was red with `failure`.
+fn prove_doubling(bench: &Bench, body: &str, failure: Failure) -> Verdict<Proven> {
+    let admitted = &bench.admitted(body);
+    let case = FixCase {
+        admitted,
+        staged: &bench.stage(admitted),
+        failure: &failure,
+        citation: &citation(),
+        witnesses: &[],
+        guards: &[],
+    };
     let patch = [Edit {
         path: "calc.py".into(),
         text: buggy("n = n * 2"),
     }];
-    let prove = |body, failure: Failure| {
-        let admitted = &bench.admitted(body);
-        let case = FixCase {
-            admitted,
-            staged: &bench.stage(admitted),
-            failure: &failure,
-            citation: &citation(),
-            witnesses: &[],
-            guards: &[],
-        };
-        bench
-            .gate()
-            .prove_fix(&bench.target, &Specs::default(), &case, &patch)
-    };
+    bench
+        .gate()
+        .prove_fix(&bench.target, &Specs::default(), &case, &patch)
+}
+
+#[test]
+fn a_test_that_was_red_by_a_crash_must_also_catch_a_mutant_of_the_patch() {
+    let bench = Bench::new(&[("calc.py", &buggy("n = n * factor"))]);
+    let prove = |body, failure| prove_doubling(&bench, body, failure);
     let (exact, crash) = ("assert twice(5) == 10", || {
         Failure::Raised("NameError".into())
     });
@@ -150,22 +153,9 @@ fn a_fix_removes_the_pins_that_it_contradicts_and_no_other_test() {
             ("calc.py", &buggy("n = n * 3")),
             (OLD_FILE, &format!("from calc import twice\n{kept}{wrong}")),
         ]);
-        let admitted = &bench.admitted("assert twice(5) == 10");
-        let case = FixCase {
-            admitted,
-            staged: &bench.stage(admitted),
-            failure: &Failure::Assertion(String::new()),
-            citation: &citation(),
-            witnesses: &[],
-            guards: &[],
-        };
-        let patch = [Edit {
-            path: "calc.py".into(),
-            text: buggy("n = n * 2"),
-        }];
-        let gate = bench.gate();
-        let proven = gate.prove_fix(&bench.target, &Specs::default(), &case, &patch)?;
-        gate.seal(&bench.target, proven, false, None)
+        let failure = Failure::Assertion(String::new());
+        let proven = prove_doubling(&bench, "assert twice(5) == 10", failure)?;
+        bench.gate().seal(&bench.target, proven, false, None)
     };
     let sealed = fix(OBSERVED_COMMENT).unwrap();
     let text = sealed.proven().staged().text_of(OLD_FILE.as_ref()).unwrap();

@@ -9,12 +9,8 @@ fn with_verifier<T>(
     changes: &[(&str, &str, &str)],
     ask: impl Fn(&Verifier) -> T,
 ) -> T {
-    let change = |&(path, old, new): &(&str, &str, &str)| FileChange {
-        path: path.into(),
-        moved_from: None,
-        old: Some(old.into()),
-        new: Some(new.into()),
-        symlink: false,
+    let change = |&(path, old, new): &(&str, &str, &str)| {
+        FileChange::new(path.as_ref(), Some(old.into()), Some(new.into()))
     };
     let diff = Diff::new(changes.iter().map(change).collect());
     ask(&Verifier {
