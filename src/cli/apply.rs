@@ -16,24 +16,32 @@ pub fn commit_of_checkout(repo: &Repo, head: &str) -> Result<String> {
     )
 }
 
-pub fn to_checkout(repo: &Repo, base: &str, branch: &str) -> Result<()> {
-    let patch = tempfile::NamedTempFile::new().cannot("make a temporary file")?;
-    let path = patch.path().to_string_lossy();
-    repo.git_output(&[
-        "diff-tree",
-        "-p",
-        "--binary",
-        &format!("--output={path}"),
-        base,
-        &format!("refs/heads/{branch}"),
-    ])?;
-    // All of the patch applies, or none of it.
-    repo.git_output(&["apply", "--whitespace=nowarn", &path])
+/// Brings in the commits after `from`, up to `to`, which is on `branch`.
+pub fn to_checkout(repo: &Repo, from: &str, to: &str, branch: &str) -> Result<()> {
+    let Err(error) = patch(repo, from, to, &[]) else {
+        return Ok(());
+    };
+    // The user may have merged the first few already.
+    let commits = repo.git_output(&["rev-list", &format!("{from}..{to}")])?;
+    let is_there = |commit: &&str| patch(repo, from, commit, &["--reverse", "--check"]).is_ok();
+    let rest = |there| patch(repo, there, to, &[]);
+    (commits.lines().find(is_there).map_or(Err(error), rest)).map_err(|error| {
+        Error::unmeasurable(format!(
+            "the working tree is unchanged, since the commits do not apply to it: {error}"
+        ))
+        .hint(format!("commit your work, then `git merge {branch}`"))
+    })
+}
+
+/// All of the difference applies, or none of it.
+fn patch(repo: &Repo, from: &str, to: &str, flags: &[&str]) -> Result<()> {
+    if from == to {
+        return Ok(());
+    }
+    let file = tempfile::NamedTempFile::new().cannot("make a temporary file")?;
+    let path = file.path().to_string_lossy();
+    let output = format!("--output={path}");
+    repo.git_output(&["diff-tree", "-p", "--binary", &output, from, to])?;
+    repo.git_output(&[&["apply", "--whitespace=nowarn"], flags, &[&path]].concat())
         .map(drop)
-        .map_err(|error| {
-            Error::unmeasurable(format!(
-                "the working tree is unchanged, since the commits do not apply to it: {error}"
-            ))
-            .hint(format!("commit your work, then `git merge {branch}`"))
-        })
 }

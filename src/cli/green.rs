@@ -37,7 +37,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Exit> {
     let mut flags = layer(&args.flags);
     flags.extend(layer(&json!({"max_iterations": args.max_iterations})));
     let settings = context.settings(&repo, flags, &journal)?;
-    let branch = args.branch.clone().unwrap_or_else(|| {
+    let mut branch = args.branch.clone().unwrap_or_else(|| {
         jiff::Timestamp::now()
             .strftime("tw-loop/green-%Y%m%d-%H%M%S%3f")
             .to_string()
@@ -72,9 +72,11 @@ pub fn run(context: &Context, args: &Args) -> Result<Exit> {
         args.tapes.relative_to(&context.dir).tapes(None),
     )?;
     if let Some(commit) = &result.commit {
-        repo.set_branch(&branch, commit)?;
+        let placed = repo.place_on_branch(&branch, None, commit)?;
+        placed.warning.map_or(Ok(()), |text| journal.warn(text))?;
+        branch = placed.branch;
         if args.apply {
-            apply::to_checkout(&repo, &base, &branch)?;
+            apply::to_checkout(&repo, &base, commit, &branch)?;
         }
     }
 

@@ -12,7 +12,7 @@ use super::session::{Invocation, Options, conclude};
 use super::{Context, Exit};
 use crate::coverage::to_lcov;
 use crate::error::{Context as _, Error, Result};
-use crate::journal::{self, JOURNAL_FILE, Journal, Start};
+use crate::journal::{self, Entry, Event, JOURNAL_FILE, Journal, Start};
 use crate::publish::{self, StoredSession};
 use crate::report::{self, wording};
 use crate::workspace::Repo;
@@ -46,6 +46,9 @@ pub fn run(context: &Context, args: &Args) -> Result<Exit> {
                 .hint("give the folders that the shards' --report-dir wrote"),
         );
     };
+    for shard in &shards {
+        shard.check_branch(&repo)?;
+    }
     warn_of_missing(&shards, &progress)?;
     let settings = settings_for(context, &repo, first, &args.project, &progress)?;
     let report_dir = args.report_dir.as_ref().map(|dir| context.absolute(dir));
@@ -76,10 +79,16 @@ pub fn run(context: &Context, args: &Args) -> Result<Exit> {
         settings: serde_json::to_value(&invocation).cannot("store the command line")?,
         ..first.summary.start.clone()
     };
-    let (entries, coverage) = publish::merge(&repo, &shards, start, &settings, &progress)?;
-    let summary = journal::fold(&entries);
+    let (mut entries, coverage) = publish::merge(&repo, &shards, start, &settings, &progress)?;
+    let mut summary = journal::fold(&entries);
     if let Some(branch) = summary.branch() {
-        repo.set_branch(branch, summary.tip())?;
+        let (at, commit) = (summary.usage.seconds, summary.tip().to_owned());
+        let placed = repo.place_on_branch(branch, None, &commit)?;
+        placed.warning.map_or(Ok(()), |text| progress.warn(text))?;
+        let branch = placed.branch;
+        let event = Event::Placed { branch, commit };
+        summary.apply(at, &event);
+        entries.insert(entries.len() - 1, Entry { at, event });
     }
     let lines: Vec<_> = entries
         .iter()

@@ -49,26 +49,23 @@ pub fn run(context: &Context, args: &Args) -> Result<Exit> {
     drive(context, &repo, &dir, &journal, &settings, &invocation)
 }
 
-/// Going on moves the branch, which must not cost anybody their own commits.
+/// Going on would bring back what people have amended or dropped. Commits that are on no branch
+/// yet are worth more than that, and get one of their own.
 fn check_branch(repo: &Repo, summary: &Summary) -> Result<()> {
-    let branch = &summary.start.branch;
-    let Ok(now) = repo.resolve(&format!("refs/heads/{branch}")) else {
-        return Ok(());
-    };
-    let range = format!("{}..{now}", summary.tip());
-    let theirs = repo.git_output(&[
-        "rev-list",
-        "--invert-grep",
-        "--fixed-strings",
-        "--grep",
-        journal::PROOF_TRAILER,
-        &range,
-    ])?;
-    if theirs.is_empty() {
+    let (branch, tip) = (&summary.start.branch, summary.tip());
+    if summary.placed.as_deref() != Some(tip) {
         return Ok(());
     }
-    Err(Error::usage(format!(
-        "{branch} has commits that the session did not make"
-    ))
-    .hint(format!("check out {branch} and start a new session there")))
+    match repo.branch_tip(branch)? {
+        Some(now) if now == tip => Ok(()),
+        Some(_) => Err(
+            Error::usage(format!("{branch} has changed since the session left it"))
+                .hint(format!("check out {branch} and start a new session there")),
+        ),
+        None => Err(
+            Error::usage(format!("the branch {branch} was deleted or renamed")).hint(format!(
+                "start a new session, or bring it back with `git branch {branch} {tip}`"
+            )),
+        ),
+    }
 }

@@ -190,11 +190,10 @@ pub fn drive(
     let summary = journal.read(Summary::clone);
     look_ahead(context, repo, dir, settings, options)?;
     let exit = conclude(context, repo, dir, &summary, options)?;
-    if let Some(branch) = summary
-        .branch()
-        .filter(|_| options.apply && repo.resolve(&start.branch).is_ok())
-    {
-        apply::to_checkout(repo, &start.base, branch)?;
+    if let Some(commit) = summary.placed.clone().filter(|_| options.apply) {
+        let from = summary.applied.as_ref().unwrap_or(&start.base);
+        apply::to_checkout(repo, from, &commit, &summary.start.branch)?;
+        journal.record(Event::Applied { commit })?;
     }
     match finished.error {
         Some(error) => Err(error),

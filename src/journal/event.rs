@@ -56,6 +56,15 @@ pub enum Event {
         from: String,
         reason: String,
     },
+    /// The session put a branch at this commit. It is the session's branch from here on.
+    Placed {
+        branch: String,
+        commit: String,
+    },
+    /// `--apply` brought the commits up to this one into the working tree.
+    Applied {
+        commit: String,
+    },
     Deferred(Deferral),
     TargetEnded {
         path: RepoPath,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{
     Baseline, Candidate, Commit, Deferral, Event, Finding, Iteration, Ranking, Refusal, RepoPath,
-    Request, Start, Stop, TargetEnd, Totals,
+    Request, Start, Stop, StopReason, TargetEnd, Totals,
 };
 
 #[derive(Debug, Clone, Default)]
@@ -25,6 +25,10 @@ pub struct Summary {
     pub pending: BTreeMap<usize, Candidate>,
     pub next_candidate: usize,
     pub stop: Option<Stop>,
+    /// Where the session last put its branch.
+    pub placed: Option<String>,
+    /// The last commit that `--apply` brought into the working tree.
+    pub applied: Option<String>,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -150,7 +154,18 @@ impl Summary {
                 }
             }
             Event::Measured { files } => self.files = files.clone(),
-            Event::Stopped(stop) => self.stop = Some(stop.clone()),
+            Event::Placed { branch, commit } => {
+                self.start.branch.clone_from(branch);
+                self.placed = Some(commit.clone());
+            }
+            Event::Applied { commit } => self.applied = Some(commit.clone()),
+            Event::Stopped(stop) => {
+                // A session that ran to its end has placed its branch, whether or not it says so.
+                if stop.reason != StopReason::Interrupted && self.branch().is_some() {
+                    self.placed = Some(self.tip().to_owned());
+                }
+                self.stop = Some(stop.clone());
+            }
         }
     }
 

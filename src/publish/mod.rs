@@ -68,10 +68,11 @@ impl<'a> Publisher<'a> {
 
     /// As last fetched.
     fn memory(&self) -> Result<Memory> {
-        let commit = self.remote().tip(memory::BRANCH);
-        commit.map_or(Ok(Memory::default()), |commit| {
-            Memory::read(self.repo, &commit)
-        })
+        self.memory_at(self.remote().tip(memory::BRANCH).as_deref())
+    }
+
+    fn memory_at(&self, commit: Option<&str>) -> Result<Memory> {
+        commit.map_or(Ok(Memory::default()), |it| Memory::read(self.repo, it))
     }
 }
 

@@ -49,8 +49,12 @@ impl Publisher<'_> {
     pub(super) fn plan(&self, memory: &Memory, base: String, head: Option<String>) -> Result<Plan> {
         let summary = &self.session.summary;
         let mut fresh: Vec<Iteration> = summary.commits().map(|(it, _)| it.clone()).collect();
-        if memory.has_published(summary.tip()) {
-            fresh.clear();
+        // What was published before a `resume` is people's to keep or drop.
+        if let Some(last) = fresh.iter().rposition(|it| memory.has_published(sha(it))) {
+            fresh.drain(..=last);
+        }
+        if !fresh.is_empty() {
+            self.session.check_branch(self.repo)?;
         }
         let Some(tip) = &head else {
             return Ok(Plan {
@@ -86,7 +90,7 @@ impl Publisher<'_> {
                 .filter_map(|subject| subject.split_once(": "));
             starts.any(|(_, start)| it.behaviour.starts_with(start.trim_end_matches('.')))
         };
-        carried.retain(|it| is_there(it) || named(it));
+        carried.retain(|it| is_there(it) || reviewed && named(it));
         Ok(Plan {
             base,
             head,
@@ -101,7 +105,12 @@ impl Publisher<'_> {
         let summary = &self.session.summary;
         let (tip, kept) = match (&plan.head, &plan.pending[..]) {
             (None, []) => (plan.base.as_str(), &plan.pending),
-            (None, _) if plan.base == summary.start.base => (summary.tip(), &plan.pending),
+            (None, pending)
+                if plan.base == summary.start.base
+                    && pending.len() == summary.commits().count() =>
+            {
+                (summary.tip(), &plan.pending)
+            }
             (Some(head), []) if self.repo.is_ancestor(&plan.base, head)? => {
                 (head.as_str(), &plan.carried)
             }

@@ -98,12 +98,11 @@ impl<'a> Remote<'a> {
             .map(drop)
     }
 
-    /// Moves `branch` to `commit`, but only if nobody has moved it since it was fetched.
-    pub fn push(&self, commit: &str, branch: &str) -> Result<()> {
-        let lease = format!(
-            "--force-with-lease=refs/heads/{branch}:{}",
-            self.tip(branch).unwrap_or_default()
-        );
+    /// Moves `branch` from `seen` to `commit`, or creates it if `seen` is `None`. The
+    /// remote-tracking ref will not do for `seen`, since any fetch in the background moves it.
+    pub fn push(&self, branch: &str, seen: Option<&str>, commit: &str) -> Result<()> {
+        let seen = seen.unwrap_or_default();
+        let lease = format!("--force-with-lease=refs/heads/{branch}:{seen}");
         let push = [
             "push",
             "--quiet",

@@ -29,6 +29,8 @@ struct Sending<'a> {
     forge: Forge,
     remote: Remote<'a>,
     memory: Memory,
+    /// The commit that `memory` was read from.
+    memory_tip: Option<String>,
     done: Published,
 }
 
@@ -49,11 +51,13 @@ impl Publisher<'_> {
             .hint("push it first, or name another with --base")
         })?;
         let forge = Forge::new(place, token, self.journal.clone())?;
+        let memory_tip = remote.tip(memory::BRANCH);
         let sending = Sending {
             publisher: self,
             forge,
             remote,
-            memory: self.memory()?,
+            memory: self.memory_at(memory_tip.as_deref())?,
+            memory_tip,
             done: Published::default(),
         };
         sending.run(base)
@@ -75,10 +79,9 @@ impl Sending<'_> {
         // The pull request is remembered even where issues are turned off.
         let issue = self.send_findings(&remembered);
         if self.memory != remembered {
-            let commit = self
-                .memory
-                .write(repo, self.remote.tip(memory::BRANCH).as_deref())?;
-            self.remote.push(&commit, memory::BRANCH)?;
+            let seen = self.memory_tip.as_deref();
+            let commit = self.memory.write(repo, seen)?;
+            self.remote.push(memory::BRANCH, seen, &commit)?;
         }
         issue.map(|()| self.done)
     }
@@ -143,14 +146,15 @@ impl Sending<'_> {
                 pull
             }
             Some(pull) => {
-                self.remote.push(&joined.tip, &proposal.branch)?;
+                self.remote
+                    .push(&proposal.branch, plan.head.as_deref(), &joined.tip)?;
                 self.forge.update(&pull, &text)?;
                 self.did(format!("updated {}", pull.url));
                 pull
             }
             None => {
                 let branch = &proposal.branch;
-                self.remote.push(&joined.tip, branch)?;
+                self.remote.push(branch, None, &joined.tip)?;
                 let link = self.forge.place.compare_link(base_branch, branch);
                 let pull = self.forge.create_pull(&text, branch, base_branch).map_err(
                     |mut error| {

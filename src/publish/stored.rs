@@ -72,6 +72,23 @@ impl StoredSession {
         Ok(session)
     }
 
+    /// Fails if people have changed the session's branch here: its own commits would undo that.
+    pub fn check_branch(&self, repo: &Repo) -> Result<()> {
+        let (Some(branch), tip) = (self.summary.branch(), self.summary.tip()) else {
+            return Ok(());
+        };
+        let seen = self.summary.placed.as_deref().unwrap_or(tip);
+        let differs = (repo.branch_tip(branch)?).is_some_and(|now| now != seen && now != tip);
+        // A session from elsewhere may only share the name.
+        if differs && (self.dir.starts_with(&repo.git_dir) || repo.branch_was_at(branch, seen)?) {
+            return Err(Error::usage(format!(
+                "{branch} has changed since the session left it, and the session's own commits would undo that"
+            ))
+            .hint(format!("push or merge {branch} with git; or rename it, to use the session's commits as they were")));
+        }
+        Ok(())
+    }
+
     /// Writes the session's commits, and any that were verified for it, into `dir`.
     pub fn export(&self, repo: &Repo, dir: &Utf8Path) -> Result<()> {
         let checks = self.checks();

@@ -12,7 +12,7 @@ use crate::journal::Journal;
 use crate::report::wording::short;
 use crate::session::memory::{self, Memory};
 use crate::settings::Settings;
-use crate::workspace::Repo;
+use crate::workspace::{Change, ChangeKind, Repo};
 
 /// A fetch without the token may hang on a prompt, and can be done without.
 const FETCH_LIMIT: Duration = Duration::from_secs(20);
@@ -96,7 +96,7 @@ impl Publisher<'_> {
                 Verdict::Green(joined)
                     if recent
                         && check.plan.has_commits_of(plan)
-                        && self.repo.is_ancestor(&check.plan.base, &plan.base)? =>
+                        && self.moved_elsewhere(&check.plan.base, &plan.base, &joined)? =>
                 {
                     let (name, seen) = (&self.base_branch, short(&check.plan.base));
                     self.journal.warn(format!(
@@ -120,6 +120,21 @@ impl Publisher<'_> {
             "{moved} has moved, so the suite must run again; nothing was pushed"
         ))
         .hint("run `tw-loop publish --verify` without the token, then `tw-loop publish` again"))
+    }
+
+    /// Whether the base went on from `old` to `new` without touching a file that `joined` changes
+    /// or tests.
+    fn moved_elsewhere(&self, old: &str, new: &str, joined: &Joined) -> Result<bool> {
+        let ours = self.repo.changes(old, &joined.tip)?;
+        let ours = ours.iter().map(|change| &change.path);
+        let ours: Vec<_> = ours
+            .chain(joined.kept.iter().map(|it| &it.target))
+            .collect();
+        let touches = |change: &Change| {
+            ours.contains(&&change.path)
+                || matches!(&change.kind, ChangeKind::Renamed { from } if ours.contains(&from))
+        };
+        Ok(self.repo.is_ancestor(old, new)? && !self.repo.changes(old, new)?.iter().any(touches))
     }
 
     /// With the pull request still open, and with it gone: only the forge knows which holds.

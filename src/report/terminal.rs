@@ -180,6 +180,8 @@ pub(super) fn draw(event: &Event, summary: &Summary) -> Vec<String> {
         | Event::Resumed { .. }
         | Event::Settled { .. }
         | Event::Withdrawn { .. }
+        | Event::Placed { .. }
+        | Event::Applied { .. }
         | Event::Ranked(_)
         | Event::TargetEnded { .. }
         | Event::Measured { .. }

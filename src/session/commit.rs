@@ -2,11 +2,12 @@
 
 use itertools::Itertools;
 
+use super::Session;
 use super::message::commit_message;
 use super::work::Work;
 use crate::error::Result;
 use crate::gate::{Admitted, Gain, Green, Sealed};
-use crate::journal::{Commit, Event, Iteration, Outcome, Red};
+use crate::journal::{Commit, Event, Iteration, Outcome, Red, Start};
 use crate::settings::{Aim, SuitePolicy};
 use crate::workspace::text::unified_diff;
 
@@ -60,9 +61,7 @@ impl Work<'_> {
             self.rounds.note_gain();
         }
         // Under `--suite affected`, the branch waits for the full run at the end.
-        if settings.suite == SuitePolicy::Full {
-            repo.set_branch(&journal.read(|summary| summary.start.branch.clone()), &sha)?;
-        }
+        let waits = settings.suite == SuitePolicy::Affected;
         if !sealed.flaky().is_empty() {
             journal.warn(format!(
                 "these tests fail now and then without any change: {}",
@@ -106,7 +105,40 @@ impl Work<'_> {
                 files: session.baseline.coverage.totals_by_file(),
             })?;
         }
-        session.project.tree.checkout(&sha)?;
+        let placed = if waits {
+            Ok(())
+        } else {
+            session.place_branch()
+        };
+        // Whatever became of the branch, the last run of the suite needs this commit.
+        session.project.tree.checkout(&sha).and(placed)?;
         self.refresh()
+    }
+}
+
+impl Session {
+    /// Brings the session's branch up to its last commit.
+    pub(super) fn place_branch(&self) -> Result<()> {
+        let (branch, seen, commit, base) = self.journal.read(|summary| {
+            let Start { branch, base, .. } = summary.start.clone();
+            (
+                branch,
+                summary.placed.clone(),
+                summary.tip().to_owned(),
+                base,
+            )
+        });
+        if commit == *seen.as_ref().unwrap_or(&base) {
+            return Ok(());
+        }
+        let repo = self.project.tree.repo();
+        let placed = repo.place_on_branch(&branch, seen.as_deref(), &commit)?;
+        self.journal.record(Event::Placed {
+            branch: placed.branch,
+            commit,
+        })?;
+        placed
+            .warning
+            .map_or(Ok(()), |text| self.journal.warn(text))
     }
 }

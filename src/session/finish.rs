@@ -15,7 +15,6 @@ impl Session {
     pub(super) fn finish(&mut self) -> Result<()> {
         interrupt::check()?;
         let waited = self.settings().suite == SuitePolicy::Affected;
-        let unchecked = waited && self.journal.read(|summary| summary.branch().is_some());
         if !self.measured {
             let (mut coverage, failing) = self.gate().remeasure()?;
             if waited && !failing.is_empty() {
@@ -29,15 +28,7 @@ impl Session {
             }
             self.adopt(coverage)?;
         }
-        match self
-            .journal
-            .read(|summary| Some((summary.branch()?.to_owned(), summary.tip().to_owned())))
-        {
-            Some((branch, tip)) if unchecked || !waited => {
-                self.project.tree.repo().set_branch(&branch, &tip)
-            }
-            _ => Ok(()),
-        }
+        self.place_branch()
     }
 
     fn adopt(&mut self, coverage: Coverage) -> Result<()> {

@@ -1,10 +1,10 @@
-//! New commits and branches in the user's repository, made without its index or checkout.
+//! New commits in the user's repository, made without its index or checkout.
 
 use std::time::Duration;
 
 use super::repo::run_git;
 use super::{Command, Repo, text};
-use crate::error::{Context, Error, Result};
+use crate::error::{Context, Result};
 use crate::journal::{Edit, RepoPath};
 
 /// A signing program that waits for a passphrase must not hold an unattended session for ever.
@@ -165,30 +165,5 @@ impl Repo {
                 .hint("commit.gpgSign is set: unlock the signing key, then run `tw-loop resume`")),
             Err(error) => Err(error),
         }
-    }
-
-    /// A usage error unless `name` is a valid branch name that is not taken.
-    pub fn check_new_branch(&self, name: &str) -> Result<()> {
-        let checked = self.git_output(&["check-ref-format", "--branch", name]);
-        if !checked.is_ok_and(|checked| checked == name) {
-            return Err(Error::usage(format!("`{name}` is not a valid branch name"))
-                .hint("give --branch a name such as tests/billing"));
-        }
-        let list = ["for-each-ref", "--format=%(refname:strip=2)", "refs/heads"];
-        let nested =
-            |outer: &str, inner: &str| format!("{inner}/").starts_with(&format!("{outer}/"));
-        let branches = self.git_output(&list)?;
-        match (branches.lines()).find(|taken| nested(taken, name) || nested(name, taken)) {
-            Some(taken) => Err(Error::usage(format!("the branch {taken} exists already"))
-                .hint("give --branch another name")),
-            None => Ok(()),
-        }
-    }
-
-    /// Points a branch that is not checked out at `commit`.
-    pub fn set_branch(&self, name: &str, commit: &str) -> Result<()> {
-        // Unlike update-ref, this refuses to move a branch under a checkout.
-        self.git_output(&["branch", "--force", "--no-track", "--", name, commit])
-            .map(drop)
     }
 }

@@ -1,5 +1,6 @@
 //! Git, the throwaway worktree, the sandbox and child processes. Knows no language.
 
+mod branch;
 mod commit;
 mod environment;
 mod files;

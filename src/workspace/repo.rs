@@ -118,7 +118,7 @@ impl Repo {
         })
     }
 
-    fn find_commit(&self, revision: &str) -> Result<Option<String>> {
+    pub(super) fn find_commit(&self, revision: &str) -> Result<Option<String>> {
         let output = (self.git())
             .args(["rev-parse", "--quiet", "--verify", "--end-of-options"])
             .arg(format!("{revision}^{{commit}}"))

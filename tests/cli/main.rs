@@ -5,6 +5,7 @@
 
 mod audit;
 mod bad_input;
+mod branches;
 mod conformance;
 mod coverage_command;
 mod docs;

@@ -191,7 +191,7 @@ fn a_commit_keeps_line_ends_and_modes_and_leaves_the_checkout_alone() {
     });
     let commit = repo.write_commit(&base, &edits, "Add tests").unwrap();
     repo.check_new_branch("tests/a").unwrap();
-    repo.set_branch("tests/a", &commit).unwrap();
+    repo.place_on_branch("tests/a", None, &commit).unwrap();
     for bad in [
         "tests",
         "tests/a",
@@ -203,7 +203,8 @@ fn a_commit_keeps_line_ends_and_modes_and_leaves_the_checkout_alone() {
     ] {
         assert!(repo.check_new_branch(bad).is_err(), "{bad}");
     }
-    assert!(repo.set_branch("main", &commit).is_err());
+    let placed = repo.place_on_branch("main", Some(&base), &commit).unwrap();
+    assert_eq!(placed.branch, "main-2");
     fixture.tree.checkout(&commit).unwrap();
     assert_eq!(
         sh(&fixture.tree, "test -x src/a.py && cat src/b* t/*"),

@@ -1,0 +1,126 @@
+//! Branches in the user's repository. One moves only from the commit at which it was last seen.
+
+use std::fs;
+
+use super::Repo;
+use crate::error::{Error, Result};
+
+const MOST_NAMES: u32 = 100;
+
+/// The branch that holds a commit now.
+#[derive(Debug)]
+pub struct Placed {
+    pub branch: String,
+    /// Why that is not the branch that was asked for, and what to do about it.
+    pub warning: Option<String>,
+}
+
+impl Repo {
+    /// A usage error unless `name` is a valid branch name that is not taken.
+    pub fn check_new_branch(&self, name: &str) -> Result<()> {
+        let checked = self.git_output(&["check-ref-format", "--branch", name]);
+        if !checked.is_ok_and(|checked| checked == name) {
+            return Err(Error::usage(format!("`{name}` is not a valid branch name"))
+                .hint("give --branch a name such as tests/billing"));
+        }
+        match self.branch_in_the_way(name)? {
+            Some(taken) => Err(Error::usage(format!("the branch {taken} exists already"))
+                .hint("give --branch another name")),
+            None => Ok(()),
+        }
+    }
+
+    pub fn branch_tip(&self, name: &str) -> Result<Option<String>> {
+        self.find_commit(&format!("refs/heads/{name}"))
+    }
+
+    /// Whether the branch's reflog has `commit`.
+    pub fn branch_was_at(&self, name: &str, commit: &str) -> Result<bool> {
+        let branch = format!("refs/heads/{name}");
+        let log = self.git_output(&["rev-list", "--walk-reflogs", &branch, "--"])?;
+        Ok(log.lines().any(|earlier| earlier == commit))
+    }
+
+    /// Moves the branch `name` from `seen` to `commit`, or creates it if `seen` is `None`. A branch
+    /// that somebody has changed or is using stays as it is, and `commit` gets a new one.
+    pub fn place_on_branch(&self, name: &str, seen: Option<&str>, commit: &str) -> Result<Placed> {
+        let Some(obstacle) = self.swap_branch(name, seen, commit)? else {
+            return Ok(Placed {
+                branch: name.to_owned(),
+                warning: None,
+            });
+        };
+        for branch in (2..MOST_NAMES).map(|serial| format!("{name}-{serial}")) {
+            if self.swap_branch(&branch, None, commit)?.is_none() {
+                let warning = Some(format!(
+                    "the branch {name} {obstacle}, so it stays as it is, and tw-loop's commits go \
+                     to {branch}; `git merge {branch}` brings them in"
+                ));
+                return Ok(Placed { branch, warning });
+            }
+        }
+        Err(Error::usage(format!(
+            "the branch {name} {obstacle}, and no name like it is free"
+        ))
+        .hint(format!("keep the commits with `git branch NAME {commit}`")))
+    }
+
+    /// Returns what kept the branch from moving, if anything did.
+    fn swap_branch(
+        &self,
+        name: &str,
+        seen: Option<&str>,
+        commit: &str,
+    ) -> Result<Option<&'static str>> {
+        let branch = format!("refs/heads/{name}");
+        let swapped = match self.is_in_use(&branch)? {
+            true => None,
+            false => {
+                let old = seen.unwrap_or_default();
+                let swap = [
+                    "update-ref",
+                    "--no-deref",
+                    "-m",
+                    "tw-loop",
+                    &branch,
+                    commit,
+                    old,
+                ];
+                Some(self.git_output(&swap))
+            }
+        };
+        if let Some(Ok(_)) = swapped {
+            return Ok(None);
+        }
+        Ok(match (seen, self.branch_tip(name)?) {
+            (_, Some(now)) if now == commit => None,
+            (None, _) if self.branch_in_the_way(name)?.is_some() => Some("is taken"),
+            (Some(_), None) => Some("was deleted or renamed"),
+            (Some(seen), Some(now)) if now != seen => Some("was changed by somebody else"),
+            _ => swapped.transpose().map(|_| Some("is checked out"))?,
+        })
+    }
+
+    /// Whether any worktree has `branch` checked out, or is rebasing it.
+    fn is_in_use(&self, branch: &str) -> Result<bool> {
+        let linked = self.git_dir.join("worktrees").read_dir_utf8();
+        let linked = linked.into_iter().flatten().flatten();
+        let is_rebased = (linked.map(|entry| entry.into_path()))
+            .chain([self.git_dir.clone()])
+            .flat_map(|dir| ["rebase-merge", "rebase-apply"].map(|state| dir.join(state)))
+            .filter_map(|state| fs::read_to_string(state.join("head-name")).ok())
+            .any(|rebased| rebased.trim() == branch);
+        let checkout = self.git_output(&["for-each-ref", "--format=%(worktreepath)", branch])?;
+        Ok(is_rebased || !checkout.is_empty())
+    }
+
+    /// Git cannot have both `a` and `a/b`.
+    fn branch_in_the_way(&self, name: &str) -> Result<Option<String>> {
+        let list = ["for-each-ref", "--format=%(refname:strip=2)", "refs/heads"];
+        let nested =
+            |outer: &str, inner: &str| format!("{inner}/").starts_with(&format!("{outer}/"));
+        let branches = self.git_output(&list)?;
+        let taken = (branches.lines()).find(|taken| nested(taken, name) || nested(name, taken));
+        Ok(taken.map(str::to_owned))
+    }
+}
