@@ -17,18 +17,18 @@ pub fn failure_of<'r>(run: &'r Run, id: &TestId) -> &'r str {
     failed.map_or("it no longer runs", |result| &result.message)
 }
 
+/// How the part of the suite that `request` asks for stood.
+pub fn asked_for(record: &SuiteRecord, request: &RunRequest) -> SuiteRecord {
+    let mut record = record.clone();
+    if let Selection::Files(files) = request.selection {
+        record.passing.retain(|id| files.contains(&id.file));
+    }
+    record
+}
+
 /// Tests that passed before, were asked for, and did not pass in `run`.
 pub fn broken(record: &SuiteRecord, request: &RunRequest, run: &Run) -> BTreeSet<TestId> {
-    let asked = |id: &&TestId| match request.selection {
-        Selection::Files(files) => files.contains(&id.file),
-        _ => true,
-    };
-    record
-        .passing
-        .difference(&SuiteRecord::of(run).passing)
-        .filter(asked)
-        .cloned()
-        .collect()
+    &asked_for(record, request).passing - &SuiteRecord::of(run).passing
 }
 
 pub fn check_ran(record: &SuiteRecord, run: &Run) -> Verdict<()> {
@@ -93,26 +93,7 @@ mod tests {
     use std::time::Duration;
 
     use super::*;
-    use crate::gate::tests::{id, said};
-    use crate::runner::TestResult;
-
-    /// `results` are ids, with `!` before those that failed.
-    fn run(results: &str) -> Run {
-        let result = |word: &str| TestResult {
-            id: id(word.trim_start_matches('!')),
-            case: None,
-            status: if word.starts_with('!') {
-                Status::Failed
-            } else {
-                Status::Passed
-            },
-            message: format!("{word} said so"),
-        };
-        Run {
-            results: results.split_whitespace().map(result).collect(),
-            ..Run::default()
-        }
-    }
+    use crate::gate::tests::{id, run, said};
 
     fn request(selection: Selection) -> RunRequest {
         RunRequest::new(selection, Duration::ZERO)

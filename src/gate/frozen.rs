@@ -4,10 +4,9 @@ use std::time::Duration;
 
 use itertools::Itertools;
 
-use super::compare::failure_of;
 use super::hard_coding::{Example, check_general};
 use super::patch_rules::LineChanges;
-use super::{Failure, Gate, Verdict, headline, refuse};
+use super::{Failure, Gate, State, Verdict, refuse, regressions};
 use crate::error::Result;
 use crate::journal::{Edit, RefusalKind, RepoPath};
 use crate::languages::Language;
@@ -96,23 +95,17 @@ impl Gate<'_> {
             }
         }
         self.run_check_command(&edits)?;
-        self.project.load(&edits)?;
         let record = &self.baseline.suites[frozen.unit];
-        let run = self.project.run(
-            frozen.unit,
-            "suite",
-            &RunRequest::new(Selection::Suite, record.suite_limit()),
-        )?;
-        if let Some(old) = record
-            .passing
-            .difference(&SuiteRecord::of(&run).passing)
-            .next()
-        {
-            return refuse(
-                RefusalKind::BreaksSuite,
-                format!("it breaks {old}: {}", headline(failure_of(&run, old))),
-            );
-        }
+        let request = RunRequest::new(Selection::Suite, record.suite_limit());
+        let run = |state| {
+            let edits = if state == State::After {
+                &edits[..]
+            } else {
+                &[]
+            };
+            self.run_suite(frozen.unit, edits, &request)
+        };
+        regressions(record, &run(State::After)?, run)?.check()?;
         Ok(Implemented { edits, tests })
     }
 

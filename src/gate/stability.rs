@@ -3,6 +3,7 @@
 use std::slice;
 
 use super::compare::failure_of;
+use super::regressions::{Part, State, regressions};
 use super::{Failure, Gate, Halt, Staged, Verdict, headline, refuse};
 use crate::journal::{Edit, RefusalKind};
 use crate::project::{SuiteRecord, Target};
@@ -93,16 +94,22 @@ impl Gate<'_> {
         if with.unreliable.contains(&staged.id) {
             return flaky(failure_of(&run, &staged.id));
         }
-        let mut broken = &with.unreliable & &record.passing;
-        if !broken.is_empty() {
+        let rerun = |state| -> Verdict<_> {
+            if state == State::After {
+                return Ok(run_file()?);
+            }
             self.project.load(without)?;
-            broken = &broken - &SuiteRecord::of(&run_file()?).unreliable;
+            let run = run_file()?;
             self.project.load(&staged.edits)?;
-        }
-        if !broken.is_empty() {
-            broken = &broken & &SuiteRecord::of(&run_file()?).unreliable;
-        }
-        match broken.first() {
+            Ok(run)
+        };
+        // Only those that fail: the run of the whole suite notices the rest.
+        let before = SuiteRecord {
+            unreliable: &with.unreliable - &record.passing,
+            ..SuiteRecord::default()
+        };
+        let found = regressions(&before, &run, rerun)?;
+        match found.broken.keys().find_map(Part::test) {
             Some(old) => refuse(
                 RefusalKind::BreaksSuite,
                 format!(

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::slice;
 use std::time::Duration;
 
-use super::compare::{broken, check_new_test, check_no_new_failure, check_ran, failure_of};
-use super::{Gate, Proven, Staged, Verdict, headline, refuse};
+use super::compare::{asked_for, broken, check_new_test, check_no_new_failure, check_ran};
+use super::{Gate, Proven, Staged, State, Verdict, refuse, regressions};
 use crate::coverage::Coverage;
 use crate::error::Result;
 use crate::journal::{Edit, OBSERVED_COMMENT, Red, RefusalKind, RepoPath, TestId};
@@ -211,7 +211,12 @@ impl Gate<'_> {
         Ok(false)
     }
 
-    fn run_suite(&self, unit: usize, edits: &[Edit], request: &RunRequest) -> Result<Run> {
+    pub(super) fn run_suite(
+        &self,
+        unit: usize,
+        edits: &[Edit],
+        request: &RunRequest,
+    ) -> Result<Run> {
         self.project.load(edits)?;
         self.project.run(unit, "suite", request)
     }
@@ -241,8 +246,7 @@ impl Gate<'_> {
         )
     }
 
-    /// An old test that fails is rerun without the change and with it. Returns those that are
-    /// flaky; refuses the change if any fails only with it, both times.
+    /// Refuses a change that breaks the suite. Returns the old tests that turned out flaky.
     fn assign_blame(
         &self,
         unit: usize,
@@ -251,28 +255,18 @@ impl Gate<'_> {
         run: &Run,
         staged: &Staged,
     ) -> Verdict<BTreeSet<TestId>> {
-        let suspects = broken(record, request, run);
         let request = RunRequest {
             coverage: false,
             ..request.clone()
         };
-        let mut blamed = suspects.clone();
-        if !blamed.is_empty() {
-            blamed = &blamed - &broken(record, &request, &self.run_suite(unit, &[], &request)?);
-        }
-        if !blamed.is_empty() {
-            let again = self.run_suite(unit, &staged.edits, &request)?;
-            blamed = &blamed & &broken(record, &request, &again);
-            blamed.extend(SuiteRecord::of(&again).unreliable.take(&staged.id));
-        }
-        let Some(old) = blamed.first() else {
-            return Ok(suspects);
+        let rerun = |state| match state {
+            State::Before => Ok(self.run_suite(unit, &[], &request)?),
+            State::After => {
+                let again = self.run_suite(unit, &staged.edits, &request)?;
+                check_no_new_failure(record, &again, &staged.id).map(|()| again)
+            }
         };
-        let message = headline(failure_of(run, old));
-        refuse(
-            RefusalKind::BreaksSuite,
-            format!("{old} passes without this change and fails with it: {message}"),
-        )
+        Ok(regressions(&asked_for(record, &request), run, rerun)?.check()?)
     }
 
     /// Takes out of `staged` those of the `broken` tests that only pinned observed behaviour.

@@ -7,10 +7,11 @@ use serde::{Deserialize, Serialize};
 use super::pick::{self, Picked};
 use crate::coverage::Coverage;
 use crate::error::{Error, Result};
-use crate::journal::{Iteration, Journal, Refusal, RefusalKind, RepoPath, Totals};
+use crate::gate::{State, regressions};
+use crate::journal::{Iteration, Journal, Red, Refusal, RefusalKind, RepoPath, TestId, Totals};
 use crate::project::{Baseline, Project, SuiteRecord};
 use crate::report::wording::{count, short};
-use crate::runner::{Problem, RunRequest, Selection};
+use crate::runner::{RunRequest, Selection};
 use crate::settings::Settings;
 use crate::workspace::Repo;
 
@@ -75,8 +76,10 @@ impl Joiner {
         let merged = pick::merge(&self.repo, head, &self.joined.tip)?;
         let merged =
             merged.map_err(|files| stuck(format!("conflicts with its base in {files}")))?;
+        // What people take out of the suite is their business.
+        let is_dropped = |id: &TestId, passing: &BTreeSet<TestId>| !passing.contains(id);
         self.coverage = self
-            .suite_at(&merged)?
+            .suite_at(&merged, is_dropped)?
             .map_err(|why| stuck(format!("on today's base {why}")))?;
         self.joined.tip = merged;
         self.joined.kept.extend_from_slice(holds);
@@ -114,7 +117,9 @@ impl Joiner {
             "running the suite with {} joined",
             count(trial.kept.len(), "commit")
         ))?;
-        match (self.suite_at(&trial.tip)?, iterations) {
+        let is_replaced =
+            |id: &TestId, _: &BTreeSet<TestId>| trial.kept.iter().any(|it| replaces(it, id));
+        match (self.suite_at(&trial.tip, is_replaced)?, iterations) {
             (Ok(coverage), _) => (self.joined, self.coverage) = (trial, coverage),
             (Err(why), [only]) => {
                 self.joined
@@ -141,44 +146,41 @@ impl Joiner {
         Ok((self.joined, self.coverage))
     }
 
-    /// The coverage at `commit`, or what fails there twice running and did not at the base.
-    fn suite_at(&mut self, commit: &str) -> Result<Result<Coverage, String>> {
-        self.project.tree.checkout(commit)?;
-        let (mut coverage, mut failing) = self.run_suites()?;
-        if !failing.is_empty() {
-            let (again, still_failing) = self.run_suites()?;
-            (coverage, failing) = (again, &failing & &still_failing);
-        }
-        Ok(failing
-            .first()
-            .map_or(Ok(coverage), |test| Err(format!("{test} fails"))))
-    }
-
-    fn run_suites(&self) -> Result<(Coverage, BTreeSet<String>)> {
-        let (mut coverage, mut failing) = (Coverage::default(), BTreeSet::new());
-        for (unit, record) in self.baseline.suites.iter().enumerate() {
-            self.project.load(&[])?;
+    /// The coverage at `commit`, or what it breaks of the base's suite. `is_dropped` says which
+    /// old tests may go, given those that pass.
+    fn suite_at(
+        &mut self,
+        commit: &str,
+        is_dropped: impl Fn(&TestId, &BTreeSet<TestId>) -> bool,
+    ) -> Result<Result<Coverage, String>> {
+        let mut coverage = Coverage::default();
+        let mut suites = self.baseline.suites.clone();
+        for (unit, record) in suites.iter_mut().enumerate() {
             let request = RunRequest {
                 coverage: true,
                 ..RunRequest::new(Selection::Suite, record.suite_limit())
             };
-            let run = self.project.run(unit, "suite", &request)?;
-            let known = record.failing();
-            failing.extend(
-                SuiteRecord::of(&run)
-                    .failing()
-                    .into_iter()
-                    .filter(|it| !known.contains(it)),
-            );
-            if run
-                .problems
-                .iter()
-                .any(|problem| !matches!(problem, Problem::Build { .. }))
-            {
-                failing.insert("the suite as a whole".to_owned());
+            let mut run = |state| {
+                let is_after = state == State::After;
+                (self.project.tree).checkout(if is_after { commit } else { &self.joined.tip })?;
+                self.project.load(&[])?;
+                self.project.run(unit, "suite", &request)
+            };
+            let after = run(State::After)?;
+            let passing = SuiteRecord::of(&after).passing;
+            record.passing.retain(|id| !is_dropped(id, &passing));
+            if let Some(why) = regressions(record, &after, run)?.first() {
+                return Ok(Err(why));
             }
-            coverage.merge(&run.coverage.unwrap_or_default());
+            coverage.merge(&after.coverage.unwrap_or_default());
         }
-        Ok((coverage, failing))
+        self.baseline.suites = suites;
+        Ok(Ok(coverage))
     }
+}
+
+/// Whether a fix took out `test`, which had only pinned the bug.
+fn replaces(iteration: &Iteration, test: &TestId) -> bool {
+    let red = iteration.commit.as_ref().map(|commit| &commit.red);
+    matches!(red, Some(Red::Fix { replaced, .. }) if replaced.contains(&test.to_string()))
 }

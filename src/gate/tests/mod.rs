@@ -17,7 +17,9 @@ use itertools::Itertools;
 use super::*;
 use crate::journal::{Candidate, Journal, Oracle, TestId};
 use crate::project::{Specs, Target};
-use crate::runner::{Description, Run, RunRequest, Runner, Selection, TestHome, Tool};
+use crate::runner::{
+    Description, Problem, Run, RunRequest, Runner, Selection, Status, TestHome, TestResult, Tool,
+};
 use crate::settings::Settings;
 use crate::source::Mutant;
 use crate::testfile::TestFile;
@@ -57,6 +59,31 @@ pub fn id(text: &str) -> TestId {
         file: file.into(),
         name: vec![name.into()],
     }
+}
+
+/// `results` are ids, after `!` if they failed or `-` if skipped; `?file`, which does not load; or `hangs`.
+pub fn run(results: &str) -> Run {
+    let mut run = Run::default();
+    for word in results.split_whitespace() {
+        let (mark, name) = word.split_at(usize::from(word.starts_with(['!', '-', '?'])));
+        let result = |status| TestResult {
+            id: id(name),
+            case: None,
+            status,
+            message: format!("{word} said so"),
+        };
+        match mark {
+            "!" => run.results.push(result(Status::Failed)),
+            "-" => run.results.push(result(Status::Skipped)),
+            "?" => run.problems.push(Problem::Build {
+                file: Some(name.into()),
+                message: "no module".into(),
+            }),
+            _ if name == "hangs" => run.problems.push(Problem::TimedOut),
+            _ => run.results.push(result(Status::Passed)),
+        }
+    }
+    run
 }
 
 /// "passes", or the refusal.

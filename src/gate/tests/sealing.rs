@@ -92,7 +92,7 @@ fn an_old_test_is_blamed_on_the_new_one_only_if_it_fails_twice_with_it_and_not_w
     bench.fail_old_test_in(&[0, 2]);
     let verdict = said(seal(&bench, NEGATIVE, true));
     assert!(
-        verdict.starts_with(&format!("breaks_suite: {OLD} passes without")),
+        verdict.starts_with(&format!("breaks_suite: with this change, {OLD} fails")),
         "{verdict}"
     );
 }
