@@ -42,7 +42,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Exit> {
             .strftime("tw-loop/green-%Y%m%d-%H%M%S%3f")
             .to_string()
     });
-    repo.check_new_branch(&branch)?;
+    let _claim = repo.claim_branch(&branch)?;
 
     let mut files = given_tests::read(&repo.root, &context.absolute(&args.path))?;
     let mut unsaved = vec![];

@@ -36,9 +36,8 @@ pub struct Args {
 
 pub fn run(context: &Context, args: &Args) -> Result<Exit> {
     let (repo, progress) = (context.repo()?, context.journal());
-    if let Some(branch) = &args.branch {
-        repo.check_new_branch(branch)?;
-    }
+    let claim = args.branch.as_ref().map(|name| repo.claim_branch(name));
+    let _claim = claim.transpose()?;
     let shards = open_shards(context, &repo, &args.shards, &progress)?;
     let Some(first) = shards.first() else {
         return Err(

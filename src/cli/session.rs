@@ -99,9 +99,8 @@ pub fn run(context: &Context, args: &Args) -> Result<Exit> {
         .since
         .map(|since| repo.resolve(&since))
         .transpose()?;
-    if let Some(branch) = &args.branch {
-        repo.check_new_branch(branch)?;
-    }
+    let claim = args.branch.as_ref().map(|name| repo.claim_branch(name));
+    let _claim = claim.transpose()?;
 
     let dir = journal::create_session_dir(&repo.git_dir)?;
     let journal = context.drawn(Journal::open(&dir.join(JOURNAL_FILE))?);

@@ -1,9 +1,11 @@
 //! Branches in the user's repository. One moves only from the commit at which it was last seen.
 
-use std::fs;
+use std::fs::{self, File};
 
-use super::Repo;
-use crate::error::{Error, Result};
+use sha2::{Digest, Sha256};
+
+use super::{Repo, files};
+use crate::error::{Context, Error, Result};
 
 const MOST_NAMES: u32 = 100;
 
@@ -16,6 +18,22 @@ pub struct Placed {
 }
 
 impl Repo {
+    /// As `check_new_branch`, and keeps other runs of tw-loop from the name while the file is open.
+    pub fn claim_branch(&self, name: &str) -> Result<File> {
+        let folder = self.git_dir.join("tw-loop/claims");
+        files::create_dir(&folder)?;
+        let digest = Sha256::digest(name);
+        let digest: String = digest.iter().map(|byte| format!("{byte:02x}")).collect();
+        let claim = File::create(folder.join(digest)).cannot(format!("write in {folder}"))?;
+        claim.try_lock().map_err(|_| {
+            Error::usage(format!(
+                "another run of tw-loop is making the branch {name}"
+            ))
+            .hint("give --branch another name")
+        })?;
+        self.check_new_branch(name).map(|()| claim)
+    }
+
     /// A usage error unless `name` is a valid branch name that is not taken.
     pub fn check_new_branch(&self, name: &str) -> Result<()> {
         let checked = self.git_output(&["check-ref-format", "--branch", name]);

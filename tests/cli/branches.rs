@@ -45,29 +45,22 @@ fn a_branch_that_people_touch_during_a_session_stays_as_they_left_it() {
 }
 
 #[test]
-fn two_sessions_that_share_a_name_both_keep_their_commits() {
-    let repo = shop(&["cart", "tax"]);
-    // The first cannot create the branch before the second has checked the name.
-    let meet = repo.temp.path().join("meet");
-    fs::create_dir(&meet).unwrap();
-    let start = |target: &str, suite: &str| {
-        let meet = meet.display();
-        let wait = format!(
-            "touch {meet}/{suite}; until [ -e {meet}/full -a -e {meet}/affected ]; do sleep 0.1; done"
-        );
-        let flags = ["--suite", suite, "--check-command", &wait];
-        let rest = ["--sandbox", "none", "--branch", "out", "-q", target];
-        let mut command = repo.command(&[&flags[..], &rest].concat());
-        command.spawn().unwrap()
-    };
-    for mut session in [
-        start("shop/cart.py", "full"),
-        start("shop/tax.py", "affected"),
-    ] {
-        assert!(session.wait().unwrap().success());
-    }
-    let log = repo.git(&["log", "--format=%s", "^main", "out", "out-2"]);
-    assert!(log.contains("cart") && log.contains("tax"), "{log}");
+fn a_name_in_use_is_refused_to_a_second_session_and_left_to_a_person_who_takes_it() {
+    let repo = shop(&["cart"]);
+    // While the first session runs, and its branch waits for the last run of the suite.
+    let (root, said) = (repo.root.display(), repo.temp.path().join("said"));
+    let meddle = format!(
+        "test -e {0} || {{ {1} -C {root} --branch out 2> {0}; git -C {root} branch out; }}",
+        said.display(),
+        env!("CARGO_BIN_EXE_tw-loop")
+    );
+    let flags = ["--suite", "affected", "--check-command", &meddle];
+    let session = repo.session(&[&flags[..], &["--sandbox", "none", "--branch", "out"]].concat());
+    let said = fs::read_to_string(said).unwrap();
+    assert!(said.contains("is making the branch out"), "{said}");
+    assert_eq!(session["branch"], "out-2");
+    assert_eq!(commits_on(&repo, "out"), "0");
+    assert_eq!(commits_on(&repo, "out-2"), "1");
 }
 
 #[test]

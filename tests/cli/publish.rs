@@ -235,3 +235,33 @@ fn gitlab_gets_one_merge_request_and_no_unpushed_work() {
             .contains("Private work")
     );
 }
+
+#[test]
+fn a_resumed_session_does_not_offer_again_what_people_declined() {
+    const PULLS: &str = "/api/v3/repos/acme/shop/pulls";
+    let scene = Scene::on("github");
+    let open = |number| {
+        scene.once("GET", PULLS, answer(200, json!([])));
+        scene.once("POST", PULLS, answer(201, github_pull(number, 1)));
+        scene.publish(&["--json"]).ok().json()
+    };
+    open(1);
+    scene.repo.session(&["resume", "--max-iterations", "2"]);
+    let mut closed = github_pull(1, 1);
+    closed["state"] = "closed".into();
+    scene.once("GET", &format!("{PULLS}/1"), answer(200, closed));
+    open(2);
+    let others = [
+        "-C",
+        "../remote.git",
+        "log",
+        "--format=%s",
+        "--branches=tests/night-*",
+        "^main",
+    ];
+    let offered = scene.repo.git(&others);
+    assert!(
+        offered.contains("beans") && !offered.contains("apples"),
+        "{offered}"
+    );
+}
