@@ -9,9 +9,13 @@ use super::{Context, Exit, print, print_json};
 use crate::coverage::Coverage;
 use crate::error::Result;
 use crate::journal::{Journal, RepoPath, Totals};
+use crate::languages::{self, Foreign};
 use crate::project::{self, Project, Unit};
+use crate::rank::RankInput;
 use crate::settings::{Layer, Settings};
 use crate::workspace::Repo;
+
+const PATHS_NAMED: usize = 5;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -27,6 +31,49 @@ pub struct Measured {
     pub project: Option<Project>,
     /// How many tests passed, if they were run.
     pub tests: Option<usize>,
+}
+
+impl Measured {
+    pub fn rank_input<'a>(
+        &'a self,
+        repo: &'a Repo,
+        commit: &'a str,
+        files: &'a [RepoPath],
+        scope: &'a [RepoPath],
+        settings: &'a Settings,
+    ) -> RankInput<'a> {
+        RankInput {
+            repo,
+            commit,
+            root: (self.project.as_ref()).map_or(&repo.root, |project| project.tree.root()),
+            files,
+            coverage: &self.coverage,
+            scope,
+            settings,
+        }
+    }
+}
+
+/// The first few of `paths`, and how many more there are.
+pub fn some_of<'a>(paths: impl IntoIterator<Item = &'a RepoPath>) -> String {
+    let mut paths = paths.into_iter();
+    let named = paths.by_ref().take(PATHS_NAMED).join(", ");
+    match paths.count() {
+        0 => named,
+        more => format!("{named} and {more} more"),
+    }
+}
+
+/// Says which files in a known language are not the project's own.
+pub fn note_uncounted(repo: &Repo, scope: &[RepoPath], journal: &Journal) -> Result<()> {
+    let files = repo.files(&repo.head()?)?;
+    let foreign = Foreign::among(&files, &repo.root, &repo.root);
+    let code = files.iter().filter(|path| languages::of(path).is_some());
+    let uncounted = code.filter_map(|path| Some((foreign.reason(path, scope)?, path)));
+    for (reason, paths) in uncounted.into_group_map().into_iter().sorted() {
+        journal.notice(format!("not counted, as {reason}: {}", some_of(paths)))?;
+    }
+    Ok(())
 }
 
 /// Reads the report that the user named, or else runs the suite.
@@ -53,7 +100,7 @@ pub fn measure(
             repo.root.join(report)
         };
         return Ok(Measured {
-            coverage: project::read_ready_report(repo, &head, &report, journal)?,
+            coverage: project::read_ready_report(repo, &head, &report, scope, journal)?,
             project: None,
             tests: None,
         });
@@ -89,6 +136,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Exit> {
     let mut files = measure(context, &repo, &flags, &settings, &scope, &journal)?
         .coverage
         .totals_by_file();
+    note_uncounted(&repo, &scope, &journal)?;
     files.retain(|path, _| {
         args.paths.is_empty() || scope.is_empty() || scope.iter().any(|part| path.starts_with(part))
     });

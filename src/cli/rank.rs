@@ -6,8 +6,8 @@ use super::coverage::measure;
 use super::flags::{ProjectFlags, layer};
 use super::{Context, Exit, print, print_json};
 use crate::error::Result;
-use crate::journal::Ranking;
-use crate::rank::{RankInput, rank};
+use crate::journal::{Ranking, RepoPath};
+use crate::rank::rank;
 use crate::session::{Scope, Shard};
 
 const SHOWN_TARGETS: usize = 20;
@@ -34,23 +34,17 @@ pub fn run(context: &Context, args: &Args) -> Result<Exit> {
     let paths = context.scope_paths(&repo, &head, &args.paths)?;
     let scope = Scope::new(&repo, &head, paths, args.shard, args.since.as_deref())?;
     let measured = measure(context, &repo, &flags, &settings, &scope.paths, &journal)?;
-    let mut ranked = rank(&RankInput {
-        repo: &repo,
-        commit: &head,
-        root: measured
-            .project
-            .as_ref()
-            .map_or(&repo.root, |project| project.tree.root()),
-        files: &repo.files(&head)?,
-        coverage: &measured.coverage,
-        scope: &scope.paths,
-        settings: &settings,
-    })?;
+    let files = repo.files(&head)?;
+    let mut ranked = rank(&measured.rank_input(&repo, &head, &files, &scope.paths, &settings))?;
     ranked
         .warnings
         .into_iter()
         .try_for_each(|warning| journal.warn(warning))?;
     scope.narrow(&mut ranked.ranking, &measured.coverage);
+    if let Some(project) = &measured.project {
+        let reason = |path: &RepoPath| project.why_unmeasurable(path, &measured.coverage);
+        ranked.ranking.skip(|path| reason(path).map(String::from));
+    }
     match context.globals.json {
         true => print_json(&ranked.ranking),
         false => print(&as_text(&ranked.ranking, context.globals.verbose > 0)),

@@ -124,6 +124,21 @@ pub struct Ranking {
     pub skipped: Vec<SkippedFile>,
 }
 
+impl Ranking {
+    /// Moves the targets that `obstacle` gives a reason for to the skipped.
+    pub fn skip(&mut self, obstacle: impl Fn(&RepoPath) -> Option<String>) {
+        for target in std::mem::take(&mut self.targets) {
+            match obstacle(&target.path) {
+                None => self.targets.push(target),
+                Some(reason) => self.skipped.push(SkippedFile {
+                    path: target.path,
+                    reason,
+                }),
+            }
+        }
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct RankedTarget {
     pub path: RepoPath,

@@ -140,6 +140,7 @@ impl Summary {
             Event::Iteration(iteration) => {
                 self.settle(iteration.candidate);
                 if let Some(commit) = &iteration.commit {
+                    self.count_from_the_start(&iteration.target, &commit.target_after);
                     self.files
                         .insert(iteration.target.clone(), commit.target_after);
                 }
@@ -153,7 +154,12 @@ impl Summary {
                     target.end = Some(*end);
                 }
             }
-            Event::Measured { files } => self.files = files.clone(),
+            Event::Measured { files } => {
+                for (path, totals) in files {
+                    self.count_from_the_start(path, totals);
+                }
+                self.files = files.clone();
+            }
             Event::Placed { branch, commit } => {
                 self.start.branch.clone_from(branch);
                 self.placed = Some(commit.clone());
@@ -166,6 +172,15 @@ impl Summary {
                 }
                 self.stop = Some(stop.clone());
             }
+        }
+    }
+
+    /// Some tools report a file only once a test loads it. It was untested before, and not absent.
+    fn count_from_the_start(&mut self, path: &RepoPath, now: &Totals) {
+        let before = self.baseline.files.entry(path.clone()).or_default();
+        if before.lines.1 == 0 {
+            before.lines = (0, now.lines.1);
+            before.branches = now.branches.map(|(_, total)| (0, total));
         }
     }
 

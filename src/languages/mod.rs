@@ -1,5 +1,6 @@
 //! One folder for each language: its syntax, its test syntax and its runners.
 
+mod foreign;
 pub mod go;
 pub mod java;
 pub mod javascript;
@@ -10,6 +11,8 @@ use std::sync::LazyLock;
 
 use camino::Utf8Path;
 use regex::Regex;
+
+pub use foreign::{Foreign, marked};
 
 use crate::explore::Dialect;
 use crate::runner::Detect;

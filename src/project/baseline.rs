@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use super::specs::is_prose;
-use super::{Project, remedy};
+use super::{Project, canary, remedy};
 use crate::coverage::Coverage;
 use crate::error::{Error, Result};
 use crate::journal::{Journal, RepoPath, TestId};
@@ -113,7 +113,7 @@ impl Project {
     /// Runs each unit's suite under coverage. A unit that cannot be measured is left out.
     pub fn measure(&mut self, journal: &Journal) -> Result<Baseline> {
         let measured = (0..self.units.len())
-            .map(|unit| self.measure_unit(unit))
+            .map(|unit| self.measure_unit(unit, journal))
             .collect();
         let mut baseline = Baseline::default();
         for (record, coverage, red) in self.keep_working_units(measured, journal)? {
@@ -124,7 +124,11 @@ impl Project {
         Ok(baseline)
     }
 
-    fn measure_unit(&self, unit: usize) -> Result<(SuiteRecord, Coverage, bool)> {
+    fn measure_unit(
+        &self,
+        unit: usize,
+        journal: &Journal,
+    ) -> Result<(SuiteRecord, Coverage, bool)> {
         let limit = self.settings.suite_timeout;
         let request = RunRequest::new(Selection::Suite, Duration::from_secs(limit));
         self.load(&[])?;
@@ -181,10 +185,14 @@ impl Project {
                 "{advice}; or pass --allow-red-baseline to go on without fixes"
             )));
         }
+        for caveat in &run.caveats {
+            journal.warn(caveat)?;
+        }
         let Some(coverage) = run.coverage else {
             return Err(Error::unmeasurable(format!("the suite ran, but gave no coverage:\n{}", run.output))
                 .hint("`tw-loop doctor` shows which coverage tool is used; --coverage-command replaces it"));
         };
+        canary::check_loaded_from_worktree(&run.from_checkout, &coverage)?;
         Ok((record, coverage, red))
     }
 }

@@ -1,6 +1,9 @@
 //! Proves that an edit in the worktree reaches the code under test.
 
+use itertools::Itertools;
+
 use super::{Baseline, Project, SuiteRecord};
+use crate::coverage::Coverage;
 use crate::error::{Error, Result};
 use crate::journal::{Edit, RepoPath};
 use crate::languages;
@@ -8,6 +11,17 @@ use crate::runner::{RunRequest, Selection};
 use crate::source::Module;
 
 const MARKER: &str = "tw_loop_canary";
+
+/// A suite may load most files from the worktree, and yet some from the user's checkout.
+pub fn check_loaded_from_worktree(from_checkout: &[RepoPath], coverage: &Coverage) -> Result<()> {
+    match (from_checkout.iter()).find(|path| coverage.files.contains_key(*path)) {
+        None => Ok(()),
+        Some(path) => Err(Error::unmeasurable(format!(
+            "the suite runs {path} from your checkout, so it tests another copy of the code than the worktree's"
+        ))
+        .hint("have the tests find it from their own folder, or install the project afresh in `setup_command`")),
+    }
+}
 
 impl Project {
     /// Breaks a file that each suite loads, and fails if the suite does not notice.
@@ -53,11 +67,21 @@ impl Project {
         if let Some((_, path)) = hits.filter(|(hit, _)| *hit > 0).max() {
             return self.parse(path);
         }
-        let tests = baseline.suites[unit]
-            .passing
+        let test_files = baseline.suites[unit].passing.iter().map(|id| &id.file);
+        let tests = (test_files.dedup().filter_map(|file| self.parse(file))).collect_vec();
+        let imported = tests
             .iter()
-            .filter_map(|id| self.parse(&id.file));
-        let mut imported = tests.flat_map(|test| test.imported_files(self.tree.files()));
+            .flat_map(|it| it.imported_files(self.tree.files()));
+        // An import through an alias or a computed root shows only the end of the path.
+        let named = baseline.coverage.files.keys().filter(|path| {
+            let names = [path.file_stem(), path.file_name()].into_iter().flatten();
+            let mut ends = names.cartesian_product(['"', '\'', '`']);
+            self.unit_of(path) == Some(unit)
+                && ends.any(|(name, quote)| {
+                    let end = format!("/{name}{quote}");
+                    tests.iter().any(|test| test.text.contains(&end))
+                })
+        });
         let has_code = |path: &RepoPath| {
             baseline
                 .coverage
@@ -65,7 +89,7 @@ impl Project {
                 .get(path)
                 .is_some_and(|file| !file.lines.is_empty())
         };
-        self.parse(&imported.find(has_code)?)
+        self.parse(&imported.chain(named.cloned()).find(has_code)?)
     }
 
     /// A file of the worktree, if it is in a known language and can be parsed.

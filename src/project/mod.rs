@@ -23,9 +23,10 @@ pub use specs::{ANSWERS_FILE, Specs};
 pub use target::Target;
 pub use timings::Timings;
 
+use crate::coverage::Coverage;
 use crate::error::{Error, ErrorKind, Result};
 use crate::journal::{Edit, Journal, RepoPath};
-use crate::languages::{self, Language};
+use crate::languages::{self, Foreign, Language};
 use crate::runner::{self, Package, Problem, Run, RunRequest, Runner};
 use crate::secrets;
 use crate::settings::Settings;
@@ -64,6 +65,10 @@ type Formatted = (Edit, Option<String>);
 pub struct Project {
     pub tree: Worktree,
     pub units: Vec<Unit>,
+    /// The files of the packages that were found, and could not be run.
+    pub left_out: Vec<RepoPath>,
+    foreign: Foreign,
+    scope: Vec<RepoPath>,
     pub settings: Settings,
     pub timings: Timings,
     /// Edits that count as committed: a worker looks ahead of a commit whose suite still runs.
@@ -173,6 +178,9 @@ impl Project {
             }));
         }
         let mut project = Self {
+            left_out: vec![],
+            foreign: Foreign::among(tree.files(), tree.root(), &tree.repo().root),
+            scope: scope.to_vec(),
             tree,
             units,
             settings: settings.clone(),
@@ -225,6 +233,15 @@ impl Project {
         journal: &Journal,
     ) -> Result<Vec<T>> {
         let any_works = results.iter().any(Result::is_ok);
+        let is_lost = |file: &&RepoPath| self.unit_of(file).is_some_and(|it| results[it].is_err());
+        let lost = self
+            .tree
+            .files()
+            .iter()
+            .filter(is_lost)
+            .cloned()
+            .collect_vec();
+        self.left_out.extend(lost);
         let mut values = vec![];
         for (unit, result) in std::mem::take(&mut self.units).into_iter().zip(results) {
             match result {
@@ -261,6 +278,23 @@ impl Project {
         holders
             .max_by_key(|(_, unit)| unit.package.root.as_str().len())
             .map(|(index, _)| index)
+    }
+
+    /// Whether the people of another project wrote `path`.
+    pub fn is_borrowed(&self, path: &Utf8Path) -> bool {
+        self.foreign.is_borrowed(path)
+    }
+
+    /// Why no test of `path` could add to `coverage`, the suite's own.
+    pub fn why_unmeasurable(&self, path: &Utf8Path, coverage: &Coverage) -> Option<&'static str> {
+        let Some(unit) = self.unit_of(path) else {
+            return Some("no package with a working runner holds it");
+        };
+        // A detected runner reports every file that it builds, loaded or not.
+        let reports_all = self.units[unit].language.is_some()
+            && !coverage.files.contains_key(path)
+            && (coverage.files.keys()).any(|other| self.unit_of(other) == Some(unit));
+        reports_all.then_some("the build or the coverage settings leave it out")
     }
 
     /// Makes the worktree its commit plus `edits`, and nothing else.
@@ -304,6 +338,9 @@ impl Project {
         // Now, before any message is cut short and leaves half a secret.
         for result in &mut run.results {
             result.message = secrets::redact(&result.message).into_owned();
+        }
+        if let Some(coverage) = &mut run.coverage {
+            (coverage.files).retain(|path, _| self.foreign.reason(path, &self.scope).is_none());
         }
         if let (None, Some(coverage)) = (self.units[unit].language, &mut run.coverage) {
             ready_report::drop_tests(self.tree.root(), coverage);

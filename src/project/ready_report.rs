@@ -1,6 +1,7 @@
 //! Coverage from a report that the user made, with nothing run.
 
-use std::time::Duration;
+use std::collections::BTreeSet;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use camino::Utf8Path;
 use rayon::prelude::*;
@@ -8,18 +9,19 @@ use rayon::prelude::*;
 use crate::coverage::{Coverage, FileCoverage, Origin, read_report};
 use crate::error::{Error, Result};
 use crate::journal::{Journal, RepoPath};
-use crate::languages;
+use crate::languages::{self, Foreign};
 use crate::source::Module;
 use crate::workspace::{Repo, text};
 
 /// Files that are written in one go may differ in time by this much.
 const SAME_MOMENT: Duration = Duration::from_secs(5);
 
-/// The report's source files, without tests.
+/// The report's source files, without tests, and without others' code that `scope` does not ask for.
 pub fn read_ready_report(
     repo: &Repo,
     commit: &str,
     report: &Utf8Path,
+    scope: &[RepoPath],
     journal: &Journal,
 ) -> Result<Coverage> {
     let files = repo.files(commit)?;
@@ -47,11 +49,13 @@ pub fn read_ready_report(
         },
     )?;
     drop_tests(&repo.root, &mut coverage);
+    let foreign = Foreign::among(&files, &repo.root, &repo.root);
+    (coverage.files).retain(|path, _| foreign.reason(path, scope).is_none());
     if coverage.files.is_empty() {
-        return Err(
-            Error::unmeasurable(format!("the coverage report {report} holds only tests"))
-                .hint("have the tool measure the source too"),
-        );
+        return Err(Error::unmeasurable(format!(
+            "the coverage report {report} holds only tests, or other people's code"
+        ))
+        .hint("have the tool measure the source too"));
     }
 
     let modified = |path: &Utf8Path| path.metadata().and_then(|file| file.modified()).ok();
@@ -59,15 +63,22 @@ pub fn read_ready_report(
     let is_newer =
         |path: &&RepoPath| written.is_some() && modified(&repo.root.join(path)) > written;
     let newer: Vec<_> = coverage.files.keys().filter(is_newer).collect();
-    // A checkout also makes files newer, so only lines that a file no longer has are proof.
+    // A checkout also makes files newer, so the proof is an edit, or lines that a file no longer has.
+    let edited = match written.filter(|_| !newer.is_empty()) {
+        Some(written) => edited_since(repo, commit, written)?,
+        None => BTreeSet::new(),
+    };
     let has_shrunk = |path: &&&RepoPath| {
         let last = coverage.files[**path].lines.keys().next_back();
         let text = text::read(&repo.root.join(path));
         text.is_ok_and(|text| last.is_some_and(|last| *last as usize > text.lines().count() + 1))
     };
-    if let Some(path) = newer.iter().find(has_shrunk) {
+    if let Some(path) = newer
+        .iter()
+        .find(|path| edited.contains(**path) || has_shrunk(path))
+    {
         return Err(Error::unmeasurable(format!(
-            "the coverage report {report} is stale: {path} has changed since, and lacks lines that it lists"
+            "the coverage report {report} is stale: {path} has changed since it was written"
         ))
         .hint("write the report again, or leave out --coverage-report to have the suite run"));
     }
@@ -77,6 +88,29 @@ pub fn read_ready_report(
         ))?;
     }
     Ok(coverage)
+}
+
+/// The files that are uncommitted, or that a commit later than `time` changed.
+fn edited_since(repo: &Repo, commit: &str, time: SystemTime) -> Result<BTreeSet<RepoPath>> {
+    let seconds = time
+        .duration_since(UNIX_EPOCH)
+        .unwrap_or_default()
+        .as_secs();
+    let since = format!("--max-age={seconds}");
+    // The first commit of a shallow clone seems to add every file.
+    let log = [
+        "log",
+        "-z",
+        "--name-only",
+        "--format=",
+        "--min-parents=1",
+        &since,
+        commit,
+        "--",
+    ];
+    let names = repo.git_output(&log)?;
+    let committed = names.split('\0').map(RepoPath::from);
+    Ok(committed.chain(repo.uncommitted()?).collect())
 }
 
 /// Other tools' reports count test files and inline tests as code.

@@ -5,6 +5,7 @@ use itertools::Itertools;
 
 use crate::error::{Error, Result};
 use crate::journal::Citation;
+use crate::languages::Foreign;
 use crate::source::{Doc, Function, Module};
 use crate::workspace::{Worktree, text};
 
@@ -58,7 +59,9 @@ impl Specs {
                 given: true,
             });
         }
-        for path in tree.files().iter().filter(|path| is_manual(path)) {
+        let foreign = Foreign::among(tree.files(), tree.root(), root);
+        let is_ours = |path: &&Utf8PathBuf| is_manual(path) && !foreign.is_borrowed(path);
+        for path in tree.files().iter().filter(is_ours) {
             let small = tree
                 .root()
                 .join(path)
@@ -199,8 +202,7 @@ fn is_manual(path: &Utf8Path) -> bool {
     let is_history = ["change", "history", "news", "release", "migrat", "upgrad"]
         .iter()
         .any(|word| stem.contains(word));
-    let is_foreign = under(&["node_modules", "vendor", "third_party"]);
-    is_prose && !is_history && !is_foreign && (stem == "readme" || under(&["doc", "docs"]))
+    is_prose && !is_history && (stem == "readme" || under(&["doc", "docs"]))
 }
 
 fn uses_as_code(text: &str, name: &str) -> bool {
@@ -273,7 +275,6 @@ mod tests {
             ("docs/changelog.md", false),
             ("docs/conf.py", false),
             ("notes.md", false),
-            ("vendor/x/README.md", false),
         ] {
             assert_eq!(is_manual(path.into()), expected, "{path}");
         }

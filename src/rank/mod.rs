@@ -13,7 +13,7 @@ use camino::Utf8Path;
 
 use crate::coverage::Coverage;
 use crate::error::Result;
-use crate::journal::{Factors, RankedTarget, Ranking, RepoPath, SkippedFile};
+use crate::journal::{Factors, RankedTarget, Ranking, RepoPath, SkippedFile, Totals};
 use crate::settings::Settings;
 use crate::workspace::Repo;
 use history::History;
@@ -95,6 +95,33 @@ pub fn rank(input: &RankInput) -> Result<Ranked> {
         warnings,
         importers,
     })
+}
+
+/// Source files with logic that a coverage report leaves out.
+#[derive(Default)]
+pub struct Unreported {
+    /// Those that it could have held, with none of their lines hit.
+    pub untested: BTreeMap<RepoPath, Totals>,
+    /// Those for another platform, or in a language that it does not measure.
+    pub unmeasurable: Vec<RepoPath>,
+}
+
+pub fn unreported(input: &RankInput) -> Result<Unreported> {
+    let mut found = Unreported::default();
+    for file in survey::all(input)? {
+        match file.verdict {
+            Some(Ok(logic)) if logic.unreported_lines > 0 => {
+                let (lines, branches) = ((0, logic.unreported_lines), None);
+                let totals = Totals { lines, branches };
+                found.untested.insert(file.path.to_owned(), totals);
+            }
+            Some(Err(reason)) if [survey::NOT_BUILT, survey::NOT_REPORTED].contains(&&*reason) => {
+                found.unmeasurable.push(file.path.to_owned());
+            }
+            _ => {}
+        }
+    }
+    Ok(found)
 }
 
 /// For each file, those that import it.

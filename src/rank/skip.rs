@@ -8,20 +8,17 @@ use regex::Regex;
 
 use super::RankInput;
 use crate::error::{Error, Result};
-use crate::languages;
+use crate::languages::{self, Foreign};
 use crate::pattern::pattern;
 use crate::source::Module;
-use crate::workspace::text;
 
-const VENDORED: &str = "vendored code";
 const GENERATED: &str = "generated code";
 const CONFIG: &str = "configuration";
 pub const EXCLUDED: &str = "matches the `exclude` setting";
 
 /// Folders that mean the same wherever they are.
 #[rustfmt::skip]
-const FOLDERS: [(&str, &[&str]); 2] = [
-    (VENDORED, &["vendor", "vendored", "_vendor", "third_party", "third-party", "thirdparty", "node_modules", "site-packages", "bower_components"]),
+const FOLDERS: [(&str, &[&str]); 1] = [
     (GENERATED, &["generated", "__generated__", "_generated", "generated-sources"]),
 ];
 
@@ -35,10 +32,9 @@ const SIDE_FOLDERS: [(&str, &[&str]); 5] = [
     (GENERATED, &["dist"]),
 ];
 
-static NAMES: LazyLock<[(&str, Regex); 3]> = LazyLock::new(|| {
+static NAMES: LazyLock<[(&str, Regex); 2]> = LazyLock::new(|| {
     [
         (GENERATED, r"(_pb2(_grpc)?\.py|\.pb(\.gw)?\.go|[._](generated|gen)\.\w+|[.-](min|bundle)\.js|/zz_generated[^/]*)$"),
-        ("a migration", r"/(migrations?|migrate|alembic/versions)/(V?\d|[0-9a-f]{12}_|env\.py)[^/]*$"),
         (CONFIG, r"(\.(config|conf)\.[cm]?[jt]s|/\.[^/]+|/(?i:gulpfile|gruntfile|noxfile|fabfile)\.\w+|^/(setup|manage|versioneer)\.py|^/build\.rs)$"),
     ]
     .map(|(reason, source)| (reason, pattern(source)))
@@ -63,8 +59,8 @@ static GENERATED_MARK: LazyLock<Regex> = LazyLock::new(|| {
 /// The repository's own word on its paths.
 pub struct Rules {
     excluded: Gitignore,
-    /// From the `linguist-` attributes in the top `.gitattributes`.
-    marked: [(&'static str, Gitignore); 2],
+    generated: Gitignore,
+    foreign: Foreign,
 }
 
 impl Rules {
@@ -73,24 +69,11 @@ impl Rules {
             Error::usage(format!("the `exclude` setting is not valid: {cause}"))
                 .hint("write globs as in .gitignore, such as `legacy/**` or `*_old.py`")
         })?;
-        let attributes = text::read(&input.root.join(".gitattributes")).unwrap_or_default();
-        let marked = [
-            (GENERATED, "linguist-generated"),
-            (VENDORED, "linguist-vendored"),
-        ]
-        .map(|(reason, attribute)| {
-            let lines = attributes.lines().filter_map(|line| {
-                let mut words = line.split_whitespace();
-                let (pattern, word) = (words.next()?, words.find(|word| word.contains(attribute))?);
-                let unset = word.starts_with(['-', '!']) || word.ends_with("=false");
-                Some(format!("{}{pattern}", if unset { "!" } else { "" }))
-            });
-            (
-                reason,
-                patterns(lines).unwrap_or_else(|_| Gitignore::empty()),
-            )
-        });
-        Ok(Self { excluded, marked })
+        Ok(Self {
+            excluded,
+            generated: languages::marked(input.root, "linguist-generated"),
+            foreign: Foreign::among(input.files, input.root, &input.repo.root),
+        })
     }
 
     pub fn excludes(&self, path: &Utf8Path) -> bool {
@@ -115,26 +98,28 @@ impl Rules {
             rule.map(|(reason, _)| *reason)
         };
         let rooted = format!("/{path}");
-        (self
-            .marked
-            .iter()
-            .find(|(_, paths)| paths.matched(path, false).is_ignore())
-            .map(|(reason, _)| *reason))
-        .or_else(|| within(&FOLDERS, folders.len()))
-        .or_else(|| within(&SIDE_FOLDERS, source_root))
-        .or_else(|| {
-            NAMES
-                .iter()
-                .find(|(_, name)| name.is_match(&rooted))
-                .map(|(reason, _)| *reason)
-        })
-        .or_else(|| {
-            folders
-                .iter()
-                .skip(asked)
-                .any(|folder| folder.starts_with('.'))
-                .then_some(CONFIG)
-        })
+        (self.foreign.reason(path, &[scope.to_owned()]))
+            .or_else(|| {
+                self.generated
+                    .matched(path, false)
+                    .is_ignore()
+                    .then_some(GENERATED)
+            })
+            .or_else(|| within(&FOLDERS, folders.len()))
+            .or_else(|| within(&SIDE_FOLDERS, source_root))
+            .or_else(|| {
+                NAMES
+                    .iter()
+                    .find(|(_, name)| name.is_match(&rooted))
+                    .map(|(reason, _)| *reason)
+            })
+            .or_else(|| {
+                folders
+                    .iter()
+                    .skip(asked)
+                    .any(|folder| folder.starts_with('.'))
+                    .then_some(CONFIG)
+            })
     }
 }
 

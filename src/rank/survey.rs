@@ -16,6 +16,9 @@ use crate::settings::Aim;
 use crate::source::{FileIndex, MAX_BYTES, Module};
 use crate::workspace::text;
 
+pub const NOT_BUILT: &str = "not built for the suite";
+pub const NOT_REPORTED: &str = "not in the coverage report";
+
 pub struct Surveyed<'a> {
     pub path: &'a Utf8Path,
     pub imports: Vec<RepoPath>,
@@ -24,6 +27,8 @@ pub struct Surveyed<'a> {
 }
 
 pub struct Logic {
+    /// For a file that the report leaves out, the lines of its functions.
+    pub unreported_lines: u64,
     /// The coverage report has the file.
     pub measured: bool,
     pub coverage: f64,
@@ -145,16 +150,17 @@ impl Survey<'_> {
         let coverage = match (reported, module) {
             (Some(coverage), _) => Cow::Borrowed(coverage),
             (None, _) if !named && self.was_not_built(path) => {
-                return Err("not built for the suite".to_owned());
+                return Err(NOT_BUILT.to_owned());
             }
             (None, Some(module)) if languages::of(path).is_some_and(is_measured) => {
                 Cow::Owned(never_run(module))
             }
-            _ => return Err("not in the coverage report".to_owned()),
+            _ => return Err(NOT_REPORTED.to_owned()),
         };
         let aim = self.input.settings.aim;
         let logic = Logic {
             measured: reported.is_some() || files.is_empty(),
+            unreported_lines: reported.map_or(coverage.lines.len() as u64, |_| 0),
             ..logic(module, &coverage, aim)
         };
         match logic.lines_to_test + logic.untested_branches {
@@ -233,6 +239,7 @@ fn logic(module: Option<&Module>, coverage: &FileCoverage, aim: Aim) -> Logic {
     let (hits, misses) = (outcomes(true), outcomes(false));
     Logic {
         measured: true,
+        unreported_lines: 0,
         coverage: if misses == 0.0 {
             100.0
         } else {

@@ -19,8 +19,8 @@ pub fn count(number: usize, noun: &str) -> String {
 /// A share that reads as all or nothing only when it is.
 pub fn percent((hit, total): (u64, u64)) -> String {
     let share = match (hit, total) {
-        _ if hit >= total => 100.0,
         (0, _) => 0.0,
+        _ if hit >= total => 100.0,
         _ => (100.0 * hit as f64 / total as f64).clamp(0.1, 99.9),
     };
     format!("{share:.1}%")

@@ -182,6 +182,10 @@ pub struct Run {
     pub problems: Vec<Problem>,
     /// Source files only: no tests, inline or not.
     pub coverage: Option<Coverage>,
+    /// What the user should know of how that was measured.
+    pub caveats: Vec<String>,
+    /// Files that a measured run was seen to load from the user's checkout, and not the worktree.
+    pub from_checkout: Vec<RepoPath>,
     /// The two ends of what the runner printed.
     pub output: String,
     pub elapsed: Duration,

@@ -8,7 +8,7 @@ use similar::{DiffOp, TextDiff};
 
 use crate::coverage::Coverage;
 use crate::error::{Error, Result};
-use crate::journal::{Ranking, RepoPath, SkippedFile};
+use crate::journal::{Ranking, RepoPath};
 use crate::source::Module;
 use crate::workspace::{ChangeKind, Repo};
 
@@ -89,11 +89,7 @@ impl Scope {
     /// Moves the targets that are out of scope to the skipped.
     pub fn narrow(&self, ranking: &mut Ranking, coverage: &Coverage) {
         let skip = |ranking: &mut Ranking, reason: &str, keep: &dyn Fn(&RepoPath) -> bool| {
-            let left_out = ranking.targets.extract_if(.., |target| !keep(&target.path));
-            ranking.skipped.extend(left_out.map(|target| SkippedFile {
-                path: target.path,
-                reason: reason.into(),
-            }));
+            ranking.skip(|path| (!keep(path)).then(|| reason.into()));
         };
         if let Some(earlier) = &self.earlier {
             skip(ranking, "unchanged since --since", &|path| {

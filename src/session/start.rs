@@ -7,7 +7,7 @@ use super::writers::{MODEL_HINT, new_writer};
 use super::{Plan, Session};
 use crate::error::{Error, Result};
 use crate::gate::decided;
-use crate::journal::{self, Event, Journal, Ranking, SkippedFile};
+use crate::journal::{self, Event, Journal, Ranking};
 use crate::languages;
 use crate::project::{Project, Specs, Unit};
 use crate::rank::{RankInput, rank};
@@ -139,19 +139,7 @@ impl Session {
         }
         let mut ranking = ranked.ranking;
         self.scope.narrow(&mut ranking, &self.baseline.coverage);
-        let (workable, unworkable): (Vec<_>, Vec<_>) =
-            ranking
-                .targets
-                .into_iter()
-                .partition_map(|target| match self.obstacle(&target.path) {
-                    None => itertools::Either::Left(target),
-                    Some(reason) => itertools::Either::Right(SkippedFile {
-                        path: target.path,
-                        reason,
-                    }),
-                });
-        ranking.targets = workable;
-        ranking.skipped.extend(unworkable);
+        ranking.skip(|path| self.obstacle(path));
         self.journal.record(Event::Ranked(ranking))
     }
 
@@ -160,17 +148,8 @@ impl Session {
         let Some(language) = languages::of(path) else {
             return Some("tw-loop has no grammar for its language".into());
         };
-        let Some(unit) = self.project.unit_of(path) else {
-            return Some("no package with a working runner holds it".into());
-        };
-        // A detected runner reports every file that it builds, loaded or not.
-        let measured = &self.baseline.coverage.files;
-        let reports_all = self.project.units[unit].language.is_some()
-            && measured
-                .keys()
-                .any(|other| self.project.unit_of(other) == Some(unit));
-        if reports_all && !measured.contains_key(path) {
-            return Some("the build or the coverage settings leave it out".into());
+        if let Some(reason) = self.project.why_unmeasurable(path, &self.baseline.coverage) {
+            return Some(reason.into());
         }
         let read = || self.project.tree.read(path).ok().flatten();
         let coverage = self.baseline.coverage.files.get(path);

@@ -13,7 +13,8 @@ pub type Ending = (StopReason, String);
 
 /// Why the session must stop now, `seconds` into it.
 pub fn session_ending(summary: &Summary, settings: &Settings, seconds: f64) -> Option<Ending> {
-    let reached = in_scope(summary).percent();
+    let (hit, total) = in_scope(summary).combined();
+    let reached = 100.0 * hit as f64 / total.max(1) as f64;
     if let Some(goal) = settings.goal.filter(|goal| reached >= *goal) {
         return Some((
             StopReason::Goal,

@@ -78,6 +78,7 @@ impl<'s> Work<'s> {
                 .project
                 .parse(&path)
                 .iter()
+                .filter(|_| !session.project.is_borrowed(&path))
                 .for_each(|module| session.specs.add_comments_of(module));
         }
         let (pool, suspects, rounds, known_caught) = Default::default();

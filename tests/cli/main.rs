@@ -15,6 +15,7 @@ mod init;
 mod javascript;
 mod merge;
 mod nightly;
+mod numbers;
 mod publish;
 mod ratchet;
 mod reports;

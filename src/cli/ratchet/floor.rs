@@ -43,12 +43,16 @@ impl Floor {
     }
 
     pub fn read(path: &Utf8Path) -> Result<Self> {
+        Self::parse(&text::read(path)?, path)
+    }
+
+    pub fn parse(text: &str, path: &Utf8Path) -> Result<Self> {
         let refuse = |why: String| {
             Error::usage(format!("{path} is not a floor file: {why}"))
                 .hint("correct it, or delete it and run `tw-loop ratchet --update`")
         };
         let document: serde_json::Value =
-            serde_json::from_str(&text::read(path)?).map_err(|cause| refuse(cause.to_string()))?;
+            serde_json::from_str(text).map_err(|cause| refuse(cause.to_string()))?;
         if let Some(format) = document["format"]
             .as_u64()
             .filter(|&format| format > FORMAT.into())
@@ -75,6 +79,20 @@ impl Floor {
     /// Starts to watch `path`, from nothing.
     pub fn watch(&mut self, path: RepoPath) {
         self.paths.entry(path).or_default();
+    }
+
+    /// Each floor of `earlier` that is lower here, or gone, in words.
+    pub fn lowered_from(&self, earlier: &Self) -> Vec<String> {
+        let paths = earlier.paths.iter();
+        let paths = paths.map(|(path, was)| (path.as_str(), *was, self.paths.get(path)));
+        let floors = [("total", earlier.total, Some(&self.total))]
+            .into_iter()
+            .chain(paths);
+        let lowered = floors.filter_map(|(name, was, now)| match now {
+            None => Some(format!("{name} from {was:.2}% to none")),
+            Some(&now) => (now < was).then(|| format!("{name} from {was:.2}% to {now:.2}%")),
+        });
+        lowered.collect()
     }
 
     pub fn check(&self, files: &BTreeMap<RepoPath, Totals>) -> Vec<Level> {

@@ -2,15 +2,22 @@
 
 mod floor;
 
-use camino::Utf8PathBuf;
+use std::collections::BTreeMap;
+
+use camino::{Utf8Path, Utf8PathBuf};
 use itertools::Itertools;
 use serde_json::json;
 
 use self::floor::{Floor, Level};
-use super::coverage::measure;
+use super::coverage::{Measured, measure, note_uncounted, some_of};
 use super::flags::{ProjectFlags, layer};
 use super::{Context, Exit, print, print_json};
+use crate::coverage::Coverage;
 use crate::error::{Error, Result};
+use crate::journal::{Journal, RepoPath, Totals};
+use crate::rank::{self, RankInput};
+use crate::settings::Settings;
+use crate::workspace::Repo;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -49,7 +56,14 @@ pub fn run(context: &Context, args: &Args) -> Result<Exit> {
     }
 
     let measured = measure(context, &repo, &flags, &settings, &[], &journal)?;
-    let files = measured.coverage.totals_by_file();
+    note_uncounted(&repo, &[], &journal)?;
+    let unreported = unreported(&repo, &measured, &settings, &journal)?;
+    let mut files = measured.coverage.totals_by_file();
+    files.extend(unreported.clone());
+    let lowered = lowered(&repo, &file, &floor)?;
+    if !lowered.is_empty() {
+        journal.warn(format!("the floor was lowered: {}", lowered.join("; ")))?;
+    }
     // A ready report, or a command of the user's own, may not say how many tests ran.
     let counted = measured
         .tests
@@ -65,7 +79,8 @@ pub fn run(context: &Context, args: &Args) -> Result<Exit> {
 
     if context.globals.json {
         print_json(
-            &json!({"ok": ok, "tested": tested, "updated": can_rise && args.update, "levels": levels}),
+            &json!({"ok": ok, "tested": tested, "updated": can_rise && args.update, "levels": levels,
+            "unreported": unreported.keys().collect_vec(), "lowered": lowered}),
         );
     } else {
         let verdict = match (ok, can_rise) {
@@ -82,6 +97,67 @@ pub fn run(context: &Context, args: &Args) -> Result<Exit> {
         print(&levels.iter().map(describe).chain([verdict]).join("\n"));
     }
     Ok(if ok { Exit::Done } else { Exit::Refused })
+}
+
+/// The source files that the measurement left out, which must not help to meet a floor.
+fn unreported(
+    repo: &Repo,
+    measured: &Measured,
+    settings: &Settings,
+    journal: &Journal,
+) -> Result<BTreeMap<RepoPath, Totals>> {
+    let head = repo.head()?;
+    let files = repo.files(&head)?;
+    let input = measured.rank_input(repo, &head, &files, &[], settings);
+    let project = measured.project.as_ref();
+    let found = match project.filter(|_| settings.coverage_command.is_none()) {
+        None => rank::unreported(&input)?,
+        // A detected runner leaves out only what its settings say, if it runs at all.
+        Some(project) => rank::unreported(&RankInput {
+            files: &project.left_out,
+            coverage: &Coverage::default(),
+            ..input
+        })?,
+    };
+    if !found.untested.is_empty() {
+        journal.warn(format!(
+            "counted as untested, since the coverage report leaves them out: {}; \
+             have them measured, or list them in the `exclude` setting",
+            some_of(found.untested.keys())
+        ))?;
+    }
+    if !found.unmeasurable.is_empty() {
+        journal.notice(format!(
+            "not counted, as the report is of another language or platform: {}",
+            some_of(&found.unmeasurable)
+        ))?;
+    }
+    Ok(found.untested)
+}
+
+/// How `floor` is lower than at the last commit, at its parent, or where the branch began.
+fn lowered(repo: &Repo, file: &Utf8Path, floor: &Floor) -> Result<Vec<String>> {
+    let file = file.canonicalize_utf8().unwrap_or_else(|_| file.into());
+    let Ok(path) = file.strip_prefix(&repo.root) else {
+        return Ok(vec![]);
+    };
+    let forks = [
+        "origin/HEAD",
+        "origin/main",
+        "origin/master",
+        "main",
+        "master",
+    ]
+    .into_iter()
+    .find_map(|branch| repo.git_output(&["merge-base", "HEAD", branch]).ok());
+    let recent = ["HEAD", "HEAD^"].map(|name| repo.resolve(name).ok());
+    let mut lowered = vec![];
+    for commit in recent.into_iter().chain([forks]).flatten() {
+        let text = repo.read(&commit, path)?;
+        let earlier = text.and_then(|text| Floor::parse(&text, path).ok());
+        lowered.extend(earlier.iter().flat_map(|it| floor.lowered_from(it)));
+    }
+    Ok(lowered.into_iter().unique().collect())
 }
 
 fn describe(level: &Level) -> String {

@@ -28,11 +28,17 @@ struct Level {
 }
 
 pub fn curve(summary: &Summary) -> Option<Curve> {
-    let mut total = summary.before();
+    // A commit's own total lacks the files that no test had loaded by then.
+    let mut total = summary.before().combined();
+    let whole = total.1;
+    let of_whole = |(hit, total): (u64, u64)| (hit, total.max(whole));
     let mut steps = vec![(total, "baseline", "baseline")];
     for iteration in &summary.iterations {
         if iteration.outcome != Outcome::Deferred {
-            total = iteration.commit.as_ref().map_or(total, |it| it.total_after);
+            total = iteration
+                .commit
+                .as_ref()
+                .map_or(total, |it| of_whole(it.total_after.combined()));
             steps.push((
                 total,
                 wording::outcome(iteration.outcome),
@@ -41,7 +47,7 @@ pub fn curve(summary: &Summary) -> Option<Curve> {
         }
     }
     let last = Some(steps.len() - 1).filter(|&last| last > 0)?;
-    let values = || steps.iter().map(|(total, ..)| total.percent());
+    let values = || steps.iter().map(|(total, ..)| share(*total));
     let (least, most) = (values().fold(100.0, f64::min), values().fold(0.0, f64::max));
     let mut strides = [0.1, 0.2, 0.5, 1.0, 2.0, 5.0, 10.0, 20.0].into_iter();
     let stride = strides
@@ -57,14 +63,10 @@ pub fn curve(summary: &Summary) -> Option<Curve> {
         .enumerate()
         .map(|(index, (total, outcome, behaviour))| Point {
             x: rounded(100.0 * index as f64 / last as f64),
-            y: y(total.percent()),
+            y: y(share(*total)),
             outcome,
             tick: index.is_multiple_of(last.div_ceil(10)).then_some(index),
-            title: format!(
-                "{}: {}",
-                wording::percent(total.combined()),
-                text::line(behaviour)
-            ),
+            title: format!("{}: {}", wording::percent(*total), text::line(behaviour)),
         });
     let levels = (0..=bands as u32).map(|band| {
         let percent = bottom + f64::from(band) * stride;
@@ -77,4 +79,8 @@ pub fn curve(summary: &Summary) -> Option<Curve> {
         points: points.collect(),
         levels: levels.collect(),
     })
+}
+
+fn share((hit, total): (u64, u64)) -> f64 {
+    100.0 * hit as f64 / total.max(1) as f64
 }

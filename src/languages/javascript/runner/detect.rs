@@ -13,7 +13,7 @@ use super::plan::Plan;
 use super::script::listed;
 use crate::error::Result;
 use crate::journal::RepoPath;
-use crate::languages;
+use crate::languages::{self, Foreign};
 use crate::pattern::pattern;
 use crate::runner::Package;
 use crate::settings::{Settings, WriterKind};
@@ -22,6 +22,8 @@ use crate::workspace::Worktree;
 /// Packages in these folders show or support the product, and are no part of it.
 const ASIDE: &str = "node_modules example examples demo demos docs website templates template \
     fixtures __fixtures__ testdata test tests __tests__ e2e bench benchmark benchmarks vendor";
+
+const SERVED: &str = "static _static public assets wwwroot";
 
 static EXPORTS: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?m)^\s*export\b|\bmodule\.exports\b|\bexports\.\w"));
@@ -37,10 +39,13 @@ struct Found {
 
 pub fn detect(tree: &Worktree, settings: &Settings) -> Result<Vec<Package>> {
     let mut found: Vec<Found> = Vec::new();
-    for root in package_roots(tree) {
+    let foreign = Foreign::among(tree.files(), tree.root(), &tree.repo().root);
+    let is_own = |path: &RepoPath| foreign.reason(path, &[]).is_none();
+    for root in package_roots(tree, is_own) {
         if root
             .iter()
             .any(|part| listed(ASIDE, part) || part.starts_with('.'))
+            || !is_own(&root.join("package.json"))
         {
             found.push(Found::left_alone(root));
         } else if let Some(package) = examine(tree, root, &found)? {
@@ -55,10 +60,12 @@ pub fn detect(tree: &Worktree, settings: &Settings) -> Result<Vec<Package>> {
             root: found.root.clone(),
         };
         let plan = found.plan?;
+        let has_tests = found.by_default && layout.tests(tree).next().is_some();
         // Scripts for a web page export nothing, and cannot be loaded by a test.
         let is_loadable = |path: &RepoPath| {
             let text = || tree.read(path).ok().flatten().unwrap_or_default();
-            !found.by_default || EXPORTS.is_match(&text())
+            !found.by_default
+                || is_own(path) && (has_tests || !is_for_pages(path)) && EXPORTS.is_match(&text())
         };
         layout.sources(tree).any(is_loadable).then_some(())?;
         let runner = Box::new(NodeRunner {
@@ -89,8 +96,13 @@ impl Found {
     }
 }
 
+/// A script that a server hands to browsers.
+fn is_for_pages(path: &Utf8Path) -> bool {
+    is_source(path) && path.iter().any(|part| listed(SERVED, part))
+}
+
 /// The folders with a manifest, outer ones first; the root also if it is a bare folder of scripts.
-fn package_roots(tree: &Worktree) -> Vec<RepoPath> {
+fn package_roots(tree: &Worktree, is_own: impl Fn(&RepoPath) -> bool) -> Vec<RepoPath> {
     let manifests = tree
         .files()
         .iter()
@@ -104,7 +116,7 @@ fn package_roots(tree: &Worktree) -> Vec<RepoPath> {
         .iter()
         .filter(|path| !roots.iter().any(|root| path.starts_with(root)));
     let (scripts, others): (Vec<_>, Vec<_>) = outside
-        .filter(|path| languages::of(path).is_some())
+        .filter(|path| languages::of(path).is_some() && is_own(path) && !is_for_pages(path))
         .partition(|path| is_script(path));
     let has_node_tests = || {
         let mut tests = scripts.iter().filter(|path| !is_source(path));

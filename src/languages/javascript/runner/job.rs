@@ -121,7 +121,7 @@ impl<'a> Job<'a> {
             }
         }
         if self.request.coverage && !run.problems.contains(&Problem::TimedOut) {
-            match self.coverage() {
+            match self.coverage(&mut run.from_checkout) {
                 Ok(coverage) => run.coverage = Some(coverage),
                 Err(error) if run.problems.is_empty() => run.problems.push(Problem::NoResults {
                     message: error.message,
@@ -158,10 +158,7 @@ impl<'a> Job<'a> {
 
     fn start(&self, arguments: &[String]) -> Result<Output> {
         let plan = &self.runner.plan;
-        let mut node = self
-            .runner
-            .command(self.tree, "node")
-            .args(&plan.node_flags);
+        let mut node = self.runner.node(self.tree);
         if plan.framework != Framework::NodeTest {
             node = node.arg(self.runner.program_script(self.tree)?);
             node = node.args(plan.launcher.iter().skip(1));
@@ -249,7 +246,7 @@ impl<'a> Job<'a> {
         }));
     }
 
-    fn coverage(&self) -> Result<Coverage> {
+    fn coverage(&self, from_checkout: &mut Vec<RepoPath>) -> Result<Coverage> {
         let (layout, framework) = (&self.runner.layout, self.runner.plan.framework);
         let report = self.coverage_folder().join("coverage-final.json");
         let origin = Origin {
@@ -259,7 +256,7 @@ impl<'a> Job<'a> {
             not_before: None,
         };
         let mut coverage = match framework.is_measured_by_v8() {
-            true => v8::read(&self.coverage_folder(), self.tree, layout)?,
+            true => v8::read(&self.coverage_folder(), self.tree, layout, from_checkout)?,
             false => coverage::read_partial_report(&report, &origin)?,
         };
         coverage

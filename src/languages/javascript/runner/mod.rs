@@ -14,6 +14,7 @@ mod modules;
 mod names;
 mod outcome;
 mod plan;
+mod root_finders;
 mod script;
 mod setup;
 #[cfg(test)]
@@ -89,8 +90,7 @@ impl Runner for NodeRunner {
     }
 
     fn interpreter(&self, tree: &Worktree) -> Option<Command> {
-        let node = self.command(tree, "node").args(&self.plan.node_flags);
-        Some(node.args(&self.ready.loader))
+        Some(self.node(tree).args(&self.ready.loader))
     }
 }
 
@@ -98,6 +98,16 @@ impl NodeRunner {
     /// The package's folder in the worktree.
     fn folder(&self, tree: &Worktree) -> Utf8PathBuf {
         tree.root().join(&self.layout.root).components().collect()
+    }
+
+    /// Node with the `test` script's flags, set to load the worktree's code.
+    fn node(&self, tree: &Worktree) -> Command {
+        let redirect = self.ready.redirect.iter();
+        self.command(tree, "node")
+            .args(redirect.map(|script| format!("--require={script}")))
+            .args(&self.plan.node_flags)
+            .env("TW_LOOP_CHECKOUT", &tree.repo().root)
+            .env("TW_LOOP_TREE", tree.root())
     }
 
     /// `program` as the package's `test` script would start it.

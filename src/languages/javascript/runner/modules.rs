@@ -11,6 +11,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use itertools::Itertools;
 
 use super::manifest::{Manifest, major_minor};
+use super::root_finders;
 use crate::error::{Context, Result};
 use crate::workspace::Worktree;
 
@@ -104,9 +105,8 @@ pub fn lend(tree: &Worktree) -> Result<()> {
         .files()
         .iter()
         .filter(|path| path.ends_with("package.json"));
-    let folders = manifests
-        .filter_map(|path| path.parent())
-        .flat_map(Utf8Path::ancestors);
+    let packages = manifests.filter_map(|path| path.parent());
+    let folders = packages.clone().flat_map(Utf8Path::ancestors);
     let mut siblings = Vec::new();
     for folder in folders.chain([Utf8Path::new("")]).unique() {
         let target = tree.root().join(folder).join(MODULES);
@@ -126,10 +126,36 @@ pub fn lend(tree: &Worktree) -> Result<()> {
             link_entries(tree, &lender, &target, &mut siblings).cannot(format!("link {lender}"))?;
         }
     }
+    for folder in packages {
+        let manifest = Manifest::of(tree, folder).unwrap_or_default();
+        for name in manifest.dependencies() {
+            copy_root_finder(tree, folder, name).cannot(format!("copy the package {name}"))?;
+        }
+    }
     siblings
         .iter()
         .unique()
         .try_for_each(|package| bring_built_files(tree, package))
+}
+
+/// Replaces the link by which the package in `folder` reaches `name`, if that would lead it astray.
+fn copy_root_finder(tree: &Worktree, folder: &Utf8Path, name: &str) -> io::Result<()> {
+    let mut links =
+        (folder.ancestors()).map(|above| tree.root().join(above).join(MODULES).join(name));
+    // Only in folders that `lend` made: a committed link may lead to the user's own.
+    let is_ours = |link: &Utf8PathBuf| {
+        let folder = link.parent().and_then(|it| it.canonicalize_utf8().ok());
+        link.is_symlink() && folder.is_some_and(|folder| folder.starts_with(tree.root()))
+    };
+    let Some(link) = links.find(|link| link.exists()).filter(is_ours) else {
+        return Ok(());
+    };
+    let (real, copy) = (link.canonicalize_utf8()?, format!("{link}.tw-loop"));
+    if !real.starts_with(tree.root()) && root_finders::copy(&real, copy.as_ref())? {
+        fs::remove_file(&link)?;
+        fs::rename(copy, link)?;
+    }
+    Ok(())
 }
 
 fn link_entries(

@@ -10,7 +10,7 @@ use super::layout::is_typescript;
 use super::manifest::major_minor;
 use super::modules::{self, Installed};
 use crate::error::{Error, ErrorKind, Result};
-use crate::runner::Tool;
+use crate::runner::{Tool, toolchain};
 use crate::workspace::{Command, Worktree};
 
 /// The first Node whose test runner takes a reporter.
@@ -32,6 +32,8 @@ pub struct Ready {
     /// Node's flags for loading TypeScript and JSX, where the test script has none.
     pub loader: Vec<String>,
     pub build: Option<Build>,
+    /// Where redirect.cjs lies.
+    pub redirect: Option<Utf8PathBuf>,
 }
 
 impl NodeRunner {
@@ -131,7 +133,10 @@ pub fn prepare(runner: &NodeRunner, tree: &Worktree, notes: &mut Vec<String>) ->
         );
     }
     let framework = runner.plan.framework;
+    let redirect = tree.scratch().join("redirect.cjs");
+    toolchain::write(&redirect, include_str!("redirect.cjs"))?;
     let mut ready = Ready {
+        redirect: Some(redirect),
         version: major_minor(&node),
         ..Ready::default()
     };

@@ -10,15 +10,17 @@ macro_rules! scripts {
     ($($name:literal),+) => { [$(($name, include_str!(concat!("drivers/", $name)))),+] };
 }
 
-const SCRIPTS: [(&str, &str); 9] = scripts![
+const SCRIPTS: [(&str, &str); 11] = scripts![
     "sitecustomize.py",
     "tw_loop_cache.py",
+    "tw_loop_children.py",
     "tw_loop_coverage.py",
     "tw_loop_probe.py",
     "tw_loop_pytest.py",
     "tw_loop_pytest_speed.py",
     "tw_loop_record.py",
     "tw_loop_run.py",
+    "tw_loop_settings.py",
     "tw_loop_unittest.py"
 ];
 

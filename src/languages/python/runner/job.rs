@@ -14,7 +14,7 @@ use super::records;
 use crate::coverage::{Coverage, Origin, read_partial_report};
 use crate::error::{Context, Result};
 use crate::journal::RepoPath;
-use crate::runner::{Problem, Run, RunRequest, Selection};
+use crate::runner::{Problem, Run, RunRequest, Selection, toolchain};
 use crate::workspace::{Worktree, remove_folder};
 
 const RECORDS_LIMIT: u64 = 512 << 20;
@@ -109,7 +109,10 @@ impl Job {
             records.problems.push(Problem::NoResults { message });
         }
         let measured = self.measure.is_some() && records.complete;
+        let listing = |name| toolchain::read_lossy(&self.folder.join(name));
         Ok(Run {
+            caveats: listing("caveats").lines().map_into().collect(),
+            from_checkout: listing("from-checkout").lines().map_into().collect(),
             results: records.results,
             problems: records.problems,
             coverage: measured.then(|| self.coverage(tree, project)).transpose()?,

@@ -38,7 +38,13 @@ struct Script {
     functions: Vec<Function>,
 }
 
-pub fn read(folder: &Utf8Path, tree: &Worktree, layout: &Layout) -> Result<Coverage> {
+/// Adds to `from_checkout` the scripts that ran in the user's checkout.
+pub fn read(
+    folder: &Utf8Path,
+    tree: &Worktree,
+    layout: &Layout,
+    from_checkout: &mut Vec<RepoPath>,
+) -> Result<Coverage> {
     let mut reader = Reader {
         tree,
         layout,
@@ -51,6 +57,9 @@ pub fn read(folder: &Utf8Path, tree: &Worktree, layout: &Layout) -> Result<Cover
         let bytes = std::fs::read(entry.path()).unwrap_or_default();
         if let Ok(dump) = serde_json::from_slice::<Dump>(&bytes) {
             for script in &dump.result {
+                let loaded = local_path(&script.url);
+                let stray = loaded.strip_prefix(&tree.repo().root).ok();
+                from_checkout.extend(stray.filter(|it| is_source(it)).map(RepoPath::from));
                 reader.add(
                     script,
                     dump.source_maps.get(&script.url).and_then(Option::as_ref),

@@ -39,6 +39,18 @@ def in_tree(path: str) -> str:
     return TREE + real[len(CHECKOUT) :] if inside and not ours else path
 
 
+def note_if_in_checkout(path: str) -> None:
+    """Code that is run by its path passes no finder, so all that can be done is to tell."""
+    listing = os.environ.get("TW_LOOP_FROM_CHECKOUT")
+    if not listing or not path.endswith(".py"):
+        return
+    path = os.path.abspath(path)
+    moved = in_tree(path)
+    if moved != path:
+        with open(listing, "a", encoding="utf-8", errors="replace") as file:
+            file.write(moved[len(TREE) + 1 :] + "\n")
+
+
 class Redirect:
     """Asks the other finders, and moves their answer into the worktree."""
 
@@ -71,6 +83,7 @@ def compile_by_content() -> None:
         path = self.get_filename(name)
         if path.startswith(TREE) and not is_dependency(path):
             return self.source_to_code(self.get_data(path), path)
+        note_if_in_checkout(path)
         return get_code(self, name)
 
     def cached_code(self: Any, data: Any, path: Any, *rest: Any, **named: Any) -> Any:
@@ -103,6 +116,7 @@ def install() -> None:
     sys.path[first_site:first_site] = filter(None, roots)
     sys.meta_path.insert(0, Redirect())
     compile_by_content()
+    note_if_in_checkout(sys.argv[0])
 
 
 if CHECKOUT and TREE:

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import tw_loop_cache
+import tw_loop_settings
 from tw_loop_record import Job
 
 # Our own copy, for an interpreter that has none. The project must not come to see it.
@@ -48,9 +49,13 @@ def reuse_parses() -> None:
 
 class Measurement:
     def __init__(self, job: Job, sources: list[str]) -> None:
-        self.job = job
+        self.job, self.sources = job, sources
         os.environ["COVERAGE_FILE"] = os.path.join(job.folder, "coverage")
-        self.tool: Any = coverage.Coverage(branch=True)
+        rejected = tw_loop_settings.start(coverage, self.begin)
+        self.caveats = [f"{what}, so the suite is measured without it" for what in rejected]
+
+    def begin(self, tool: Any) -> None:
+        self.tool = tool
         self.configure("run:relative_files", False)
         self.configure("run:dynamic_context", None)
         self.configure("json:show_contexts", False)
@@ -58,7 +63,7 @@ class Measurement:
             include = self.option("report:include") or self.option("run:include")
             self.configure("report:include", include)
             self.configure("run:include", [])
-            self.configure("run:source", sources)
+            self.configure("run:source", self.sources)
             self.configure("report:include_namespace_packages", True)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
@@ -82,25 +87,32 @@ class Measurement:
                     self.tool.combine()
             if self.job.suite:
                 self.add_packages_never_imported()
+            if self.job.suite and not self.tool.get_data().measured_files():
+                self.caveats.append("the `source` in coverage.py's settings matches no file, so all counts as untested")
+                self.add_untested(self.sources)
             files = self.files()
         report = json.dumps({"meta": {"branch_coverage": True}, "files": files})
-        for name, text in [("coverage.json", report), ("measured", "\n".join(files))]:
+        caveats = "\n".join(" ".join(caveat.split()) for caveat in self.caveats)
+        for name, text in [("coverage.json", report), ("measured", "\n".join(files)), ("caveats", caveats)]:
             with open(f"{self.job.folder}/{name}", "w", encoding="utf-8") as file:
                 file.write(text)
 
     def add_packages_never_imported(self) -> None:
         """coverage.py finds a source that is given by name only once it has been imported."""
-        data = self.tool.get_data()
-        for name in [*(self.option("run:source") or []), *(self.option("run:source_pkgs") or [])]:
-            if os.path.isdir(name) or name in sys.modules:
+        names = [name for name in self.option("run:source") or [] if not os.path.isdir(name)]
+        for name in [*names, *(self.option("run:source_pkgs") or [])]:
+            if name in sys.modules:
                 continue
             with contextlib.suppress(Exception):  # Finding a submodule runs its package.
                 spec: Any = importlib.util.find_spec(name)
-                folders = [Path(folder) for folder in spec.submodule_search_locations or []]
-                paths = [str(path) for folder in folders for path in folder.rglob("*.py")] or [spec.origin]
-                omitted = self.option("run:omit") or []
-                data.add_arcs({})
-                data.touch_files([it for it in paths if not any(fnmatch(it, glob) for glob in omitted)])
+                self.add_untested(list(spec.submodule_search_locations or [spec.origin]))
+
+    def add_untested(self, places: list[str]) -> None:
+        paths = [str(path) for place in map(Path, places) for path in [*place.rglob("*.py")] or [place]]
+        omitted = [glob if glob[:1] in "*?" else os.path.abspath(glob) for glob in self.option("run:omit") or []]
+        data = self.tool.get_data()
+        data.add_arcs({})
+        data.touch_files([it for it in paths if not any(fnmatch(it, glob) for glob in omitted)])
 
     def files(self) -> dict[str, Any]:
         """Analysis is slow, and most files run just as they did the time before."""

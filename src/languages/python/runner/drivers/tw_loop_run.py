@@ -17,6 +17,7 @@ import sys
 import traceback
 from typing import Any, NoReturn
 
+import tw_loop_children
 from tw_loop_record import Job
 
 _exit = os._exit
@@ -36,6 +37,8 @@ def run(job: Job) -> None:
         from tw_loop_coverage import Measurement
 
         measurement = Measurement(job, job.measure)
+        os.environ["TW_LOOP_FROM_CHECKOUT"] = os.path.join(job.folder, "from-checkout")
+    tw_loop_children.follow()
     orderly = framework.run(job)
     os.chdir(start)
     if measurement is not None:
