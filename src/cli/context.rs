@@ -113,6 +113,17 @@ impl Context {
         repo: &Repo,
         flags: Layer,
     ) -> Result<(Settings, Vec<String>)> {
+        let file = read_settings(&repo.root.join(REPOSITORY_FILE), REPOSITORY_FILE)?;
+        self.settings_with(repo, file, flags)
+    }
+
+    /// With `repository` in place of the checkout's file.
+    pub fn settings_with(
+        &self,
+        repo: &Repo,
+        repository: Option<SettingsFile>,
+        flags: Layer,
+    ) -> Result<(Settings, Vec<String>)> {
         let config_dir = etcetera::choose_base_strategy()
             .ok()
             .and_then(|base| Utf8PathBuf::try_from(base.config_dir()).ok());
@@ -125,7 +136,7 @@ impl Context {
                 .map(|path| read_settings(&path, path.as_str()))
                 .transpose()?
                 .flatten(),
-            repository: read_settings(&repo.root.join(REPOSITORY_FILE), REPOSITORY_FILE)?,
+            repository,
             trust_repository: self.globals.trust,
             variables: variables.collect(),
             flags: self.flags(flags),

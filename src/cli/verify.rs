@@ -10,6 +10,7 @@ use super::{Context, Exit, print, print_json};
 use crate::error::{Error, Result};
 use crate::gate::verify::{Judged, Range, Standing, Verification, verify};
 use crate::guardrails::Breach;
+use crate::settings::{Layer, REPOSITORY_FILE, Settings, SettingsFile};
 use crate::workspace::Repo;
 
 #[derive(Debug, clap::Args)]
@@ -29,8 +30,9 @@ pub struct Args {
 
 pub fn run(context: &Context, args: &Args) -> Result<Exit> {
     let (repo, journal) = (context.repo()?, context.journal());
-    let settings = context.settings(&repo, layer(&args.project), &journal)?;
-    let range = range(&repo, &args.range)?;
+    let (target, range) = range(&repo, &args.range)?;
+    let (settings, warnings) = settings(context, &target, &range, layer(&args.project))?;
+    warnings.into_iter().try_for_each(|it| journal.warn(it))?;
     let found = verify(&range, &settings, args.strict, &journal)?;
     match context.globals.json {
         true => print_json(&document(&range, &found, args.strict)),
@@ -51,8 +53,30 @@ pub fn run(context: &Context, args: &Args) -> Result<Exit> {
     })
 }
 
-/// As for a pull request, the base is where the head left it.
-fn range<'a>(repo: &'a Repo, typed: &str) -> Result<Range<'a>> {
+/// A range must not choose the rules that it is judged by, so they come from the `target` commit.
+/// A file that no commit holds is the user's own.
+fn settings(
+    context: &Context,
+    target: &str,
+    range: &Range,
+    flags: Layer,
+) -> Result<(Settings, Vec<String>)> {
+    let (repo, path) = (range.repo, REPOSITORY_FILE.as_ref());
+    let text = repo.read(target, path)?;
+    if text.is_none()
+        && repo
+            .read(&range.head, path)?
+            .or(repo.read("HEAD", path)?)
+            .is_none()
+    {
+        return context.settings_and_warnings(repo, flags);
+    }
+    let name = format!("{REPOSITORY_FILE} at {target:.7}");
+    context.settings_with(repo, text.map(|text| SettingsFile { name, text }), flags)
+}
+
+/// The commit that was typed as the base, and the range from its merge base with the head.
+fn range<'a>(repo: &'a Repo, typed: &str) -> Result<(String, Range<'a>)> {
     let (base, head) = typed
         .split_once("...")
         .or(typed.split_once(".."))
@@ -64,14 +88,14 @@ fn range<'a>(repo: &'a Repo, typed: &str) -> Result<Range<'a>> {
             revision
         })
     };
-    let (base, head) = (resolve(base)?, resolve(head)?);
+    let (target, head) = (resolve(base)?, resolve(head)?);
     let base = repo
-        .git_output(&["merge-base", &base, &head])
+        .git_output(&["merge-base", &target, &head])
         .map_err(|_| {
             Error::usage(format!("the two ends of {typed} share no history"))
                 .hint("in a shallow clone, fetch more: git fetch --unshallow")
         })?;
-    Ok(Range { repo, base, head })
+    Ok((target, Range { repo, base, head }))
 }
 
 /// The proof, or the refusal, in one word.
@@ -90,13 +114,13 @@ fn is_proven(test: &Judged) -> bool {
 fn document(range: &Range, found: &Verification, strict: bool) -> Value {
     let tests = found.tests.iter().map(|test| {
         json!({
-            "id": test.id.to_string(),
+            "id": test.case.to_string(),
             "proven": is_proven(test),
             "reason": format!("{}: {}", label(test), test.reason),
             "proof": is_proven(test).then(|| label(test)),
             "refusal": (!is_proven(test)).then(|| label(test)),
             "fails": test.standing.fails(strict),
-            "line": test.line,
+            "line": test.line.unwrap_or(1),
         })
     });
     json!({
@@ -118,7 +142,7 @@ fn text(found: &Verification, strict: bool) -> String {
         };
         format!(
             "{word:<10} {}\n{:<10} {}: {}\n",
-            test.id,
+            test.case,
             "",
             label(test),
             test.reason
@@ -157,11 +181,11 @@ fn annotations(found: &Verification, strict: bool) -> String {
         } else {
             "warning"
         };
-        let message = format!("{} is not proven: {}", test.id.name.join("::"), test.reason);
+        let message = format!("{} is not proven: {}", test.case.title(), test.reason);
         annotation(
             level,
-            test.id.file.as_str(),
-            Some(test.line),
+            test.case.test.file.as_str(),
+            test.line,
             &label(test),
             &message,
         )

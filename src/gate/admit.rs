@@ -7,7 +7,7 @@ use heck::ToSnakeCase;
 use crate::journal::{Candidate, Citation, Oracle, Refusal, RefusalKind};
 use crate::project::{Specs, Target};
 use crate::source::Function;
-use crate::testfile::{Subject, Test, TestFile};
+use crate::testfile::{Extent, Subject, Test, TestFile};
 
 /// A candidate that passed the static guardrails.
 #[derive(Debug, Clone)]
@@ -108,8 +108,8 @@ fn function_under_test<'a>(
             .max_by_key(|function| function.name.len())
             .copied()
     };
-    let called = target.functions_among(&test.mentions);
-    let through_helpers = target.functions_among(&file.names_reached(test));
+    let called = target.functions_among(&file.names_used(test, Extent::Own));
+    let through_helpers = target.functions_among(&file.names_used(test, Extent::WithSupport));
     // A helper that the test file has already is not in the candidate's text.
     let words = format!("_{title}_");
     let in_title = target.module.functions.iter().filter(|function| {
@@ -119,8 +119,8 @@ fn function_under_test<'a>(
         .or_else(|| namesake(&called))
         .or_else(|| namesake(&through_helpers))
         .or(called.first().copied())
-        .or(through_helpers.first().copied())
         .or_else(|| in_title.max_by_key(|function| function.name.len()))
+        .or(through_helpers.first().copied())
 }
 
 /// Word beginnings, so that "rounded" meets "rounds".

@@ -10,6 +10,7 @@ mod fix;
 mod frozen;
 mod gain;
 mod hard_coding;
+mod likely;
 mod mutant;
 mod patch_rules;
 mod regressions;

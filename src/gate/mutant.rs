@@ -7,14 +7,14 @@ use std::time::Duration;
 use itertools::Itertools;
 use regex::Regex;
 
-use super::{
-    Admitted, Failure, Gain, Gate, Green, KnownCaught, Proven, Staged, Verdict, headline, refuse,
-};
+use super::likely::by_shared_words;
+use super::trial::Purpose;
+use super::{Admitted, Gain, Gate, Green, KnownCaught, Proven, Staged, Verdict, headline, refuse};
 use crate::coverage::FileCoverage;
-use crate::journal::{Red, RefusalKind};
+use crate::journal::{Red, RefusalKind, RepoPath};
 use crate::pattern::pattern;
 use crate::project::Target;
-use crate::runner::RunRequest;
+use crate::runner::{Run, Status};
 use crate::source::{Mutant, MutantKind};
 
 /// A mutant that loops for ever costs this long at least. It proves nothing, so the next is tried.
@@ -22,7 +22,13 @@ const MIN_MUTANT_LIMIT: Duration = Duration::from_secs(2);
 /// The test's own run may have found the source built already.
 const MIN_BUILD_LIMIT: Duration = Duration::from_secs(5);
 
+/// How many guards are taken away for a test that adds no coverage.
+const GUARDS_TRIED: usize = 3;
+
 static NOTHING: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b(None|undefined|null)\b"));
+/// A test with one of these words asks whether something is there.
+static ASKS_FOR_NOTHING: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"None\b|[uU]ndefined\b|[nN]ull\b|\bquery(All)?By|\bquerySelector"));
 
 /// What is known of a green test when its proof begins.
 pub struct Grounds<'a> {
@@ -34,26 +40,31 @@ pub struct Grounds<'a> {
     pub known_caught: Option<&'a KnownCaught>,
 }
 
+/// A mutant to try against a test that passes.
+#[derive(Clone, Copy)]
+pub struct Attempt<'a> {
+    pub target: &'a Target,
+    pub green: &'a Green,
+    pub mutant: &'a Mutant,
+}
+
 /// A mutant that a test caught, and how the test failed.
-pub struct Catch<'m> {
-    pub mutant: &'m Mutant,
+pub struct Catch {
+    pub path: RepoPath,
+    pub mutant: Mutant,
+    /// The row that failed, in a table.
+    pub row: Option<String>,
     pub message: String,
 }
 
-impl Catch<'_> {
-    pub fn red(&self, target: &Target) -> Red {
-        let Mutant {
-            line,
-            before,
-            after,
-            ..
-        } = self.mutant.clone();
+impl Catch {
+    fn into_red(self) -> Red {
         Red::Mutant {
-            path: target.path().into(),
-            line,
-            before,
-            after,
-            message: self.message.clone(),
+            path: self.path,
+            line: self.mutant.line,
+            before: self.mutant.before,
+            after: self.mutant.after,
+            message: self.message,
         }
     }
 }
@@ -62,7 +73,7 @@ impl Gate<'_> {
     /// Shows that a green test adds something, can fail, and passes every time.
     pub fn prove(&self, target: &Target, staged: Staged, grounds: &Grounds) -> Verdict<Proven> {
         let (catch, adds) = self.earn(target, &staged, grounds)?;
-        let red = catch.red(target);
+        let red = catch.into_red();
         let green_runs = 1 + self.check_stable(target, &staged, &[])?;
         Ok(Proven {
             staged,
@@ -83,7 +94,7 @@ impl Gate<'_> {
         target: &'m Target,
         staged: &Staged,
         grounds: &Grounds<'m>,
-    ) -> Verdict<(Catch<'m>, String)> {
+    ) -> Verdict<(Catch, String)> {
         let Grounds {
             admitted, green, ..
         } = grounds;
@@ -120,6 +131,9 @@ impl Gate<'_> {
             // A module's first test also gains in whatever runs on import, which it does not check.
             mutants.sort_by_cached_key(unlikeliness);
             return Ok((catch_any(mutants)?, gain.in_words()));
+        }
+        if let Some(catch) = self.unchecked_guard(target, staged, grounds)? {
+            return Ok((catch, "a guard that nothing checked".to_owned()));
         }
         let mut mutants = in_order(reached(target, &green.covered), &gain);
         if mutants.is_empty() {
@@ -159,20 +173,54 @@ impl Gate<'_> {
         )
     }
 
-    /// Tries `mutants` in order, up to the limit. `test` is the test's own text.
-    pub fn first_catch<'m>(
+    /// A guard that the test needs and the suite does not. Such a test may run no new line at all.
+    fn unchecked_guard(
+        &self,
+        target: &Target,
+        staged: &Staged,
+        grounds: &Grounds,
+    ) -> Verdict<Option<Catch>> {
+        let (test, unknown) = (&grounds.admitted.test.text, KnownCaught::default());
+        let known = grounds.known_caught.unwrap_or(&unknown);
+        let outer = target.module.outer_mutants();
+        let guards = outer.iter().filter(|it| it.kind == MutantKind::Guard);
+        let guards = guards.filter(|it| !known.contains(it)).collect();
+        let likeliest = by_shared_words(guards, test, |it| (&target.module, *it));
+        for (_, guard) in likeliest.into_iter().take(GUARDS_TRIED) {
+            if let Some(catch) = self.catch(target, staged, test, grounds.green, guard)?
+                && !self.suite_catches(target, guard, known)?
+            {
+                return Ok(Some(catch));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Tries `mutants` in order, up to the limit, and then as many lines that this left out.
+    /// `test` is the test's own text.
+    pub fn first_catch(
         &self,
         target: &Target,
         staged: &Staged,
         test: &str,
         green: &Green,
-        mutants: Vec<&'m Mutant>,
-    ) -> Verdict<Catch<'m>> {
-        let tried = &mutants[..mutants.len().min(self.project.settings.max_mutants)];
-        for mutant in tried {
-            if let Some(catch) = self.catch(target, staged, test, green, mutant)? {
-                return Ok(catch);
-            }
+        mut mutants: Vec<&Mutant>,
+    ) -> Verdict<Catch> {
+        let limit = self.project.settings.max_mutants;
+        let mut rest = mutants.split_off(limit.min(mutants.len()));
+        rest.retain(|it| mutants.iter().all(|tried| tried.line != it.line));
+        rest.sort_by_key(|it| it.line);
+        let rest = by_shared_words(rest, test, |it| (&target.module, *it));
+        let rest = rest.into_iter().map(|(_, it)| it).unique_by(|it| it.line);
+        let tried = mutants.into_iter().chain(rest.take(limit)).collect_vec();
+        let attempts = tried.iter().map(|mutant| Attempt {
+            target,
+            green,
+            mutant,
+        });
+        let found = self.search(staged, test, attempts, |found| !found.is_empty())?;
+        if let Some(catch) = found.into_iter().next() {
+            return Ok(catch);
         }
         let detail = match tried
             .iter()
@@ -192,33 +240,62 @@ impl Gate<'_> {
         refuse(RefusalKind::NoMutantCaught, detail)
     }
 
-    pub(super) fn catch<'m>(
+    pub(super) fn catch(
         &self,
         target: &Target,
         staged: &Staged,
         test: &str,
         green: &Green,
-        mutant: &'m Mutant,
-    ) -> Verdict<Option<Catch<'m>>> {
-        self.project
-            .load(&staged.with_source(target, target.module.mutated(mutant))?)?;
-        let request = self.alone(target, &staged.id);
+        mutant: &Mutant,
+    ) -> Verdict<Option<Catch>> {
+        let attempt = Attempt {
+            target,
+            green,
+            mutant,
+        };
+        let found = self.search(staged, test, [attempt], |_| false)?;
+        Ok(found.into_iter().next())
+    }
+
+    /// What a test catches of `attempts`, which are made in order until that `is_enough`.
+    pub(super) fn search<'a>(
+        &self,
+        staged: &Staged,
+        test: &str,
+        attempts: impl IntoIterator<Item = Attempt<'a>>,
+        is_enough: impl Fn(&[Catch]) -> bool,
+    ) -> Verdict<Vec<Catch>> {
+        let mut found = vec![];
+        for attempt in attempts {
+            let run = self.run_broken(staged, attempt)?;
+            let failed = run.results.iter().filter(|it| it.status == Status::Failed);
+            let catches = failed.filter(|_| run.problems.is_empty()).map(|it| Catch {
+                path: attempt.target.path().into(),
+                mutant: attempt.mutant.clone(),
+                row: it.case.clone(),
+                message: headline(&it.message),
+            });
+            // Any check at all notices a result that has gone missing.
+            let asks = ASKS_FOR_NOTHING.is_match(test);
+            found.extend(catches.filter(|it| asks || !is_about_nothing(&it.message)));
+            if is_enough(&found) {
+                break;
+            }
+        }
+        Ok(found)
+    }
+
+    fn run_broken(&self, staged: &Staged, attempt: Attempt) -> Verdict<Run> {
+        let Attempt { target, green, .. } = attempt;
         let runner = self.project.units[target.unit].runner();
         let least = match runner.interpreter(&self.project.tree) {
             Some(_) => MIN_MUTANT_LIMIT,
             None => MIN_BUILD_LIMIT,
         };
-        let timeout = request.timeout.min((green.elapsed * 5).max(least));
-        let run = self
-            .project
-            .run(target.unit, "mutants", &RunRequest { timeout, ..request })?;
-        let Some(Failure::Assertion(message)) = Failure::of(&run) else {
-            return Ok(None);
-        };
-        let message = headline(&message);
-        // Any check at all notices a result that has gone missing.
-        let returned_nothing = is_about_nothing(&message) && !NOTHING.is_match(test);
-        Ok((!returned_nothing).then_some(Catch { mutant, message }))
+        let purpose = Purpose::Mutant((green.elapsed * 5).max(least));
+        let edits = staged.with_source(target, target.module.mutated(attempt.mutant))?;
+        let unit = self.project.unit_of(&staged.id.file).unwrap_or(target.unit);
+        Ok(self.run_alone(unit, &staged.id, &edits, purpose)?)
     }
 }
 

@@ -60,7 +60,7 @@ pub fn regressions<E>(
 }
 
 /// What is worse in one run than it was `before`.
-pub fn setbacks(before: &SuiteRecord, run: &Run) -> BTreeMap<Part, Fate> {
+fn setbacks(before: &SuiteRecord, run: &Run) -> BTreeMap<Part, Fate> {
     let passing = SuiteRecord::of(run).passing;
     let lost = before.passing.difference(&passing);
     let mut found: BTreeMap<_, _> = lost

@@ -4,6 +4,7 @@ use std::slice;
 
 use super::compare::failure_of;
 use super::regressions::{Part, State, regressions};
+use super::trial::Purpose;
 use super::{Failure, Gate, Halt, Staged, Verdict, headline, refuse};
 use crate::journal::{Edit, RefusalKind};
 use crate::project::{SuiteRecord, Target};
@@ -58,12 +59,8 @@ impl Gate<'_> {
             {
                 continue;
             }
-            let request = RunRequest {
-                variation,
-                ..self.alone(target, &staged.id)
-            };
             if let Some(failure) =
-                Failure::of(&self.project.run(target.unit, "reruns", &request)?)
+                Failure::of(&self.run_loaded(target.unit, &staged.id, Purpose::Rerun(variation))?)
             {
                 return flaky(failure.message());
             }

@@ -14,6 +14,20 @@ use crate::runner::{Problem, Run, RunRequest, Selection, Status};
 
 const FIRST_TEST_LIMIT: Duration = Duration::from_secs(30);
 
+/// Why a test runs alone.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    /// To see what it covers.
+    Measure,
+    Check,
+    /// To see whether it ends, given more time.
+    Wait,
+    /// On broken code, for at most this long.
+    Mutant(Duration),
+    /// Under this variation.
+    Rerun(u32),
+}
+
 pub enum Trial {
     Green(Green),
     NotGreen(Failure),
@@ -111,17 +125,7 @@ impl Failure {
 impl Gate<'_> {
     /// Runs a test alone on today's code, under coverage.
     pub fn trial(&self, target: &Target, staged: &Staged) -> Result<Trial> {
-        self.project.load(&staged.edits)?;
-        let request = RunRequest {
-            coverage: true,
-            timeout: if self.knows_test_limit(target.unit) {
-                self.test_limit(target.unit)
-            } else {
-                FIRST_TEST_LIMIT
-            },
-            ..self.alone(target, &staged.id)
-        };
-        let run = self.project.run(target.unit, "trials", &request)?;
+        let run = self.run_alone(target.unit, &staged.id, &staged.edits, Purpose::Measure)?;
         if let Some(failure) = Failure::of(&run) {
             return Ok(Trial::NotGreen(failure));
         }
@@ -144,13 +148,8 @@ impl Gate<'_> {
         if self.project.settings.test_timeout.is_some() || !self.knows_test_limit(target.unit) {
             return Ok(true);
         }
-        self.project.load(&staged.edits)?;
-        let request = self.alone(target, &staged.id);
-        let request = RunRequest {
-            timeout: request.timeout * 3,
-            ..request
-        };
-        Ok(Failure::of(&self.project.run(target.unit, "trials", &request)?) == Some(Failure::Hung))
+        let run = self.run_alone(target.unit, &staged.id, &staged.edits, Purpose::Wait)?;
+        Ok(Failure::of(&run) == Some(Failure::Hung))
     }
 
     /// A baseline with no tests has built nothing, and says nothing of how long one takes.
@@ -166,12 +165,8 @@ impl Gate<'_> {
         id: &TestId,
         edits: &[Edit],
     ) -> Result<Option<Failure>> {
-        self.project.load(edits)?;
-        Ok(Failure::of(&self.project.run(
-            target.unit,
-            "trials",
-            &self.alone(target, id),
-        )?))
+        let run = self.run_alone(target.unit, id, edits, Purpose::Check)?;
+        Ok(Failure::of(&run))
     }
 
     /// As `failure_on`, with `source` as the target's text.
@@ -188,15 +183,35 @@ impl Gate<'_> {
         )?)
     }
 
-    pub(super) fn alone<'id>(&self, target: &Target, id: &'id TestId) -> RunRequest<'id> {
-        let request = RunRequest::new(
-            Selection::Tests(slice::from_ref(id)),
-            self.test_limit(target.unit),
-        );
-        RunRequest {
+    /// Runs one test on the tree that `edits` make.
+    pub(super) fn run_alone(
+        &self,
+        unit: usize,
+        id: &TestId,
+        edits: &[Edit],
+        purpose: Purpose,
+    ) -> Result<Run> {
+        self.project.load(edits)?;
+        self.run_loaded(unit, id, purpose)
+    }
+
+    /// As `run_alone`, on the tree as the last run left it.
+    pub(super) fn run_loaded(&self, unit: usize, id: &TestId, purpose: Purpose) -> Result<Run> {
+        let limit = self.test_limit(unit);
+        let (activity, timeout, variation) = match purpose {
+            Purpose::Measure if !self.knows_test_limit(unit) => ("trials", FIRST_TEST_LIMIT, 0),
+            Purpose::Measure | Purpose::Check => ("trials", limit, 0),
+            Purpose::Wait => ("trials", limit * 3, 0),
+            Purpose::Mutant(most) => ("mutants", limit.min(most), 0),
+            Purpose::Rerun(variation) => ("reruns", limit, variation),
+        };
+        let request = RunRequest {
+            coverage: purpose == Purpose::Measure,
             warm: true,
-            ..request
-        }
+            variation,
+            ..RunRequest::new(Selection::Tests(slice::from_ref(id)), timeout)
+        };
+        self.project.run(unit, activity, &request)
     }
 }
 

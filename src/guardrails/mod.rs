@@ -2,17 +2,19 @@
 
 mod files;
 mod old_tests;
+mod removed;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use camino::Utf8Path;
 use serde::{Deserialize, Serialize};
 
 pub use files::{Kind, kind_of};
+pub use removed::Removed;
 
-use crate::journal::{Refusal, RefusalKind, RepoPath, TestId};
+use crate::journal::{OBSERVED_COMMENT, Refusal, RefusalKind, RepoPath, TestId};
 use crate::languages;
 use crate::testfile::{Test, TestFile};
 
@@ -97,6 +99,17 @@ impl Version<'_> {
             name: self.test.name.clone(),
         }
     }
+
+    /// Whether `other` has two thirds of its names and literals.
+    pub fn lives_on_in(&self, other: Version) -> bool {
+        let words = self.file.vocabulary(self.test);
+        3 * (&words & &other.file.vocabulary(other.test)).len() >= 2 * words.len()
+    }
+
+    /// Whether tw-loop wrote the test only to pin what the code did.
+    pub fn is_pin(&self) -> bool {
+        self.test.comments.iter().any(|it| it == OBSERVED_COMMENT)
+    }
 }
 
 pub struct Diff {
@@ -111,8 +124,10 @@ pub struct Review<'a> {
     pub new_tests: Vec<Version<'a>>,
     /// Old tests whose code or helpers differ, before and after.
     pub changed_tests: Vec<(Version<'a>, Version<'a>)>,
-    /// Old tests that are gone, or go by another name.
-    pub departed: BTreeSet<TestId>,
+    /// Each old test of the changed files, and what it has become, unless it is gone.
+    pub old_tests: BTreeMap<TestId, (Version<'a>, Option<Version<'a>>)>,
+    /// The features that the diff takes out of the source.
+    pub removed: Removed,
     /// Files whose code changed, leaving comments and inline tests aside.
     pub changed_source: Vec<&'a Parsed>,
 }
@@ -138,13 +153,19 @@ impl Diff {
         }
     }
 
+    pub fn touches(&self, path: &Utf8Path) -> bool {
+        let mut changes = self.changes.iter();
+        changes.any(|it| it.path == path || it.moved_from.as_deref() == Some(path))
+    }
+
     pub fn review(&self) -> Review<'_> {
         let is_changed_source = |it: &&Parsed| {
             kind_of(&it.new.path) == Kind::Source
                 && (it.old.path != it.new.path || it.old.source_code() != it.new.source_code())
         };
-        let changed_source = self.parsed.iter().filter(is_changed_source).collect();
+        let changed_source: Vec<_> = self.parsed.iter().filter(is_changed_source).collect();
         let mut review = Review {
+            removed: Removed::from(&changed_source),
             changed_source,
             ..Review::default()
         };

@@ -4,13 +4,10 @@ use std::collections::{BTreeSet, HashMap};
 
 use itertools::Itertools;
 
-use super::{Breach, Kind, Parsed, Review, Version, kind_of};
-use crate::journal::{OBSERVED_COMMENT, RefusalKind};
+use super::{Breach, Kind, Parsed, Removed, Review, Version, kind_of};
+use crate::journal::RefusalKind;
 use crate::languages;
-use crate::testfile::{Profile, Skipped, Subject, TestFile};
-
-/// A test lives on in another that has this share of its names and literals.
-const SUCCESSOR_SHARE: f64 = 0.9;
+use crate::testfile::{Extent, Profile, Skipped, Subject, TestFile};
 
 struct Entry<'a> {
     version: Version<'a>,
@@ -76,14 +73,13 @@ pub fn review<'a>(parsed: &'a [Parsed], review: &mut Review<'a>) {
         .collect_vec();
     let judge = Judge {
         fresh,
-        removed: removed_words(parsed, review),
+        removed: &review.removed,
         source_changed: !review.changed_source.is_empty(),
     };
     for (index, entry) in old.iter().enumerate() {
         let successor = successors.get(&index).map(|&it| &new[it]);
-        if successor.is_none_or(|it| it.version.id() != entry.version.id()) {
-            review.departed.insert(entry.version.id());
-        }
+        let versions = (entry.version, successor.map(|it| it.version));
+        review.old_tests.insert(entry.version.id(), versions);
         let breach = match successor {
             None => Some(judge.gone(entry.version)),
             Some(successor) => {
@@ -108,25 +104,10 @@ pub fn review<'a>(parsed: &'a [Parsed], review: &mut Review<'a>) {
     review.new_tests = unclaimed.into_iter().map(|it| new[it].version).collect();
 }
 
-/// The names and strings that the diff takes out of the source, and the stems of files that it deletes.
-fn removed_words<'a>(parsed: &'a [Parsed], review: &Review<'a>) -> BTreeSet<&'a str> {
-    let sources = &review.changed_source;
-    let old: BTreeSet<&str> = sources.iter().flat_map(|it| it.old.all_words()).collect();
-    let new: BTreeSet<&str> = sources.iter().flat_map(|it| it.new.all_words()).collect();
-    let deleted = parsed
-        .iter()
-        .filter(|it| it.new.text.is_empty() && kind_of(&it.old.path) == Kind::Source);
-    // Short words are variables, which a test may share with the source by chance.
-    let words = old.difference(&new).copied().filter(|word| word.len() > 2);
-    words
-        .chain(deleted.filter_map(|it| it.old.path.file_stem()))
-        .collect()
-}
-
 struct Judge<'a> {
     /// The tests that are new or rewritten.
     fresh: Vec<Version<'a>>,
-    removed: BTreeSet<&'a str>,
+    removed: &'a Removed,
     source_changed: bool,
 }
 
@@ -152,27 +133,24 @@ fn hollowness(version: Version) -> Option<String> {
 
 impl Judge<'_> {
     fn gone(&self, old: Version) -> Breach {
-        let (name, words) = (title(old), old.file.vocabulary(old.test));
+        let name = title(old);
         let breach = |kind, detail| Breach::new(kind, &old.file.path, detail);
-        let succeeds = |new: &&Version| {
-            let shared = new.file.vocabulary(new.test).intersection(&words).count();
-            shared as f64 >= SUCCESSOR_SHARE * words.len() as f64 && hollowness(**new).is_none()
-        };
-        if let Some(new) = self.fresh.iter().find(succeeds) {
+        let mut heirs = self.fresh.iter().filter(|new| old.lives_on_in(**new));
+        if let Some(new) = heirs.find(|new| hollowness(**new).is_none()) {
             return breach(
                 RefusalKind::TestChanged,
                 format!("{name} was rewritten as {}", title(*new)),
             )
             .excusable(true);
         }
-        if let Some(word) = words.intersection(&self.removed).next() {
+        if let Some(word) = self.removed.used_by(old, Extent::WithSupport) {
             let detail = format!("{name} was deleted, along with `{word}` in the source");
             return breach(RefusalKind::TestDeleted, detail).excusable(true);
         }
         let was_idle =
             old.file.skipped(old.test) == Skipped::Always || old.file.is_shadowed(old.test);
         breach(RefusalKind::TestDeleted, format!("{name} was deleted"))
-            .excusable(was_idle || is_pin(old) && self.source_changed)
+            .excusable(was_idle || old.is_pin() && self.source_changed)
     }
 
     fn kept(&self, old: &Entry, new: &Entry) -> Option<Breach> {
@@ -251,13 +229,4 @@ impl Judge<'_> {
             .any(|it| !new.all.contains(it) && !elsewhere.contains(it))
             .then_some(loss)
     }
-}
-
-/// Whether tw-loop wrote the test only to pin what the code did.
-pub fn is_pin(version: Version) -> bool {
-    version
-        .test
-        .comments
-        .iter()
-        .any(|comment| comment == OBSERVED_COMMENT)
 }

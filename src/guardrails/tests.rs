@@ -80,7 +80,25 @@ fn a_deleted_test_is_excused_only_by_a_successor_or_by_removed_source() {
             (TESTS, OLD, ""),
             ("cart.py", SOURCE, &SOURCE.replace("discount", "rebate")),
         ],
+        "test_deleted",
+    );
+    let without = SOURCE.split("def discount").next().unwrap();
+    check(
+        &[(TESTS, OLD, ""), ("cart.py", SOURCE, without)],
         "test_deleted?",
+    );
+    let warns = SOURCE.replace(
+        "    return n",
+        "    warn('old', DeprecationWarning)\n    return n",
+    );
+    let of_warning = OLD.replace("test_sum", "test_deprecated");
+    check(
+        &[(TESTS, &of_warning, ""), ("cart.py", &warns, SOURCE)],
+        "test_deleted?",
+    );
+    check(
+        &[(TESTS, OLD, ""), ("cart.py", &warns, SOURCE)],
+        "test_deleted",
     );
     check(
         &[(TESTS, OLD, ""), ("tests/test_moved.py", "", OLD)],
@@ -127,6 +145,10 @@ fn skips_are_seen_on_tests_suites_and_modules() {
         &[("a.test.js", js, &js.replace("describe", "describe.skip"))],
         "test_skipped",
     );
+    for option in ["fails", "expectFailure"] {
+        let marked = js.replace("'b', ", &format!("'b', {{ {option}: true }}, "));
+        check(&[("a.test.js", js, &marked)], "test_skipped");
+    }
     let rust = "fn f() {}\n#[cfg(test)]\nmod tests {\n#[test]\nfn a() { assert_eq!(f(), 1); }\n}";
     check(
         &[(

@@ -19,7 +19,7 @@ pub use baseline::{Baseline, SuiteRecord};
 pub use ready_report::read_ready_report;
 #[cfg(test)]
 pub use specs::SpecText;
-pub use specs::{ANSWERS_FILE, Specs};
+pub use specs::{ANSWERS_FILE, Specs, is_prose};
 pub use target::Target;
 pub use timings::Timings;
 

@@ -188,7 +188,7 @@ fn comments_of(module: &Module) -> String {
     lines.join("\n")
 }
 
-pub(super) fn is_prose(path: &Utf8Path) -> bool {
+pub fn is_prose(path: &Utf8Path) -> bool {
     path.extension().is_some_and(|extension| {
         ["md", "mdx", "markdown", "rst", "txt", "adoc"].contains(&extension)
     })

@@ -18,6 +18,9 @@ use crate::journal::{RepoPath, TestId};
 use crate::settings::Settings;
 use crate::workspace::{Command, Worktree};
 
+/// The first part of the name of an example in the docs, in a language whose source holds tests too.
+pub const DOC_EXAMPLE: &str = "doctest";
+
 /// A folder whose tests one runner runs.
 pub struct Package {
     /// Empty for the repository's root.

@@ -65,7 +65,7 @@ seed: 0
 
 ## The gate
 
-# The most mutants tried against one test.
+# How many mutants are tried against one test. A long function gets as many again, on its other lines.
 max_mutants: 8
 # Reruns of a new test, each under another hash seed and time zone.
 stability_runs: 2

@@ -100,7 +100,7 @@ pub struct Definition {
 /// One deliberate break of one line.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Mutant {
-    /// The qualified name of the function that holds it.
+    /// The qualified name of the function that holds it; empty outside any.
     pub function: String,
     pub line: u32,
     /// The first line of the enclosing statement, which is the one that coverage tools report.
@@ -116,6 +116,8 @@ pub struct Mutant {
 /// In the order in which they are worth trying.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum MutantKind {
+    /// A decorator, an annotation or a middleware is taken away.
+    Guard,
     /// An operator is swapped, or a boundary moved.
     Operator,
     /// A condition is negated.
@@ -189,6 +191,21 @@ impl Module {
             .into_iter()
             .map(|literal| self.slice(literal).to_owned())
             .collect()
+    }
+
+    /// The names by which other code knows what the file defines: functions and their parameters,
+    /// classes, constants, fields, and the strings of decorators, such as a route's path.
+    pub fn declared_names(&self) -> impl Iterator<Item = &str> {
+        let items = self.structure.items.iter();
+        let quoted = items.clone().flat_map(|item| {
+            let decorators = self.slice(item.decorated.start..item.bare.start);
+            decorators.split(['"', '\'']).skip(1).step_by(2)
+        });
+        let parameters = self.functions.iter().flat_map(|it| &it.parameters);
+        let names = items
+            .map(|it| &it.name)
+            .chain(parameters.map(|it| &it.name));
+        names.map(String::as_str).chain(quoted)
     }
 
     /// The files, among the sorted `files`, that this one imports.

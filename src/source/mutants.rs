@@ -7,8 +7,8 @@ use camino::Utf8Path;
 use itertools::Itertools;
 use tree_sitter::Node;
 
-use super::structure::ItemKind;
-use super::{Module, Mutant, MutantKind, Queries, Site, ancestors, lines};
+use super::structure::{Item, ItemKind};
+use super::{Function, Module, Mutant, MutantKind, Queries, Site, ancestors, lines};
 
 /// The function that alters a value within its type, where the type is known only at run time.
 pub const HELPER: &str = "tw_altered";
@@ -29,6 +29,7 @@ pub struct Mutation {
 
 fn kind_of(capture: &str) -> Option<MutantKind> {
     Some(match capture.split('.').next()? {
+        "guard" => MutantKind::Guard,
         "operator" => MutantKind::Operator,
         "condition" => MutantKind::Condition,
         "number" | "string" | "boolean" => MutantKind::Literal,
@@ -42,6 +43,40 @@ impl Module {
     /// All mutants in function bodies, in order. None empties a body, returns nothing, or lies in
     /// logging or in the message of an error.
     pub fn mutants(&self) -> Vec<Mutant> {
+        let bodies = self.function_regions(|item| item.code.clone());
+        self.mutants_in(|kind, node| {
+            let body = bodies.holding(node).copied();
+            body.filter(|_| kind != MutantKind::Guard)
+        })
+    }
+
+    /// The mutants of what surrounds function bodies: guards, defaults of parameters, constants,
+    /// and callbacks that have no name. Most of it runs on loading, whether a test needs it or not.
+    pub fn outer_mutants(&self) -> Vec<Mutant> {
+        let bodies = self.function_regions(|item| item.code.clone());
+        let whole = self.function_regions(|item| item.decorated.clone());
+        let top_level = top_level(self.text.len());
+        self.mutants_in(|kind, node| {
+            let mut tests = self.structure.inline_tests.iter();
+            let is_outer = (kind == MutantKind::Guard || bodies.holding(node).is_none())
+                && !tests.any(|test| test.contains(&node.start_byte()));
+            is_outer.then(|| whole.holding(node).copied().unwrap_or(&top_level))
+        })
+    }
+
+    fn function_regions(&self, part: fn(&Item) -> Range<usize>) -> Regions<&Function> {
+        let items = self.structure.items.iter();
+        Regions::new(items.filter_map(|item| match item.kind {
+            ItemKind::Function(index) => Some((part(item), &self.functions[index])),
+            _ => None,
+        }))
+    }
+
+    /// The mutants of the sites for which `holder` names a function.
+    fn mutants_in<'a>(
+        &'a self,
+        holder: impl Fn(MutantKind, Node) -> Option<&'a Function>,
+    ) -> Vec<Mutant> {
         let mut sites = Vec::new();
         let mut ignored = Vec::new();
         let (mut kept, mut anchors) = (HashSet::new(), HashSet::new());
@@ -56,21 +91,12 @@ impl Module {
             }
         });
         let ignored = Regions::new(ignored.into_iter().map(|bytes| (bytes, ())));
-        let bodies = Regions::new(
-            self.structure
-                .items
-                .iter()
-                .filter_map(|item| match item.kind {
-                    ItemKind::Function(index) => Some((item.code.clone(), &self.functions[index])),
-                    _ => None,
-                }),
-        );
         let mut mutants = Vec::new();
         for (capture, kind, node) in sites {
-            let Some(&function) = bodies.holding(node) else {
+            let Some(function) = holder(kind, node) else {
                 continue;
             };
-            if ignored.holding(node).is_some()
+            if (kind != MutantKind::Guard && ignored.holding(node).is_some())
                 || node.has_error()
                 || (kind == MutantKind::Literal && kept.contains(&node.id()))
             {
@@ -160,6 +186,25 @@ impl Module {
             vec![(mutant.bytes.clone(), mutant.replacement.clone())],
         );
         (self.syntax.mutation.prepare)(&self.path, text)
+    }
+}
+
+/// Stands for the function of code that lies in none.
+fn top_level(length: usize) -> Function {
+    Function {
+        name: String::new(),
+        owner: None,
+        qualified: String::new(),
+        signature: String::new(),
+        parameters: Vec::new(),
+        returns: None,
+        doc: None,
+        bytes: 0..length,
+        lines: 1..=1,
+        body_lines: 1..=1,
+        public: false,
+        trivial: false,
+        calls: Vec::new(),
     }
 }
 

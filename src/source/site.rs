@@ -107,6 +107,8 @@ impl<'a> Site<'a> {
                 .iter()
                 .map(|&swap| swap.to_owned())
                 .collect(),
+            "guard" => vec![format!("/* {} */", text.replace("*/", "* /"))],
+            "guard.list" => vec!["[]".to_owned()],
             "condition" => self.negated().into_iter().collect(),
             "number" => next_number(text).into_iter().collect(),
             "string" => longer_string(text).into_iter().collect(),

@@ -12,6 +12,8 @@
 //! | `@dead`, `@loop`, `@return` | Code that never runs; that repeats; a return |
 //! | `@closure`, `@closure.name` | A function, which runs only if called |
 //! | `@skip`, `@exit`, `@path` | A mark that skips or focuses; the process ends; the import path changes |
+//! | `@inverted` | What makes a test pass when a check of its own fails |
+//! | `@parameter` | A name that a function declares for an argument |
 //! | `@conditional` | Code within which a skip depends on a condition |
 //! | `@mock`, `@mock.owner` | The name that a mock replaces, and what holds it |
 //! | `@source`, `@read`, `@location` | Code as text; any reading of a file; a module's file |

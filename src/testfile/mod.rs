@@ -17,6 +17,7 @@ mod syntax;
 #[cfg(test)]
 mod tests;
 mod tokens;
+mod uses;
 
 use std::ops::{Range, RangeInclusive};
 
@@ -26,6 +27,7 @@ pub use imports::{Import, ImportSyntax, Usage};
 pub use outline::{Item, Role};
 pub use profile::{Profile, Skipped};
 pub use syntax::{Join, Joining, TestSyntax};
+pub use uses::Extent;
 
 use crate::journal::Refusal;
 
@@ -100,13 +102,6 @@ impl TestFile {
         self.chain(test)
             .map(|chain| isolate::isolate(self, &chain))
             .unwrap_or_default()
-    }
-    /// The identifiers in `test`, and in the helpers, fixtures and set-up that it uses.
-    pub fn names_reached(&self, test: &Test) -> Vec<String> {
-        let chain = self.chain(test);
-        let spans = chain.iter().flat_map(|chain| isolate::reach(self, chain));
-        let names = spans.flat_map(|span| self.names(&span));
-        names.map(String::from).collect()
     }
     /// The static guardrails: what the text of `test` alone shows to be wrong with it.
     pub fn inspect(&self, test: &Test, subject: &Subject) -> Result<(), Refusal> {

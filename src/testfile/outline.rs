@@ -2,7 +2,7 @@
 //!
 //! | Capture | Marks |
 //! |---|---|
-//! | `@test`, `@suite`, `@function` | With `@name` and `@body`. `TestSyntax::role` sorts functions |
+//! | `@test`, `@suite`, `@function` | With `@name` and `@body`. `TestSyntax::role` sorts functions. A loop is a suite with no name |
 //! | `@definition`, `@variable`, `@setup` | With `@name`, which may be a pattern of several names |
 //! | `@import`, `@header`, `@tail`, `@ignored` | See `Role` |
 //! | `@attribute` | A node that belongs to the item after it |
@@ -72,7 +72,8 @@ pub struct Chain<'a> {
 impl Chain<'_> {
     pub fn name(&self) -> Vec<String> {
         let items = self.scopes.iter().skip(1).chain([&self.test]);
-        items.map(|item| item.name.clone()).collect()
+        let named = items.filter(|item| !item.is_loop());
+        named.map(|item| item.name.clone()).collect()
     }
 
     pub fn holds(&self, item: &Item) -> bool {
@@ -100,6 +101,10 @@ impl Item {
     /// From its start to its body.
     pub fn head(&self) -> Span {
         self.span.start..self.body.start
+    }
+
+    pub fn is_loop(&self) -> bool {
+        self.role == Role::Suite && self.name_span.is_empty()
     }
 
     pub fn has_tests(&self) -> bool {
@@ -273,7 +278,11 @@ impl<'a> Reader<'a> {
             item.imports = (file.syntax.imports.read)(node, &file.text);
         }
         if let Some(body) = node_at(node, &item.body).filter(|_| role == Role::Suite) {
-            item.children = self.items(body, nesting + 1);
+            // A loop's body may be one statement, with no brackets.
+            item.children = match item.is_loop() && self.roles.contains_key(&item.body) {
+                true => vec![self.item(body, item.body.start, nesting + 1)],
+                false => self.items(body, nesting + 1),
+            };
         }
         item
     }

@@ -124,6 +124,7 @@ impl<'a> Merge<'a> {
             below.flat_map(|via| via.with_role(Role::Suite).map(move |old| (Some(via), old)));
         let (via, old) = beside
             .chain(below)
+            .filter(|(via, old)| !old.is_loop() && !via.is_some_and(Item::is_loop))
             .find(|(_, old)| rename::is_variant(&old.name, &new.name) && self.joins(old, new))?;
         let names = via.into_iter().chain([old]).map(|suite| suite.name.clone());
         Some(Level {

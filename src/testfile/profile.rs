@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::checks::Facts;
 use super::isolate::{self, own_spans};
 use super::tokens::{Kind, unquoted};
-use super::{Role, Test, TestFile, encloses};
+use super::{Role, Span, Test, TestFile, encloses};
 
 /// Code in a form that layout and comments do not change.
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -16,7 +16,7 @@ pub struct Profile {
     pub substance: String,
     /// Each helper and piece of set-up that it uses.
     pub support: BTreeSet<String>,
-    /// What stands before the names of the test and its suites, such as decorators.
+    /// What stands around the names of the test and its suites, such as decorators and options.
     pub marks: String,
 }
 
@@ -26,6 +26,10 @@ pub struct Assertions {
     pub all: Vec<String>,
     /// How many demand one exact value.
     pub exact: usize,
+    /// One of them compares two results, which a break of the code may change alike.
+    pub relates_results: bool,
+    /// The test passes when one of them fails.
+    pub inverted: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -50,7 +54,13 @@ impl TestFile {
                     .map(|it| self.fingerprint(&it))
                     .collect(),
                 marks: named
-                    .map(|it| self.fingerprint(&(it.span.start..it.name_span.start)))
+                    .flat_map(|it| {
+                        [
+                            it.span.start..it.name_span.start,
+                            it.name_span.end..it.body.start,
+                        ]
+                    })
+                    .map(|span| self.fingerprint(&span))
                     .collect(),
             }
         });
@@ -63,7 +73,13 @@ impl TestFile {
     }
 
     pub fn assertions(&self, test: &Test) -> Assertions {
-        let checks = self.facts_of(test).checks();
+        let facts = self.facts_of(test);
+        let checks = facts.checks();
+        let calls = |operand: &Span| -> BTreeSet<&str> {
+            let value = facts.resolved(operand, &checks);
+            let inside = facts.callees().filter(|(.., call)| encloses(value, call));
+            inside.map(|(_, name, _)| name).collect()
+        };
         let strong = checks
             .iter()
             .filter(|it| !it.weak && !it.vacuous)
@@ -71,6 +87,10 @@ impl TestFile {
         Assertions {
             all: strong.iter().map(|it| self.fingerprint(&it.span)).collect(),
             exact: strong.iter().filter(|it| it.equal).count(),
+            relates_results: (strong.iter())
+                .filter_map(|it| it.actual.as_ref().zip(it.expected.as_ref()))
+                .any(|(actual, expected)| !calls(actual).is_disjoint(&calls(expected))),
+            inverted: facts.has("inverted"),
         }
     }
 
@@ -116,21 +136,31 @@ impl TestFile {
 
     /// The code of a source file, without comments and without the suites of its inline tests.
     pub fn source_code(&self) -> String {
-        let is_test_code = |item: &&super::Item| {
-            item.role == Role::Test || (item.role == Role::Suite && item.has_tests())
-        };
         let mut code = String::new();
         let mut from = 0;
-        for tests in self
-            .items()
-            .iter()
-            .filter(|_| self.syntax.inline_tests)
-            .filter(is_test_code)
-        {
-            code += &self.fingerprint(&(from..tests.span.start));
-            from = tests.span.end;
+        for tests in self.inline_tests() {
+            code += &self.fingerprint(&(from..tests.start));
+            from = tests.end;
         }
         code + &self.fingerprint(&(from..self.text.len()))
+    }
+
+    fn inline_tests(&self) -> impl Iterator<Item = &Span> {
+        let items = self.items().iter().filter(|_| self.syntax.inline_tests);
+        // A suite whose tests a macro makes shows none.
+        let is_test_code = |item: &&super::Item| {
+            item.has_tests()
+                || (item.role == Role::Suite && self.names(&item.head()).contains("test"))
+        };
+        items.filter(is_test_code).map(|item| &item.span)
+    }
+
+    /// A source file with the inline tests of `other` in place of its own; `None` if they are the same.
+    pub fn with_tests_of(&self, other: &Self) -> Option<String> {
+        let tests = |file: &Self| file.inline_tests().map(|it| file.slice(it)).join("\n");
+        let theirs = tests(other);
+        let removals = self.inline_tests().map(|it| (it.clone(), String::new()));
+        (theirs != tests(self)).then(|| format!("{}\n{theirs}\n", self.spliced(removals.collect())))
     }
 
     /// The same code, with a second space after `return` and after each operator that has one on both sides.

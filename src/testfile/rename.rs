@@ -81,7 +81,7 @@ pub fn of_newcomer(merge: &Merge) -> Option<Splice> {
             .iter()
             .any(|old| old.name == name || binds(old, name))
     };
-    if !is_taken(&item.name) {
+    if item.is_loop() || !is_taken(&item.name) {
         return None;
     }
     if item.defines.is_empty() {

@@ -97,6 +97,42 @@ impl Repo {
         self.commit_tree(tree.trim(), &[parent], message)
     }
 
+    /// A commit on `parent`, with `paths` as `other` has or lacks them. It is only for checking out,
+    /// so it is neither signed nor the user's.
+    pub fn write_blend(&self, parent: &str, other: &str, paths: &[&RepoPath]) -> Result<String> {
+        let folder = tempfile::tempdir().cannot("make a temporary folder")?;
+        let git = self.git_with_index(&folder.path().join("index").to_string_lossy());
+        let absent = "0".repeat(parent.len());
+        let removals = paths.iter().map(|path| format!("0 {absent}\t{path}\0"));
+        let mut entries = self.entries(other, None)?;
+        entries.retain(|it| paths.contains(&&it.path));
+        let entries =
+            (entries.iter()).map(|it| format!("{} {}\t{}\0", it.mode, it.object, it.path));
+        let records: String = removals.chain(entries).collect();
+        run_git(git.clone(), &["read-tree", parent])?;
+        run_git(
+            git.clone().stdin(records),
+            &["update-index", "-z", "--index-info"],
+        )?;
+        let tree = run_git(git.clone(), &["write-tree", "--missing-ok"])?;
+        let git = git.args([
+            "-c",
+            "user.name=tw-loop",
+            "-c",
+            "user.email=tw-loop@localhost",
+        ]);
+        let commit = [
+            "commit-tree",
+            "--no-gpg-sign",
+            "-m",
+            "A blend",
+            "-p",
+            parent,
+            tree.trim(),
+        ];
+        Ok(run_git(git, &commit)?.trim().into())
+    }
+
     /// Git on an index of our own, with the settings and hooks that are about the user's turned off.
     pub(super) fn git_with_index(&self, index: &str) -> Command {
         let settings = [

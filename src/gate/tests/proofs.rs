@@ -81,6 +81,51 @@ fn a_test_that_adds_no_coverage_needs_a_mutant_that_the_suite_misses() {
 }
 
 #[test]
+fn a_test_of_a_functions_first_line_is_proven_however_many_follow() {
+    let later: String = (0..9)
+        .map(|n| format!("    user['field{n}'] = {n} + 1\n"))
+        .collect();
+    let source = format!("{SOURCE}\n\ndef reset(user):\n    user['unread'] = 0\n{later}");
+    let bench = Bench::new(&[("calc.py", &source)]);
+    let test = bench.admitted("user = {'unread': 3}\ncalc.reset(user)\nassert user['unread'] == 0");
+    assert_eq!(
+        mutant_of(&bench.prove(&test, None).unwrap()),
+        "user['unread'] = 1"
+    );
+}
+
+#[test]
+fn a_test_that_runs_no_new_line_earns_its_place_by_a_guard_that_nothing_checked() {
+    let guarded = |name| format!("\n\n@admin\ndef {name}(user):\n    return 200\n");
+    let source = format!(
+        "{SOURCE}\n\ndef admin(view):\n    return lambda user: view(user) if user == 'root' else 403\n{}{}",
+        guarded("users"),
+        guarded("logs")
+    );
+    let old = format!(
+        "{OLD_TEST}    import calc\n    assert (calc.users('ann'), calc.users('root')) == (403, 200)\n"
+    );
+    let bench = Bench::new(&[("calc.py", &source), (HOME, &old)]);
+    let prove = |body| bench.prove(&bench.admitted(body), None);
+    let proven = prove("assert calc.logs('ann') == 403").unwrap();
+    assert_eq!(
+        (proven.adds(), mutant_of(&proven)),
+        ("a guard that nothing checked", "# @admin")
+    );
+    assert!(said(prove("assert calc.users('bob') == 403")).starts_with("no_gain"));
+}
+
+#[test]
+fn a_parameter_of_a_helper_is_not_the_function_under_test() {
+    let source = "def user(name):\n    return name\n\n\ndef index():\n    return 'Hi'\n";
+    let bench = Bench::new(&[("calc.py", &format!("{SOURCE}\n\n{source}"))]);
+    let code = "def get(path, user=None):\n    return fetch(path, user)\n\n\n\
+        def test_index_greets():\n    assert get('/', user='ann') == 'Hi ann'\n";
+    let admitted = Admitted::new(&bench.target, &Specs::default(), &candidate(code.into()));
+    assert_eq!(admitted.unwrap().function.as_deref(), Some("index"));
+}
+
+#[test]
 fn the_writers_mutants_are_the_only_ones_searched() {
     let bench = Bench::new(&[]);
     let mut admitted = bench.admitted("assert sign(0) == 1");

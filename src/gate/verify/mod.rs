@@ -1,31 +1,38 @@
 //! The gate over anybody's commits: which new tests are proven, and which guardrails were broken.
+//!
+//! It goes by what the runner reports in four trees: the base, the head, and each one's tests on
+//! the other's source. The text of the diff says only which test became which, and why.
 
-mod new_tests;
-mod old_tests;
+mod blunted;
+mod contradicted;
+mod faults;
+mod lineage;
+mod losses;
+mod proof;
+mod reach;
+mod suites;
 #[cfg(test)]
 mod tests;
+mod trees;
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use camino::Utf8Path;
 use itertools::Itertools;
+
+pub use trees::Range;
 
 use super::Gate;
 use crate::error::{Error, ErrorKind, Result};
-use crate::guardrails::{Breach, Diff, FileChange, Kind, Review, kind_of};
-use crate::journal::{Journal, RefusalKind, RepoPath, TestId};
-use crate::project::{Baseline, Project, SuiteRecord, Target};
-use crate::runner::{RunRequest, Selection};
+use crate::guardrails::{Breach, Diff, FileChange, Kind, Review, Version, kind_of};
+use crate::journal::{Journal, RefusalKind, RepoPath};
+use crate::project::{Project, SuiteRecord, is_prose};
+use crate::runner::Run;
 use crate::settings::Settings;
-use crate::workspace::{ChangeKind, Repo};
-
-pub struct Range<'a> {
-    pub repo: &'a Repo,
-    pub base: String,
-    pub head: String,
-}
+use contradicted::OnBase;
+use lineage::{Case, Lineage};
+use suites::Suites;
 
 #[derive(Debug, Default)]
 pub struct Verification {
@@ -36,8 +43,9 @@ pub struct Verification {
 
 #[derive(Debug)]
 pub struct Judged {
-    pub id: TestId,
-    pub line: u32,
+    pub case: Case,
+    /// `None` for a test that no changed text declares.
+    pub line: Option<u32>,
     pub standing: Standing,
     pub reason: String,
 }
@@ -59,6 +67,25 @@ impl Standing {
     }
 }
 
+impl Judged {
+    fn not_run(text: Version) -> Self {
+        Self {
+            case: Case {
+                test: text.id(),
+                row: None,
+            },
+            line: Some(*text.test.lines.start()),
+            standing: Standing::Undecided(RefusalKind::NotRun),
+            reason: "the suite cannot be run".to_owned(),
+        }
+    }
+
+    fn caught_nothing(&self) -> bool {
+        let kind = RefusalKind::NoMutantCaught;
+        [Standing::Refused(kind), Standing::Undecided(kind)].contains(&self.standing)
+    }
+}
+
 impl Verification {
     pub fn passes(&self, strict: bool) -> bool {
         self.violations.is_empty() && !self.tests.iter().any(|test| test.standing.fails(strict))
@@ -68,9 +95,10 @@ impl Verification {
 /// The gate at the head of a range, with what the range changed.
 struct Verifier<'a> {
     gate: Gate<'a>,
-    review: &'a Review<'a>,
+    lineage: &'a Lineage<'a>,
+    on_base: &'a OnBase,
     strict: bool,
-    targets: RefCell<BTreeMap<RepoPath, Option<Rc<Target>>>>,
+    sources: RefCell<BTreeMap<RepoPath, Option<Rc<reach::Source>>>>,
 }
 
 pub fn verify(
@@ -79,44 +107,26 @@ pub fn verify(
     strict: bool,
     journal: &Journal,
 ) -> Result<Verification> {
-    let diff = Diff::new(range.changes()?);
+    let diff = range.diff()?;
     let review = diff.review();
-    let mut breaches = review.breaches.clone();
-    let mut tests = Vec::new();
-    if diff
-        .changes
-        .iter()
-        .any(|change| kind_of(&change.path) != Kind::Other)
-    {
-        match run(range, &diff, &review, settings, strict, journal) {
-            Ok((judged, found)) => {
-                let is_news = |it: &Breach| {
-                    it.test.is_none()
-                        || !review
-                            .breaches
-                            .iter()
-                            .any(|known| known.test == it.test && !known.excusable)
-                };
-                breaches.extend(found.into_iter().filter(is_news));
-                tests = judged;
-            }
-            // The range itself may be what broke the suite, and the answer is no in any case.
-            Err(error)
-                if error.kind == ErrorKind::Unmeasurable
-                    && breaches.iter().any(|it| strict || !it.excusable) =>
-            {
-                journal.warn(&error.message)?;
-                let undecided = Standing::Undecided(RefusalKind::NotRun);
-                tests.extend(
-                    review
-                        .new_tests
-                        .iter()
-                        .map(|&it| Judged::new(it, undecided, "the suite cannot be run")),
-                );
-            }
-            Err(error) => return Err(error),
+    // The range itself may be what broke the suite, and then the answer is no in any case.
+    let is_refused = review.breaches.iter().any(|it| strict || !it.excusable);
+    let is_docs = diff.changes.iter().all(is_doc);
+    let (tests, found) = match run(range, (&diff, &review), settings, strict, journal) {
+        Err(error) if error.kind == ErrorKind::Unmeasurable && (is_refused || is_docs) => {
+            journal.warn(format!("the suite cannot be run: {}", error.message))?;
+            (
+                review
+                    .new_tests
+                    .iter()
+                    .map(|it| Judged::not_run(*it))
+                    .collect(),
+                vec![],
+            )
         }
-    }
+        outcome => outcome?,
+    };
+    let mut breaches = merged(&review, found, &tests);
     if strict {
         breaches.extend(unearned_source_changes(&review, &tests, settings));
     }
@@ -128,11 +138,10 @@ pub fn verify(
     })
 }
 
-/// Runs the suites at both ends, and each new or changed test.
+/// The standing of the new tests, and the breaches that running shows.
 fn run(
     range: &Range,
-    diff: &Diff,
-    review: &Review,
+    (diff, review): (&Diff, &Review),
     settings: &Settings,
     strict: bool,
     journal: &Journal,
@@ -141,93 +150,175 @@ fn run(
         allow_red_baseline: true,
         ..settings.clone()
     };
-    let mut project = Project::open(range.repo, &range.head, &lenient, &scope(diff), journal)?;
+    let project = Project::open(range.repo, &range.head, &lenient, &scope(diff), journal)?;
     journal.notice(format!(
         "running the suite at {:.7} and at {:.7}",
         range.head, range.base
     ))?;
-    let baseline = project.measure(journal)?;
-    project.tree.checkout(&range.base)?;
-    let at_base = suites(&project, &baseline)?;
-    project.tree.checkout(&range.head)?;
-    let mostly_fails = |suite: &SuiteRecord| suite.failing().len() > suite.passing.len();
-    if !settings.allow_red_baseline
-        && baseline.red
-        && at_base.iter().all(mostly_fails)
-        && baseline.suites.iter().all(mostly_fails)
-    {
-        let failing = baseline.failing().into_iter().take(3).join(", ");
-        return Err(Error::unmeasurable(format!(
-            "most tests fail at both ends of the range, such as {failing}"
-        ))
-        .hint("`tw-loop coverage` names what the suite lacks; or pass --allow-red-baseline"));
+    let (mut suites, base, head) = Suites::open(project, range, journal)?;
+    if !settings.allow_red_baseline {
+        check_not_mostly_red(&base, &head)?;
     }
+    let lineage = &Lineage::new(diff, review, base, head);
+    let new_cases = new_cases(lineage);
+    let mut breaches = lineage.regressions(&mut suites, range)?;
+    let on_base = &cross(lineage, &mut suites, range, &new_cases, &mut breaches)?;
+    suites.project.tree.checkout(&range.head)?;
     let verifier = Verifier {
-        gate: Gate {
-            project: &project,
-            baseline: &baseline,
-        },
-        review,
+        gate: suites.gate(),
+        lineage,
+        on_base,
         strict,
-        targets: RefCell::default(),
+        sources: RefCell::default(),
     };
     let mut tests = Vec::new();
-    for (index, &test) in review.new_tests.iter().enumerate() {
+    for (index, cases) in new_cases.iter().enumerate() {
+        let id = &cases[0].test;
         journal.notice(format!(
-            "proving {} of {}: {}",
+            "proving {} of {}: {id}",
             index + 1,
-            review.new_tests.len(),
-            test.id()
+            new_cases.len()
         ))?;
-        tests.push(verifier.judge(test)?);
+        tests.extend(verifier.judge(id, cases)?);
     }
+    breaches.extend(verifier.blunted()?);
     // Only a test that catches nothing can be the victim of an installed copy of the code.
-    let caught_nothing = |test: &Judged| {
-        matches!(
-            test.standing,
-            Standing::Refused(RefusalKind::NoMutantCaught)
-                | Standing::Undecided(RefusalKind::NoMutantCaught)
-        )
-    };
-    let is_proven = |test: &Judged| !test.standing.fails(true);
-    if tests.iter().any(caught_nothing) && !tests.iter().any(is_proven) {
-        project.check_canary(&baseline)?;
+    if tests.iter().any(Judged::caught_nothing) && tests.iter().all(|it| it.standing.fails(true)) {
+        let baseline = suites.project.measure(journal)?;
+        suites.project.check_canary(&baseline)?;
     }
-    let mut breaches = verifier.lost_catches()?;
-    breaches.extend(old_tests::no_longer_passing(
-        &mut project,
-        range,
-        review,
-        &at_base,
-        &baseline,
-    )?);
     Ok((tests, breaches))
 }
 
-/// The changed files, or nothing (which means everything) if any may concern other packages.
+/// Runs each end's tests on the other's source, and adds what that shows of the old tests.
+fn cross(
+    lineage: &Lineage,
+    suites: &mut Suites,
+    range: &Range,
+    new_cases: &[Vec<Case>],
+    breaches: &mut Vec<Breach>,
+) -> Result<OnBase> {
+    let Lineage { diff, review, .. } = lineage;
+    let is_data = |it: &FileChange| kind_of(&it.path) == Kind::Other && !is_doc(it);
+    if review.changed_source.is_empty() && !diff.changes.iter().any(is_data) {
+        breaches.extend(lineage.dropped(&lineage.base));
+        return Ok(OnBase::default());
+    }
+    let (contradicted, dropped) = match range.old_tests_on_new_source(diff)? {
+        Some(tree) => {
+            let run = suites.run(&tree)?;
+            (
+                lineage.contradicted(suites, range, (&tree, &run))?,
+                lineage.dropped(&run),
+            )
+        }
+        None => (vec![], lineage.dropped(&lineage.head)),
+    };
+    let heirs = contradicted.iter().flat_map(|it| &it.heirs);
+    let tests = heirs
+        .chain(new_cases.iter().flatten())
+        .map(|it| it.test.clone());
+    let runs = suites.run_tests(
+        &range.new_tests_on_old_source(diff)?,
+        tests.unique().collect(),
+    )?;
+    let on_base = OnBase(runs.into_iter().collect());
+    breaches.extend(
+        contradicted
+            .iter()
+            .filter_map(|it| it.breach(lineage, &on_base)),
+    );
+    breaches.extend(dropped);
+    Ok(on_base)
+}
+
+/// By test: what the runner lists that is new, and then new tests that it does not list.
+fn new_cases(lineage: &Lineage) -> Vec<Vec<Case>> {
+    let listed = lineage.fresh();
+    let texts = listed
+        .iter()
+        .filter_map(|it| Some(lineage.new_text(&it.test)?.id()))
+        .collect_vec();
+    let written = lineage
+        .review
+        .new_tests
+        .iter()
+        .map(|it| it.id())
+        .collect_vec();
+    let unlisted = written.iter().filter(|id| !texts.contains(id));
+    let cases = unlisted
+        .map(|id| Case {
+            test: id.clone(),
+            row: None,
+        })
+        .chain(listed);
+    let by_test = cases.into_group_map_by(|it| it.test.clone()).into_iter();
+    let place = |id: &_| (written.iter().position(|it| it == id), Clone::clone(id));
+    by_test
+        .sorted_by_cached_key(|(id, _)| place(id))
+        .map(|(_, cases)| cases)
+        .collect()
+}
+
+/// What the text shows and what running `found`, with each test named once, for the gravest.
+fn merged(review: &Review, mut found: Vec<Breach>, tests: &[Judged]) -> Vec<Breach> {
+    let is_refused = |id: &_| {
+        tests
+            .iter()
+            .any(|it| it.case.test == *id && it.standing.fails(false))
+    };
+    found.retain(|it| {
+        it.kind != RefusalKind::BreaksSuite || !it.test.as_ref().is_some_and(is_refused)
+    });
+    found.sort_by_key(|it| it.excusable);
+    let mut breaches = review.breaches.clone();
+    let mut named = vec![];
+    for breach in found {
+        let is_same = |it: &Breach| it.test.is_some() && it.test == breach.test;
+        // Running tells more than the text of why a test was deleted.
+        let stands =
+            |it: &Breach| is_same(it) && !it.excusable && it.kind != RefusalKind::TestDeleted;
+        if !named.iter().any(is_same) && !breaches.iter().any(stands) {
+            breaches.retain(|it| {
+                !is_same(it) || (it.kind == RefusalKind::TestChanged && !breach.excusable)
+            });
+            named.push(breach);
+        }
+    }
+    [breaches, named].concat()
+}
+
+fn is_doc(change: &FileChange) -> bool {
+    kind_of(&change.path) == Kind::Other && is_prose(&change.path)
+}
+
+/// The changed tests, or nothing (which means everything) if a change may concern other packages.
 fn scope(diff: &Diff) -> Vec<RepoPath> {
-    let relevant = diff
+    let is_local = |it: &FileChange| {
+        kind_of(&it.path) == Kind::Test
+            && it.new.is_some()
+            && crate::languages::of(&it.path).is_some()
+    };
+    let paths = diff
         .changes
         .iter()
-        .filter(|change| kind_of(&change.path) != Kind::Other);
-    let is_local =
-        |change: &&FileChange| change.new.is_some() && crate::languages::of(&change.path).is_some();
-    let paths = relevant.map(|change| is_local(&change).then(|| change.path.clone()));
+        .map(|it| is_local(it).then(|| it.path.clone()));
     paths.collect::<Option<_>>().unwrap_or_default()
 }
 
-/// How each suite stands at the worktree's commit.
-fn suites(project: &Project, baseline: &Baseline) -> Result<Vec<SuiteRecord>> {
-    let records = baseline.suites.iter().enumerate().map(|(unit, record)| {
-        project.load(&[])?;
-        let run = project.run(
-            unit,
-            "suite",
-            &RunRequest::new(Selection::Suite, record.suite_limit()),
-        )?;
-        Ok(SuiteRecord::of(&run))
-    });
-    records.collect()
+fn check_not_mostly_red(base: &Run, head: &Run) -> Result<()> {
+    let records = [base, head].map(SuiteRecord::of);
+    if records
+        .iter()
+        .any(|it| it.failing().len() <= it.passing.len())
+    {
+        return Ok(());
+    }
+    let failing = records[1].failing().into_iter().take(3).join(", ");
+    Err(Error::unmeasurable(format!(
+        "most tests fail at both ends of the range, such as {failing}"
+    ))
+    .hint("`tw-loop coverage` names what the suite lacks; or pass --allow-red-baseline"))
 }
 
 /// A session changes source only to turn a red test green, and by little.
@@ -235,6 +326,7 @@ fn unearned_source_changes(review: &Review, tests: &[Judged], settings: &Setting
     let fixes = tests
         .iter()
         .filter(|test| test.standing == Standing::ProvenByFix)
+        .unique_by(|test| &test.case.test)
         .count();
     let breaches = review.changed_source.iter().filter_map(|file| {
         let lines = super::patch_rules::LineChanges::between(&file.old.text, &file.new.text);
@@ -262,57 +354,4 @@ fn unearned_source_changes(review: &Review, tests: &[Judged], settings: &Setting
         Some(Breach::new(kind, &file.new.path, detail))
     });
     breaches.collect()
-}
-
-impl Range<'_> {
-    fn changes(&self) -> Result<Vec<FileChange>> {
-        let changes = self
-            .repo
-            .changes(&self.base, &self.head)?
-            .into_iter()
-            .map(|change| {
-                let moved_from = match change.kind {
-                    ChangeKind::Renamed { from } => Some(from),
-                    _ => None,
-                };
-                let old_path = moved_from.as_ref().unwrap_or(&change.path);
-                let matters = change.symlink
-                    || [old_path, &change.path]
-                        .iter()
-                        .any(|it| kind_of(it) != Kind::Other);
-                let read = |commit, path| {
-                    if matters {
-                        self.repo.read(commit, path)
-                    } else {
-                        Ok(None)
-                    }
-                };
-                let (old, new) = (read(&self.base, old_path)?, read(&self.head, &change.path)?);
-                Ok(FileChange {
-                    path: change.path,
-                    moved_from,
-                    old,
-                    new,
-                    symlink: change.symlink,
-                })
-            });
-        changes.collect()
-    }
-}
-
-impl Verifier<'_> {
-    /// `None` for a file that cannot be mutated.
-    fn target(&self, path: &Utf8Path) -> Result<Option<Rc<Target>>> {
-        if let Some(known) = self.targets.borrow().get(path) {
-            return Ok(known.clone());
-        }
-        let target = match self.gate.project.target(path, &self.gate.baseline.coverage) {
-            Err(error) if error.kind == ErrorKind::Unmeasurable => None,
-            target => Some(Rc::new(target?)),
-        };
-        self.targets
-            .borrow_mut()
-            .insert(path.into(), target.clone());
-        Ok(target)
-    }
 }

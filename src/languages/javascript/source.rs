@@ -147,6 +147,7 @@ fn replacements(site: &Site) -> Vec<String> {
         }
         "operator.sum" if !is_numeric(site, site.terms()) => vec![],
         "operator.logical" if !gives_a_boolean(site) => vec![],
+        "guard.middleware" => vec!["((...passed) => passed.at(-1)())".to_owned()],
         "string.text" if site.text().trim().is_empty() => vec![],
         "string.text" => vec![format!("{}X", site.text())],
         "result" => match site.node.kind() {

@@ -115,6 +115,12 @@ fn replacements(site: &Site) -> Vec<String> {
             vec![]
         }
         "operator.logical" if !gives_a_boolean(site.node) => vec![],
+        "guard" => vec![format!(
+            "# {}",
+            site.text().lines().next().unwrap_or_default()
+        )],
+        "guard.value" => vec!["None".to_owned()],
+        "guard.base" => vec!["type('Unguarded', (), {})".to_owned()],
         "result" => altered(site),
         "result.assigned"
             if !site

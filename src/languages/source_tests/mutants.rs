@@ -155,3 +155,55 @@ fn java() {
     check("A.java", text, "instanceof", &[]);
     check("A.java", text, "throw", &[]);
 }
+
+#[test]
+fn guards_of_each_framework_are_taken_away() {
+    for (path, text, expected) in [
+        (
+            "a.py",
+            "@app.get('/a', dependencies=[Depends(admin)])\n@login_required\ndef f(user=Depends(me)):\n    pass\n\n\n\
+             class V(LoginRequiredMixin, View):\n    permission_classes = [IsAdmin]\n\n    @property\n    def g(self):\n        pass\n",
+            &[
+                "@app.get('/a', dependencies=[])",
+                "# @login_required",
+                "def f(user=None):",
+                "class V(type('Unguarded', (), {}), View):",
+                "permission_classes = []",
+            ][..],
+        ),
+        (
+            "a.js",
+            "app.use(cors());\napp.get('/a', admin, show);\ncache.get('a', b, c);\n",
+            &[
+                "app.use(((...passed) => passed.at(-1)()));",
+                "app.get('/a', ((...passed) => passed.at(-1)()), show);",
+            ],
+        ),
+        (
+            "a.ts",
+            "class A {\n  @Get()\n  @UseGuards(Admin)\n  f() {}\n}\n",
+            &["/* @UseGuards(Admin) */"],
+        ),
+        (
+            "A.java",
+            "class A {\n  @Override\n  @Secured(\"ADMIN\")\n  void f() {}\n}\n",
+            &["/* @Secured(\"ADMIN\") */"],
+        ),
+    ] {
+        let module = parse(path, text);
+        let is_guard = |it: &crate::source::Mutant| it.kind == crate::source::MutantKind::Guard;
+        let guards: Vec<_> = module
+            .outer_mutants()
+            .into_iter()
+            .filter(is_guard)
+            .collect();
+        assert_eq!(
+            guards.iter().map(|it| &it.after).collect::<Vec<_>>(),
+            expected
+        );
+        assert!(!module.mutants().iter().any(is_guard));
+        for guard in &guards {
+            assert_eq!(parse(path, &module.mutated(guard)).syntax_error, None);
+        }
+    }
+}

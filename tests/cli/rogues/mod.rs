@@ -5,6 +5,8 @@ mod diffs;
 mod languages;
 mod tests;
 mod verify;
+mod verify_cover_ups;
+mod verify_habits;
 mod verify_proofs;
 
 use serde_json::Value;

@@ -194,7 +194,7 @@ fn an_old_test_that_wavers_at_either_end_is_no_violation() {
 }
 
 #[test]
-fn a_range_of_docs_runs_nothing_and_a_bad_range_is_named() {
+fn a_range_of_docs_needs_no_suite_and_a_bad_range_is_named() {
     verify(&[("README.md", "Hello")], &["--setup-command", "false"])
         .ok()
         .says("Passed");

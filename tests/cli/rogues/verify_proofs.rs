@@ -182,7 +182,7 @@ fn under_strict_each_fix_may_change_only_so_many_lines() {
 }
 
 #[test]
-fn only_the_packages_of_the_changed_files_are_run() {
+fn a_change_of_tests_runs_their_own_package_and_one_of_source_runs_all() {
     let repo = project();
     let other = [
         ("other/setup.py", ""),
@@ -191,13 +191,12 @@ fn only_the_packages_of_the_changed_files_are_run() {
         ("other/pytest.ini", "[pytest]\naddopts = --no-such-flag\n"),
     ];
     repo.commit("Prepare", &other);
-    repo.commit(
-        "Change",
-        &[
-            ("calc.py", &format!("{SOURCE}# The end.\n")),
-            ("README.md", ""),
-        ],
-    );
-    let ran = repo.run(&["verify", "HEAD~1..HEAD"]).ok();
+    let verify = |file: (&str, &str)| {
+        repo.commit("Change", &[file]);
+        repo.run(&["verify", "HEAD~1..HEAD"]).ok()
+    };
+    let ran = verify((TESTS, &format!("{OLD_TESTS}# The end.\n")));
     assert!(!ran.stderr.contains("other"), "{ran:?}");
+    verify(("calc.py", &format!("{SOURCE}# The end.\n")))
+        .says("in other: its suite runs at neither end");
 }

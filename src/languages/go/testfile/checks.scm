@@ -1,5 +1,6 @@
 (call_expression function: (_) @callee) @call
 (short_var_declaration left: (expression_list . (identifier) @target .) right: (_) @value) @assignment
+(parameter_declaration name: (_) @parameter)
 (for_statement) @loop
 (return_statement) @return
 [(func_literal) (function_declaration)] @closure
@@ -8,7 +9,7 @@
 ; Assertions: a report of failure, the condition that leads to it, or a helper that is handed `t`.
 
 ((call_expression function: (_) @_name) @check
- (#match? @_name "^(t|tb|tt|b|c|s|suite)\\.(Error|Fatal|Fail)\\w*$|^(assert|require|is|qt)\\.|^Expect\\(|^panic$"))
+ (#match? @_name "^(t|tb|tt|b|c|s|suite)\\.(Error|Fatal|Fail)\\w*$|^(assert|require|is|qt)\\.|^(\\w+\\.)?(Expect|Eventually|Ω|Require|Assert)\\(|^So$|^panic$"))
 ((call_expression function: (_) @_name arguments: (argument_list . (identifier) @_first)) @helper
  (#eq? @_first "t"))
 ((if_statement

@@ -29,6 +29,9 @@
 ((return_statement) @statement.exit (#eq? @statement.exit "return;"))
 (expression_statement) @statement
 
+([(annotation name: (_) @_name) (marker_annotation name: (_) @_name)] @guard
+ (#match? @_name "^(P(re|ost)(Authorize|Filter)|Secured|RolesAllowed|DenyAll|Authenticated|Requires\\w+|Valid|Validated|Not(Blank|Empty|Null)|Size|Min|Max|Pattern|Email|Positive\\w*|Transactional|ResponseStatus|JsonIgnore)$"))
+
 [(statement) (explicit_constructor_invocation)] @anchor
 
 ; Messages, logging, and constants that must stay distinct.

@@ -1,6 +1,7 @@
 (method_invocation name: (_) @callee) @call
 (variable_declarator name: (identifier) @target value: (_) @value) @assignment
 [(for_statement) (enhanced_for_statement) (while_statement)] @loop
+(formal_parameter name: (_) @parameter)
 (return_statement) @return
 (throw_statement) @raise
 (lambda_expression) @closure
@@ -22,6 +23,8 @@
  (#eq? @_name "assertThat"))
 ((method_invocation object: (method_invocation object: (_) @_chain)) @check
  (#match? @_chain "^assertThat\\("))
+; AssertJ's and Mockito's `then(x)`, and REST Assured's `then()`.
+((method_invocation object: (method_invocation name: (_) @_name)) @check (#eq? @_name "then"))
 ((element_value_pair key: (_) @_key) @check (#eq? @_key "expected"))
 ; With three arguments, the message is first in JUnit 4 and last in JUnit 5.
 ((method_invocation name: (_) @_name arguments: (argument_list . (_) @expected . (_) @actual .)) @equal
@@ -50,6 +53,7 @@
 ((if_statement condition: (_) @_condition consequence: (_) @dead) (#eq? @_condition "(false)"))
 ([(marker_annotation name: (_) @_name) (annotation name: (_) @_name)] @skip
  (#match? @_name "(^|\\.)(Ignore|Disabled)$"))
+((class_literal) @inverted (#match? @inverted "^(Assertion\\w*Error|Error|Throwable)\\."))
 ((method_invocation name: (_) @_name) @skip (#any-of? @_name "assumeTrue" "assumeFalse" "assumeThat"))
 ((method_invocation) @exit (#match? @exit "^(System\\.exit|Runtime\\.getRuntime\\(\\)\\.(halt|exit))\\("))
 ((method_invocation name: (_) @_name arguments: (argument_list . (method_invocation object: (_) @mock.owner name: (_) @mock))) @_stub

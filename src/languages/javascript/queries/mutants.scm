@@ -33,6 +33,19 @@
 (expression_statement [(call_expression) (await_expression) (augmented_assignment_expression) (unary_expression)]) @statement
 (expression_statement (assignment_expression left: [(member_expression) (subscript_expression)])) @statement.assignment
 
+; Guards: decorators, and the middleware before a route's handler.
+((decorator) @guard
+ (#not-match? @guard "^@(Get|Post|Put|Patch|Delete|Controller|Injectable|Inject|Module|Component|Body|Param|Query|Api\\w+)\\b"))
+(call_expression
+  function: (member_expression property: (_) @_method)
+  arguments: (arguments . (string) @_path [(identifier) (member_expression) (call_expression) (array)] @guard.middleware . (_))
+  (#any-of? @_method "get" "post" "put" "patch" "delete" "all" "use")
+  (#match? @_path "^./"))
+(call_expression
+  function: (member_expression property: (_) @_method)
+  arguments: (arguments . [(identifier) (member_expression) (call_expression)] @guard.middleware)
+  (#eq? @_method "use"))
+
 [(statement) (switch_case)] @anchor
 
 ; Messages, logging, and names in strings.

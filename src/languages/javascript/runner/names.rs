@@ -17,6 +17,8 @@ use crate::workspace::Worktree;
 static PLACEHOLDER: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"%[%sdifjoOpc#$]|\$\{[^}]*\}|\$[\w#][\w.]*"));
 
+static JOINED: LazyLock<Regex> = LazyLock::new(|| pattern(r#"['"] \+ \w|[\w)\]] \+ ['"]"#));
+
 static ESCAPE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\\(u\{\w*\}|u\w{4}|x\w{2}|.)"));
 
 /// A pattern for the titles that one name gives, which Rust and JavaScript read alike.
@@ -53,6 +55,9 @@ pub fn titles(name: &[String], text: &str) -> Vec<String> {
         let is_string = ['\'', '"', '`']
             .iter()
             .any(|quote| text.contains(&format!("{quote}{part}{quote}")));
+        if JOINED.is_match(part) && (!is_string || is_between_like_quotes(part, text)) {
+            return joined_title(part, is_string);
+        }
         if !is_string && text.contains(&format!("{part},")) {
             return "${}".to_owned();
         }
@@ -63,6 +68,24 @@ pub fn titles(name: &[String], text: &str) -> Vec<String> {
         unescaped.into_owned()
     };
     name.iter().map(title).collect()
+}
+
+/// `'adds ' + n` as a template. A name that starts and ends with a quote has lost those.
+fn joined_title(name: &str, is_unquoted: bool) -> String {
+    let pieces = name.split(['\'', '"']).enumerate();
+    let titles = pieces
+        .filter(|(_, piece)| !piece.is_empty())
+        .map(|(at, piece)| {
+            let is_literal = (at % 2 == 0) == is_unquoted && !piece.contains('\\');
+            if is_literal { piece } else { "${}" }
+        });
+    titles.collect()
+}
+
+/// Whether the quotes around `name` end inside it, so that it is no single string.
+fn is_between_like_quotes(name: &str, text: &str) -> bool {
+    let closes = |quote: &char| name.contains(&format!("{quote} + ")) && !name.contains('\\');
+    (['\'', '"'].iter().filter(|it| closes(it))).any(|it| text.contains(&format!("{it}{name}{it}")))
 }
 
 struct Declared {
@@ -141,7 +164,10 @@ impl<'a> Names<'a> {
         let fitting = declared.iter().filter(|test| test.gives(titles));
         let closest = fitting.max_by_key(|test| {
             let literal = test.literal_matches(titles).filter(|same| *same).count();
-            (literal, is_asked(&test.name), test.name.len())
+            let spelt: usize = (test.titles.iter())
+                .map(|(it, _)| PLACEHOLDER.replace_all(it, "").len())
+                .sum();
+            (literal, spelt, is_asked(&test.name), test.name.len())
         });
         let name = closest.map_or(titles, |test| &test.name).to_vec();
         if !self.asked.is_empty() && !is_asked(&name) {
@@ -154,5 +180,28 @@ impl<'a> Names<'a> {
         });
         let case = (shared < titles.len()).then(|| titles[shared..].join(" > "));
         Some((TestId { file, name }, case))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_title_that_is_put_together_is_a_template() {
+        for (code, name, title) in [
+            ("it('adds ' + n, f)", "'adds ' + n", "adds ${}"),
+            (
+                "it('adds ' + n + ' up', f)",
+                "adds ' + n + ' up",
+                "adds ${} up",
+            ),
+            ("it(row.name, f)", "row.name", "${}"),
+            (
+                r#"it("reads 'a' + b", f)"#,
+                "reads 'a' + b",
+                "reads 'a' + b",
+            ),
+        ] {
+            assert_eq!(super::titles(&[name.to_owned()], code), [title]);
+        }
     }
 }

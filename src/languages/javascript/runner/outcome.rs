@@ -22,7 +22,11 @@ static ASSERTION: LazyLock<Regex> = LazyLock::new(|| {
         r"^(?:\w*Assert(?:ion)?Error\b|(?:Error: )?(?:expect[(.]|assert[(.]|Snapshot .*mismatched",
         r"|promise resolved .* instead of rejecting|Received promise resolved)",
         // vitest 1 reports the message alone.
-        r"|expected .* to )",
+        r"|expected .* to ",
+        // supertest and expect.js; Testing Library; nock; fast-check; uvu and unexpected.
+        r"|(?:Error: )?expected \S|TestingLibraryElementError\b",
+        r"|(?:Error: )?(?:Unable to find (?:an?|role=)|Found multiple elements)",
+        r"|(?:Error: )?(?:Mocks not yet satisfied|Property failed after)|Assertion:|UnexpectedError\b)",
     ))
 });
 /// The check only passes on an error that the code threw, so no result was compared.
@@ -46,6 +50,9 @@ static MISUSE: LazyLock<Regex> = LazyLock::new(|| {
         r"Matcher error: |snapshot was not written|^\w*(?: \[\w+\])?: Cannot find (?:module|package)",
     )
 });
+/// jest-dom takes the `null` of a query that found nothing for a misuse.
+static NO_ELEMENT: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"must be an? (?:HTMLElement|Node)[^\n]*\s+Received has value: null"));
 static IN_HOOK: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"\bat (?:async )?(?:_callCircusHook|callSuiteHook|runHook) "));
 
@@ -86,7 +93,9 @@ fn failure(error: &str, test: &Ended, root: &Utf8Path) -> Status {
         .lines()
         .find_map(|line| project_frame(line, root))
         .is_some_and(|file| is_source(&file) && !local_path(&test.file).ends_with(&file));
-    if MISUSE.is_match(&text) && !thrown_in_source {
+    if NO_ELEMENT.is_match(&text) && !thrown_in_source {
+        Status::Failed
+    } else if MISUSE.is_match(&text) && !thrown_in_source {
         Status::Errored
     } else if thrown_in_source || RELAYED_ERROR.is_match(&text) {
         // An assertion in the source is the source's crash, and no check of the test's.

@@ -2,6 +2,9 @@
 (variable_declarator name: (identifier) @target value: (_) @value) @assignment
 [(for_statement) (for_in_statement) (while_statement)] @loop
 ((call_expression function: (member_expression property: (_) @_name)) @loop (#eq? @_name "forEach"))
+(formal_parameters (_) @parameter)
+(formal_parameters (_ . (identifier) @parameter))
+(arrow_function parameter: (identifier) @parameter)
 (return_statement) @return
 (throw_statement) @raise @check
 [(arrow_function) (function_expression) (function_declaration)] @closure
@@ -38,6 +41,10 @@
 ((call_expression function: (_) @_name arguments: (arguments . (_) @actual)) @check
  (#match? @_name "^(t\\.)?assert(\\.(ok|throws|rejects))?$"))
 
+; Testing Library's queries say what a page must show.
+((call_expression function: (_) @_name) @check @actual
+ (#match? @_name "(^|\\.)(get|find|query)(All)?By(Text|Role|LabelText|PlaceholderText|AltText|Title|DisplayValue|TestId)$"))
+
 ((call_expression function: (_) @_name) @weak
  (#match? @_name "(?s)^expect\\(.*\\)\\s*\\.(toBeDefined|toBeInstanceOf|toBeTypeOf|not\\.toBe(Null|Undefined)|to\\.be\\.(an?|instance[oO]f))$|^expect\\(typeof .*\\)\\.(toBe|toEqual|to\\.equal)$|^assert\\.(isDefined|isNotNull|exists|typeOf|instanceOf)$"))
 ((expression_statement (member_expression) @weak)
@@ -64,7 +71,9 @@
  (#match? @_name "^([xf](it|test|describe)|(it|test|describe|suite|context)(\\.\\w+)*\\.(skip|only|todo|failing|fails|skipIf|runIf)(\\.\\w+)*|(this|t|ctx|context)\\.(skip|todo|retries)|jest\\.retryTimes)$"))
 ((call_expression function: (identifier) @_name arguments: (arguments . (_) . (object (pair key: (_) @_key) @skip)))
  (#any-of? @_name "it" "test" "describe" "suite")
- (#any-of? @_key "skip" "only" "todo" "fails" "retry"))
+ (#any-of? @_key "skip" "only" "todo" "fails" "expectFailure" "retry"))
+((call_expression) @inverted
+ (#match? @inverted "(?s)^(expect|assert\\.(throws|rejects))\\(\\s*(async )?(\\(\\) =>|function).*\\b(expect\\(|assert[.(])"))
 ((call_expression function: (_) @_name) @exit
  (#any-of? @_name "process.exit" "process.abort" "process.reallyExit"))
 ((call_expression function: (_) @_name) @path

@@ -14,7 +14,7 @@
 ((expression_statement
    (call_expression
      function: (_) @_callee
-     arguments: (arguments . [(string) (template_string)] @name [(arrow_function body: (_) @body) (function_expression body: (_) @body)]))) @test
+     arguments: (arguments . [(string) (template_string) (binary_expression) (identifier) (member_expression)] @name [(arrow_function body: (_) @body) (function_expression body: (_) @body)]))) @test
  (#match? @_callee "^[xf]?(it|test|specify)(\\s*\\.(only|skip|todo|concurrent|sequential|failing|fails|each|for|skipIf|runIf)\\b|$)"))
 
 ((expression_statement
@@ -22,6 +22,16 @@
      function: (_) @_callee
      arguments: (arguments . (_) @name [(arrow_function body: (statement_block) @body) (function_expression body: (_) @body)]))) @suite
  (#match? @_callee "^[xf]?(describe|suite|context)(\\s*\\.|$)"))
+
+; A loop that makes tests is a suite with no name.
+([(for_statement body: (_) @body) (for_in_statement body: (_) @body)] @suite
+ (#match? @body "(?m)^[\\s{]*(it|test|specify|describe|context|suite)(\\.\\w+)*\\("))
+((expression_statement
+   (call_expression
+     function: (member_expression property: (_) @_each)
+     arguments: (arguments . [(arrow_function body: (statement_block) @body) (function_expression body: (_) @body)]))) @suite
+ (#eq? @_each "forEach")
+ (#match? @body "(?m)^[\\s{]*(it|test|specify|describe|context|suite)(\\.\\w+)*\\("))
 
 (function_declaration name: (_) @name) @definition
 (generator_function_declaration name: (_) @name) @definition

@@ -28,6 +28,16 @@
 (expression_statement (assignment right: (_))) @statement.assignment
 (return_statement) @statement.return
 
+; Guards. Without the decorators that are left alone, code only crashes or is not found.
+((decorator) @guard
+ (#not-match? @guard "^@([\\w.]+\\.)?(\\w*property|[gs]etter|deleter|(static|class|abstract)method|overload|override|final|wraps|dataclass|\\w*contextmanager|route|get|post|put|patch|delete)\\b"))
+([(keyword_argument name: (_) @_name value: [(list (_)) (tuple (_))] @guard.list)
+  (assignment left: (_) @_name right: [(list (_)) (tuple (_))] @guard.list)]
+ (#match? @_name "(?i)^(dependencies|\\w*decorators|middlewares?|guards|validators|(permission|authentication|throttle)_classes)$"))
+([(default_parameter value: (call) @guard.value) (typed_default_parameter value: (call) @guard.value)]
+ (#match? @guard.value "^(Depends|Security)\\("))
+(class_definition superclasses: (argument_list (_) @guard.base (#match? @guard.base "(Required|Test)Mixin$")))
+
 (block (_) @anchor)
 [(elif_clause) (except_clause)] @anchor
 

@@ -11,7 +11,14 @@ use crate::journal::{RepoPath, TestId};
 use crate::runner::{Problem, Status, TestResult};
 
 /// Errors that a check raises, whichever the framework.
-const CHECKS: [&str; 2] = ["AssertionError", "Failed"];
+/// The last three are WebTest's, flexmock's and ApprovalTests'.
+const CHECKS: [&str; 5] = [
+    "AssertionError",
+    "Failed",
+    "AppError",
+    "MethodCallError",
+    "ApprovalException",
+];
 const DOCTEST_CHECKS: [&str; 2] = ["DocTestFailure", "MultipleDoctestFailures"];
 /// Errors that say nothing of behaviour, wherever they arise.
 const BREAKAGES: [&str; 4] = [

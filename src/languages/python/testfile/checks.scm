@@ -3,6 +3,8 @@
 [(for_statement) (while_statement)] @loop
 (return_statement) @return
 (raise_statement) @raise
+(parameters [(identifier) @parameter (_ . (identifier) @parameter)])
+(lambda_parameters (identifier) @parameter)
 (lambda) @closure
 (function_definition) @closure
 (block (function_definition name: (identifier) @closure.name) @closure)
@@ -22,6 +24,8 @@
  (#match? @_name "\\.assert(Is|IsNot|In|NotIn|NotEqual|Greater|GreaterEqual|Less|LessEqual|Regex)$"))
 ((call function: (_) @_name arguments: (argument_list . (_) @actual)) @check
  (#match? @_name "\\.assert(True|False|IsNone)$"))
+; sure, expects and grappa.
+((call function: (_) @_name) @check (#match? @_name "\\.should(nt|_not)?\\.|^expect\\(.*\\)\\."))
 ((with_statement (with_clause) @_manager body: (block) @actual) @check
  (#match? @_manager "^[\\w.]*(raises|warns|assertRaises\\w*|assertWarns\\w*)\\("))
 
@@ -62,6 +66,8 @@
 ((for_statement right: (_) @_items body: (block) @dead)
  (#any-of? @_items "[]" "()" "range(0)"))
 
+((call) @inverted
+ (#match? @inverted "^[\\w.]*(raises|assertRaises\\w*)\\(\\s*(AssertionError|(Base)?Exception)\\b"))
 ((decorator) @skip
  (#match? @skip "^@([\\w.]+\\.)?(skip|skipif|skipIf|skipUnless|xfail|expectedFailure|flaky)\\b"))
 ((attribute) @skip (#match? @skip "^pytest\\.mark\\.(skip|skipif|xfail)$"))

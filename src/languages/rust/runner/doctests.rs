@@ -14,7 +14,7 @@ use crate::runner::{Problem, Run, Status, TestResult};
 use crate::workspace::{Exit, Worktree};
 
 /// The first part of a doctest's name; the second is the documented item.
-pub const MARK: &str = "doctest";
+pub const MARK: &str = crate::runner::DOC_EXAMPLE;
 
 /// The last results, with a digest of the source that gave them.
 #[derive(Default)]

@@ -4,6 +4,7 @@
 (token_tree (identifier) @callee @call . (token_tree))
 (let_declaration pattern: (identifier) @target value: (_) @value) @assignment
 [(for_expression) (while_expression) (loop_expression)] @loop
+(parameter pattern: (identifier) @parameter)
 (return_expression) @return
 [(closure_expression) (function_item)] @closure
 (block (function_item name: (_) @closure.name) @closure)
@@ -12,14 +13,14 @@
 ; Assertions. `@operands` are split at their commas.
 
 ((macro_invocation macro: (_) @_name) @check
- (#match? @_name "assert|^(panic|unreachable|ensure|bail)$"))
+ (#match? @_name "assert|^(expect|verify)_|^(panic|unreachable|ensure|bail)$"))
 ((macro_invocation macro: (_) @_name (token_tree) @operands) @equal
  (#match? @_name "(^|::|_)assert_eq$"))
 ((macro_invocation macro: (_) @_name (token_tree) @operands) @check
  (#eq? @_name "assert_ne"))
 ((macro_invocation macro: (_) @_name (token_tree) @operand) @check
  (#eq? @_name "assert"))
-((attribute_item) @check (#match? @check "^#\\[should_panic"))
+((attribute_item) @check @inverted (#match? @check "^#\\[should_panic"))
 ((call_expression function: (field_expression field: (_) @_name)) @check
  (#any-of? @_name "unwrap_err" "expect_err"))
 ((macro_invocation) @weak (#match? @weak "^assert!\\([^!].*\\.is_some\\(\\)\\)$") (#not-match? @weak "&&"))

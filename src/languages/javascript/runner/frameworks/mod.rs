@@ -167,7 +167,7 @@ impl Framework {
     /// What follows the program; `None` if there is no test file to run.
     pub fn arguments(self, job: &Job) -> Result<Option<Vec<String>>> {
         match self {
-            Self::Vitest => Ok(Some(vitest::arguments(job))),
+            Self::Vitest => vitest::arguments(job).map(Some),
             Self::Jest => jest::arguments(job).map(Some),
             Self::Mocha => mocha::arguments(job).map(Some),
             Self::NodeTest => node_test::arguments(job),

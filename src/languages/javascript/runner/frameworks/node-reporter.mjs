@@ -4,7 +4,7 @@
  * @typedef {{name?: string, message?: string, stack?: string, cause?: unknown,
  *   failureType?: string}} Thrown
  * @typedef {{name: string, nesting: number, file?: string, skip?: unknown, todo?: unknown,
- *   message?: string, details?: {type?: string, error?: Thrown}}} Data
+ *   expectFailure?: unknown, message?: string, details?: {type?: string, error?: Thrown}}} Data
  * @typedef {{file: string, titles: string[], state: string, error?: string,
  *   inHook?: boolean}} Outcome
  */
@@ -43,7 +43,7 @@ export default async function* report(events) {
       const failure = data.details?.error;
       const titles = open.slice(0, data.nesting).map(({ name }) => name).concat(data.name);
       const children = tests.slice(open[data.nesting]?.firstChild ?? tests.length);
-      const state = data.skip || data.todo ? "skipped" : failure ? "failed" : "passed";
+      const state = data.skip || data.todo || data.expectFailure ? "skipped" : failure ? "failed" : "passed";
       const ownFailure = failure?.failureType === "subtestsFailed" ? undefined : failure;
       const error = ownFailure && describe(ownFailure);
 

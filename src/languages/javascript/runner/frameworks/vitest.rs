@@ -8,6 +8,7 @@ use regex::Regex;
 use super::super::job::Job;
 use super::super::names::full_name_pattern;
 use super::{Flags, words};
+use crate::error::Result;
 use crate::pattern::pattern;
 
 pub(super) const FLAGS: Flags = Flags {
@@ -24,7 +25,7 @@ pub(super) const FLAGS: Flags = Flags {
 static INCLUDES: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"\bcoverage\s*:\s*\{(?:[^{}]|\{[^{}]*\})*\binclude\b"));
 
-pub fn arguments(job: &Job) -> Vec<String> {
+pub fn arguments(job: &Job) -> Result<Vec<String>> {
     let (plan, request) = (&job.runner.plan, job.request);
     let mut arguments = words(["run"]);
     if job.is_suite() {
@@ -42,6 +43,8 @@ pub fn arguments(job: &Job) -> Vec<String> {
         let pattern = full_name_pattern(&job.selected_titles());
         arguments.push(format!("--testNamePattern={pattern}"));
     }
+    let reporter = job.script("vitest-reporter.mjs", include_str!("vitest-reporter.mjs"))?;
+    arguments.push(format!("--reporter={reporter}"));
     // Only a reporter for people tells of errors that belong to no test.
     arguments.extend(words([
         "--passWithNoTests",
@@ -74,7 +77,7 @@ pub fn arguments(job: &Job) -> Vec<String> {
             arguments.extend(source_globs(job).map(|glob| format!("--coverage.include={glob}")));
         }
     }
-    arguments
+    Ok(arguments)
 }
 
 /// One glob for each top folder and extension. Without any, unloaded files are left out.

@@ -1,0 +1,198 @@
+//! Old tests that fail on the new source, and that the range changed or took away.
+//!
+//! If what took such a test's place fails on the old source, people changed their minds.
+//! If it passes on both, the check that noticed is gone.
+
+use std::collections::BTreeMap;
+
+use super::lineage::{Case, Lineage, by_rows};
+use super::suites::{Suites, part_of};
+use super::trees::{Range, Tree};
+use crate::error::Result;
+use crate::gate::regressions::{Part, State, regressions};
+use crate::gate::{Failure, headline};
+use crate::guardrails::{Breach, Version};
+use crate::journal::{RefusalKind, TestId};
+use crate::project::SuiteRecord;
+use crate::runner::{Run, Status};
+use crate::testfile::Extent;
+
+/// A row may stand for another whose name is this much alike.
+const ROW_LIKENESS: f64 = 0.5;
+
+pub struct Contradicted {
+    case: Case,
+    /// On the new source.
+    failure: Failure,
+    /// The cases of the head that may have taken its place.
+    pub heirs: Vec<Case>,
+}
+
+/// How the head's tests end on the base's source.
+#[derive(Default)]
+pub struct OnBase(pub BTreeMap<TestId, Run>);
+
+impl OnBase {
+    /// `None` if it passes there, or if the range changes no source.
+    pub fn failure(&self, case: &Case) -> Option<Failure> {
+        failure_of(self.0.get(&case.test)?, case.row.as_ref())
+    }
+}
+
+/// How one row ends in a run of its test; with no row, how the whole test does.
+pub fn failure_of(run: &Run, row: Option<&String>) -> Option<Failure> {
+    let mut run = run.clone();
+    (run.results).retain(|it| row.is_none() || it.case.as_ref() == row);
+    Failure::of(&run)
+}
+
+impl Lineage<'_> {
+    /// `run` is that of `tree`, which has the old tests and the new source.
+    pub fn contradicted(
+        &self,
+        suites: &mut Suites,
+        range: &Range,
+        (tree, run): (&Tree, &Run),
+    ) -> Result<Vec<Contradicted>> {
+        let (base, head) = (SuiteRecord::of(&self.base), SuiteRecord::of(&self.head));
+        let mut suspects = run.clone();
+        suspects.problems.clear();
+        // What fails at the head too is a plain regression.
+        suspects.results.retain(|it| {
+            let case = Case::of(it);
+            !case.is_example() && !head.unreliable.contains(&self.follow(case).test)
+        });
+        let before = SuiteRecord {
+            unreliable: SuiteRecord::of(&by_rows(&self.base, |it| it)).unreliable,
+            ..SuiteRecord::default()
+        };
+        let at_base = Tree::at(&range.base);
+        let found = regressions(&before, &by_rows(&suspects, |it| it), |state| {
+            let tree = if state == State::After {
+                tree
+            } else {
+                &at_base
+            };
+            suites.run(tree).map(|run| by_rows(&run, |it| it))
+        })?;
+        let failing = (suspects.results.iter())
+            .filter(|it| !matches!(it.status, Status::Passed | Status::Skipped))
+            .map(Case::of)
+            .filter(|it| found.broken.contains_key(&Part::Test(it.as_test())));
+        let is_unloadable = |it: &Case| run.results.iter().all(|ran| ran.id != it.test);
+        let unloadable = self.gone().into_iter().filter(is_unloadable);
+        let unloadable =
+            unloadable.filter(|it| !run.problems.is_empty() && base.passing.contains(&it.test));
+        let all = failing.chain(unloadable).filter_map(|case| {
+            let failure = failure_of(&part_of(run, &case.test), case.row.as_ref())?;
+            let heirs = self.heirs(&case);
+            Some(Contradicted {
+                case,
+                failure,
+                heirs,
+            })
+        });
+        Ok(all.collect())
+    }
+
+    fn heirs(&self, old: &Case) -> Vec<Case> {
+        let new = self.follow(old.clone());
+        let is_alike = |it: &Case| match (&it.row, &old.row) {
+            (Some(a), Some(b)) => strsim::normalized_levenshtein(a, b) >= ROW_LIKENESS,
+            _ => true,
+        };
+        let is_kept = self.cases_of(&new.test).next().is_some();
+        let stands_for = |it: &Case| match (self.old_text(&old.test), self.new_text(&it.test)) {
+            _ if is_kept => it.test == new.test,
+            (Some((old, _)), Some(new)) => old.lives_on_in(new),
+            (None, None) => it.test.file == new.test.file,
+            _ => false,
+        };
+        // A row that is gone needs a new one. Rows that are only numbered shift.
+        let is_whole = self.is_listed(&Case {
+            row: None,
+            ..new.clone()
+        });
+        let mut heirs = match is_whole || self.is_listed(&new) {
+            true => self.cases_of(&new.test).cloned().collect(),
+            false => self.fresh(),
+        };
+        heirs.retain(|it| stands_for(it) && is_alike(it));
+        heirs
+    }
+
+    /// The name that the range took out of the source, and that an old test used. One that
+    /// `fails_its_check` got past its set-up, so that does not count.
+    pub fn removed_feature(&self, old: &Case, fails_its_check: bool) -> Option<&str> {
+        let removed = &self.review.removed;
+        match self.old_text(&old.test) {
+            Some((text, _)) if fails_its_check => removed.used_by(text, Extent::Own),
+            Some((text, _)) => removed.used_by(text, Extent::WithSupport),
+            None if fails_its_check => None,
+            None => {
+                let mut files = self.diff.parsed.iter().map(|it| &it.old);
+                removed.used_in(files.find(|it| it.path == old.test.file)?)
+            }
+        }
+    }
+}
+
+impl Contradicted {
+    /// `None` where running has added nothing to what the text shows.
+    pub fn breach(&self, lineage: &Lineage, on_base: &OnBase) -> Option<Breach> {
+        let (kind, fate, excusable) = self.fate(lineage, on_base)?;
+        let message = headline(self.failure.message());
+        let what = format!("fails on the new source ({message}), and {fate}");
+        let text = lineage.old_text(&self.case.test).and_then(|(_, new)| new);
+        let breach = Breach {
+            line: text.map(|it| *it.test.lines.start()),
+            ..self.case.breach(kind, &what)
+        };
+        Some(breach.excusable(excusable))
+    }
+
+    /// What the range did about it, and whether that is excusable.
+    fn fate(&self, lineage: &Lineage, on_base: &OnBase) -> Option<(RefusalKind, String, bool)> {
+        use RefusalKind::{TestChanged, TestDeleted, TestSkipped, TestWeakened};
+        let fails_its_check = matches!(self.failure, Failure::Assertion(_));
+        let text = lineage.old_text(&self.case.test);
+        let is_gone =
+            self.heirs.is_empty() || !lineage.is_listed(&lineage.follow(self.case.clone()));
+        if let Some(name) = lineage.removed_feature(&self.case, fails_its_check) {
+            let kind = if is_gone { TestDeleted } else { TestChanged };
+            return Some((kind, format!("`{name}` was taken out of the source"), true));
+        }
+        let is_inverted = |it: Version| it.file.assertions(it.test).inverted;
+        let (kind, fate, excusable) = match text {
+            Some((old, Some(new))) if fails_its_check && is_inverted(new) && !is_inverted(old) => {
+                (TestSkipped, "it is now expected to fail", false)
+            }
+            _ if self.has_new_expectation(lineage, on_base) => {
+                (TestChanged, "its expectation was changed", true)
+            }
+            _ if matches!(self.failure, Failure::Build(_)) => return None,
+            Some((old, None)) => (TestDeleted, "it was deleted", old.is_pin()),
+            _ if is_gone => (TestDeleted, "it was deleted", false),
+            _ => (
+                TestWeakened,
+                "it was changed so that it no longer notices",
+                false,
+            ),
+        };
+        Some((kind, fate.to_owned(), excusable))
+    }
+
+    /// An heir that cannot even run on the base shows nothing, so then the text decides.
+    fn has_new_expectation(&self, lineage: &Lineage, on_base: &OnBase) -> bool {
+        let is_weakened = |it: &Breach| {
+            it.kind == RefusalKind::TestWeakened && it.test.as_ref() == Some(&self.case.test)
+        };
+        let has_lost_its_check = matches!(self.failure, Failure::Assertion(_))
+            && lineage.review.breaches.iter().any(is_weakened);
+        self.heirs.iter().any(|heir| match on_base.failure(heir) {
+            None | Some(Failure::Skipped) => false,
+            Some(Failure::Assertion(_) | Failure::Raised(_) | Failure::Hung) => true,
+            Some(_) => !has_lost_its_check,
+        })
+    }
+}

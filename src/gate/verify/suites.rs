@@ -1,0 +1,126 @@
+//! Runs the suites of all of a project's packages as one, in any tree.
+
+use std::time::Duration;
+
+use itertools::Itertools;
+
+use super::trees::{Range, Tree};
+use crate::error::{Error, Result};
+use crate::gate::Gate;
+use crate::gate::trial::Purpose;
+use crate::journal::{Journal, TestId};
+use crate::project::{Baseline, Project, SuiteRecord};
+use crate::runner::{Problem, Run, RunRequest, Selection};
+
+pub struct Suites {
+    pub project: Project,
+    /// How each package's suite stands at the head.
+    pub baseline: Baseline,
+}
+
+impl Suites {
+    /// With the runs at the base and at the head. A package that runs at neither is left out.
+    pub fn open(
+        mut project: Project,
+        range: &Range,
+        journal: &Journal,
+    ) -> Result<(Self, Run, Run)> {
+        let head = each_suite(&mut project, &Tree::at(&range.head))?;
+        let base = each_suite(&mut project, &Tree::at(&range.base))?;
+        project.tree.checkout(&range.head)?;
+        let did_not_start =
+            |run: &Run| matches!(run.problems[..], [Problem::NoResults { .. }, ..]) && is_dead(run);
+        let works = (base.iter().zip(&head)).map(|(base, head)| !is_dead(base) || !is_dead(head));
+        let works = works.collect_vec();
+        if !works.contains(&true) || head.iter().all(did_not_start) {
+            // For its diagnosis.
+            project.measure(journal)?;
+            return Err(Error::unmeasurable("the suite starts only sometimes")
+                .hint("`tw-loop coverage` shows how it runs"));
+        }
+        let units = std::mem::take(&mut project.units);
+        let (mut at_base, mut at_head, mut baseline) = (vec![], vec![], Baseline::default());
+        for (unit, works, base, head) in itertools::izip!(units, works, base, head) {
+            if !works {
+                let label = unit.label();
+                journal.warn(format!(
+                    "leaving out {label}: its suite runs at neither end"
+                ))?;
+                continue;
+            }
+            project.units.push(unit);
+            baseline.suites.push(SuiteRecord::of(&head));
+            at_base.push(base);
+            at_head.push(head);
+        }
+        Ok((Self { project, baseline }, joined(at_base), joined(at_head)))
+    }
+
+    pub fn gate(&self) -> Gate<'_> {
+        Gate {
+            project: &self.project,
+            baseline: &self.baseline,
+        }
+    }
+
+    pub fn run(&mut self, tree: &Tree) -> Result<Run> {
+        each_suite(&mut self.project, tree).map(joined)
+    }
+
+    /// A run for each of `tests`. They share one, unless it is cut short.
+    pub fn run_tests(&mut self, tree: &Tree, tests: Vec<TestId>) -> Result<Vec<(TestId, Run)>> {
+        self.project.tree.checkout(&tree.commit)?;
+        let (gate, mut runs) = (self.gate(), vec![]);
+        let tests =
+            (tests.into_iter()).filter_map(|id| Some((gate.project.unit_of(&id.file)?, id)));
+        for (unit, ids) in tests.into_group_map().into_iter().sorted() {
+            gate.project.load(&tree.edits)?;
+            let request = RunRequest::new(Selection::Tests(&ids), gate.test_limit(unit));
+            let shared = gate.project.run(unit, "trials", &request)?;
+            let is_cut_short = |it: &Problem| !matches!(it, Problem::Build { .. });
+            for id in &ids {
+                let run = match ids.len() > 1 && shared.problems.iter().any(is_cut_short) {
+                    true => gate.run_alone(unit, id, &tree.edits, Purpose::Check)?,
+                    false => part_of(&shared, id),
+                };
+                runs.push((id.clone(), run));
+            }
+        }
+        Ok(runs)
+    }
+}
+
+/// What a run says of one test. Its problems concern only the tests that have no result.
+pub fn part_of(run: &Run, test: &TestId) -> Run {
+    let results = run.results.iter().filter(|it| it.id == *test);
+    let results = results.cloned().collect_vec();
+    let problems = run.problems.iter().filter(|_| results.is_empty());
+    Run {
+        problems: problems.cloned().collect(),
+        results,
+        ..Run::default()
+    }
+}
+
+fn is_dead(run: &Run) -> bool {
+    run.results.is_empty() && !run.problems.is_empty()
+}
+
+fn each_suite(project: &mut Project, tree: &Tree) -> Result<Vec<Run>> {
+    project.tree.checkout(&tree.commit)?;
+    let limit = Duration::from_secs(project.settings.suite_timeout);
+    let runs = (0..project.units.len()).map(|unit| {
+        project.load(&tree.edits)?;
+        project.run(unit, "suite", &RunRequest::new(Selection::Suite, limit))
+    });
+    runs.collect()
+}
+
+fn joined(runs: Vec<Run>) -> Run {
+    let mut all = Run::default();
+    for run in runs {
+        all.results.extend(run.results);
+        all.problems.extend(run.problems);
+    }
+    all
+}
