@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use heck::ToSnakeCase;
 
-use crate::journal::{Candidate, Citation, Oracle, Refusal, RefusalKind};
+use super::evidence::{Evidence, states_a_rule};
+use crate::journal::{Candidate, Citation, Iteration, Oracle, Outcome, Refusal, RefusalKind};
 use crate::project::{Specs, Target};
 use crate::source::Function;
 use crate::testfile::{Extent, Subject, Test, TestFile};
@@ -16,9 +17,7 @@ pub struct Admitted {
     pub test: Test,
     /// The qualified name of the function under test, where one can be told.
     pub function: Option<String>,
-    /// `Spec` only with a citation.
-    pub oracle: Oracle,
-    pub citation: Option<Citation>,
+    pub evidence: Evidence,
 }
 
 impl Admitted {
@@ -50,27 +49,68 @@ impl Admitted {
             })?),
             _ => None,
         };
-        let oracle = match candidate.oracle {
-            Oracle::Spec if citation.is_none() => Oracle::Inferred,
-            oracle => oracle,
+        let evidence = match (citation, candidate.oracle) {
+            (Some(citation), _) if candidate.transcribed => Evidence::Example(citation),
+            (Some(citation), _) => Evidence::Quote(citation),
+            (None, Oracle::Observed) => Evidence::Observed,
+            (None, _) => Evidence::Inferred,
         };
         let function = function.map(|function| function.qualified.clone());
         Ok(Self {
             candidate: candidate.clone(),
             test,
             function,
-            oracle,
-            citation,
+            evidence,
         })
     }
 
-    /// What a witness is asked about if the test is red. A writer that worked from the docs but
-    /// marked no quote is taken to mean the sentence of the doc comment nearest to its test.
-    pub fn claimed_citation(&self, target: &Target, specs: &Specs) -> Option<Citation> {
-        if self.citation.is_some() || self.candidate.oracle != Oracle::Spec {
-            return self.citation.clone();
+    /// The function that a candidate is about, whether or not it would be admitted.
+    pub fn function_of(target: &Target, candidate: &Candidate) -> Option<String> {
+        let path = candidate.file.as_ref().unwrap_or(&target.home.path);
+        let file = TestFile::parse(target.language.tests, path, &candidate.code);
+        let function = function_under_test(target, candidate, &file, file.tests.first()?);
+        function.map(|function| function.qualified.clone())
+    }
+
+    pub fn function_in<'t>(&self, target: &'t Target) -> Option<&'t Function> {
+        target.module.function(self.function.as_ref()?)
+    }
+
+    /// The journal's row for it, before anything is gained or committed.
+    pub fn iteration(&self, id: usize, target: &Target, outcome: Outcome) -> Iteration {
+        Iteration {
+            candidate: Some(id),
+            function: self.function.clone(),
+            oracle: Some(self.evidence.oracle()),
+            basis: Some(self.evidence.basis()),
+            ..Iteration::new(
+                self.candidate.behaviour.clone(),
+                target.path().into(),
+                outcome,
+            )
         }
-        let function = target.module.function(self.function.as_ref()?)?;
+    }
+
+    /// With the evidence that can be held against the code, now that the test is red.
+    pub fn into_claim(mut self, target: &Target, specs: &Specs) -> Self {
+        let doc = (self.function_in(target)).and_then(|function| function.doc.as_ref());
+        let quote = match &self.evidence {
+            Evidence::Quote(citation) => Some(citation.clone()),
+            Evidence::Inferred if self.candidate.oracle == Oracle::Spec => {
+                self.nearest_sentence(target, specs)
+            }
+            _ => return self,
+        };
+        let rule = quote.filter(|it| {
+            specs.was_given(&it.path) || states_a_rule(&it.text, doc.map_or("", |doc| &doc.text))
+        });
+        self.evidence = rule.map_or(Evidence::Inferred, Evidence::Quote);
+        self
+    }
+
+    /// What a writer is taken to mean that worked from the docs and marked no quote.
+    fn nearest_sentence(&self, target: &Target, specs: &Specs) -> Option<Citation> {
+        let function = self.function_in(target)?;
         let own_name = word_stems(&function.name);
         let wanted = &word_stems(&self.test.text) - &own_name;
         let paragraphs = function.doc.as_ref()?.text.split("\n\n");

@@ -39,16 +39,12 @@ impl Gate<'_> {
         target: &Target,
         admitted: &Admitted,
     ) -> Result<Option<&'static str>> {
-        let Some(function) = admitted
-            .function
-            .as_ref()
-            .and_then(|name| target.module.function(name))
-        else {
+        let Some(function) = admitted.function_in(target) else {
             return Ok(None);
         };
         let quote = admitted
-            .citation
-            .as_ref()
+            .evidence
+            .citation()
             .map_or("", |citation| &citation.text);
         let doc = function.doc.as_ref().map_or("", |doc| &doc.text);
         let test = &admitted.test.text;

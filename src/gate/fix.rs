@@ -3,20 +3,19 @@
 use super::mutant::{in_order, reached};
 use super::patch_rules::{LineChanges, without_examples};
 use super::{
-    Admitted, Failure, Gain, Gate, Proven, Staged, Trial, Verdict, decided, headline, refuse,
+    Admitted, Failure, Gain, Gate, Green, Proven, RedTest, Staged, Trial, Verdict, decided,
+    headline, refuse,
 };
 use crate::guardrails::{Diff, FileChange, Kind, kind_of};
-use crate::journal::{Citation, Edit, Red, RefusalKind};
+use crate::journal::{Edit, Red, RefusalKind};
 use crate::project::{Specs, Target};
 use crate::source::Module;
 use crate::workspace::text::unified_diff;
 
 /// A confirmed bug.
 pub struct FixCase<'a> {
-    pub admitted: &'a Admitted,
+    pub red: RedTest<'a>,
     pub staged: &'a Staged,
-    pub failure: &'a Failure,
-    pub citation: &'a Citation,
     /// The witness's tests. The writer of the patch never sees them.
     pub witnesses: &'a [Admitted],
     /// Tests of the spec that pass today, documented examples among them.
@@ -31,6 +30,54 @@ impl Gate<'_> {
         case: &FixCase,
         patch: &[Edit],
     ) -> Verdict<Proven> {
+        let Some(citation) = case.red.admitted.evidence.citation() else {
+            return refuse(
+                RefusalKind::SourceChanged,
+                "a fix needs words that demand it",
+            );
+        };
+        let (patched, staged, green) = self.check_patch(target, specs, case, patch)?;
+        let source = &patched.module.text;
+        // A crash or a missing name shows only that the test runs, not that it checks anything.
+        if !matches!(case.red.failure, Failure::Assertion(_)) {
+            let added = LineChanges::between(&target.module.text, source).added;
+            let near_patch = Gain {
+                lines: added.iter().map(|(line, _)| *line).collect(),
+                ..Gain::default()
+            };
+            let mutants = in_order(reached(&patched, &green.covered), &near_patch);
+            self.first_catch(
+                &patched,
+                &staged,
+                &case.red.admitted.test.text,
+                &green,
+                mutants,
+            )?;
+        }
+        let green_runs = 1 + self.check_stable(target, &staged, patch)?;
+        let red = Red::Fix {
+            message: headline(case.red.failure.message()),
+            citation: citation.clone(),
+            patch: unified_diff(target.path(), &target.module.text, source),
+            replaced: vec![],
+        };
+        Ok(Proven {
+            staged,
+            red,
+            adds: "a bug fix".into(),
+            green_runs,
+        })
+    }
+
+    /// Whether a patch keeps the rules, and turns the test and its witnesses green. That is enough
+    /// to suggest it. Gives the patched target, the test on it, and that test's run.
+    pub fn check_patch(
+        &self,
+        target: &Target,
+        specs: &Specs,
+        case: &FixCase,
+        patch: &[Edit],
+    ) -> Verdict<(Target, Staged, Green)> {
         let patched = self.admit_patch(target, specs, case, patch)?;
         let source = &patched.module.text;
         let mut staged = case.staged.clone();
@@ -66,29 +113,7 @@ impl Gate<'_> {
                 return refuse(RefusalKind::BreaksSuite, detail);
             }
         }
-        // A crash or a missing name shows only that the test runs, not that it checks anything.
-        if !matches!(case.failure, Failure::Assertion(_)) {
-            let added = LineChanges::between(&target.module.text, source).added;
-            let near_patch = Gain {
-                lines: added.iter().map(|(line, _)| *line).collect(),
-                ..Gain::default()
-            };
-            let mutants = in_order(reached(&patched, &green.covered), &near_patch);
-            self.first_catch(&patched, &staged, &case.admitted.test.text, &green, mutants)?;
-        }
-        let green_runs = 1 + self.check_stable(target, &staged, patch)?;
-        let red = Red::Fix {
-            message: headline(case.failure.message()),
-            citation: case.citation.clone(),
-            patch: unified_diff(target.path(), &target.module.text, source),
-            replaced: vec![],
-        };
-        Ok(Proven {
-            staged,
-            red,
-            adds: "a bug fix".into(),
-            green_runs,
-        })
+        Ok((patched, staged, green))
     }
 
     /// The target as the patch leaves it, if the patch keeps the static rules.
@@ -122,26 +147,23 @@ impl Gate<'_> {
         }
         let changes = LineChanges::between(&old.text, text);
         changes.check_size(self.project.settings.max_patch_lines)?;
-        let function = case
-            .admitted
-            .function
-            .as_ref()
-            .and_then(|name| old.function(name));
-        let (name, doc) = function.map_or(("", ""), |function| {
-            (
-                function.name.as_str(),
-                function.doc.as_ref().map_or("", |doc| &doc.text),
-            )
-        });
+        self.check_encoding(patch)?;
+        let function = case.red.function;
+        let doc = function.doc.as_ref().map_or("", |doc| &doc.text);
+        let citation = case.red.admitted.evidence.citation();
+        let quote = citation.map_or("", |citation| &citation.text);
         let old_code = old.literals(0..old.text.len()).join("\n");
-        let rules = without_examples(&format!("{doc}\n{}", case.citation.text), name);
-        changes.check_general(&case.admitted.test.text, &format!("{old_code}\n{rules}"))?;
+        let rules = without_examples(&format!("{doc}\n{quote}"), &function.name);
+        changes.check_general(
+            &case.red.admitted.test.text,
+            &format!("{old_code}\n{rules}"),
+        )?;
 
         let module = Module::parse(old.syntax, path, text.clone())?;
         if module.syntax_error.is_some() && old.syntax_error.is_none() {
             return refuse(RefusalKind::Syntax, "the patched file does not parse");
         }
-        if specs.cite(&module, None, &case.citation.text).is_none() {
+        if citation.is_some() && specs.cite(&module, None, quote).is_none() {
             return refuse(
                 RefusalKind::SourceChanged,
                 "the patch rewrites the spec that it should follow",

@@ -5,9 +5,9 @@ use heck::ToSnakeCase;
 use itertools::Itertools;
 use similar::{ChangeTag, TextDiff};
 
-use super::{Admitted, Gate, Verdict, shortened};
+use super::{Admitted, Evidence, Gate, Verdict, refuse, shortened};
 use crate::error::Result;
-use crate::journal::{Edit, OBSERVED_COMMENT, Oracle, RepoPath, TestId};
+use crate::journal::{Edit, OBSERVED_COMMENT, RefusalKind, RepoPath, TestId};
 use crate::project::{Project, Target};
 use crate::testfile::{Placement, TestFile};
 
@@ -164,6 +164,7 @@ impl Gate<'_> {
                 .filter(|edit| is_new(&&edit.path))
                 .cloned(),
         );
+        self.check_encoding(&edits)?;
         Ok(Staged {
             id: TestId {
                 file: path.clone(),
@@ -172,6 +173,22 @@ impl Gate<'_> {
             edits,
             recipe: Some(recipe),
         })
+    }
+
+    pub(super) fn check_encoding(&self, edits: &[Edit]) -> Verdict<()> {
+        let tree = &self.project.tree;
+        match edits
+            .iter()
+            .find(|edit| !tree.can_hold(&edit.path, &edit.text))
+        {
+            Some(Edit { path, .. }) => refuse(
+                RefusalKind::Syntax,
+                format!(
+                    "{path} is not saved as UTF-8, and cannot hold some of these characters; write them as escapes"
+                ),
+            ),
+            None => Ok(()),
+        }
     }
 
     /// Runs the project's formatter over the test file, unless it would touch lines that were there.
@@ -207,13 +224,13 @@ fn lines_removed(old: &str, new: &str) -> usize {
 }
 
 fn comment_for(admitted: &Admitted) -> Option<String> {
-    match (admitted.oracle, &admitted.citation) {
-        (Oracle::Observed, _) => Some(OBSERVED_COMMENT.to_owned()),
-        // A transcribed example would only repeat the test below it.
-        (_, Some(citation)) if !admitted.candidate.transcribed => Some(format!(
+    match &admitted.evidence {
+        Evidence::Observed => Some(OBSERVED_COMMENT.to_owned()),
+        Evidence::Quote(citation) => Some(format!(
             "Spec: \"{}\"",
             shortened(&citation.text, MAX_COMMENT_CHARS)
         )),
-        _ => None,
+        // An example would only repeat the test below it.
+        Evidence::Example(_) | Evidence::Inferred => None,
     }
 }

@@ -3,9 +3,9 @@
 use heck::ToSnakeCase;
 
 use super::documented::{errors_in, values_in};
-use super::{Admitted, Failure, Gate, Staged, decided, headline};
+use super::{Admitted, Evidence, Failure, Gate, RedTest, Staged, Testimony, decided, headline};
 use crate::error::Result;
-use crate::journal::{Candidate, Citation};
+use crate::journal::Candidate;
 use crate::project::{Specs, Target};
 use crate::testfile::TestFile;
 
@@ -13,35 +13,41 @@ use crate::testfile::TestFile;
 const OTHER_INPUT: &str = "other_input";
 const MAX_WITNESS_TESTS: usize = 6;
 
-pub enum Testimony {
-    /// The witness is red too. Unless it is `certain` that both expect the same, only a patch
-    /// that satisfies both can show it.
-    Red { certain: bool, tests: Vec<Admitted> },
-    /// The witness passes on today's code.
-    Contradicts,
-    /// It holds no test that is red or green.
-    Unusable,
+pub struct Hearing {
+    pub testimony: Testimony,
+    /// Where the witness is red: that test, and those on other inputs.
+    pub tests: Vec<Admitted>,
+}
+
+impl From<Testimony> for Hearing {
+    fn from(testimony: Testimony) -> Self {
+        let tests = vec![];
+        Self { testimony, tests }
+    }
 }
 
 impl Failure {
-    /// Whether this is red for a `fix`: the test's check failed, the promised result did not come,
-    /// or a name that the spec gives is missing.
-    pub fn counts_against(
-        &self,
-        target: &Target,
-        admitted: &Admitted,
-        citation: &Citation,
-    ) -> bool {
+    /// The test's check failed, or the result did not come.
+    pub(super) fn is_red(&self) -> bool {
+        matches!(self, Self::Assertion(_) | Self::Raised(_) | Self::Hung)
+    }
+
+    /// Whether this can be the code's fault. With a citation, a name that the spec gives and that is
+    /// missing counts too; without one, only a failed check does.
+    pub fn counts_against(&self, target: &Target, admitted: &Admitted) -> bool {
+        let citation = match &admitted.evidence {
+            _ if admitted.candidate.seen_to_pass => return false,
+            Evidence::Observed => return false,
+            Evidence::Inferred => return matches!(self, Self::Assertion(_)),
+            Evidence::Example(citation) | Evidence::Quote(citation) => citation,
+        };
         let message = match self {
             Self::Assertion(_) | Self::Raised(_) | Self::Hung => return true,
             Self::Build(message) | Self::Errored(message) => message,
             Self::Skipped | Self::NotRun(_) => return false,
         };
-        let function = admitted
-            .function
-            .as_ref()
-            .and_then(|name| target.module.function(name));
-        let doc = function
+        let doc = admitted
+            .function_in(target)
             .and_then(|function| function.doc.as_ref())
             .map_or("", |doc| &doc.text);
         let spec = format!("{doc}\n{}", citation.text);
@@ -66,7 +72,7 @@ impl Failure {
     }
 
     /// Whether two red tests complain of the same values.
-    fn agrees_with(&self, other: &Self) -> bool {
+    pub(super) fn agrees_with(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Assertion(ours), Self::Assertion(theirs)) => {
                 let (ours, theirs) = (headline(ours), headline(theirs));
@@ -84,9 +90,13 @@ impl Gate<'_> {
         &self,
         target: &Target,
         specs: &Specs,
-        (red, failure, citation): (&Admitted, &Failure, &Citation),
+        RedTest {
+            admitted: red,
+            failure,
+            ..
+        }: RedTest,
         code: &str,
-    ) -> Result<Testimony> {
+    ) -> Result<Hearing> {
         let file = TestFile::parse(target.language.tests, &target.home.path, code);
         let (mut unseen, mut unsure, mut passed) = (vec![], None, false);
         let mut agreeing = None;
@@ -104,11 +114,13 @@ impl Gate<'_> {
             let candidate = Candidate {
                 code: file.isolate(test),
                 quote: None,
+                seen_to_pass: false,
                 ..red.candidate.clone()
             };
-            let Ok(witness) = Admitted::new(target, specs, &candidate) else {
+            let Ok(mut witness) = Admitted::new(target, specs, &candidate) else {
                 continue;
             };
+            witness.evidence = red.evidence.clone();
             let is_other = test.name.join("_").to_snake_case().contains(OTHER_INPUT);
             if is_other && (knew_inputs || agreeing.is_some() || unsure.is_some()) {
                 unseen.push(witness);
@@ -122,7 +134,7 @@ impl Gate<'_> {
             };
             match self.failure_on(target, &id, &edits)? {
                 None => passed = true,
-                Some(its) if its.counts_against(target, &witness, citation) => {
+                Some(its) if its.counts_against(target, &witness) => {
                     if its.agrees_with(failure) {
                         agreeing = Some(witness);
                     } else {
@@ -132,17 +144,14 @@ impl Gate<'_> {
                 Some(_) => {}
             }
         }
-        let certain = agreeing.is_some();
-        Ok(
-            match agreeing.or(unsure.filter(|_| !(passed && knew_inputs))) {
-                Some(witness) => Testimony::Red {
-                    certain,
-                    tests: [vec![witness], unseen].concat(),
-                },
-                None if passed => Testimony::Contradicts,
-                None => Testimony::Unusable,
-            },
-        )
+        let (testimony, witness) = match (agreeing, unsure) {
+            (Some(witness), _) => (Testimony::Agrees, witness),
+            (_, Some(witness)) if !(passed && knew_inputs) => (Testimony::Differs, witness),
+            _ if passed => return Ok(Testimony::Contradicts.into()),
+            _ => return Ok(Testimony::Missing.into()),
+        };
+        let tests = [vec![witness], unseen].concat();
+        Ok(Hearing { testimony, tests })
     }
 }
 

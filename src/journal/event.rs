@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Candidate, Deferral, Finding, Oracle, Red, Refusal, RepoPath, Totals};
+use super::{Basis, Candidate, Deferral, Finding, Oracle, Red, Refusal, RepoPath, Totals};
 
 /// The version of the journal's format. A reader refuses a later one.
 pub const FORMAT: u32 = 1;
@@ -42,6 +42,7 @@ pub enum Event {
     Rejected {
         candidate: Option<usize>,
         target: RepoPath,
+        function: Option<String>,
         behaviour: String,
         refusal: Refusal,
     },
@@ -199,6 +200,7 @@ pub struct Iteration {
     pub function: Option<String>,
     pub outcome: Outcome,
     pub oracle: Option<Oracle>,
+    pub basis: Option<Basis>,
     /// Points of the target's line+branch coverage, or of its mutation score.
     pub gain: f64,
     /// A bug was confirmed, whether or not it was fixed.
@@ -218,6 +220,7 @@ impl Iteration {
             function: None,
             outcome,
             oracle: None,
+            basis: None,
             gain: 0.0,
             confirmed_bug: false,
             reason: None,

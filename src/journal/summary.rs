@@ -1,10 +1,10 @@
 //! The fold of a journal: the state that stop conditions, `resume` and the reports read.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
-    Baseline, Candidate, Commit, Deferral, Event, Finding, Iteration, Ranking, Refusal, RepoPath,
-    Request, Start, Stop, StopReason, TargetEnd, Totals,
+    Baseline, Candidate, Commit, Deferral, Event, Finding, Iteration, Oracle, Ranking, Refusal,
+    RepoPath, Request, Start, Stop, StopReason, TargetEnd, Totals,
 };
 
 #[derive(Debug, Clone, Default)]
@@ -40,12 +40,15 @@ pub struct TargetSummary {
     pub rounds: u32,
     /// The try that the latest round has reached.
     pub attempt: u32,
+    /// The functions that observed tests were proposed for.
+    pub explored: BTreeSet<String>,
     pub end: Option<TargetEnd>,
 }
 
 #[derive(Debug, Clone)]
 pub struct Rejection {
     pub target: RepoPath,
+    pub function: Option<String>,
     pub behaviour: String,
     pub refusal: Refusal,
 }
@@ -107,6 +110,7 @@ impl Summary {
                 before: *before,
                 rounds: 0,
                 attempt: 0,
+                explored: BTreeSet::new(),
                 end: None,
             }),
             Event::Requested(request) => self.usage.add(request),
@@ -122,17 +126,21 @@ impl Summary {
                 if let Some(target) = self.target_mut(target) {
                     target.rounds += u32::from(*attempt == 1);
                     target.attempt = *attempt;
+                    let observed = candidates.iter().filter(|it| it.oracle == Oracle::Observed);
+                    (target.explored).extend(observed.filter_map(|it| it.function.clone()));
                 }
             }
             Event::Rejected {
                 candidate,
                 target,
+                function,
                 behaviour,
                 refusal,
             } => {
                 self.settle(*candidate);
                 self.rejections.push(Rejection {
                     target: target.clone(),
+                    function: function.clone(),
                     behaviour: behaviour.clone(),
                     refusal: refusal.clone(),
                 });

@@ -75,6 +75,16 @@ impl Oracle {
     }
 }
 
+/// What an expectation rests on. It tells the two kinds of `Oracle::Spec` apart.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Basis {
+    Example,
+    Quote,
+    Inferred,
+    Observed,
+}
+
 /// A quote that was found, word for word, in text that people wrote.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Citation {
@@ -108,6 +118,10 @@ pub struct Candidate {
     pub support: Vec<Edit>,
     /// The test is a documented example or error, transcribed by rule and not by a model.
     pub transcribed: bool,
+    /// Its writer ran it with all that its document does, and it passed. If it is red under the
+    /// runner, the setting differs, which is no bug.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub seen_to_pass: bool,
     /// The mutants that its writer saw it catch, by their places among the module's. They are tried first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub likely_catches: Vec<usize>,
@@ -225,6 +239,8 @@ pub struct Finding {
     /// The function's first line.
     pub line: u32,
     pub summary: String,
+    /// That of its test.
+    pub basis: Option<Basis>,
     pub citation: Option<Citation>,
     /// The source of a test that reproduces it.
     pub test: Option<String>,
@@ -238,6 +254,20 @@ pub struct Deferral {
     pub path: RepoPath,
     pub function: String,
     pub reason: String,
+    /// Nothing in the function stands in the way, so a later session may take it up.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub for_now: bool,
+}
+
+impl Deferral {
+    pub fn new(path: &camino::Utf8Path, function: &str, reason: impl Into<String>) -> Self {
+        Self {
+            path: path.into(),
+            function: function.into(),
+            reason: reason.into(),
+            for_now: false,
+        }
+    }
 }
 
 /// Ends the message of each commit that tw-loop makes, followed by the kind of proof.

@@ -11,7 +11,9 @@ use crate::workspace::{Worktree, text};
 
 pub const ANSWERS_FILE: &str = "tw-loop-answers.md";
 
+/// A given spec goes into every prompt; of a manual, only the passages that name a function do.
 const MAX_SPEC_BYTES: u64 = 1 << 20;
+const MAX_MANUAL_BYTES: u64 = 32 << 20;
 /// A shorter quote could be found anywhere.
 const MIN_QUOTE_CHARS: usize = 6;
 
@@ -19,6 +21,8 @@ const MIN_QUOTE_CHARS: usize = 6;
 #[derive(Debug, Default)]
 pub struct Specs {
     pub texts: Vec<SpecText>,
+    /// The manuals that are too large to read.
+    pub unread: Vec<Utf8PathBuf>,
 }
 
 #[derive(Debug)]
@@ -59,15 +63,18 @@ impl Specs {
                 given: true,
             });
         }
+        let mut unread = vec![];
         let foreign = Foreign::among(tree.files(), tree.root(), root);
         let is_ours = |path: &&Utf8PathBuf| is_manual(path) && !foreign.is_borrowed(path);
         for path in tree.files().iter().filter(is_ours) {
-            let small = tree
+            let size = tree
                 .root()
                 .join(path)
                 .metadata()
-                .is_ok_and(|file| file.len() <= MAX_SPEC_BYTES);
-            if small && texts.iter().all(|spec| spec.path != *path) {
+                .map_or(0, |file| file.len());
+            if size > MAX_MANUAL_BYTES {
+                unread.push(path.clone());
+            } else if texts.iter().all(|spec| spec.path != *path) {
                 let text = tree.read(path)?.unwrap_or_default();
                 texts.push(SpecText {
                     path: path.clone(),
@@ -76,7 +83,7 @@ impl Specs {
                 });
             }
         }
-        Ok(Self { texts })
+        Ok(Self { texts, unread })
     }
 
     /// Finds `quote`, word for word. The function's own doc comment is searched first.
@@ -289,6 +296,7 @@ mod tests {
                 text,
                 given: false,
             }],
+            ..Specs::default()
         };
         assert_eq!(
             specs.passages(&["total"])[0].1,

@@ -59,6 +59,7 @@ impl Publisher<'_> {
         summary.rejections.splice(
             ..0,
             joined.dropped.iter().map(|(it, refusal)| Rejection {
+                function: None,
                 target: it.target.clone(),
                 behaviour: it.behaviour.clone(),
                 refusal: refusal.clone(),

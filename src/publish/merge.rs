@@ -99,6 +99,7 @@ fn work(shards: &[StoredSession], joined: &Joined) -> Vec<Event> {
                 match dropped.next_if(|(lost, _)| lost == it) {
                     Some((_, refusal)) => events.extend([
                         Event::Rejected {
+                            function: None,
                             candidate: None,
                             target: it.target.clone(),
                             behaviour: it.behaviour.clone(),

@@ -27,6 +27,7 @@ pub fn json(summary: &Summary) -> Value {
     let rejected = summary.rejections.iter().map(|rejection| {
         json!({
             "target": rejection.target,
+            "function": rejection.function,
             "behaviour": rejection.behaviour,
             "kind": rejection.refusal.kind,
             "detail": rejection.refusal.detail,
@@ -81,6 +82,7 @@ fn iteration(iteration: &Iteration) -> Value {
         "outcome": iteration.outcome,
         "proof": proof,
         "oracle": iteration.oracle,
+        "basis": iteration.basis,
         "tests": commit.map_or(&[][..], |commit| &commit.tests),
         "commit": commit.map(|commit| &commit.sha),
         "gain": iteration.gain,

@@ -23,6 +23,7 @@ fn iteration(behaviour: &str, oracle: Oracle, red: Red, after: Totals) -> Event 
         "--- a/tests/test_invoice.py\n+++ b/tests/test_invoice.py\n@@ -1 +1,2 @@\n import shop\n+# {behaviour}\n"
     );
     Event::Iteration(Iteration {
+        basis: None,
         candidate: None,
         behaviour: behaviour.into(),
         target: PATH.into(),
@@ -73,6 +74,7 @@ fn events(foreign: impl Fn(&str) -> String) -> Vec<Event> {
         message: foreign("ValueError: 0"),
     };
     let finding = |kind, summary| Finding {
+        basis: None,
         kind,
         path: "shop/price list.py".into(),
         function: foreign("discount"),
@@ -141,6 +143,7 @@ fn events(foreign: impl Fn(&str) -> String) -> Vec<Event> {
             totals(8, 4),
         ),
         Event::Rejected {
+            function: None,
             candidate: None,
             target: PATH.into(),
             behaviour: foreign("total runs"),
@@ -158,6 +161,7 @@ fn events(foreign: impl Fn(&str) -> String) -> Vec<Event> {
             "Should a refund be discounted?",
         )),
         Event::Deferred(Deferral {
+            for_now: false,
             path: PATH.into(),
             function: foreign("send"),
             reason: foreign("it needs a mail server"),

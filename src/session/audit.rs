@@ -148,6 +148,7 @@ impl Audit<'_> {
                 specs: &specs,
                 importers: &[],
                 left_alone: &left_alone,
+                explored: &Default::default(),
                 survivors: &[],
                 round: 0,
                 attempt: 1,

@@ -90,13 +90,10 @@ impl Work<'_> {
             Outcome::Kept
         };
         let iteration = Iteration {
-            candidate: Some(id),
-            function: admitted.function.clone(),
-            oracle: Some(admitted.oracle),
             gain,
             confirmed_bug: is_fix,
             commit: Some(commit),
-            ..Iteration::new(admitted.candidate.behaviour.clone(), path.into(), outcome)
+            ..admitted.iteration(id, &self.target, outcome)
         };
         journal.record(Event::Iteration(iteration))?;
         session.measured &= whole_project;

@@ -141,7 +141,9 @@ impl Work<'_> {
                 is_about(function) || finding.kind == FindingKind::Bug && runs(function)
             })
         });
-        if let Some(finding) = pinned.filter(|_| entry.admitted.oracle == Oracle::Observed) {
+        if let Some(finding) =
+            pinned.filter(|_| entry.admitted.evidence.oracle() == Oracle::Observed)
+        {
             return Err(would_pin(finding));
         }
         let untouched = self.session.scope.untouched_functions(module);

@@ -135,7 +135,7 @@ impl Memory {
             };
             self.note(&mut code, &target.path, None, why)?;
         }
-        for it in &summary.deferred {
+        for it in summary.deferred.iter().filter(|it| !it.for_now) {
             let (effort, reason) = (effort.clone(), it.reason.clone());
             self.note(
                 &mut code,

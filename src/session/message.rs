@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 
-use crate::gate::{Admitted, Proven};
+use crate::gate::{Admitted, Evidence, Proven};
 use crate::journal::{Citation, Oracle, PROOF_TRAILER, Red};
 use crate::pattern::pattern;
 
@@ -43,7 +43,7 @@ pub fn commit_message(admitted: &Admitted, proven: &Proven) -> String {
             after,
             message,
         } => {
-            let source = match (admitted.oracle, &admitted.citation) {
+            let source = match (admitted.evidence.oracle(), admitted.evidence.citation()) {
                 (Oracle::Observed, _) => {
                     "It pins what the code does today; no spec confirms that.".to_owned()
                 }
@@ -74,12 +74,21 @@ pub fn commit_message(admitted: &Admitted, proven: &Proven) -> String {
             replaced,
             ..
         } => {
+            let reading = match admitted.evidence {
+                Evidence::Example(_) => {
+                    "The test is taken from those words, and a second witness agrees."
+                }
+                _ => {
+                    "The expected result is a writer's reading of those words, and a second reading agrees."
+                }
+            };
             let mut paragraphs = vec![
                 wrapped(cited(citation)),
+                wrapped(reading.to_owned()),
                 "Red before this patch:".to_owned(),
                 shown(message),
                 wrapped(format!(
-                    "Green in {runs} runs after it, with the test unchanged. A second witness agrees."
+                    "Green in {runs} runs after it, with the test unchanged."
                 )),
             ];
             if !replaced.is_empty() {
@@ -96,7 +105,7 @@ pub fn commit_message(admitted: &Admitted, proven: &Proven) -> String {
         "{}\n\n{}\n\n{PROOF_TRAILER} {proof}\nTw-Loop-Oracle: {}\n",
         crate::gate::shortened(&subject, WIDTH),
         paragraphs.join("\n\n"),
-        admitted.oracle.name()
+        admitted.evidence.oracle().name()
     )
 }
 

@@ -54,10 +54,13 @@ impl Pool {
 
     /// The id and gain of the best entry. On a tie, the better oracle wins, then the earlier test.
     pub fn best(&self, target: &Target) -> Option<(usize, f64)> {
-        let scored = self
-            .entries
-            .iter()
-            .map(|(id, entry)| (self.gain(target, entry), entry.admitted.oracle, *id));
+        let scored = self.entries.iter().map(|(id, entry)| {
+            (
+                self.gain(target, entry),
+                entry.admitted.evidence.oracle(),
+                *id,
+            )
+        });
         let best = scored.min_by(|a, b| b.0.total_cmp(&a.0).then((a.1, a.2).cmp(&(b.1, b.2))));
         best.map(|(gain, _, id)| (id, gain))
     }
@@ -99,7 +102,7 @@ impl Pool {
         let cited = self
             .entries
             .values()
-            .filter(|entry| entry.admitted.oracle == Oracle::Spec);
+            .filter(|entry| entry.admitted.evidence.oracle() == Oracle::Spec);
         cited
             .filter(runs_lines)
             .map(|entry| &entry.admitted)

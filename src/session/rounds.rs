@@ -2,6 +2,7 @@
 
 use super::work::Work;
 use crate::error::Result;
+use crate::gate::Admitted;
 use crate::journal::{
     Candidate, Deferral, Event, FindingKind, Iteration, Oracle, Outcome, Refusal, RefusalKind,
 };
@@ -148,6 +149,10 @@ impl Work<'_> {
                 .get(target.path())
                 .map_or(&[], Vec::as_slice),
             left_alone: &self.left_alone(),
+            explored: &session.journal.read(|summary| {
+                let target = summary.targets.last();
+                target.map(|it| it.explored.clone()).unwrap_or_default()
+            }),
             survivors: &self.pool.open_survivors(),
             round: self.position().0,
             attempt,
@@ -223,14 +228,15 @@ impl Work<'_> {
 
     /// Journals a rejection, and keeps it for the writer's next try.
     pub fn reject(&mut self, id: usize, candidate: &Candidate, refusal: Refusal) -> Result<()> {
-        self.record_rejection(Some(id), candidate.behaviour.clone(), &refusal)?;
+        let function = Admitted::function_of(&self.target, candidate);
+        self.record_rejection(Some((id, function)), candidate.behaviour.clone(), &refusal)?;
         self.rounds.rejected.push((candidate.clone(), refusal));
         Ok(())
     }
 
     pub fn record_rejection(
         &mut self,
-        candidate: Option<usize>,
+        candidate: Option<(usize, Option<String>)>,
         behaviour: String,
         refusal: &Refusal,
     ) -> Result<()> {
@@ -238,8 +244,10 @@ impl Work<'_> {
             round.last_rejection = Some((behaviour.clone(), refusal.clone()));
         }
         let (target, refusal) = (self.target.path().to_owned(), refusal.clone());
+        let (candidate, function) = candidate.unzip();
         self.session.journal.record(Event::Rejected {
             candidate,
+            function: function.flatten(),
             target,
             behaviour,
             refusal,

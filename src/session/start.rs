@@ -40,6 +40,9 @@ impl Session {
             explain_builtin(&project, journal)?;
         }
         let specs = Specs::load(&project.tree, &settings.spec)?;
+        for path in &specs.unread {
+            journal.warn(format!("{path} is over 32 MiB and is not read, so a test may pin what it contradicts; split it"))?;
+        }
         if let [unit] = &project.units[..]
             && settings.parallel_jobs() > 1
         {

@@ -70,10 +70,11 @@ pub fn ending_without_targets(summary: &Summary, settings: &Settings) -> Ending 
                 last.path, settings.min_gain
             ),
         ),
-        Some(_) => (
+        Some(_) if !summary.deferred.is_empty() => (
             StopReason::NoTargets,
-            "every target is done, skipped or deferred".into(),
+            "no target is left; what stays untested is listed as deferred, with the reasons".into(),
         ),
+        Some(_) => (StopReason::NoTargets, "no target is left".into()),
         None => (
             StopReason::NoTargets,
             "no file in scope needs tests; `tw-loop rank` says why each was skipped".into(),

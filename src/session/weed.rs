@@ -21,7 +21,7 @@ impl Work<'_> {
         let is_due =
             |(_, entry): &(&usize, &Entry)| !entry.weeded && self.check_open(entry).is_ok();
         let due = self.pool.entries.iter().filter(is_due);
-        let in_turn = due.sorted_by_key(|(id, entry)| (entry.admitted.oracle, **id));
+        let in_turn = due.sorted_by_key(|(id, entry)| (entry.admitted.evidence.oracle(), **id));
         let ids = in_turn.map(|(id, _)| *id).take(BATCH).collect_vec();
         if ids.len() < 2 || !ids.contains(&next) {
             return Ok(false);

@@ -52,11 +52,7 @@ impl<'s> Work<'s> {
         }
         let target = match session.project.target(&path, &session.baseline.coverage) {
             Err(error) if error.kind == ErrorKind::Unmeasurable => {
-                journal.record(Event::Deferred(Deferral {
-                    path: path.clone(),
-                    function: "*".into(),
-                    reason: error.message,
-                }))?;
+                journal.record(Event::Deferred(Deferral::new(&path, "*", error.message)))?;
                 journal.record(Event::TargetEnded {
                     path,
                     end: TargetEnd::Exhausted,
@@ -101,6 +97,7 @@ impl<'s> Work<'s> {
     pub fn run(mut self) -> Result<()> {
         while self.session.ending()?.is_none() {
             if let Some(end) = self.step()? {
+                self.account_for_untested(end)?;
                 return self.session.journal.record(Event::TargetEnded {
                     path: self.target.path().into(),
                     end,
@@ -171,7 +168,7 @@ impl<'s> Work<'s> {
     fn next_suspect(&self) -> Option<usize> {
         let suspects = self.suspects.iter();
         suspects
-            .min_by_key(|(_, (admitted, _))| admitted.oracle)
+            .min_by_key(|(_, (admitted, _))| admitted.evidence.oracle())
             .map(|(id, _)| *id)
     }
 
@@ -190,7 +187,7 @@ impl<'s> Work<'s> {
             let admitted = Admitted::new(target, specs, candidate)?;
             let is_about = |it: &&Finding| admitted.function.as_ref() == Some(&it.function);
             if let (Oracle::Observed, Some(open)) =
-                (admitted.oracle, findings.iter().find(is_about))
+                (admitted.evidence.oracle(), findings.iter().find(is_about))
             {
                 return Err(would_pin(open).into());
             }

@@ -9,6 +9,7 @@ mod merge_imports;
 mod mutants;
 mod outline;
 mod parse;
+mod reach;
 mod site;
 mod structure;
 mod syntax;

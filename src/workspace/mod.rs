@@ -4,6 +4,7 @@ mod branch;
 mod commit;
 mod environment;
 mod files;
+pub mod history;
 pub mod interrupt;
 mod process;
 mod repo;

@@ -1,6 +1,5 @@
 //! The user's repository. Its checkout, index and branches are never changed.
 
-use std::ops::RangeInclusive;
 use std::sync::OnceLock;
 
 use camino::{Utf8Path, Utf8PathBuf};
@@ -37,13 +36,6 @@ pub enum ChangeKind {
     Modified,
     Deleted,
     Renamed { from: RepoPath },
-}
-
-/// The commit that last changed a line.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct LineOrigin {
-    pub line: u32,
-    pub commit: String,
 }
 
 /// A file, link or submodule of a commit.
@@ -207,28 +199,6 @@ impl Repo {
     pub fn changes(&self, from: &str, to: &str) -> Result<Vec<Change>> {
         let args = ["diff-tree", "-r", "-z", "-M", "--raw", from, to, "--"];
         Ok(parse_changes(&run_git(self.git(), &args)?))
-    }
-
-    /// Blame, with changes of white space ignored.
-    pub fn blame(
-        &self,
-        commit: &str,
-        path: &Utf8Path,
-        lines: RangeInclusive<u32>,
-    ) -> Result<Vec<LineOrigin>> {
-        let range = format!("-L{},{}", lines.start(), lines.end());
-        let path = path.as_str();
-        let args = ["blame", "--porcelain", "-w", &range, commit, "--", path];
-        let origin = |header: &str| {
-            let mut fields = header.split(' ');
-            let commit = fields.next()?;
-            let line = fields.nth(1)?.parse().ok()?;
-            is_object_id(commit).then(|| LineOrigin {
-                line,
-                commit: commit.into(),
-            })
-        };
-        Ok(self.git_output(&args)?.lines().filter_map(origin).collect())
     }
 
     pub fn is_ancestor(&self, older: &str, newer: &str) -> Result<bool> {

@@ -15,7 +15,15 @@ pub fn read(path: &Utf8Path) -> Result<String> {
 
 /// As `read`, for a file's bytes.
 pub fn decode(bytes: &[u8]) -> String {
-    Saved::new(bytes).text.replace("\r\n", "\n")
+    let text = Saved::new(bytes).text;
+    text.replace(
+        if ends_lines_with_cr(&text) {
+            "\r"
+        } else {
+            "\r\n"
+        },
+        "\n",
+    )
 }
 
 /// The bytes that save `text` as `original` was saved. Unchanged lines keep their own line ends.
@@ -76,7 +84,14 @@ impl<'a> Saved<'a> {
     }
 }
 
+fn ends_lines_with_cr(text: &str) -> bool {
+    text.contains('\r') && !text.contains('\n')
+}
+
 fn with_line_ends_of(original: &str, text: &str) -> String {
+    if ends_lines_with_cr(original) {
+        return text.replace('\n', "\r");
+    }
     let crlf_lines = original.matches("\r\n").count();
     if crlf_lines == 0 {
         return text.to_owned();
@@ -116,6 +131,7 @@ mod tests {
             b"\xef\xbb\xbfa\r\nb\r\n",
         );
         check(b"\xff\xfea\0\n\0", "a\n", "b\n", b"\xff\xfeb\0\n\0");
+        check(b"a\rb\r", "a\nb\n", "a\nc\n", b"a\rc\r");
         check(b"\0a\0\n", "a\n", "b\n", b"\0b\0\n");
         check(b"caf\xe9\n", "café\n", "café é\n", b"caf\xe9 \xe9\n");
         check(

@@ -40,6 +40,8 @@ pub struct Brief<'a> {
     pub importers: &'a [crate::journal::RepoPath],
     /// Qualified names of the functions to leave alone: deferred, in question, or out of scope.
     pub left_alone: &'a BTreeSet<String>,
+    /// Those that `observed` tests were proposed for already.
+    pub explored: &'a BTreeSet<String>,
     /// With `--aim mutants`, the sampled mutants that the suite misses.
     pub survivors: &'a [Mutant],
     /// How often this writer was asked for new tests of this target before.
@@ -82,9 +84,16 @@ pub struct Question {
 pub struct Claim<'a> {
     pub candidate: &'a Candidate,
     pub function: &'a Function,
-    pub citation: &'a Citation,
+    /// `None` where it rests on names and types alone.
+    pub citation: Option<&'a Citation>,
     /// How the test failed. Never shown to a witness.
     pub failure: &'a str,
+}
+
+impl Claim<'_> {
+    pub fn quote(&self) -> &str {
+        self.citation.map_or("", |citation| &citation.text)
+    }
 }
 
 #[derive(Debug)]
@@ -92,6 +101,8 @@ pub enum Witness {
     /// A test file with the expected result derived again from the spec alone, or with a second
     /// documented example.
     Test(String),
+    /// As `Test`, but the witness finds that the quoted words do not settle the result.
+    Unquoted(String),
     /// The spec does not settle the result.
     Unspecified,
     /// The writer has no witness to offer.

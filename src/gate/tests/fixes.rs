@@ -1,7 +1,7 @@
 //! What counts as red against a spec, what a witness shows, and what a patch must pass.
 
 use super::*;
-use crate::journal::{Citation, Edit, OBSERVED_COMMENT, PROOF_TRAILER};
+use crate::journal::{Citation, Edit, OBSERVED_COMMENT};
 
 const RULE: &str = "Doubles a number.";
 
@@ -21,6 +21,22 @@ fn citation() -> Citation {
     }
 }
 
+fn quoting(bench: &Bench, body: &str) -> Admitted {
+    Admitted {
+        evidence: Evidence::Quote(citation()),
+        ..bench.admitted(body)
+    }
+}
+
+fn red_test<'a>(bench: &'a Bench, admitted: &'a Admitted, failure: &'a Failure) -> RedTest<'a> {
+    let function = bench.target.module.function("twice").unwrap();
+    RedTest {
+        admitted,
+        failure,
+        function,
+    }
+}
+
 #[test]
 fn a_test_that_cannot_start_is_red_only_for_a_name_that_the_docs_promise() {
     let bench = Bench::new(&[("calc.py", &buggy("n = n * 3"))]);
@@ -32,9 +48,8 @@ fn a_test_that_cannot_start_is_red_only_for_a_name_that_the_docs_promise() {
         ("SizeError", "name 'SizeError' is not defined", false),
         ("KeyError", "KeyError: 'HOME'", false),
     ] {
-        let admitted = bench.admitted(&format!("assert (twice, {uses})"));
-        let counts =
-            Failure::Errored(message.into()).counts_against(&bench.target, &admitted, &citation());
+        let admitted = quoting(&bench, &format!("assert (twice, {uses})"));
+        let counts = Failure::Errored(message.into()).counts_against(&bench.target, &admitted);
         assert_eq!(counts, expected, "{uses}: {message}");
     }
 }
@@ -53,23 +68,17 @@ fn a_witness_confirms_only_by_failing_as_the_test_does() {
             .map(|(name, check)| format!("def test_{name}():\n    assert {check}\n"))
             .join("\n\n");
         let code = format!("from calc import twice\n\n\n{tests}");
-        match bench
+        let Hearing { testimony, tests } = bench
             .gate()
             .hear(
                 &bench.target,
                 &Specs::default(),
-                (&red, &failure, &citation()),
+                red_test(&bench, &red, &failure),
                 &code,
             )
-            .unwrap()
-        {
-            Testimony::Red { certain, tests } => {
-                let names = tests.iter().map(|it| &it.test.name[0]).join(" ");
-                format!("{} {names}", if certain { "agrees" } else { "differs" })
-            }
-            Testimony::Contradicts => "contradicts".into(),
-            Testimony::Unusable => "unusable".into(),
-        }
+            .unwrap();
+        let names = tests.iter().map(|it| format!(" {}", it.test.name[0]));
+        format!("{testimony:?}{}", names.format("")).to_lowercase()
     };
     let (same, differs, passes) = (
         ("same", "twice(2) == 4"),
@@ -87,7 +96,7 @@ fn a_witness_confirms_only_by_failing_as_the_test_does() {
     );
     assert_eq!(hear(shown, &[differs]), "differs test_differs");
     assert_eq!(hear(shown, &[differs, passes]), "contradicts");
-    assert_eq!(hear(shown, &[broken]), "unusable");
+    assert_eq!(hear(shown, &[broken]), "missing");
     // Its inputs cannot be shown without what it expects, so the witness chose its own.
     let hidden = "for n, expected in [(2, 4)]:\n    assert twice(n) == expected";
     assert_eq!(
@@ -103,12 +112,10 @@ fn a_witness_confirms_only_by_failing_as_the_test_does() {
 
 /// Proves the right patch of `twice` by a test that was red with `failure`.
 fn prove_doubling(bench: &Bench, body: &str, failure: Failure) -> Verdict<Proven> {
-    let admitted = &bench.admitted(body);
+    let admitted = &quoting(bench, body);
     let case = FixCase {
-        admitted,
+        red: red_test(bench, admitted, &failure),
         staged: &bench.stage(admitted),
-        failure: &failure,
-        citation: &citation(),
         witnesses: &[],
         guards: &[],
     };
@@ -164,30 +171,4 @@ fn a_fix_removes_the_pins_that_it_contradicts_and_no_other_test() {
         format!("from calc import twice\n{kept}").trim()
     );
     assert!(said(fix("Customers rely on this.")).starts_with("breaks_suite"));
-}
-
-#[test]
-fn docs_are_stale_only_if_somebody_changed_the_code_after_them() {
-    let bench = Bench::new(&[("calc.py", &buggy("n = n * 2"))]);
-    let newer = |base: &str| {
-        let specs = Specs::default();
-        let gate = bench.gate();
-        gate.newer_commit(&bench.target, &specs, base, "twice", &citation())
-            .unwrap()
-    };
-    let commit = |source: &str| bench.fixture.commit(&[("calc.py", source)]);
-    assert_eq!(newer(bench.project.tree.commit()), None);
-
-    let changed = commit(&buggy("n = n * 3"));
-    assert_eq!(newer(&changed), Some(changed));
-
-    let repo = &bench.fixture.repo;
-    let message = format!("Fix twice\n\n{PROOF_TRAILER} fix");
-    repo.git_output(&["commit", "--amend", "-m", &message])
-        .unwrap();
-    assert_eq!(newer(&repo.head().unwrap()), None);
-
-    commit(&buggy("n = n * 4"));
-    let reworded = commit(&buggy("n = n * 4").replace("Raises", "May raise"));
-    assert_eq!(newer(&reworded), None);
 }

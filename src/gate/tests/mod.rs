@@ -112,6 +112,7 @@ fn candidate(code: String) -> Candidate {
         file: None,
         support: vec![],
         transcribed: false,
+        seen_to_pass: false,
         likely_catches: vec![],
     }
 }
@@ -197,8 +198,7 @@ impl Bench {
             function: called.first().map(|it| it.qualified.clone()),
             candidate,
             test,
-            oracle: Oracle::Inferred,
-            citation: None,
+            evidence: Evidence::Inferred,
         }
     }
 

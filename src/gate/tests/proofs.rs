@@ -308,7 +308,7 @@ fn a_documented_example_or_error_counts_until_a_test_checks_it() {
             text: quote.into(),
         };
         let admitted = Admitted {
-            citation: Some(citation),
+            evidence: Evidence::Quote(citation),
             ..bench.admitted(body)
         };
         bench

@@ -38,7 +38,10 @@ fn a_comment_says_where_the_expectation_comes_from() {
                 ..candidate(code(NEGATIVE))
             },
         );
-        assert_eq!(admitted.oracle == Oracle::Spec, admitted.citation.is_some());
+        assert_eq!(
+            admitted.evidence.oracle() == Oracle::Spec,
+            admitted.evidence.citation().is_some()
+        );
         let staged = bench.stage(&admitted);
         let text = staged.text_of(HOME.as_ref()).unwrap();
         assert!(
@@ -72,9 +75,8 @@ fn only_a_test_from_the_docs_is_taken_to_cite_them() {
                 ..candidate(code(NEGATIVE))
             },
         );
-        admitted
-            .claimed_citation(&bench.target, &Specs::default())
-            .map(|it| it.text)
+        let claim = admitted.into_claim(&bench.target, &Specs::default());
+        claim.evidence.citation().map(|it| it.text.clone())
     };
     assert_eq!(claimed(Oracle::Inferred, None), None);
     assert_eq!(claimed(Oracle::Spec, Some(RULE)).unwrap(), RULE);
@@ -101,8 +103,8 @@ fn an_unmarked_quote_is_the_sentence_that_shares_most_words_with_the_test() {
             oracle: Oracle::Spec,
             ..candidate(code(NEGATIVE).replace("test_new", name))
         };
-        let citation = admit(&bench, &candidate).claimed_citation(&bench.target, &Specs::default());
-        citation.unwrap().text
+        let claim = admit(&bench, &candidate).into_claim(&bench.target, &Specs::default());
+        claim.evidence.citation().unwrap().text.clone()
     };
     assert_eq!(claimed("test_sign_of_text"), sentences[1]);
     // Short words and the function's own name say nothing.

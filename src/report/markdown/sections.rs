@@ -46,13 +46,21 @@ pub fn outcome(summary: &Summary) -> String {
 pub fn body(summary: &Summary, with_diffs: bool) -> Vec<Section> {
     let (fixes, tests): (Vec<_>, Vec<_>) = summary.commits().partition(wording::is_fix);
     let fixes = fixes.iter().map(|(it, commit)| fix(it, commit));
-    let deferred = summary.deferred.iter().map(|it| {
-        format!(
-            "- {} in {}: {}",
-            code(&it.function),
-            code(&it.path),
-            prose(&it.reason)
-        )
+    let by_cause = summary
+        .deferred
+        .iter()
+        .into_group_map_by(|it| (&it.path, &it.reason));
+    let causes = summary
+        .deferred
+        .iter()
+        .map(|it| (&it.path, &it.reason))
+        .unique();
+    let deferred = causes.map(|cause @ (path, reason)| {
+        let functions = by_cause[&cause]
+            .iter()
+            .map(|it| code(&it.function))
+            .join(", ");
+        format!("- {functions} in {}: {}", code(path), prose(reason))
     });
     let oracles = tests
         .iter()

@@ -12,6 +12,7 @@ fn summary(script: &str) -> Summary {
     let mut path = camino::Utf8PathBuf::new();
     for word in script.split_whitespace() {
         let iteration = |outcome, gain, commit| Iteration {
+            basis: None,
             candidate: None,
             behaviour: String::new(),
             target: path.clone(),
@@ -83,6 +84,7 @@ fn commit() -> Commit {
 fn question() -> Finding {
     let text = String::new;
     Finding {
+        basis: None,
         kind: FindingKind::Question,
         path: text().into(),
         function: text(),

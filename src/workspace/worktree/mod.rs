@@ -182,6 +182,12 @@ impl Worktree {
         make_newer(&file, last)
     }
 
+    /// Whether the file's encoding has every character of `text`.
+    pub fn can_hold(&self, path: &Utf8Path, text: &str) -> bool {
+        let old = || fs::read(self.root().join(path)).unwrap_or_default();
+        text.is_ascii() || text::encode_like(&old(), text, path).is_ok()
+    }
+
     fn writable_path(&self, path: &Utf8Path) -> Result<Utf8PathBuf> {
         let mut file = self.root().to_owned();
         for part in path

@@ -212,14 +212,6 @@ fn a_commit_keeps_line_ends_and_modes_and_leaves_the_checkout_alone() {
     );
     assert_eq!(repo.uncommitted().unwrap(), ["src/a.py"]);
     assert_eq!(repo.changes(&base, &commit).unwrap().len(), 3);
-    let blame = repo.blame(&commit, "src/b é.py".into(), 1..=2).unwrap();
-    assert_eq!(
-        blame
-            .iter()
-            .map(|line| line.commit == commit)
-            .collect::<Vec<_>>(),
-        [false, true]
-    );
     assert_eq!(repo.read(&base, "t/new.py".into()).unwrap(), None);
     assert!(
         repo.is_ancestor(&base, &commit).unwrap() && !repo.is_ancestor(&commit, &base).unwrap()

@@ -7,6 +7,7 @@ mod examples;
 mod lab;
 mod naming;
 mod parameters;
+mod reasons;
 mod repair;
 mod rounds;
 mod search;
@@ -49,7 +50,7 @@ impl Builtin {
 impl Writer for Builtin {
     fn propose(&mut self, brief: &Brief) -> Result<Option<Proposal>> {
         let hunts = brief.last_round_gained && !brief.survivors.is_empty();
-        if brief.round > if hunts { LAST_ROUND } else { 1 } {
+        if brief.round > if hunts { LAST_ROUND } else { 1 } && !rounds::has_unexplored(brief) {
             return Ok(None);
         }
         let Some((target, mut lab)) = self.open(brief)? else {
@@ -58,23 +59,22 @@ impl Writer for Builtin {
         Ok(Some(match (&target.api.error, brief.round) {
             (Some(_), 0) => Proposal::default(),
             (Some(error), _) => {
-                let functions = brief
-                    .module
-                    .functions
-                    .iter()
-                    .filter(|it| it.public && !brief.left_alone.contains(&it.qualified));
-                let deferral = |function: &crate::source::Function| Deferral {
-                    path: brief.module.path.clone(),
-                    function: function.qualified.clone(),
-                    reason: format!("its module cannot be loaded outside the test runner: {error}"),
-                };
+                let reason =
+                    format!("its module cannot be loaded outside the test runner: {error}");
+                let functions = brief.module.functions.iter();
+                let deferrals = functions
+                    .filter(|it| it.public && !brief.left_alone.contains(&it.qualified))
+                    .map(|it| Deferral::new(&brief.module.path, &it.qualified, &reason));
                 Proposal {
-                    deferrals: functions.map(deferral).collect(),
+                    deferrals: deferrals.collect(),
                     ..Proposal::default()
                 }
             }
             (None, 0) => rounds::documented(&target, &mut lab)?,
-            (None, _) => rounds::explored(&target, &mut lab)?,
+            (None, _) => {
+                let again = brief.round == 1 || hunts && brief.round <= LAST_ROUND;
+                rounds::explored(&target, &mut lab, again)?
+            }
         }))
     }
 

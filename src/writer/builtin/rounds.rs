@@ -8,9 +8,9 @@ use itertools::Itertools;
 use super::choose::{self, Gaps, Known};
 use super::examples::{self, Example};
 use super::lab::Lab;
-use super::search::{Found, Harvest, STEPS, Search};
+use super::search::{Found, STEPS, Search};
 use super::target::Target;
-use super::{compose, naming};
+use super::{Brief, compose, naming, reasons};
 use crate::error::Result;
 use crate::explore::protocol::{Detail, End};
 use crate::explore::{Draft, Step};
@@ -25,6 +25,7 @@ const ERRORS: usize = 1_000;
 const PER_CALLEE: usize = 400;
 /// Some callees and examples turn out to give no test.
 const SPARE: usize = 3;
+const MAX_ROUNDS: u32 = 8;
 
 /// Round 0: what people wrote.
 pub fn documented(target: &Target, lab: &mut Lab) -> Result<Proposal> {
@@ -73,8 +74,18 @@ pub fn documented(target: &Target, lab: &mut Lab) -> Result<Proposal> {
     })
 }
 
+/// Whether a public function has untested lines, and has had neither a test proposed nor a reason given.
+/// A round takes only as many functions as the session could commit tests of.
+pub fn has_unexplored(brief: &Brief) -> bool {
+    let missed = brief.coverage.lines_where(false);
+    let mut functions = missed.filter_map(|line| brief.module.function_at(line));
+    let is_new = |name| !brief.explored.contains(name) && !brief.left_alone.contains(name);
+    brief.round <= MAX_ROUNDS && functions.any(|it| it.public && is_new(&it.qualified))
+}
+
 /// Later rounds: the examples that could wait, and explored inputs for all that they leave.
-pub fn explored(target: &Target, lab: &mut Lab) -> Result<Proposal> {
+/// Functions that were explored before are taken only `again`.
+pub fn explored(target: &Target, lab: &mut Lab, again: bool) -> Result<Proposal> {
     let brief = target.brief;
     let examples = examples::run(target, lab)?;
     let mut gaps = Gaps::new(target);
@@ -97,12 +108,14 @@ pub fn explored(target: &Target, lab: &mut Lab) -> Result<Proposal> {
                 .any(|it| it.function == function.qualified)
     };
     let wanted = wanted(target, &examples, |function| {
-        with_helpers(target, function).into_iter().any(is_open)
+        let is_due = again || !brief.explored.contains(&function.qualified) && is_open(function);
+        is_due && with_helpers(target, function).into_iter().any(is_open)
     });
     let wanted = most_promising(target, wanted, &open);
     let budget = EXPLORING.min(PER_CALLEE * (wanted.len() + 4));
     let mut search = Search::new(target);
-    let Harvest { mut found, effects } = search.run(lab, &wanted, &open, budget)?;
+    let harvest = search.run(lab, &wanted, &open, budget)?;
+    let mut found = harvest.found.clone();
     // A bug must not be pinned through a caller either.
     let suspect = examples
         .iter()
@@ -123,22 +136,13 @@ pub fn explored(target: &Target, lab: &mut Lab) -> Result<Proposal> {
     let picks = choose::choose(target, lab, &gaps, &known, &mut uncaught, &finalists)?;
     candidates.extend(compose::candidates(target, &picks));
 
-    let unusable = |at: &&usize| {
-        !found
-            .iter()
-            .any(|it| it.callee() == **at && it.outcome.error.is_none())
-    };
-    let deferrals = wanted.iter().filter(unusable).filter_map(|at| {
-        let function = target.callees[*at].function.filter(|it| is_open(it))?;
-        Some(Deferral {
-            path: brief.module.path.clone(),
-            function: function.qualified.clone(),
-            reason: format!(
-                "it {}, and the built-in writer fakes nothing",
-                effects[*at].as_ref()?
-            ),
-        })
-    });
+    let mut left = open.clone();
+    for line in picks.iter().flat_map(|it| it.found.lines()) {
+        left.remove(&line);
+    }
+    let deferrals = (wanted.iter())
+        .filter_map(|at| reasons::unexplained(target, *at, &harvest, &found, &left))
+        .chain(reasons::unreachable(target, &left));
     let tested = |it: &Deferral| {
         candidates
             .iter()

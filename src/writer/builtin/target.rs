@@ -220,7 +220,15 @@ impl<'a> Target<'a> {
             width: self.width,
             quote: self.quote(),
         };
-        (self.dialect.write)(draft, &style)
+        let code = (self.dialect.write)(draft, &style);
+        if self.brief.tree.can_hold(&self.brief.home.path, &code) {
+            return code;
+        }
+        let escaped = |c: char| match u32::from(c) {
+            point @ 0x80..=0xffff => format!("\\u{point:04x}"),
+            _ => c.into(),
+        };
+        code.chars().map(escaped).collect()
     }
 
     /// With a `quote`, the test transcribes what people wrote; without, it pins what was observed.
@@ -238,6 +246,7 @@ impl<'a> Target<'a> {
             file: None,
             support: Vec::new(),
             transcribed: quote.is_some(),
+            seen_to_pass: false,
             likely_catches: Vec::new(),
         }
     }

@@ -300,7 +300,7 @@ impl<'a> Composer<'a> {
             .filter(is_used)
             .collect_vec();
         // No sample: the witness must not see a test that may be about the same behaviour.
-        let variables = json!({"inputs": inputs.trim(), "function": claim.function.qualified, "quote": claim.citation.text, "sample": ""});
+        let variables = json!({"inputs": inputs.trim(), "function": claim.function.qualified, "quote": claim.quote(), "sample": ""});
         self.request(
             "witness",
             Oracle::Spec,
@@ -322,7 +322,7 @@ impl<'a> Composer<'a> {
         let variables = json!({
             "source": source.trim(),
             "function": claim.function.qualified,
-            "quote": claim.citation.text,
+            "quote": claim.quote(),
             "test": claim.candidate.code.trim(),
             "failure": fit(claim.failure, self.room / 20),
             "refused": tries.collect_vec(),

@@ -201,7 +201,12 @@ impl<R: Respondent> Writer for ModelWriter<R> {
 
     fn witness(&mut self, brief: &Brief, claim: &Claim) -> Result<Witness> {
         let answered = self.ask(brief, |composer| composer.witness(claim).map(Some))?;
-        Ok(answered.map_or(Witness::None, |(_, reply)| reply.witness(brief)))
+        Ok(
+            match answered.map_or(Witness::None, |(_, reply)| reply.witness(brief)) {
+                Witness::Test(code) if code.contains("spec: none") => Witness::Unquoted(code),
+                witness => witness,
+            },
+        )
     }
 
     fn patch(

@@ -81,11 +81,9 @@ pub fn remarks(brief: &Brief, text: &str) -> Proposal {
         };
         let function = function.qualified.clone();
         match kind {
-            "DEFER" => proposal.deferrals.push(Deferral {
-                path: brief.module.path.clone(),
-                function,
-                reason: words.into(),
-            }),
+            "DEFER" => proposal
+                .deferrals
+                .push(Deferral::new(&brief.module.path, &function, words)),
             _ => proposal.questions.push(Question {
                 function,
                 text: words.into(),
@@ -124,6 +122,7 @@ pub fn candidate(file: &TestFile, test: &Test, oracle: Oracle) -> Candidate {
         file: None,
         support: vec![],
         transcribed: false,
+        seen_to_pass: false,
         likely_catches: vec![],
     }
 }

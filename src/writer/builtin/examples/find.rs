@@ -12,6 +12,8 @@ use crate::source::Function;
 /// How far a failure of an example can be held against the code.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Trust {
+    /// Its document gives it as wrong, past or planned, so it is no example at all.
+    Disowned,
     /// It may have been misread, so it counts only if it passes.
     None,
     /// A bare `=` may state a formula. It counts if the result is at least of the same kind.
@@ -37,7 +39,19 @@ pub struct Statement {
     pub trust: Trust,
 }
 
-const MAX_LINES: usize = 12;
+impl Statement {
+    /// One that shows no result.
+    pub fn bare(code: &str) -> Self {
+        Self {
+            code: code.to_owned(),
+            expected: None,
+            quote: String::new(),
+            trust: Trust::Full,
+        }
+    }
+}
+
+pub const MAX_LINES: usize = 12;
 
 pub struct Finder<'a> {
     pub spelling: &'a Spelling,
@@ -48,25 +62,8 @@ pub struct Finder<'a> {
 }
 
 impl Finder<'_> {
-    pub fn statements(&self, text: &str) -> Vec<Statement> {
-        let lines = text.lines().collect_vec();
-        let mut found = Vec::new();
-        let mut at = 0;
-        while at < lines.len() {
-            let rest = &lines[at..lines.len().min(at + 3 * MAX_LINES)];
-            let read = self
-                .session(rest)
-                .or_else(|| self.input_and_output(rest))
-                .or_else(|| self.plain(rest));
-            let (statements, used) = read.unwrap_or((Vec::new(), 1));
-            found.extend(statements);
-            at += used.max(1);
-        }
-        found
-    }
-
     /// A prompt, and what it shows.
-    fn session(&self, lines: &[&str]) -> Option<(Vec<Statement>, usize)> {
+    pub(super) fn session(&self, lines: &[&str]) -> Option<(Vec<Statement>, usize)> {
         let first = lines[0].trim().strip_prefix(">>>")?.trim();
         let more = lines[1..]
             .iter()
@@ -81,10 +78,14 @@ impl Finder<'_> {
             .collect_vec();
         let used = 1 + more.len() + shown.len();
         let written = [first].into_iter().chain(more).collect_vec();
-        let code = written
-            .iter()
-            .map(|line| self.uncommented(line).trim())
-            .join(" ");
+        let parts = written.iter().map(|line| self.uncommented(line));
+        let code = match self.uncommented(first).ends_with(':') || first.starts_with('@') {
+            // A block needs its lines and their indentation.
+            true => parts
+                .map(|it| it.strip_prefix(' ').unwrap_or(it))
+                .join("\n"),
+            false => parts.map(str::trim).join(" "),
+        };
         let quote = |count: usize| lines[..count].join("\n").trim().to_owned();
         let trust = if written.iter().any(|it| it.contains("doctest:")) {
             Trust::None
@@ -141,7 +142,7 @@ impl Finder<'_> {
         read::expression(self.uncommented(text), self.spelling).is_literal()
     }
 
-    fn uncommented<'t>(&self, line: &'t str) -> &'t str {
+    pub(super) fn uncommented<'t>(&self, line: &'t str) -> &'t str {
         let opens = |(at, c): &(usize, char)| {
             *c == '#' || (self.spelling.bare_keys && line[*at..].starts_with("//"))
         };
@@ -151,7 +152,7 @@ impl Finder<'_> {
     }
 
     /// `Input: …` with `Output: …`, or `For a = 1, b = 2 the result should be …`.
-    fn input_and_output(&self, lines: &[&str]) -> Option<(Vec<Statement>, usize)> {
+    pub(super) fn input_and_output(&self, lines: &[&str]) -> Option<(Vec<Statement>, usize)> {
         static PAIR: LazyLock<Regex> = LazyLock::new(|| {
             pattern(concat!(
                 r"(?is)\A[\s*-]*(?:input\s*:(.+?)[\s,*-]*\boutput\s*:",
@@ -196,53 +197,8 @@ impl Finder<'_> {
         Some((vec![statement], found[0].lines().count()))
     }
 
-    /// A line of prose or code, which may hold examples or bind a name.
-    fn plain(&self, lines: &[&str]) -> Option<(Vec<Statement>, usize)> {
-        static CODE: LazyLock<Regex> = LazyLock::new(|| {
-            pattern(
-                r"^(?:(?:const |let |var )?[\w${}, ]+ = \S|import |from \S+ import |[\w$]+\.[\w$.]+\(.*\);?$)",
-            )
-        });
-        let depth = |line: &&str| {
-            line.matches(['(', '[', '{']).count() as i32
-                - line.matches([')', ']', '}']).count() as i32
-        };
-        let closed = (1..=lines.len().min(MAX_LINES))
-            .find(|count| lines[..*count].iter().map(depth).sum::<i32>() <= 0);
-        let mut used = closed
-            .filter(|_| lines[0].contains(['(', '=']))
-            .unwrap_or(1);
-        let answers = |line: &&&str| {
-            ["//", "#", "=>", "->"]
-                .iter()
-                .any(|it| line.trim_start().starts_with(it))
-        };
-        if lines.get(used).filter(answers).is_some()
-            && lines[used - 1].trim_end().ends_with([')', ';'])
-        {
-            used += 1;
-        }
-        let text = lines[..used].join("\n");
-        let examples = self.inline(&text);
-        if !examples.is_empty() {
-            return Some((examples, used));
-        }
-        let code = lines[..closed?]
-            .iter()
-            .map(|it| self.uncommented(it.trim()))
-            .join(" ");
-        let statement = Statement {
-            code: code.trim_end_matches(';').to_owned(),
-            expected: None,
-            quote: String::new(),
-            trust: Trust::Full,
-        };
-        CODE.is_match(&code)
-            .then(|| (vec![statement], closed.unwrap_or(1)))
-    }
-
     /// Each call in `text` that is followed by what it gives.
-    fn inline(&self, text: &str) -> Vec<Statement> {
+    pub(super) fn inline(&self, text: &str) -> Vec<Statement> {
         static CALL: LazyLock<Regex> =
             LazyLock::new(|| pattern(r"(?:await )?(?:new )?[\w$]+(?:\.[\w$]+)*\("));
         let mut found = Vec::new();

@@ -1,5 +1,7 @@
 //! Documented examples: finding them, running them, and writing them down as tests.
 
+mod disowned;
+mod document;
 mod find;
 mod judge;
 mod script;
@@ -16,15 +18,15 @@ use super::lab::Lab;
 use super::naming;
 use super::target::Target;
 use crate::error::Result;
-use crate::explore::protocol::{Detail, End, Outcome};
+use crate::explore::protocol::{Detail, End, Outcome, Probe};
 use crate::explore::{Draft, Expr, Scenario, Step, read};
 use crate::journal::Candidate;
 use crate::source::Function;
 use find::Finder;
+use script::Program;
 
 /// An example may do real work. One that runs more lines than this is taken to hang.
 const STEPS: u64 = 1_000_000;
-const MAX_EXAMPLES: usize = 600;
 const MAX_PER_TEST: usize = 8;
 
 pub struct Example<'a> {
@@ -37,43 +39,9 @@ pub struct Example<'a> {
 
 /// Every example that can be read and run with certainty, in the order of the documents.
 pub fn run<'a>(target: &Target<'a>, lab: &mut Lab) -> Result<Vec<Example<'a>>> {
-    let written = written(target);
-    let probes = written
-        .iter()
-        .flat_map(|it| &it.readings)
-        .map(|script| script.probe(target))
-        .collect();
-    let mut outcomes = lab.probe(probes, Detail::Trace, STEPS)?.into_iter();
     let mut examples = Vec::new();
-    for Written {
-        owner,
-        in_source,
-        readings,
-    } in written
-    {
-        let mut judged = readings
-            .into_iter()
-            .zip(outcomes.by_ref())
-            .map(|(script, outcome)| (judge(target, &script, &outcome), script, outcome))
-            .collect_vec();
-        let best = judged
-            .iter()
-            .position(|(verdict, ..)| matches!(verdict, Verdict::Holds(_)));
-        judged.truncate(best.map_or(usize::MAX, |at| at + 1));
-        let (holds, check, script, outcome) = match judged.pop() {
-            Some((Verdict::Holds(check), script, outcome)) => (true, check, script, outcome),
-            Some((Verdict::Fails(check), script, outcome)) => (false, check, script, outcome),
-            _ => continue,
-        };
-        let function = subject(target, owner, &script, &outcome);
-        let function = function.filter(|it| holds || in_source || !has_namesake(target, it));
-        examples.extend(function.map(|function| Example {
-            function,
-            script,
-            outcome,
-            holds,
-            check,
-        }));
+    for document in documents(target) {
+        examples.extend(document.run(target, lab)?);
     }
     let mut examples = examples
         .into_iter()
@@ -85,13 +53,66 @@ pub fn run<'a>(target: &Target<'a>, lab: &mut Lab) -> Result<Vec<Example<'a>>> {
     Ok(examples)
 }
 
-struct Written<'a> {
+struct Document<'a> {
     owner: Option<&'a Function>,
     in_source: bool,
-    readings: Vec<Script>,
+    program: Program,
 }
 
-fn written<'a>(target: &Target<'a>) -> Vec<Written<'a>> {
+impl<'a> Document<'a> {
+    fn run(&self, target: &Target<'a>, lab: &mut Lab) -> Result<Vec<Example<'a>>> {
+        let program = &self.program;
+        let readings = (program.examples())
+            .flat_map(|at| {
+                program
+                    .readings(target, at)
+                    .into_iter()
+                    .map(move |it| (at, it))
+            })
+            .collect_vec();
+        let probes = readings.iter().map(|(_, script)| script.probe(target));
+        let outcomes = lab.probe(probes.collect(), Detail::Trace, STEPS)?;
+        // An example that cannot even run alone does nothing to those after it.
+        let runs: BTreeSet<usize> = (readings.iter().zip(&outcomes))
+            .filter(|(_, outcome)| matches!(outcome.end, End::Returned | End::Effect))
+            .map(|((at, _), _)| *at)
+            .collect();
+        let mut examples = Vec::new();
+        let tried = readings
+            .into_iter()
+            .zip(outcomes)
+            .chunk_by(|((at, _), _)| *at);
+        for (at, readings) in &tried {
+            let judged = readings
+                .map(|((_, script), outcome)| (judge(target, &script, &outcome), script, outcome));
+            let (holds, check, script, outcome) = match judged
+                .find_or_last(|(verdict, ..)| matches!(verdict, Verdict::Holds(_)))
+            {
+                Some((Verdict::Holds(check), script, outcome)) => (true, check, script, outcome),
+                Some((Verdict::Fails(check), script, outcome)) => (false, check, script, outcome),
+                _ => continue,
+            };
+            let Some(function) = subject(target, self.owner, &script, &outcome) else {
+                continue;
+            };
+            let example = Example {
+                function,
+                script,
+                outcome,
+                holds,
+                check,
+            };
+            let whole = || program.whole(target, at, |earlier| runs.contains(&earlier));
+            let may_mean_another = || !self.in_source && has_namesake(target, function);
+            if holds || !may_mean_another() && example.ends_alike(target, lab, whole())? {
+                examples.push(example);
+            }
+        }
+        Ok(examples)
+    }
+}
+
+fn documents<'a>(target: &Target<'a>) -> Vec<Document<'a>> {
     let brief = target.brief;
     let module = brief.module;
     let names: BTreeSet<&str> = module
@@ -120,20 +141,19 @@ fn written<'a>(target: &Target<'a>) -> Vec<Written<'a>> {
         .filter(|it| mentions(&it.text) && !is_history(it.path.as_str()))
         .map(|it| (None, false, &it.text));
     let documents = of_functions.chain(of_module).chain(elsewhere);
-    let found = documents.flat_map(|(owner, in_source, text)| {
+    let document = |(owner, in_source, text): (_, _, &String)| {
         let finder = Finder {
             spelling: &target.dialect.spelling,
             knows: &|name| names.contains(name),
             owner,
         };
-        let scripts = script::scripts(target, &finder.statements(text));
-        scripts.into_iter().map(move |readings| Written {
+        Document {
             owner,
             in_source,
-            readings,
-        })
-    });
-    found.take(MAX_EXAMPLES).collect()
+            program: Program::new(target, &finder.statements(text)),
+        }
+    };
+    documents.map(document).collect()
 }
 
 /// Such a document shows how things used to be.
@@ -214,17 +234,33 @@ fn keep_stable(target: &Target, lab: &mut Lab, examples: &mut Vec<Example>) -> R
     let elsewhere = lab.probe_elsewhere(variations, &probes, STEPS)?;
     let mut places = 0..;
     examples.retain(|it| {
-        let agrees =
-            |again: &Outcome| again.end == it.outcome.end && again.checks == it.outcome.checks;
         hangs(it)
-            || places
-                .next()
-                .is_some_and(|at| elsewhere.iter().all(|outcomes| agrees(&outcomes[at])))
+            || places.next().is_some_and(|at| {
+                elsewhere
+                    .iter()
+                    .all(|outcomes| it.is_repeated_by(&outcomes[at]))
+            })
     });
     Ok(())
 }
 
 impl Example<'_> {
+    /// Whether it ends in the same way after all that its document does before it. If not, or if
+    /// that cannot be run, its failure may come from a line that its test leaves out.
+    fn ends_alike(&self, target: &Target, lab: &mut Lab, whole: Probe) -> Result<bool> {
+        if whole == self.script.probe(target) {
+            return Ok(true);
+        }
+        let outcomes = lab.probe(vec![whole], Detail::Result, STEPS)?;
+        Ok(outcomes.iter().all(|it| self.is_repeated_by(it)))
+    }
+
+    fn is_repeated_by(&self, again: &Outcome) -> bool {
+        let error = |outcome: &Outcome| outcome.error.as_ref().map(|it| it.class.clone());
+        (again.end, &again.checks, error(again))
+            == (self.outcome.end, &self.outcome.checks, error(&self.outcome))
+    }
+
     pub fn expected(&self) -> Option<&Expr> {
         match &self.check {
             Step::Equal { expected, .. } => Some(expected),
@@ -355,7 +391,10 @@ fn draft(examples: &[&Example]) -> Option<Draft> {
 /// One test of these examples, which are all of one function.
 pub fn candidate(target: &Target, examples: &[&Example]) -> Option<Candidate> {
     let first = examples.first()?;
-    Some(target.candidate(first.function, &draft(examples)?, Some(&first.script.quote)))
+    Some(Candidate {
+        seen_to_pass: first.holds,
+        ..target.candidate(first.function, &draft(examples)?, Some(&first.script.quote))
+    })
 }
 
 /// The examples of each function, those that hold apart from those that fail.

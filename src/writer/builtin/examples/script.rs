@@ -63,86 +63,161 @@ impl Script {
     }
 }
 
-/// For each example, the ways to read it: without the earlier examples that use its objects, and
-/// with them, in case they changed something.
-pub fn scripts(target: &Target, statements: &[Statement]) -> Vec<Vec<Script>> {
-    let mut renames = BTreeMap::new();
-    let mut earlier: Vec<(Step, bool)> = Vec::new();
-    let mut all = Vec::new();
-    let mut reconfigured = false;
-    for statement in statements {
-        if note_import(target, &statement.code, &mut renames) {
-            continue;
-        }
-        let code = localized(target, &statement.code, &renames);
-        let step = step(target, &code);
-        let is_block =
-            read::top_level(&code).any(|(_, c)| c == ':' || c == ';') && !code.contains('?');
-        if let (Some(expected), Step::Do(call), false) = (&statement.expected, &step, is_block) {
-            let script = |steps| Script {
-                steps,
-                call: call.clone(),
-                expected: match expected {
-                    Expected::Value(text) => Expected::Value(localized(target, text, &renames)),
-                    other => other.clone(),
-                },
-                quote: statement.quote.clone(),
-                trust: statement.trust,
-            };
-            let readings =
-                [false, true].map(|with_examples| needed(target, &earlier, &code, with_examples));
-            let complete = readings[1].is_some() && !reconfigured;
-            let scripts = readings
-                .into_iter()
-                .flatten()
-                .dedup()
-                .map(script)
-                .map(|it| it.inlined(target));
-            all.push(
-                scripts
-                    .map(|it| Script {
-                        trust: if complete { it.trust } else { Trust::None },
-                        ..it
-                    })
-                    .collect(),
-            );
-        }
-        reconfigured |= may_reconfigure(target, &earlier, &step, statement);
-        earlier.push((step, statement.expected.is_some()));
-    }
-    all
+/// A document's statements, in the names that a test imports.
+pub struct Program {
+    lines: Vec<Line>,
 }
 
-/// Whether a statement may set something up for all that follow, as choosing a locale does. Such
-/// a one shows no value, and works on no object of the document's own.
-fn may_reconfigure(
-    target: &Target,
-    earlier: &[(Step, bool)],
-    step: &Step,
-    statement: &Statement,
-) -> bool {
-    let call = match (step, &statement.expected) {
-        (Step::Bind(name, call), _) if name.starts_with('_') => call,
-        (Step::Do(call), None) => call,
-        (Step::Do(call), Some(Expected::Value(shown))) if shown.starts_with('<') => call,
-        _ => return false,
-    };
-    let source = target.source(call);
-    let names = read::names(&source);
-    let is_local = earlier
-        .iter()
-        .any(|(step, _)| matches!(step, Step::Bind(it, _) if names.first() == Some(&it.as_str())));
-    let shows_nothing = statement.quote.starts_with(">>>")
-        && target
-            .brief
-            .module
-            .function(names.first().unwrap_or(&""))
-            .is_some_and(|it| target.body(it).contains("return "));
-    !is_local
-        && !shows_nothing
-        && !["print", "console", "assert"]
-            .iter()
-            .any(|it| source.starts_with(it))
+struct Line {
+    code: String,
+    step: Step,
+    shows_result: bool,
+    /// The example that it is, without its steps.
+    example: Option<Script>,
+    /// The lines that bound the variables which it uses.
+    uses: BTreeSet<usize>,
+}
+
+impl Program {
+    pub fn new(target: &Target, statements: &[Statement]) -> Self {
+        let (mut renames, mut bound) = (BTreeMap::new(), BTreeMap::new());
+        let mut lines = Vec::new();
+        for statement in statements {
+            if note_import(target, &statement.code, &mut renames) {
+                continue;
+            }
+            let code = localized(target, &statement.code, &renames);
+            let step = step(target, &code);
+            let source = match &step {
+                Step::Bind(_, value) => target.source(value),
+                // `names` would take the `a` of `a=1` for a keyword.
+                _ => code.replacen('=', " =", usize::from(!code.contains('('))),
+            };
+            let names = read::names(&source).into_iter();
+            let uses = names.filter_map(|name| bound.get(name).copied()).collect();
+            let is_block =
+                read::top_level(&code).any(|(_, c)| c == ':' || c == ';') && !code.contains('?');
+            let example = match (&statement.expected, &step) {
+                (Some(expected), Step::Do(call)) if !is_block => Some(Script {
+                    steps: Vec::new(),
+                    call: call.clone(),
+                    expected: match expected {
+                        Expected::Value(text) => Expected::Value(localized(target, text, &renames)),
+                        other => other.clone(),
+                    },
+                    quote: statement.quote.clone(),
+                    trust: statement.trust,
+                }),
+                _ => None,
+            };
+            if let Step::Bind(name, _) = &step {
+                bound.insert(name.clone(), lines.len());
+            }
+            lines.push(Line {
+                shows_result: statement.expected.is_some(),
+                example: example.filter(|it| it.trust != Trust::Disowned),
+                code,
+                step,
+                uses,
+            });
+        }
+        Self { lines }
+    }
+
+    /// The places of the examples.
+    pub fn examples(&self) -> impl Iterator<Item = usize> {
+        self.lines.iter().positions(|line| line.example.is_some())
+    }
+
+    /// The ways to make an example stand alone, shortest first: with the statements that make and
+    /// change its variables, then with the examples that use them too, then with all that shares
+    /// an object with them.
+    pub fn readings(&self, target: &Target, at: usize) -> Vec<Script> {
+        let choices = [
+            self.needed(at, |line| !line.shows_result),
+            self.needed(at, |_| true),
+            self.related(at),
+        ];
+        let is_writable = |places: &BTreeSet<usize>| {
+            let is_one_line = |place: &usize| !self.lines[*place].code.contains('\n');
+            places.len() <= MAX_STEPS && places.iter().all(is_one_line)
+        };
+        let script = |places: BTreeSet<usize>| {
+            let steps = places.iter().map(|place| self.lines[*place].step.clone());
+            Some(Script {
+                steps: steps.collect(),
+                ..self.lines[at].example.clone()?
+            })
+        };
+        let scripts = choices.into_iter().dedup().filter(is_writable);
+        let scripts = scripts.filter_map(script);
+        scripts.map(|it| it.inlined(target)).collect()
+    }
+
+    /// An example after all that its document runs before it. Two things are left out, neither of
+    /// which can bear on it: an unrelated variable that calls nothing, and an example with no
+    /// variables that is not `worth_running`.
+    pub fn whole(
+        &self,
+        target: &Target,
+        at: usize,
+        worth_running: impl Fn(usize) -> bool,
+    ) -> Probe {
+        let related = self.related(at);
+        let used: BTreeSet<_> = self.lines[..at].iter().flat_map(|it| &it.uses).collect();
+        let matters = |(place, line): &(usize, &Line)| match &line.step {
+            _ if related.contains(place) || used.contains(place) || !line.uses.is_empty() => true,
+            Step::Bind(..) => line.code.contains('('),
+            _ => !line.shows_result || worth_running(*place),
+        };
+        let statement = |(_, line): (usize, &Line)| {
+            // One document may declare a name in each of its blocks.
+            let declared = ["const ", "let "].iter();
+            let rest = declared.filter_map(|it| line.code.strip_prefix(it)).next();
+            rest.map_or(line.code.clone(), |rest| format!("var {rest}"))
+        };
+        let earlier = self.lines[..at].iter().enumerate();
+        Probe {
+            steps: earlier.filter(matters).map(statement).collect(),
+            call: self.lines[at].step.source(&target.dialect.spelling),
+            ..Probe::default()
+        }
+    }
+
+    /// The lines that bind the variables of line `at`, and those that use them and `may_change` them.
+    fn needed(&self, at: usize, may_change: impl Fn(&Line) -> bool) -> BTreeSet<usize> {
+        let mut needed = self.lines[at].uses.clone();
+        for (place, line) in self.lines[..at].iter().enumerate().rev() {
+            if needed.first().is_none_or(|first| place < *first) {
+                break;
+            }
+            let acts = matches!(line.step, Step::Do(_)) && may_change(line);
+            if needed.contains(&place) || acts && !line.uses.is_disjoint(&needed) {
+                needed.insert(place);
+                needed.extend(&line.uses);
+            }
+        }
+        needed
+    }
+
+    /// The earlier lines that any chain of shared variables joins to line `at`: a view of a list
+    /// sees what is appended to the list later.
+    fn related(&self, at: usize) -> BTreeSet<usize> {
+        let mut related = self.lines[at].uses.clone();
+        while let Some(&first) = related.first() {
+            let known = related.len();
+            for (place, line) in self.lines[..at].iter().enumerate().skip(first) {
+                if related.contains(&place) || !line.uses.is_disjoint(&related) {
+                    related.insert(place);
+                    related.extend(&line.uses);
+                }
+            }
+            if related.len() == known {
+                break;
+            }
+        }
+        related
+    }
 }
 
 fn step(target: &Target, code: &str) -> Step {
@@ -153,42 +228,6 @@ fn step(target: &Target, code: &str) -> Step {
         None if read::split(code, ',').len() > 1 => Step::Do(target.read(&format!("({code})"))),
         None => Step::Do(target.read(code)),
     }
-}
-
-fn needed(
-    target: &Target,
-    earlier: &[(Step, bool)],
-    code: &str,
-    with_examples: bool,
-) -> Option<Vec<Step>> {
-    let bound = |name: &&str| {
-        earlier
-            .iter()
-            .any(|(step, _)| matches!(step, Step::Bind(it, _) if it == name))
-    };
-    let variables = |source: &str| {
-        read::names(source)
-            .into_iter()
-            .filter(bound)
-            .map(str::to_owned)
-            .collect_vec()
-    };
-    let mut wanted: BTreeSet<String> = variables(code).into_iter().collect();
-    let mut steps = Vec::new();
-    for (step, is_example) in earlier.iter().rev() {
-        let source = match step {
-            _ if wanted.is_empty() => break,
-            Step::Bind(name, value) if wanted.remove(name) => target.source(value),
-            Step::Do(call) if with_examples || !is_example => target.source(call),
-            _ => continue,
-        };
-        let used = variables(&source);
-        if matches!(step, Step::Bind(..)) || used.iter().any(|it| wanted.contains(it)) {
-            wanted.extend(used);
-            steps.insert(0, step.clone());
-        }
-    }
-    (steps.len() <= MAX_STEPS).then_some(steps)
 }
 
 /// Notes what an import statement makes its names stand for. False for any other statement.
@@ -206,6 +245,10 @@ fn note_import(target: &Target, code: &str, renames: &mut BTreeMap<String, Strin
             .names
             .get(name)
             .is_some_and(|it| it.whole && it.module.is_some())
+    };
+    let is_foreign = |module: &str| {
+        let top = module.split('.').next().unwrap_or_default();
+        !top.is_empty() && !target.brief.module.path.as_str().contains(top)
     };
     if let Some(name) = WHOLE
         .captures(code)
@@ -229,6 +272,13 @@ fn note_import(target: &Target, code: &str, renames: &mut BTreeMap<String, Strin
                     .map(|name| (name.to_string(), format!("{module}.{name}"))),
             );
         }
+        // A namesake from another package is not the function under test.
+        ["from", module, "import", names @ ..] if is_foreign(module) => {
+            let own = names.iter().filter(|name| is_own(target, name));
+            renames.extend(own.map(|name| (name.to_string(), format!("{module}.{name}"))));
+        }
+        // An import that binds nothing is there for what it does.
+        ["import", path] if path.starts_with(['"', '\'']) => return false,
         ["import" | "from", ..] => {}
         _ => return code.contains("= require("),
     }
@@ -241,13 +291,6 @@ fn localized(target: &Target, code: &str, renames: &BTreeMap<String, String>) ->
         target.brief.home.module.split(['.', '/']).contains(&name)
             || renames.get(name).is_some_and(String::is_empty)
     };
-    let is_own = |name: &str| {
-        target
-            .api
-            .names
-            .get(name)
-            .is_some_and(|it| it.module.is_none())
-    };
     let mut out = String::new();
     let mut copied = 0;
     for name in read::names(code) {
@@ -257,8 +300,9 @@ fn localized(target: &Target, code: &str, renames: &BTreeMap<String, String>) ->
             .next()
             .unwrap_or_default();
         let segments = path.split('.').collect_vec();
-        let own = (1..segments.len())
-            .rfind(|at| segments[..*at].iter().all(|it| is_package(it)) && is_own(segments[*at]));
+        let own = (1..segments.len()).rfind(|at| {
+            segments[..*at].iter().all(|it| is_package(it)) && is_own(target, segments[*at])
+        });
         let (length, replacement) = match (own, renames.get(name)) {
             (Some(at), _) => (segments[..at].join(".").len() + 1, ""),
             (None, Some(meaning)) if !meaning.is_empty() => (name.len(), meaning.as_str()),
@@ -268,4 +312,8 @@ fn localized(target: &Target, code: &str, renames: &BTreeMap<String, String>) ->
         copied = start + length;
     }
     out + &code[copied..]
+}
+
+fn is_own(target: &Target, name: &str) -> bool {
+    (target.api.names.get(name)).is_some_and(|it| it.module.is_none())
 }

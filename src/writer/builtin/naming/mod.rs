@@ -1,7 +1,7 @@
-//! Says what a test checks, in words taken from the function's doc, its guards and its errors.
+//! Says what a test checks, in words taken from its cases, guards and errors. A doc sentence is
+//! never used: an observed result may contradict it.
 
 mod guard;
-mod summary;
 
 use std::sync::LazyLock;
 
@@ -10,7 +10,6 @@ use itertools::Itertools;
 use regex::Regex;
 
 use self::guard::guard;
-pub use self::summary::summary;
 use super::choose::{Goal, Pick};
 use super::compose::{self, Topic};
 use super::target::{Callee, Target};
@@ -271,7 +270,6 @@ fn results(target: &Target, callee: &Callee, picks: &[&Pick]) -> Vec<Option<Stri
     let whole = [
         saying("accepts", operands),
         shows_itself.then(|| "shows its state".to_owned()),
-        callee.function.and_then(summary),
         callee.entry.constructs.as_ref().and_then(|_| {
             saying(
                 "keeps its",

@@ -65,14 +65,33 @@ struct Progress {
     /// Cases that steering suggests.
     leads: Vec<Case>,
     effects: BTreeMap<String, u32>,
+    /// How the first case ended that did not return.
+    mishap: Option<String>,
+    has_returned: bool,
+}
+
+impl Progress {
+    /// What kept the callee from giving a result, in words.
+    fn obstacle(&self) -> Option<String> {
+        match self.effects.iter().max_by_key(|(_, count)| **count) {
+            Some((effect, _)) => Some(format!(
+                "it {effect}, and the built-in writer fakes nothing"
+            )),
+            None if self.has_returned => None,
+            None => Some(match &self.mishap {
+                Some(mishap) => format!("it accepted no input that was tried: {mishap}"),
+                None => "the built-in writer could not build what it must be called with".into(),
+            }),
+        }
+    }
 }
 
 /// What a search leaves.
 pub struct Harvest {
     /// The cases that a test could hold.
     pub found: Vec<Found>,
-    /// For each callee, what most often stopped it from being run.
-    pub effects: Vec<Option<String>>,
+    /// For each callee, what kept it from giving a result.
+    pub obstacles: Vec<Option<String>>,
 }
 
 impl<'a> Search<'a> {
@@ -162,17 +181,13 @@ impl<'a> Search<'a> {
                 }
             }
         }
-        let commonest = |it: &Progress| {
-            let (effect, _) = it.effects.iter().max_by_key(|(_, count)| **count)?;
-            Some(effect.clone())
-        };
         let found = self.archive.found.iter();
         Ok(Harvest {
             found: found
                 .filter(|it| it.usable && wanted.contains(&it.callee()))
                 .cloned()
                 .collect(),
-            effects: self.progress.iter().map(commonest).collect(),
+            obstacles: self.progress.iter().map(Progress::obstacle).collect(),
         })
     }
 
@@ -270,7 +285,7 @@ impl<'a> Search<'a> {
         for ((case, probe), outcome) in cases.into_iter().zip(probes).zip(outcomes) {
             let callee = case.call.callee;
             self.spent += 1 + (outcome.steps / STEPS_PER_PROBE) as usize;
-            if !self.note(callee, &outcome) {
+            if !self.note(callee, &probe, &outcome) {
                 continue;
             }
             let found = Found::new(self.target, case, probe, outcome, &self.stock, &self.kinds);
@@ -285,9 +300,17 @@ impl<'a> Search<'a> {
     }
 
     /// Keeps count of what goes wrong, and says whether the outcome is worth a closer look.
-    fn note(&mut self, callee: usize, outcome: &Outcome) -> bool {
+    fn note(&mut self, callee: usize, probe: &Probe, outcome: &Outcome) -> bool {
         let progress = &mut self.progress[callee];
         progress.deaths += u32::from(outcome.end == End::Died);
+        progress.has_returned |= outcome.end == End::Returned;
+        if progress.mishap.is_none() {
+            progress.mishap = match (&outcome.error, outcome.end) {
+                (Some(error), _) => Some(format!("`{}` raises {}", probe.call, error.class)),
+                (_, End::Stuck | End::Died) => Some(format!("`{}` does not end soon", probe.call)),
+                _ => None,
+            };
+        }
         if outcome.reads_clock && self.target.api.can_freeze && !progress.frozen {
             (progress.frozen, progress.stale, progress.age) = (true, 0, 0);
         }

@@ -191,3 +191,111 @@ module.exports = { area };
     assert_holds(&patch.edits[0].text, &["=> width * height;"], &[]);
     assert!(!patch.suggestion_only);
 }
+
+/// Whether each example that counts holds, by its quote.
+fn verdicts(files: &[(&str, &str)]) -> Vec<(String, bool)> {
+    Project::new(files).with_brief(0, |brief| {
+        let mut writer = Builtin::default();
+        let (target, mut lab) = writer.open(brief).unwrap().unwrap();
+        let examples = examples::run(&target, &mut lab).unwrap();
+        let verdict = |it: &Example| (it.script.quote.lines().last().unwrap().to_owned(), it.holds);
+        examples.iter().map(verdict).collect()
+    })
+}
+
+#[track_caller]
+fn assert_verdicts(files: &[(&str, &str)], expected: &[(&str, bool)]) {
+    let found = verdicts(files);
+    let found = found.iter().map(|(quote, holds)| (quote.trim(), *holds));
+    assert_eq!(found.collect_vec(), expected);
+}
+
+#[test]
+fn a_jsdoc_example_is_run_with_every_line_or_left_alone() {
+    let source = "let step = 1;
+const counter = (n) => ({ n });
+const setStep = (n) => { step = n; return true; };
+/**
+ * @example
+ * const a = counter(1); a.n += 1; read(a); // 2
+ * const b = counter(5);
+ * b['n']++;
+ * read(b); // 6
+ * const c = counter(0);
+ * for (const x of [3, 4]) {
+ *   c.n += x;
+ * }
+ * read(c); // 7
+ */
+function read(c) { return c.n; }
+/**
+ * @example
+ * const c = counter(1);
+ * c.n = 4;
+ * twice(c); // 9
+ * setStep(10);
+ * twice(counter(1)); // 20
+ */
+function twice(c) { return c.n * 2 * step; }
+module.exports = { counter, read, twice, setStep };
+";
+    let expected = [
+        ("read(a); // 2", true),
+        ("read(b); // 6", true),
+        ("read(c); // 7", true),
+        ("twice(c); // 9", false),
+    ];
+    assert_verdicts(&[("count.js", source), PACKAGE], &expected);
+}
+
+#[test]
+fn a_doctest_is_run_with_every_line_or_left_alone() {
+    let source = r#"
+class View:
+    def __init__(self, items):
+        self.items = items
+
+    def size(self):
+        """
+        >>> items = [1, 2]
+        >>> view = View(items)
+        >>> items.append(3)
+
+        The view follows the list.
+
+        >>> view.size()
+        3
+        >>> for n in range(2):
+        ...     items.append(n)
+        ...     items.append(n)
+        >>> view.size()
+        7
+        >>> import decimal
+        >>> decimal.getcontext().prec = 1
+        >>> View([]).size()
+        5
+        """
+        return len(self.items)
+
+def loads(text):
+    """
+    >>> from json import loads
+    >>> loads("[1]")
+    [1]
+    """
+    return text
+"#;
+    assert_verdicts(&[("views.py", source), PYTEST], &[("3", true)]);
+}
+
+#[test]
+fn an_example_that_its_document_disowns_is_no_example() {
+    let source = "def nights(arrival, departure):\n    return departure - arrival\n";
+    let manual = "# Stays\n\n## Fixed bugs\n\n    nights(1, 4) == 4\n\n## Use\n\nYou might expect:\n\n```python\nnights(2, 4) == 3\n```\n
+It counts nights:\n\n```python\nnights(1, 2) == 1\nnights(1, 3) == 3  # wrong\n```\n\nSo:\n\n    nights(5, 6) == 2\n\nThat was a bug.\n\nA week:\n\n    nights(1, 8) == 6\n";
+    let expected = [("nights(1, 2) == 1", true), ("nights(1, 8) == 6", false)];
+    assert_verdicts(
+        &[("stay.py", source), PYTEST, ("README.md", manual)],
+        &expected,
+    );
+}

@@ -71,7 +71,7 @@ fn exploring_covers_objects_options_patterns_iterators_and_coroutines() {
     let candidates = project.propose(1).candidates;
     let wanted = [
         "def test_cart_add_rejects_negative_quantity(",
-        "def test_cart_total_returns_price_of_all_items(",
+        "def test_cart_total_reflects_add(",
         r#"service="express""#,
         "pytest.approx(",
         "list(keep(",
@@ -145,6 +145,8 @@ def burst(n: int):
         "shell: it starts a process",
         "age: it reads the clock",
         "register: it changes the module's state",
+        "address: no sensible input was found that reaches line 24 and gives a result to check",
+        "unique: no input that reaches line 27 has a steady result that a test could check",
     ];
     assert_eq!(reasons.collect_vec(), expected);
     let tested = proposal

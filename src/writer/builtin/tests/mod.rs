@@ -54,6 +54,7 @@ impl Project {
             module: Module::parse(language.source, path.into(), text.to_owned()).unwrap(),
             specs: Specs {
                 texts: documents.map(spec).collect(),
+                ..Specs::default()
             },
             survivors: Vec::new(),
             language,
@@ -77,6 +78,7 @@ impl Project {
             specs: &self.specs,
             importers: &[],
             left_alone: &BTreeSet::new(),
+            explored: &BTreeSet::new(),
             survivors: &self.survivors,
             round,
             attempt: 1,
@@ -137,7 +139,7 @@ impl Project {
             let claim = Claim {
                 candidate,
                 function: self.module.function(function).unwrap(),
-                citation: &citation,
+                citation: Some(&citation),
                 failure: "",
             };
             let mut writer = Builtin::default();
