@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 use serde_json::{Value, json};
 
 use crate::reports::lines;
-use crate::support::{Model, Repo, module, shop, tool};
+use crate::support::{Model, Repo, module, outcomes, shop, tool};
 
 const FLOOR: &str = "tw-loop-floor.json";
 const SCRIPT: &str = "exports.sign = function (n) {\n  if (n < 0) return -1;\n  return 1;\n};\n";
@@ -294,4 +294,34 @@ fn a_package_that_finds_the_root_from_its_own_place_finds_the_worktree() {
             Some(words) => _ = ran.exits(3).says(words),
         }
     }
+}
+
+#[test]
+fn a_module_that_imports_through_an_alias_gets_a_test() {
+    let manifest = json!({
+        "scripts": {"test": "mocha --require ./node_modules/an-alias/register.js"},
+        "devDependencies": {"an-alias": "1"},
+    });
+    let register = "const Module = require('module');\nconst resolve = Module._resolveFilename;\n\
+        const root = require('path').join(__dirname, '../..');\n\
+        Module._resolveFilename = (name, ...rest) => resolve(name.replace('@app', root), ...rest);\n";
+    let sign = format!(
+        "const {{ ZERO }} = require('@app/zero');\n{}",
+        SCRIPT.replace('0', "ZERO")
+    );
+    let test = "const assert = require('node:assert');\nconst { sign } = require('@app/sign');\n\n\
+        it('is one', () => {\n  assert.equal(sign(5), 1);\n});\n";
+    let repo = Repo::new(&[
+        (".gitignore", "node_modules\n"),
+        ("package.json", &manifest.to_string()),
+        ("zero.js", "exports.ZERO = 0;\n"),
+        ("sign.js", &sign),
+        ("test/sign.test.js", test),
+        ("node_modules/an-alias/package.json", "{}"),
+        ("node_modules/an-alias/register.js", register),
+    ]);
+    let mocha = tool("javascript/mocha/node_modules/mocha");
+    std::os::unix::fs::symlink(mocha, repo.root.join("node_modules/mocha")).unwrap();
+    let session = repo.session(&["sign.js", "--max-iterations", "1"]);
+    assert_eq!(outcomes(&session), ["kept"], "{session}");
 }

@@ -1,6 +1,10 @@
 //! What a package needs before its tests can run: Node, its dependencies, a coverage provider.
 
+use std::sync::LazyLock;
+
 use camino::Utf8PathBuf;
+use itertools::Itertools;
+use regex::Regex;
 
 use super::NodeRunner;
 use super::build::Build;
@@ -10,6 +14,7 @@ use super::layout::is_typescript;
 use super::manifest::major_minor;
 use super::modules::{self, Installed};
 use crate::error::{Error, ErrorKind, Result};
+use crate::pattern::pattern;
 use crate::runner::{Tool, toolchain};
 use crate::workspace::{Command, Worktree};
 
@@ -29,7 +34,7 @@ pub struct Ready {
     /// The framework's version, or Node's for node:test.
     pub version: (u32, u32),
     pub provider: Option<provider::Provider>,
-    /// Node's flags for loading TypeScript and JSX, where the test script has none.
+    /// Node's flags for loading TypeScript, JSX and aliases, where the test script has none.
     pub loader: Vec<String>,
     pub build: Option<Build>,
     /// Where redirect.cjs lies.
@@ -158,7 +163,24 @@ pub fn prepare(runner: &NodeRunner, tree: &Worktree, notes: &mut Vec<String>) ->
     }
     ready.build = Build::prepare(runner, tree, notes)?;
     ready.loader = loader(runner, tree, major_minor(&node), notes)?;
+    ready.loader.extend(alias_hooks(runner, tree));
     Ok(ready)
+}
+
+/// Node's flags for the hooks by which the project's imports find their aliases under the runner.
+fn alias_hooks(runner: &NodeRunner, tree: &Worktree) -> Vec<String> {
+    static HOOK: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"([\w-]*(?:alias|paths?)[\w-]*)/register"));
+    let given = runner.plan.flags_without("").join(" ") + " " + &runner.config_text(tree);
+    let named = HOOK
+        .captures_iter(&given)
+        .map(|hook| hook.extract::<1>().1[0]);
+    // Its hook is as often loaded by the application's entry point, or by a file of set-up.
+    let declared = (runner.manifest.field("_moduleAliases")).map(|_| "module-alias");
+    (named.chain(declared).unique())
+        .filter(|package| runner.installed(tree, package).is_some())
+        .map(|package| format!("--require={package}/register"))
+        .collect()
 }
 
 /// Node alone loads neither TypeScript nor JSX, nor the imports without an extension that vitest
