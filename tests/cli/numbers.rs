@@ -325,3 +325,19 @@ fn a_module_that_imports_through_an_alias_gets_a_test() {
     let session = repo.session(&["sign.js", "--max-iterations", "1"]);
     assert_eq!(outcomes(&session), ["kept"], "{session}");
 }
+
+#[test]
+fn doctests_that_a_package_of_unittests_loads_are_part_of_the_suite() {
+    let hook = "import doctest, os\n\
+        def load_tests(loader, tests, pattern):\n    \
+        tests.addTests(loader.discover(os.path.dirname(__file__), pattern))\n    \
+        tests.addTests(doctest.DocTestSuite('cart'))\n    return tests\n";
+    let test = "import unittest\nclass A(unittest.TestCase):\n    def test_a(self): self.assertEqual(1 + 1, 2)\n";
+    let repo = Repo::new(&[
+        ("cart.py", &module("cart", 3)),
+        ("tests/__init__.py", hook),
+        ("tests/test_a.py", test),
+    ]);
+    let refused = repo.run(&["coverage"]).exits(3);
+    refused.says("1 of 2 tests fail").says("cart.cart");
+}

@@ -119,9 +119,10 @@ impl<'a> Job<'a> {
             output: output.excerpt(),
             ..Run::default()
         };
-        let all = cases
-            .iter()
-            .filter_map(|(module, case)| results::result(self.sources, *module, case));
+        let all = cases.iter().filter_map(|(module, case)| {
+            results::result(self.sources, *module, case)
+                .or_else(|| results::of_another_language(self.tree.files(), case))
+        });
         run.results = results::select(all.collect(), self.request.selection);
         if output.exit == Exit::TimedOut {
             run.problems.push(Problem::TimedOut);

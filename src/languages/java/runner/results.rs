@@ -82,6 +82,35 @@ pub fn result(sources: &Sources, module: usize, case: &Case) -> Option<TestResul
     })
 }
 
+/// A Kotlin, Groovy or Scala test, which a patch must not break either. Its name is free text, so
+/// it counts as a case of its class.
+pub fn of_another_language(files: &[RepoPath], case: &Case) -> Option<TestResult> {
+    let class = case.class.rsplit('.').next()?.split('$').next()?;
+    let file = files.iter().find(|file| {
+        file.file_stem() == Some(class)
+            && matches!(file.extension(), Some("kt" | "groovy" | "scala"))
+    })?;
+    let (status, message) = match &case.outcome {
+        Outcome::Passed => (Status::Passed, String::new()),
+        Outcome::Skipped(_) => (Status::Skipped, String::new()),
+        Outcome::Failure(detail) | Outcome::Error(detail) => (
+            Status::Errored,
+            [&detail.message, &detail.text]
+                .iter()
+                .join("\n")
+                .trim()
+                .to_owned(),
+        ),
+    };
+    let (file, name) = (file.clone(), vec![case.class.clone()]);
+    Some(TestResult {
+        id: TestId { file, name },
+        case: Some(case.name.clone()),
+        status,
+        message,
+    })
+}
+
 /// Keeps what was asked for. A test whose whole class failed or was skipped ends as its class did.
 pub fn select(mut results: Vec<TestResult>, selection: Selection) -> Vec<TestResult> {
     match selection {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use insta::assert_snapshot;
 
-use super::detect;
+use super::{detect, results};
 use crate::runner::trial::{Trial, covered, outcomes, roots};
 
 const SOURCE: &str = "src/main/java/acme/Calc.java";
@@ -217,4 +217,18 @@ fn a_surefire_that_would_pass_over_junit_5_is_refused() {
             "{step}"
         );
     }
+}
+
+#[test]
+fn a_kotlin_test_that_fails_counts_against_its_class() {
+    let records = "acme.CalcSpec\0adds up\0passed\0\0acme.CalcSpec\0halves\0failure\0expected 2\0acme.Gone\0a\0failure\0\0";
+    let files = ["src/test/kotlin/acme/CalcSpec.kt".into()];
+    let cases = results::read_records(records);
+    let found = (cases.iter()).filter_map(|case| results::of_another_language(&files, case));
+    let found = Vec::from_iter(found.map(|it| format!("{} {:?} {}", it.id, it.status, it.message)));
+    let id = "src/test/kotlin/acme/CalcSpec.kt::acme.CalcSpec";
+    assert_eq!(
+        found,
+        [format!("{id} Passed "), format!("{id} Errored expected 2")]
+    );
 }

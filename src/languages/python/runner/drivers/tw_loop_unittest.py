@@ -140,6 +140,22 @@ def load(job: Job, file: str) -> list[Any]:
     return tests
 
 
+def added_by_packages(job: Job, loaded: list[Any]) -> list[Any]:
+    """What the `load_tests` of a package of tests adds to its modules, such as doctests."""
+    known = {test.id() for test in loaded}
+    added = []
+    for folder in sorted({os.path.dirname(file) for file in job.files}):
+        file = os.path.join(folder, "__init__.py")
+        top, name = module_name(file)
+        package = sys.modules.get(name.rpartition(".")[0])
+        if getattr(package, "__file__", None) == file and hasattr(package, "load_tests"):
+            for test in flatten(unittest.TestLoader().discover(folder, top_level_dir=top)):
+                if test.id() not in known:
+                    known.add(test.id())
+                    added.append(test)
+    return added
+
+
 def run_django(job: Job) -> None:
     paths = (os.path.splitext(os.path.relpath(file))[0] for file in job.files)
     labels = [] if job.suite else [path.replace(os.sep, ".") for path in paths]
@@ -161,6 +177,7 @@ def run(job: Job) -> bool:
         run_django(job)
     else:
         tests = [test for file in job.files for test in load(job, file)]
+        tests += added_by_packages(job, tests) if job.suite else []
         runner = unittest.TextTestRunner(failfast=job.fail_fast, warnings="default")
         runner.run(unittest.TestSuite(tests))
     return bool(ended)
