@@ -3,6 +3,7 @@
 //! The product is the command line. `docs/architecture.md` maps the modules.
 
 mod cli;
+mod commands;
 mod coverage;
 mod error;
 mod explore;

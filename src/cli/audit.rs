@@ -5,10 +5,11 @@ use itertools::Itertools;
 
 use super::flags::{TapeFlags, WorkFlags, layer};
 use super::{Context, Exit, given_tests, print, print_json};
+use crate::commands::Audit;
 use crate::error::{Context as _, Error, Result};
 use crate::gate::Boxes;
 use crate::journal::{Edit, RepoPath};
-use crate::session::{Audit, new_writer};
+use crate::session::new_writer;
 use crate::workspace::{Repo, text};
 use crate::writer::Sight;
 

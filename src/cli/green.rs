@@ -9,7 +9,7 @@ use super::{Context, Exit, apply, given_tests, print, print_json};
 use crate::error::{Error, Result};
 use crate::journal::Edit;
 use crate::testfile::TestFile;
-use crate::{languages, session};
+use crate::{commands, languages};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -63,7 +63,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Exit> {
     } else {
         repo.write_commit(&head, &unsaved, "test: add the tests to be made green")?
     };
-    let result = session::green(
+    let result = commands::green(
         &repo,
         &base,
         &files,

@@ -1,10 +1,8 @@
 //! The loop: takes targets in order, drives the writer and the gate, and journals all that happens.
 
 mod ahead;
-mod audit;
 mod commit;
 mod finish;
-mod green;
 mod investigate;
 mod keep;
 pub mod memory;
@@ -24,10 +22,9 @@ mod writers;
 
 use std::collections::BTreeMap;
 
-pub use audit::Audit;
-pub use green::green;
+pub use message::inert;
 pub use scope::{Scope, Shard};
-pub use writers::new_writer;
+pub use writers::{new_implementer, new_writer};
 
 use self::stop::Ending;
 use self::work::Work;

@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use super::Scope;
 use crate::coverage::Coverage;
 use crate::error::{Error, Result};
 use crate::gate::{Boxes, Endings};
 use crate::journal::{Edit, Journal, RepoPath};
 use crate::languages;
 use crate::project::{Project, Specs};
+use crate::session::Scope;
 use crate::settings::Settings;
 use crate::testfile::{Placement, TestFile};
 use crate::workspace::{ChangeKind, Repo};

@@ -2,14 +2,13 @@
 
 use itertools::Itertools;
 
-use super::message::inert;
-use super::writers::new_implementer;
 use crate::error::Result;
 use crate::gate::{Frozen, Gate, decided, headline};
 use crate::journal::{Edit, Journal, PROOF_TRAILER, Refusal, RepoPath};
 use crate::languages;
 use crate::llm::Tapes;
 use crate::project::{Baseline, Project, no_runner};
+use crate::session::{inert, new_implementer};
 use crate::settings::Settings;
 use crate::workspace::Repo;
 use crate::writer::{Assignment, Prompts};
