@@ -1,11 +1,36 @@
 //! `--dirty` and `--apply`: from the working tree to a commit, and back. The index is never touched.
 
-use crate::error::{Context, Error, Result};
-use crate::workspace::Repo;
+use itertools::Itertools;
 
-/// A commit on `head` of the working tree as it is; `head` itself if nothing is uncommitted.
-pub fn commit_of_checkout(repo: &Repo, head: &str) -> Result<String> {
-    let paths = repo.uncommitted()?;
+use crate::error::{Context, Error, Result};
+use crate::journal::RepoPath;
+use crate::secrets;
+use crate::workspace::{Repo, is_credential, text};
+
+/// A commit on `head` of the working tree as it is, less credentials; `head` itself if nothing is
+/// uncommitted. `warnings` gets the names of the untracked files, taken or not.
+pub fn commit_of_checkout(repo: &Repo, head: &str, warnings: &mut Vec<String>) -> Result<String> {
+    let committed = repo.files(head)?;
+    let is_new = |path: &&RepoPath| committed.binary_search(path).is_err();
+    let holds_credentials = |path: &RepoPath| {
+        let now = text::read(&repo.root.join(path)).unwrap_or_default();
+        let before = || repo.read(head, path).ok().flatten().unwrap_or_default();
+        is_credential(path, &now) || secrets::found_in(&now).any(|it| !before().contains(it))
+    };
+    let uncommitted = repo.uncommitted()?.into_iter().unique();
+    let (left, paths): (Vec<_>, Vec<_>) = uncommitted.partition(holds_credentials);
+    if !left.is_empty() {
+        warnings.push(format!(
+            "--dirty leaves out what may hold credentials: {}; if the suite needs an untracked one, pass --copy-file",
+            left.iter().join(", ")
+        ));
+    }
+    let untracked = paths.iter().filter(is_new).join(", ");
+    if !untracked.is_empty() {
+        warnings.push(format!(
+            "--dirty commits these untracked files: {untracked}"
+        ));
+    }
     if paths.is_empty() {
         return Ok(head.to_owned());
     }

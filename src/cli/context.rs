@@ -141,18 +141,7 @@ impl Context {
             variables: variables.collect(),
             flags: self.flags(flags),
         })?;
-        settings
-            .env
-            .iter()
-            .for_each(|(name, value)| secrets::learn(name, value));
-        settings
-            .base_url
-            .iter()
-            .for_each(|address| secrets::learn("", address));
-        settings
-            .agent_command
-            .iter()
-            .for_each(|command| secrets::learn_assignments(command));
+        learn_secrets(&settings);
         for spec in &mut settings.spec {
             if let Some(number) = publish::issue_number(spec.as_str()) {
                 *spec = publish::save_issue(repo, spec.as_str(), number)?;
@@ -253,6 +242,24 @@ pub fn note_uncommitted(repo: &Repo, journal: &Journal, advice: &str) -> Result<
         "uncommitted work is left out and untouched ({}{more}); {advice}",
         paths.iter().take(NAMED_FILES).join(", ")
     ))
+}
+
+fn learn_secrets(settings: &Settings) {
+    for (name, value) in &settings.env {
+        secrets::learn(name, value);
+    }
+    let typed = [
+        &settings.base_url,
+        &settings.agent_command,
+        &settings.check_command,
+        &settings.coverage_command,
+        &settings.test_command,
+        &settings.setup_command,
+        &settings.reset_command,
+    ];
+    for text in typed.into_iter().flatten() {
+        secrets::learn_from(text);
+    }
 }
 
 fn read_settings(path: &Utf8Path, name: &str) -> Result<Option<SettingsFile>> {

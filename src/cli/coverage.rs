@@ -115,12 +115,6 @@ pub fn measure(
     if baseline.coverage.totals().lines.0 == 0 {
         project.check_canary(&baseline)?;
     }
-    if !baseline.failing().is_empty() {
-        journal.warn(format!(
-            "these tests fail: {}",
-            baseline.failing().iter().take(10).join(", ")
-        ))?;
-    }
     project.load(&[])?;
     Ok(Measured {
         tests: Some(baseline.cases()),

@@ -156,6 +156,9 @@ pub struct ProjectFlags {
     /// An ignored file that the suite needs, such as .env; may be repeated
     #[arg(long = "copy-file", value_name = "GLOB")]
     copy_files: Vec<String>,
+    /// A file or folder of your home folder that the suite may read; may be repeated
+    #[arg(long, value_name = "PATH")]
+    readable: Vec<String>,
     /// A variable of yours that the suite needs; may be repeated
     #[arg(long, value_name = "NAME")]
     pass_env: Vec<String>,

@@ -29,6 +29,7 @@ use console::style;
 
 use self::context::{Context, Globals};
 use crate::error::{Error, Result};
+use crate::secrets;
 use crate::workspace::interrupt;
 
 const EXAMPLES: &str = "\
@@ -111,7 +112,7 @@ fn run(cli: Cli) -> Result<Exit> {
         let ours = tracing_subscriber::filter::Targets::new()
             .with_target("tw_loop", tracing::Level::DEBUG);
         let log = tracing_subscriber::fmt()
-            .with_writer(std::io::stderr)
+            .with_writer(|| MaskedLog)
             .with_max_level(tracing::Level::DEBUG)
             .finish();
         let _ = tracing::subscriber::set_global_default(
@@ -160,14 +161,27 @@ fn print(text: &str) {
 }
 
 fn print_json(document: &impl serde::Serialize) {
-    let _ = writeln!(
-        std::io::stdout(),
-        "{}",
-        serde_json::to_string_pretty(document).unwrap_or_default()
-    );
+    let mut document = serde_json::to_value(document).unwrap_or_default();
+    secrets::redact_strings(&mut document, secrets::redact);
+    let _ = writeln!(std::io::stdout(), "{document:#}");
+}
+
+/// Standard error, for the log, which writes each line at once.
+struct MaskedLog;
+
+impl Write for MaskedLog {
+    fn write(&mut self, line: &[u8]) -> std::io::Result<usize> {
+        let text = String::from_utf8_lossy(line);
+        std::io::stderr().write_all(secrets::redact(&text).as_bytes())?;
+        Ok(line.len())
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        std::io::stderr().flush()
+    }
 }
 
 /// Text from a repository or a runner, with nothing that a terminal or a CI runner would obey.
 fn printable(text: &str) -> String {
-    crate::report::text::plain(&crate::secrets::redact(text))
+    crate::report::text::plain(&secrets::redact(text))
 }

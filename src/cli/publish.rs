@@ -77,10 +77,10 @@ pub fn settings_for(
 ) -> Result<Settings> {
     let invocation =
         serde_json::from_value::<Invocation>(session.summary.start.settings.clone()).ok();
-    let mut all = invocation
-        .filter(|_| session.dir.starts_with(&repo.git_dir))
-        .unwrap_or_default()
-        .flags;
-    all.extend(context.flags(layer(flags)));
+    let invocation = invocation.filter(|_| session.dir.starts_with(&repo.git_dir));
+    // Nothing is written here, so no writer is asked.
+    let runs_the_project = |name: &str| name.ends_with("_command") && name != "agent_command";
+    let new = context.flags(layer(flags));
+    let all = (invocation.unwrap_or_default()).flags_under(new, runs_the_project)?;
     context.settings(repo, all, journal)
 }

@@ -37,7 +37,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Exit> {
         return conclude(context, &repo, &dir, &summary, &invocation.options);
     }
     check_branch(&repo, &summary)?;
-    invocation.flags.extend(new_flags);
+    invocation.flags = invocation.flags_under(new_flags, |_| true)?;
     let settings = context.settings(&repo, invocation.flags.clone(), &journal)?;
     journal.record(Event::Resumed {
         max_iterations: settings.max_iterations,

@@ -10,13 +10,13 @@ use super::flags::{SessionFlags, TapeFlags};
 use super::{Context, Exit, apply, print, print_json, questions};
 use crate::coverage::to_lcov;
 use crate::error::ErrorKind;
-use crate::error::{Context as _, Result};
+use crate::error::{Context as _, Error, Result};
 use crate::journal::{self, Event, FindingKind, JOURNAL_FILE, Journal, Outcome, Start, Summary};
 use crate::publish::{Publisher, StoredSession};
-use crate::report;
 use crate::session::{self, Plan, Scope, Shard};
 use crate::settings::{Layer, Settings, WriterKind};
 use crate::workspace::Repo;
+use crate::{report, secrets};
 
 #[derive(Debug, Clone, Default, clap::Args)]
 pub struct Args {
@@ -82,13 +82,43 @@ pub struct Invocation {
     pub tapes: TapeFlags,
 }
 
+impl Invocation {
+    fn stored(&self) -> Result<serde_json::Value> {
+        let mut stored = serde_json::to_value(self).cannot("store the command line")?;
+        for value in (stored["flags"].as_object_mut().into_iter()).flat_map(Layer::values_mut) {
+            // Lists hold paths and names.
+            if value.is_string() {
+                secrets::redact_strings(value, secrets::redact_typed);
+            }
+        }
+        Ok(stored)
+    }
+
+    /// The stored flags under `new` ones. Of `needed`, one that was stored without its key must be new.
+    pub fn flags_under(&self, new: Layer, needed: impl Fn(&str) -> bool) -> Result<Layer> {
+        let mut flags = self.flags.clone();
+        flags.extend(new);
+        let masked = flags
+            .iter()
+            .filter(|(name, value)| needed(name) && value.to_string().contains(secrets::MASK));
+        let names = masked.map(|(name, _)| format!("--{}", name.replace('_', "-")));
+        match names.collect::<Vec<_>>().join(" and ") {
+            names if names.is_empty() => Ok(flags),
+            names => Err(Error::usage(format!(
+                "the session's {names} held a secret, which was not stored"
+            ))
+            .hint(format!("pass {names} again"))),
+        }
+    }
+}
+
 pub fn run(context: &Context, args: &Args) -> Result<Exit> {
     let repo = context.repo()?;
     let head = repo.head()?;
     let flags = context.flags(args.flags.layer());
-    let (settings, warnings) = context.settings_and_warnings(&repo, flags.clone())?;
+    let (settings, mut warnings) = context.settings_and_warnings(&repo, flags.clone())?;
     let base = if args.dirty {
-        apply::commit_of_checkout(&repo, &head)?
+        apply::commit_of_checkout(&repo, &head, &mut warnings)?
     } else {
         head
     };
@@ -134,7 +164,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Exit> {
             command: command_line(),
             scope: paths,
             max_iterations: settings.max_iterations,
-            settings: serde_json::to_value(&invocation).cannot("store the command line")?,
+            settings: invocation.stored()?,
         }))?;
         warnings
             .into_iter()
@@ -313,7 +343,7 @@ fn command_line() -> String {
         match word.split('=').next() {
             Some("-C" | "--report-dir" | "--branch") if !word.contains('=') => _ = typed.next(),
             Some("--report-dir" | "--branch" | "--json") => {}
-            _ => words.push(word),
+            _ => words.push(secrets::redact_typed(&word).into_owned()),
         }
     }
     shell_words::join(words)

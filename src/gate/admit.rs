@@ -30,6 +30,7 @@ impl Admitted {
                 "it holds no test that the runner would collect",
             ));
         };
+        super::impersonal::check_unmasked(candidate, &target.module.text)?;
         let function = function_under_test(target, candidate, &file, &test);
         let functions: Vec<String> = function
             .iter()

@@ -71,10 +71,12 @@ impl Gate<'_> {
 
     pub fn prove_green(&self, frozen: &Frozen, edits: Vec<Edit>) -> Verdict<Implemented> {
         self.admit_source(frozen, &edits)?;
+        self.check_impersonal(&edits, "")?;
         self.project.load(&edits)?;
         let mut tests = vec![];
         for variation in 0..=self.project.settings.stability_runs {
-            let mut run = self.run_frozen(frozen, variation)?;
+            let texts = edits.iter().chain(frozen.files).map(|edit| &*edit.text);
+            let mut run = self.run_frozen(frozen, super::stability::sound(variation, texts))?;
             let record = &self.baseline.suites[frozen.unit];
             // A test that people skipped stays their business, but one that was red must now pass.
             run.results.retain(|result| {

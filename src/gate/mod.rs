@@ -11,6 +11,7 @@ mod fix;
 mod frozen;
 mod gain;
 mod hard_coding;
+mod impersonal;
 mod intent;
 mod likely;
 mod mutant;

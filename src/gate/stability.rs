@@ -1,15 +1,20 @@
-//! Reruns a test under other hash seeds, time zones and orders. One failure refuses it.
+//! Reruns a test in other settings and orders. One failure refuses it.
 
 use std::slice;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use super::compare::failure_of;
 use super::regressions::{Part, State, regressions};
 use super::trial::Purpose;
 use super::{Failure, Gate, Halt, Staged, Verdict, headline, refuse};
 use crate::journal::{Edit, RefusalKind};
+use crate::pattern::pattern;
 use crate::project::{SuiteRecord, Target};
 use crate::runner::{RunRequest, Selection};
 use crate::testfile::TestFile;
+use crate::workspace::{LATER, NOT_LATER};
 
 /// The variation from which runners also reverse the order.
 const REORDERED: u32 = 2;
@@ -17,6 +22,7 @@ const REORDERED: u32 = 2;
 impl Gate<'_> {
     /// Returns the number of runs. `without` is the tree that the test joins.
     pub fn check_stable(&self, target: &Target, staged: &Staged, without: &[Edit]) -> Verdict<u32> {
+        self.check_impersonal(&staged.edits, &target.module.text)?;
         let runner = self.project.units[target.unit].runner();
         if runner.interpreter(&self.project.tree).is_none() {
             return self.rerun(target, staged, without);
@@ -50,6 +56,13 @@ impl Gate<'_> {
             .passing
             .iter()
             .any(|id| id.file == staged.id.file);
+        let test = self.project.tree.read(&staged.id.file)?.unwrap_or_default();
+        let texts = || {
+            [
+                &*target.module.text,
+                staged.text_of(&staged.id.file).unwrap_or(&test),
+            ]
+        };
         // Loaded once, so that a test which depends on what its last run left behind shows it.
         self.project.load(&staged.edits)?;
         for variation in 1..=runs {
@@ -59,6 +72,7 @@ impl Gate<'_> {
             {
                 continue;
             }
+            let variation = sound(variation, texts());
             if let Some(failure) =
                 Failure::of(&self.run_loaded(target.unit, &staged.id, Purpose::Rerun(variation))?)
             {
@@ -119,6 +133,19 @@ impl Gate<'_> {
     }
 }
 
+/// The variation, less the later date if the code may compare the time with a clock that is not moved.
+pub(super) fn sound<'a>(variation: u32, texts: impl IntoIterator<Item = &'a str>) -> u32 {
+    static OTHER_CLOCK: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r#"\b(?:st_|get)?(?:[mca]|birth)time(?:Ms|_ns)?\b|\butime|CURRENT_(?:TIME|DATE)|\('now'|func\.now|\bN(?:ow|OW)\(\)"#,
+        )
+    });
+    match variation {
+        LATER if texts.into_iter().any(|text| OTHER_CLOCK.is_match(text)) => NOT_LATER,
+        _ => variation,
+    }
+}
+
 fn with_other_spacing(target: &Target, edits: &[Edit]) -> Vec<Edit> {
     let path = target.path();
     let (own, mut others): (Vec<_>, Vec<_>) =
@@ -136,7 +163,7 @@ fn flaky<T>(message: &str) -> Verdict<T> {
     refuse(
         RefusalKind::Flaky,
         format!(
-            "it passed, then failed under another hash seed, time zone or order: {}",
+            "it passed, then failed with another date, time zone, home, user, host, secret, hash seed or order: {}",
             headline(message)
         ),
     )

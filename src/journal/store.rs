@@ -7,7 +7,6 @@ use std::time::Instant;
 
 use camino::Utf8Path;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use super::{Event, FORMAT, Summary};
 use crate::error::{Context, Error, Result};
@@ -117,16 +116,8 @@ impl Journal {
 }
 
 fn without_secrets(event: Event) -> Result<Event> {
-    fn redact(value: &mut Value) {
-        match value {
-            Value::String(text) => *text = secrets::redact(text).into_owned(),
-            Value::Array(items) => items.iter_mut().for_each(redact),
-            Value::Object(fields) => fields.values_mut().for_each(redact),
-            _ => {}
-        }
-    }
     let mut value = serde_json::to_value(event).cannot("encode a journal event")?;
-    redact(&mut value);
+    secrets::redact_strings(&mut value, secrets::redact);
     serde_json::from_value(value).cannot("encode a journal event")
 }
 

@@ -158,6 +158,8 @@ pub enum RefusalKind {
     ReadsSource,
     ExitsEarly,
     Nondeterministic,
+    /// It holds a known secret, or a path of this machine.
+    Private,
     Duplicate,
     InventedCitation,
 

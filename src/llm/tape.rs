@@ -10,6 +10,7 @@ use sha2::{Digest, Sha256};
 use super::{Prompt, Reply};
 use crate::error::{Context, Error, Result};
 use crate::journal::Request;
+use crate::secrets;
 
 const FORMAT: u32 = 1;
 
@@ -66,7 +67,9 @@ impl Take {
         let write = || -> std::io::Result<()> {
             fs::create_dir_all(dir)?;
             let mut file = tempfile::NamedTempFile::new_in(dir)?;
-            file.write_all(&serde_json::to_vec_pretty(self)?)?;
+            let mut take = serde_json::to_value(self)?;
+            secrets::redact_strings(&mut take, secrets::redact);
+            file.write_all(&serde_json::to_vec_pretty(&take)?)?;
             file.persist(dir.join(name))?;
             Ok(())
         };

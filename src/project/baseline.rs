@@ -188,6 +188,12 @@ impl Project {
         for caveat in &run.caveats {
             journal.warn(caveat)?;
         }
+        for warning in remedy::failures_explained(&self.tree, &run) {
+            // A session that is resumed measures again.
+            if !journal.read(|summary| summary.warnings.contains(&warning)) {
+                journal.warn(warning)?;
+            }
+        }
         let Some(coverage) = run.coverage else {
             return Err(Error::unmeasurable(format!("the suite ran, but gave no coverage:\n{}", run.output))
                 .hint("`tw-loop doctor` shows which coverage tool is used; --coverage-command replaces it"));

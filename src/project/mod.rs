@@ -342,6 +342,11 @@ impl Project {
         if let Some(coverage) = &mut run.coverage {
             (coverage.files).retain(|path, _| self.foreign.reason(path, &self.scope).is_none());
         }
+        for problem in &mut run.problems {
+            if let Problem::Build { message, .. } | Problem::NoResults { message } = problem {
+                *message = secrets::redact(message).into_owned();
+            }
+        }
         if let (None, Some(coverage)) = (self.units[unit].language, &mut run.coverage) {
             ready_report::drop_tests(self.tree.root(), coverage);
         }

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use camino::Utf8Path;
 use itertools::Itertools;
 use regex::Regex;
 
@@ -10,6 +11,8 @@ use crate::runner::{Problem, Run, Status};
 use crate::workspace::Worktree;
 
 const SHOWN_FAILURES: usize = 5;
+const EXPLAINED_FAILURES: usize = 10;
+const LONGEST_ERROR: usize = 300;
 
 pub struct Remedy {
     pub advice: String,
@@ -33,11 +36,26 @@ static MISSING_FILE: LazyLock<Regex> = LazyLock::new(|| {
 static MISSING_PACKAGE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?:No module named|Cannot find (?:module|package)) '([^'.][^']*)'"));
 
+static REFUSED: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i)read-only file system|permission denied|operation not permitted|\bE(ROFS|ACCES)\b|AccessDenied",
+    )
+});
+static OFFLINE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i)network is unreachable|name resolution|\b(ENETUNREACH|EAI_AGAIN)\b|UnknownHostException",
+    )
+});
+static PATH: LazyLock<Regex> = LazyLock::new(|| pattern(r#"/[^\s'":,()]+"#));
+
 pub fn for_run(tree: &Worktree, run: &Run) -> Option<Remedy> {
-    let text = failures(run).map(|(_, message)| message).join("\n");
+    for_text(tree, &failures(run).map(|(_, message)| message).join("\n"))
+}
+
+fn for_text(tree: &Worktree, text: &str) -> Option<Remedy> {
     let captured = |pattern: &Regex| -> Vec<String> {
         let groups = pattern
-            .captures_iter(&text)
+            .captures_iter(text)
             .filter_map(|found| found.iter().skip(1).flatten().next());
         groups.map(|group| group.as_str().to_owned()).collect()
     };
@@ -47,13 +65,13 @@ pub fn for_run(tree: &Worktree, run: &Run) -> Option<Remedy> {
             wants_setting: true,
         })
     };
-    if SERVICE.is_match(&text) {
+    if SERVICE.is_match(text) {
         return setting(
             "the suite needs a service, and tests have no network; start it and pass --service HOST:PORT (the `services` setting)".into(),
         );
     }
     let left_behind = |path: &str| {
-        let path = camino::Utf8Path::new(path);
+        let path = Utf8Path::new(path);
         let path = path.strip_prefix(tree.root()).unwrap_or(path);
         let only_in_checkout = path.is_relative()
             && tree.repo().root.join(path).exists()
@@ -76,10 +94,58 @@ pub fn for_run(tree: &Worktree, run: &Run) -> Option<Remedy> {
             "the suite needs the variable {name}; set it under `env` in tw-loop.yaml, or pass --pass-env {name} (`pass_env`){dotenv}"
         ));
     }
-    captured(&MISSING_PACKAGE).first().map(|name| Remedy {
-        advice: format!("install `{name}` and the project's other test dependencies, or commit it if it is your own file"),
-        wants_setting: false,
-    })
+    let install = captured(&MISSING_PACKAGE).first().map(|name| {
+        format!("install `{name}` and the project's other test dependencies, or commit it if it is your own file")
+    });
+    install
+        .or_else(|| sandbox(tree, text))
+        .map(|advice| Remedy {
+            advice,
+            wants_setting: false,
+        })
+}
+
+/// How the sandbox or the empty home explains a failure.
+fn sandbox(tree: &Worktree, text: &str) -> Option<String> {
+    let home = tree.home(0);
+    let as_the_user_has_it = |path: &Utf8Path| {
+        let in_home = home.as_ref().and_then(|home| path.strip_prefix(home).ok());
+        match in_home {
+            Some(name) => Some(Utf8Path::from_path(&std::env::home_dir()?)?.join(name))
+                .filter(|_| !path.exists()),
+            None => tree.hides(path).then(|| path.to_owned()),
+        }
+    };
+    let paths = PATH.find_iter(text).map(|it| Utf8Path::new(it.as_str()));
+    if let Some(path) = paths.filter_map(as_the_user_has_it).find(|it| it.exists()) {
+        return Some(format!(
+            "the sandbox gives tests an empty home folder, and hides {path}; pass --readable {path} (the `readable` setting)"
+        ));
+    }
+    let cause = if REFUSED.is_match(text) {
+        "the sandbox lets tests write only in the worktree, their own home folder and TMPDIR"
+    } else if OFFLINE.is_match(text) {
+        "the sandbox gives tests no network"
+    } else {
+        return None;
+    };
+    (tree.is_sandboxed()).then(|| format!("{cause}; --sandbox none lifts that"))
+}
+
+/// A warning for each of the first few failures, with its error and what would mend it.
+pub fn failures_explained(tree: &Worktree, run: &Run) -> Vec<String> {
+    let mut failures = failures(run).unique_by(|(name, _)| name.clone());
+    let explain = |(name, message): (String, &str)| {
+        let error = message.lines().next().unwrap_or_default();
+        let error = console::truncate_str(error, LONGEST_ERROR, "…");
+        let advice = for_text(tree, message).map(|remedy| format!(" ({})", remedy.advice));
+        format!("{name} fails: {error}{}", advice.unwrap_or_default())
+    };
+    let mut warnings = (failures.by_ref().take(EXPLAINED_FAILURES).map(explain)).collect_vec();
+    if let more @ 1.. = failures.count() {
+        warnings.push(format!("{more} more tests fail"));
+    }
+    warnings
 }
 
 /// The first few failures, one a line.

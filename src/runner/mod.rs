@@ -133,7 +133,7 @@ pub struct RunRequest<'a> {
     pub selection: Selection<'a>,
     /// Measure coverage. For the whole suite, source files that never loaded are included.
     pub coverage: bool,
-    /// 0 is the ordinary run. Others change what they can of hash seed, time zone, locale and order.
+    /// 0 is the ordinary run. Others change the hash seed, the order, and what `Command::varied` does.
     pub variation: u32,
     /// Stop at the first failure, where the runner can.
     pub fail_fast: bool,
@@ -165,15 +165,6 @@ impl<'a> RunRequest<'a> {
     /// A quick run of code that is not meant to be kept, which linters have no business with.
     pub fn is_throwaway(&self) -> bool {
         self.warm && !self.coverage && self.variation == 0
-    }
-}
-
-/// The variables that make a run's variation, whatever the language.
-pub fn variation_env(variation: u32) -> Vec<(&'static str, &'static str)> {
-    match variation {
-        0 => vec![],
-        odd if odd % 2 == 1 => vec![("TZ", "Pacific/Kiritimati"), ("LC_ALL", "C")],
-        _ => vec![("TZ", "Pacific/Pago_Pago"), ("LC_ALL", "C.UTF-8")],
     }
 }
 

@@ -96,6 +96,8 @@ setup_command: null
 reset_command: null
 # Ignored files that the suite needs, such as .env, as globs. Trusted.
 copy_files: []
+# Files and folders of your home folder that the suite may read, such as ~/datasets. Trusted.
+readable: []
 # Variables to set for the suite.
 env: {}
 # Variables to pass on from your environment. Trusted.

@@ -10,10 +10,11 @@ pub const REPOSITORY_FILE: &str = "tw-loop.yaml";
 const MAX_FILE_BYTES: usize = 1 << 20;
 
 /// These could send the key elsewhere, run outside the sandbox, or open it.
-const TRUSTED_KEYS: [&str; 7] = [
+const TRUSTED_KEYS: [&str; 8] = [
     "base_url",
     "agent_command",
     "copy_files",
+    "readable",
     "pass_env",
     "services",
     "sandbox",

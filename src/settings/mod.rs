@@ -65,6 +65,7 @@ pub struct Settings {
     pub setup_command: Option<String>,
     pub reset_command: Option<String>,
     pub copy_files: Vec<String>,
+    pub readable: Vec<String>,
     pub env: BTreeMap<String, String>,
     pub pass_env: Vec<String>,
     pub services: Vec<String>,

@@ -181,6 +181,7 @@ impl Repo {
 
     /// Writes a commit under the user's identity and signing settings, and moves no ref.
     pub fn commit_tree(&self, tree: &str, parents: &[&str], message: &str) -> Result<String> {
+        let message = crate::secrets::redact(message);
         let message = format!("{}\n", message.trim_end().replace('\0', ""));
         let mut git = self.git().stdin(message).timeout(SIGNING_LIMIT);
         let Committer {

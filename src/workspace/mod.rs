@@ -19,8 +19,9 @@ use etcetera::BaseStrategy;
 
 pub use files::without_dots;
 pub use files::{fill_once, remove as remove_folder};
-pub use process::{Command, Exit, Output, Worker, two_ends};
+pub use process::{Command, Exit, LATER, NOT_LATER, Output, Worker, two_ends};
 pub use repo::{Change, ChangeKind, Repo};
+pub use sandbox::is_credential;
 pub use worktree::Worktree;
 
 use crate::error::{Context, Error, Result};

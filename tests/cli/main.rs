@@ -22,6 +22,7 @@ mod ratchet;
 mod reports;
 mod robustness;
 mod rogues;
+mod secrets;
 mod sessions;
 mod support;
 mod tidy;

@@ -20,7 +20,6 @@ pub use self::lenders::Lender;
 use self::lenders::Lenders;
 use super::{
     Description, Package, Problem, Run, RunRequest, Runner, Selection, Status, TestHome, Tool,
-    variation_env,
 };
 use crate::error::{Error, ErrorKind, Result};
 use crate::journal::RepoPath;
@@ -164,7 +163,7 @@ impl Custom {
         }
         command
             .cwd(tree.root().join(&self.folder))
-            .envs(variation_env(request.variation))
+            .varied(request.variation)
             .timeout(request.timeout)
             .run()
     }

@@ -48,6 +48,7 @@ impl Child {
             .args(&command.args)
             .env_clear()
             .envs(command.inherit.variables())
+            .envs(command.policy.iter().flat_map(sandbox::Policy::variables))
             .envs(command.env.iter().cloned());
         if let Some(dir) = &command.cwd {
             process.current_dir(dir);

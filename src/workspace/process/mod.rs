@@ -4,6 +4,7 @@ mod capture;
 mod child;
 #[cfg(test)]
 mod tests;
+mod variation;
 mod watch;
 mod worker;
 
@@ -13,6 +14,7 @@ use std::time::{Duration, Instant};
 use camino::{Utf8Path, Utf8PathBuf};
 
 pub use capture::two_ends;
+pub use variation::{LATER, NOT_LATER};
 pub use worker::Worker;
 
 use self::capture::Capture;

@@ -8,6 +8,10 @@ use crate::settings::SandboxKind;
 pub struct Means;
 
 impl Means {
+    pub fn confines(self) -> bool {
+        false
+    }
+
     pub fn choose(wanted: SandboxKind) -> Result<Self> {
         match wanted {
             SandboxKind::Auto | SandboxKind::None => Ok(Self),

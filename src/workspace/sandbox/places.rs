@@ -1,8 +1,12 @@
 //! Where people keep credentials, and where package managers keep their downloads.
 
+use std::sync::LazyLock;
+
 use camino::{Utf8Path, Utf8PathBuf};
+use regex::Regex;
 
 use crate::error::Result;
+use crate::pattern::pattern;
 use crate::workspace::{Repo, files};
 
 /// Relative to the home folder.
@@ -20,6 +24,15 @@ const CONFIGURED_CREDENTIALS: &str = "tw-loop gh glab-cli hub tea git/credential
 /// These name registries too, so a command that fetches dependencies sees them.
 const REGISTRY_SETTINGS: &str = ".npmrc .yarnrc.yml .bundle/config .pip/pip.conf \
     .config/pip/pip.conf .config/uv/uv.toml .config/pypoetry/auth.toml .gradle/gradle.properties";
+
+const FETCH_SETTINGS: &str =
+    ".gitconfig .config/git .yarnrc .config/pnpm .config/pypoetry .condarc .gemrc";
+
+const XDG_FOLDERS: [(&str, &str); 3] = [
+    (".cache", "XDG_CACHE_HOME"),
+    (".config", "XDG_CONFIG_HOME"),
+    (".local/share", "XDG_DATA_HOME"),
+];
 
 /// Variables that give the path of a credential.
 const CREDENTIAL_VARIABLES: &str = "GOOGLE_APPLICATION_CREDENTIALS AWS_SHARED_CREDENTIALS_FILE \
@@ -57,13 +70,32 @@ pub struct Secret {
     pub for_registries: bool,
 }
 
-fn variable(name: &str) -> Option<Utf8PathBuf> {
+/// Files of keys, wherever they lie. A sample of a `.env` file is meant to be shared.
+static KEY_FILE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i)^(\.env([._-].*|rc)?|.*\.env|\.dev\.vars|id_(rsa|dsa|ecdsa|ed25519)|\.?(secrets?|credentials?|token)(\.(json|ya?ml|toml|ini|txt))?|.*\.(key|secret|p12|pfx|jks|keystore|tfvars|tfstate))$",
+    )
+});
+static SAMPLE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\.(example|sample|template|dist)\b"));
+static PRIVATE_KEY: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"-----BEGIN [A-Z ]*PRIVATE KEY( BLOCK)?-----(\s|\\n)+[\w+/]{20}"));
+
+/// Whether a file of a checkout is one that people keep credentials in.
+pub fn is_credential(path: &Utf8Path, text: &str) -> bool {
+    let name = path.file_name().unwrap_or_default();
+    let mut listed = CREDENTIALS.split(' ').chain(REGISTRY_SETTINGS.split(' '));
+    listed.any(|known| path.ancestors().any(|above| above.ends_with(known)))
+        || KEY_FILE.is_match(name) && !SAMPLE.is_match(name)
+        || PRIVATE_KEY.is_match(text)
+}
+
+pub(super) fn variable(name: &str) -> Option<Utf8PathBuf> {
     let path = Utf8PathBuf::from(std::env::var(name).ok()?);
     path.is_absolute().then_some(path)
 }
 
-/// The credentials that exist on this machine. Their stand-ins are written into `folder`.
-pub fn secrets(repo: &Repo, folder: &Utf8Path) -> Result<Vec<Secret>> {
+/// The credentials that exist on this machine. Their stand-ins are `empty` and files beside it.
+pub fn secrets(repo: &Repo, empty: &Utf8Path) -> Result<Vec<Secret>> {
     let home = variable("HOME").unwrap_or_else(|| "/nonexistent".into());
     let config = variable("XDG_CONFIG_HOME").unwrap_or_else(|| home.join(".config"));
     let under = |dir: &Utf8Path, names: &str| -> Vec<_> {
@@ -81,15 +113,12 @@ pub fn secrets(repo: &Repo, folder: &Utf8Path) -> Result<Vec<Secret>> {
         // A remote's address or header may hold a token, as it does in CI.
         vec![repo.git_dir.join("config")],
         (in_checkout.map(|entry| entry.into_path()))
-            .filter(|path| {
-                path.file_name()
-                    .is_some_and(|name| name.starts_with(".env"))
-                    && path.is_file()
-            })
+            .filter(|path| path.is_file())
+            .filter(|path| is_credential(path.file_name().unwrap_or_default().as_ref(), ""))
             .collect(),
     ];
-    let empty = folder.join("empty");
-    files::write(&empty, "")?;
+    let folder = empty.parent().unwrap_or(empty);
+    files::write(empty, "")?;
     let secret = |path: &Utf8PathBuf, stand_in: &Utf8Path, for_registries| {
         let path = path.canonicalize_utf8().ok()?;
         let hides_too_much = path.starts_with("/dev")
@@ -105,13 +134,13 @@ pub fn secrets(repo: &Repo, folder: &Utf8Path) -> Result<Vec<Secret>> {
     let mut secrets: Vec<_> = credentials
         .iter()
         .flatten()
-        .filter_map(|path| secret(path, &empty, false))
+        .filter_map(|path| secret(path, empty, false))
         .collect();
     let registries = under(&home, REGISTRY_SETTINGS);
     secrets.extend(
         registries
             .iter()
-            .filter_map(|path| secret(path, &empty, true)),
+            .filter_map(|path| secret(path, empty, true)),
     );
     // Maven needs the rest of its settings, even offline.
     let maven = home.join(".m2/settings.xml");
@@ -128,17 +157,29 @@ pub fn secrets(repo: &Repo, folder: &Utf8Path) -> Result<Vec<Secret>> {
     Ok(secrets)
 }
 
+/// What else of the home folder a command that fetches dependencies may read.
+pub fn registry_settings() -> Vec<Utf8PathBuf> {
+    let names = REGISTRY_SETTINGS
+        .split(' ')
+        .chain(FETCH_SETTINGS.split(' '));
+    names.filter_map(in_home).collect()
+}
+
+/// A path of the user's home folder, wherever the XDG variables have moved it.
+pub(super) fn in_home(name: &str) -> Option<Utf8PathBuf> {
+    let moved = XDG_FOLDERS.iter().find_map(|(usual, moved_by)| {
+        Some(variable(moved_by)?.join(Utf8Path::new(name).strip_prefix(usual).ok()?))
+    });
+    moved.or_else(|| Some(variable("HOME")?.join(name)))
+}
+
 /// The download folders of the package managers that are installed, made if they are missing.
 pub fn download_caches() -> Vec<Utf8PathBuf> {
     let installed = DOWNLOADS
         .iter()
         .filter(|(program, ..)| which::which(program).is_ok());
     let folders = installed.flat_map(|(_, moved_by, usual, parts)| {
-        let by_cache_home =
-            || Some(variable("XDG_CACHE_HOME")?.join(usual.strip_prefix(".cache/")?));
-        let folder = variable(moved_by)
-            .or_else(by_cache_home)
-            .or_else(|| Some(variable("HOME")?.join(usual)));
+        let folder = variable(moved_by).or_else(|| in_home(usual));
         parts
             .iter()
             .filter_map(move |part| Some(folder.as_ref()?.join(part)))

@@ -18,6 +18,13 @@ pub enum Service {
 }
 
 impl Service {
+    pub fn socket(&self) -> Option<&Utf8PathBuf> {
+        match self {
+            Self::Socket(path) => Some(path),
+            Self::Tcp { .. } => None,
+        }
+    }
+
     pub fn parse(text: &str) -> Result<Self> {
         if text.starts_with('/') {
             return Ok(Self::Socket(text.into()));

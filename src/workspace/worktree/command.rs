@@ -1,14 +1,16 @@
 //! Commands that run project code: the sandbox's policy and the environment, from the settings.
 
-use camino::Utf8Path;
+use std::sync::{Arc, Mutex};
+
+use camino::{Utf8Path, Utf8PathBuf};
 
 use super::Worktree;
 use crate::error::Result;
 use crate::settings::Settings;
-use crate::workspace::sandbox::{Means, Policy, Service, Shield, secrets};
+use crate::workspace::sandbox::{Homes, Means, Policy, Service, Shield, View, secrets};
 use crate::workspace::{Command, Repo};
 
-/// Caches that tools would keep in the home folder, which is read-only in the sandbox.
+/// Caches that tools would keep in the home folder, which is emptied between runs.
 const MOVED_CACHES: [(&str, &str); 3] = [
     ("GOCACHE", "go-build"),
     ("UV_CACHE_DIR", "uv"),
@@ -21,11 +23,22 @@ pub fn policy(
     slot: &Utf8Path,
     settings: &Settings,
 ) -> Result<Policy> {
+    let empty_file = slot.join("stand-ins/empty");
+    let homes = Homes::new(&slot.join("scratch"), settings);
+    let visible = vec![repo.root.clone(), repo.git_dir.clone(), cache.to_owned()];
+    let mut view = View::new(repo, &homes, &visible)?;
+    // Those of other repositories hold their code, and copies of their ignored files.
+    view.narrow(slot.parent().unwrap_or(slot), slot);
     Ok(Policy {
         means: Means::choose(settings.sandbox)?,
         writable: vec![slot.join("scratch"), slot.join("build")],
-        visible: vec![repo.root.clone(), repo.git_dir.clone(), cache.to_owned()],
-        secrets: secrets(repo, &slot.join("stand-ins"))?.into(),
+        visible,
+        secrets: secrets(repo, &empty_file)?.into(),
+        empty_file,
+        view: Arc::new(Mutex::new(view)),
+        homes: Arc::new(homes),
+        variation: 0,
+        passed: settings.pass_env.clone(),
         temporary: slot.join("scratch/tmp"),
         network: false,
         services: services(settings, 0)?,
@@ -81,6 +94,26 @@ impl Worktree {
                     .chain(set)
                     .map(|(name, value)| (name, for_worker(&value, self.worker))),
             )
+    }
+
+    /// Lets project code read a dependency that lies in the home folder, or that git ignores.
+    pub fn reveal(&self, path: &Utf8Path) {
+        self.policy.view().reveal(path);
+    }
+
+    /// The home folder of project code under a variation, unless it gets the user's.
+    pub fn home(&self, variation: u32) -> Option<Utf8PathBuf> {
+        let homes = &self.policy.homes;
+        homes.are_used().then(|| homes.folder(variation))
+    }
+
+    /// Whether the sandbox keeps project code from reading a path.
+    pub fn hides(&self, path: &Utf8Path) -> bool {
+        self.policy.hides(path)
+    }
+
+    pub fn is_sandboxed(&self) -> bool {
+        self.policy.means.confines()
     }
 
     /// As `command`, for `sh -c SCRIPT`.

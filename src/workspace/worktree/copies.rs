@@ -5,8 +5,12 @@ use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
 use crate::error::{Error, Result};
 use crate::journal::RepoPath;
-use crate::workspace::Repo;
+use crate::secrets;
 use crate::workspace::repo::run_git;
+use crate::workspace::{Repo, text};
+
+/// In bytes. A longer file is data.
+const LONGEST_SETTINGS: u64 = 32 << 10;
 
 /// The untracked files that a glob matches, or that lie in a folder that it matches.
 pub fn matching(repo: &Repo, globs: &[String]) -> Result<Vec<RepoPath>> {
@@ -24,6 +28,19 @@ pub fn matching(repo: &Repo, globs: &[String]) -> Result<Vec<RepoPath>> {
         .filter(|path| repo.root.join(path).is_file())
         .map(Utf8Path::to_owned)
         .collect())
+}
+
+/// Takes note of the secrets in a file of settings, or of the one that is all of a file.
+pub fn learn_secrets(root: &Utf8Path, path: &Utf8Path) {
+    let file = root.join(path);
+    if file.metadata().is_ok_and(|it| it.len() <= LONGEST_SETTINGS)
+        && let Ok(text) = text::read(&file)
+    {
+        secrets::learn_from(&text);
+        if !text.trim().contains(char::is_whitespace) {
+            secrets::learn(path.file_name().unwrap_or_default(), &text);
+        }
+    }
 }
 
 fn compile(globs: &[String]) -> Result<GlobSet, globset::Error> {

@@ -64,9 +64,15 @@ impl Worktree {
         commit: &str,
         settings: &Settings,
     ) -> Result<Self> {
+        if cache.as_str().contains(':') {
+            return Err(Error::usage(format!(
+                "the cache folder {cache} has a colon in its path, which would split it in PATH, PYTHONPATH and the like"
+            ))
+            .hint("set TW_LOOP_CACHE_DIR to a folder without one"));
+        }
         let slot = Slot::acquire(cache, &repo.root)?;
         // Some projects expect their folder's name.
-        let name = repo.root.file_name().unwrap_or("project");
+        let name = repo.root.file_name().unwrap_or("project").replace(':', "-");
         let (root, state) = (slot.dir.join("tree").join(name), slot.dir.join("git"));
         let mut tree = Self {
             checkout: Checkout::new(repo.clone(), root, state.clone()),
@@ -98,11 +104,10 @@ impl Worktree {
             tree.switch(&commit)?;
         }
         for path in copies::matching(repo, &settings.copy_files)? {
-            if path.as_str().contains(".env") {
-                crate::secrets::learn_assignments(&text::read(&repo.root.join(&path))?);
-            }
+            copies::learn_secrets(&repo.root, &path);
             tree.bring(&path)?;
         }
+        crate::secrets::forget(|it| tree.files.iter().any(|path| path.as_str().contains(it)));
         Ok(tree)
     }
 
@@ -229,6 +234,11 @@ impl Worktree {
         Ok(())
     }
 
+    /// The files and whole folders that the tree has besides the commit's.
+    pub fn set_up(&self) -> Vec<RepoPath> {
+        self.state().snapshot.kept()
+    }
+
     /// Undoes every write, ours or a test's, since the checkout. Only the set-up stays.
     pub fn restore(&self) -> Result<()> {
         let root = self.root().as_std_path();
@@ -237,6 +247,7 @@ impl Worktree {
             let file = self.writable_path(&path)?;
             old.map_or_else(|| files::remove(&file), |old| files::write(&file, old))?;
         }
+        self.policy.homes.empty()?;
         let drift = state.snapshot.drift(root)?;
         for path in &drift.litter {
             files::remove(root.join(path))?;

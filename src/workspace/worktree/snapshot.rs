@@ -6,6 +6,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use crate::error::{Context, Result};
+use crate::journal::RepoPath;
 use crate::workspace::files;
 
 /// No write leaves all of this as it was: a process cannot set the time of the last change.
@@ -68,6 +69,11 @@ impl Snapshot {
     pub fn keep(&mut self, path: &Path) {
         self.kept.insert(path.to_owned());
         add_folders_above(path, &mut self.folders);
+    }
+
+    pub fn kept(&self) -> Vec<RepoPath> {
+        let paths = self.kept.iter().cloned();
+        paths.filter_map(|path| path.try_into().ok()).collect()
     }
 
     pub fn forget_set_up(&mut self) {

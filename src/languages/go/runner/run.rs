@@ -16,7 +16,7 @@ use crate::error::Result;
 use crate::journal::{RepoPath, TestId};
 use crate::pattern::pattern;
 use crate::runner::toolchain::{self, Deadline, folder_of, locate};
-use crate::runner::{Problem, Run, RunRequest, Selection, Status, TestResult, variation_env};
+use crate::runner::{Problem, Run, RunRequest, Selection, Status, TestResult};
 use crate::workspace::{Command, Exit, Output, Worktree};
 
 /// A panic ends its package's whole run, so the package runs again without the tests that
@@ -142,8 +142,7 @@ impl Context<'_> {
             }
         }
         let go = self.go.command(self.tree, self.module).args(args);
-        let variation = variation_env(request.variation).into_iter();
-        variation.fold(go, |go, (name, value)| go.env(name, value))
+        go.varied(request.variation)
     }
 
     /// Adds a job's results to `run`, and returns the jobs that finish what a panic cut short.

@@ -32,7 +32,14 @@ impl Go {
         let work = if module.in_workspace { "" } else { "off" };
         let go = || (Command::new("go").cwd(tree.root().join(&module.root))).env("GOWORK", work);
 
-        let ask = go().args(["env", "-json", "GOROOT", "GOVERSION"]);
+        let ask = go().args([
+            "env",
+            "-json",
+            "GOROOT",
+            "GOVERSION",
+            "GOPATH",
+            "GOMODCACHE",
+        ]);
         let answer = toolchain::fetch(ask.args(CARRIED_OVER), "run go", INSTALL)?;
         let mut env: BTreeMap<String, String> =
             serde_json::from_str(&answer).cannot("read the output of `go env`")?;

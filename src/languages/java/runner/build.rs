@@ -102,8 +102,11 @@ impl<'a> Job<'a> {
     pub fn jvm_options(&self) -> Vec<String> {
         let temporary = format!("-Djava.io.tmpdir={}", self.tree.scratch().join("tmp"));
         let agent = (self.request.coverage).then(|| self.jacoco.agent(&self.folder, self.sources));
+        // The JVM asks the system for it, and not HOME.
+        let home = self.tree.home(self.request.variation);
         [temporary, "-XX:-UsePerfData".into()]
             .into_iter()
+            .chain(home.map(|home| format!("-Duser.home={home}")))
             .chain(agent)
             .collect()
     }

@@ -13,7 +13,7 @@ use super::sources::{SourceFile, Sources};
 use crate::error::Result;
 use crate::journal::RepoPath;
 use crate::runner::toolchain;
-use crate::runner::{Problem, Run, variation_env};
+use crate::runner::{Problem, Run};
 use crate::workspace::{Output, Worktree};
 
 /// With more changed files than this, as on another revision, the build tool knows better.
@@ -149,7 +149,7 @@ impl Direct {
             "CLASSPATH",
             module.class_path.iter().chain([&own]).join(":"),
         )
-        .envs(variation_env(job.request.variation))
+        .varied(job.request.variation)
         .args([QUICK_START, "-ea", &format!("-Dbasedir={folder}")])
         .args(job.jvm_options())
         .args([main_class, records.as_str()])

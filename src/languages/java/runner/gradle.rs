@@ -12,7 +12,7 @@ use super::{is_beside_the_point, results};
 use crate::error::{Context, Error, Result};
 use crate::journal::RepoPath;
 use crate::runner::toolchain::{self, folder_of, locate};
-use crate::runner::{Description, Run, Tool, variation_env};
+use crate::runner::{Description, Run, Tool};
 use crate::workspace::{Command, Worktree};
 
 const INSTALL: &str = "install Gradle 7 or later, as with `conda install -c conda-forge gradle`";
@@ -216,7 +216,7 @@ impl BuildTool for Gradle {
         let output = (self.command(job.tree, &wishes)?)
             .env("GRADLE_USER_HOME", job.tree.build_cache("gradle")?)
             .env("GRADLE_RO_DEP_CACHE", user_home()?.join("caches"))
-            .envs(variation_env(job.request.variation))
+            .varied(job.request.variation)
             .args(["--offline", "--continue"])
             .args(tasks)
             .timeout(job.deadline.left())

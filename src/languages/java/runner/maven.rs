@@ -14,7 +14,7 @@ use crate::error::{Context, Result};
 use crate::journal::RepoPath;
 use crate::pattern::pattern;
 use crate::runner::toolchain::{self, FETCH_LIMIT, folder_of, normalise};
-use crate::runner::{Description, Run, Tool, junit, variation_env};
+use crate::runner::{Description, Run, Tool, junit};
 use crate::workspace::{Command, Worktree};
 
 pub const INSTALL: &str = "install Maven, as with `conda install -c conda-forge maven`";
@@ -166,7 +166,7 @@ impl BuildTool for Maven {
 
         let request = job.request;
         let mut command = (self.command(job.tree, &job.jvm_options()).arg("--offline"))
-            .envs(variation_env(request.variation))
+            .varied(request.variation)
             .args((request.variation > 0).then_some("-Dsurefire.runOrder=reversealphabetical"))
             .args((request.fail_fast).then_some("-Dsurefire.skipAfterFailureCount=1"));
         if let Some(chosen) = &job.chosen {

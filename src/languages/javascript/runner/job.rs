@@ -14,8 +14,8 @@ use super::v8;
 use crate::coverage::{self, Coverage, Origin};
 use crate::error::{Context, Result};
 use crate::journal::{RepoPath, TestId};
-use crate::runner::{Problem, Run, RunRequest, Selection, TestResult, variation_env};
-use crate::workspace::{Exit, Output, Worktree};
+use crate::runner::{Problem, Run, RunRequest, Selection, TestResult, toolchain};
+use crate::workspace::{Exit, LATER, Output, Worktree};
 
 pub struct Job<'a> {
     pub runner: &'a NodeRunner,
@@ -166,9 +166,14 @@ impl<'a> Job<'a> {
         if self.request.coverage && plan.framework.is_measured_by_v8() {
             node = node.env("NODE_V8_COVERAGE", self.coverage_folder());
         }
+        if self.request.variation == LATER {
+            let script = self.tree.scratch().join("later.cjs");
+            toolchain::write(&script, include_str!("later.cjs"))?;
+            node = node.with_option("NODE_OPTIONS", &format!("--require {:?}", script.as_str()));
+        }
         node.args(arguments)
             .env("TW_LOOP_RESULTS", self.results_file())
-            .envs(variation_env(self.request.variation))
+            .varied(self.request.variation)
             .timeout(self.request.timeout)
             .run()
     }

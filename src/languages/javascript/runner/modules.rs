@@ -183,6 +183,7 @@ fn link_entries(
             });
             siblings.extend(own.map(Utf8Path::to_owned));
             let target = own.map_or_else(|| real.clone(), |path| tree.root().join(path));
+            tree.reveal(&target);
             std::os::unix::fs::symlink(target, link)?;
         }
     }

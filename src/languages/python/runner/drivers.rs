@@ -10,11 +10,12 @@ macro_rules! scripts {
     ($($name:literal),+) => { [$(($name, include_str!(concat!("drivers/", $name)))),+] };
 }
 
-const SCRIPTS: [(&str, &str); 11] = scripts![
+const SCRIPTS: [(&str, &str); 12] = scripts![
     "sitecustomize.py",
     "tw_loop_cache.py",
     "tw_loop_children.py",
     "tw_loop_coverage.py",
+    "tw_loop_later.py",
     "tw_loop_probe.py",
     "tw_loop_pytest.py",
     "tw_loop_pytest_speed.py",

@@ -61,6 +61,9 @@ impl Interpreter {
             let message = format!("{program} is Python {}, which is too old", found.version());
             return Err(Error::unmeasurable(message).hint("use Python 3.8 or later"));
         }
+        for place in found.path.iter().chain(found.mapped.values()) {
+            tree.reveal(place);
+        }
         Ok(found)
     }
 

@@ -25,7 +25,7 @@ use self::job::{Ending, Job};
 use self::layout::{Layout, folder_of};
 use self::project::{Framework, Project};
 use crate::error::{Error, Result};
-use crate::runner::{Description, Package, Run, RunRequest, Runner, TestHome, Tool, variation_env};
+use crate::runner::{Description, Package, Run, RunRequest, Runner, TestHome, Tool};
 use crate::settings::Settings;
 use crate::workspace::{Command, Exit, Worktree};
 
@@ -114,7 +114,7 @@ impl Python {
     }
 
     fn driver(&self, tree: &Worktree, variation: u32) -> Result<Command> {
-        Ok((self.command(tree)?.envs(variation_env(variation)))
+        Ok((self.command(tree)?.varied(variation))
             .env("PYTHONHASHSEED", variation.to_string())
             .args(["-m", "tw_loop_run"]))
     }

@@ -15,7 +15,7 @@ use crate::coverage::{self, Coverage, Origin};
 use crate::error::Result;
 use crate::journal::{RepoPath, TestId};
 use crate::runner::toolchain::{self, Deadline};
-use crate::runner::{Problem, Run, RunRequest, Selection, Status, TestResult, variation_env};
+use crate::runner::{Problem, Run, RunRequest, Selection, Status, TestResult};
 use crate::workspace::{Exit, Output, Worktree};
 
 struct Context<'a> {
@@ -204,7 +204,7 @@ impl Context<'_> {
             .arg("--")
             .args(filters)
             .envs((!self.traced).then_some(("RUST_BACKTRACE", "0")))
-            .envs(variation_env(request.variation));
+            .varied(request.variation);
         let mut output = command.clone().timeout(self.deadline.left()).run()?;
         let mut build = Build::read(tree, &cargo.root, &output.stdout);
         // A mutant may well leave a variable unused. A new test must not, where that is denied.

@@ -1,16 +1,16 @@
 //! bubblewrap's command line: the machine read-only, with its own /tmp, /run and processes.
 
 use std::collections::BTreeSet;
-use std::ffi::OsStr;
 use std::path::Path;
 use std::process::Command;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use crate::workspace::sandbox::{Policy, Service, Shield};
+use crate::workspace::sandbox::view::{Sight, View, named_by};
+use crate::workspace::sandbox::{OTHER_HOST_NAME, Policy, Service, Shield};
 
 const BASE: &str = "--ro-bind / / --dev /dev --proc /proc --unshare-pid --unshare-ipc \
-    --die-with-parent --cap-drop ALL";
+    --unshare-uts --die-with-parent --cap-drop ALL";
 
 /// Replaced because the sockets of agents, databases and Docker lie there.
 const REPLACED: [&str; 2] = ["/tmp", "/run"];
@@ -24,12 +24,15 @@ pub fn probe() -> Command {
     probe
 }
 
-pub fn wrap(policy: &Policy, inner: &Command, own_network: bool) -> Command {
+pub fn wrap(policy: &Policy, view: &View, inner: &Command, own_network: bool) -> Command {
     // Found by our own PATH: the project's settings may change the command's.
     let mut bwrap = Command::new(which::which("bwrap").unwrap_or_else(|_| "bwrap".into()));
     bwrap
         .args(BASE.split(' '))
         .args(own_network.then_some("--unshare-net"));
+    if policy.variation > 0 {
+        bwrap.args(["--hostname", OTHER_HOST_NAME]);
+    }
     // One /tmp for all runs, so that a test that depends on what it left there shows as flaky.
     bwrap.args([
         "--bind",
@@ -38,9 +41,16 @@ pub fn wrap(policy: &Policy, inner: &Command, own_network: bool) -> Command {
         "--tmpfs",
         "/run",
     ]);
-    let visible = visible_places(policy, inner);
+    let visible = visible_places(policy, view, inner);
     for place in &visible {
         bwrap.args(["--ro-bind-try", place.as_str(), place.as_str()]);
+    }
+    for (path, sight) in view.changes() {
+        match (sight, path.read_link_utf8()) {
+            (Sight::Shown, Ok(target)) => bwrap.args(["--symlink", target.as_str(), path.as_str()]),
+            (Sight::Shown, _) => bwrap.args(["--ro-bind-try", path.as_str(), path.as_str()]),
+            (Sight::Hidden, _) => cover(&mut bwrap, path, &policy.empty_file),
+        };
     }
     for folder in &policy.writable {
         let folder = real(folder);
@@ -49,13 +59,8 @@ pub fn wrap(policy: &Policy, inner: &Command, own_network: bool) -> Command {
     for secret in policy.hidden() {
         let path = &secret.path;
         let replaced = REPLACED.iter().any(|dir| path.starts_with(dir));
-        if replaced && !visible.iter().any(|place| path.starts_with(place)) {
-            continue;
-        }
-        if path.is_dir() {
-            bwrap.args(["--tmpfs", path.as_str()]);
-        } else if path.exists() {
-            bwrap.args(["--ro-bind", secret.stand_in.as_str(), path.as_str()]);
+        if view.shows(path) && (!replaced || visible.iter().any(|place| path.starts_with(place))) {
+            cover(&mut bwrap, path, &secret.stand_in);
         }
     }
     if let Some(dir) = inner.get_current_dir() {
@@ -81,6 +86,14 @@ pub fn wrap(policy: &Policy, inner: &Command, own_network: bool) -> Command {
     bwrap
 }
 
+fn cover<'a>(bwrap: &'a mut Command, path: &Utf8Path, stand_in: &Utf8Path) -> &'a mut Command {
+    match path.metadata() {
+        Ok(it) if it.is_dir() => bwrap.args(["--tmpfs", path.as_str()]),
+        Ok(_) => bwrap.args(["--ro-bind", stand_in.as_str(), path.as_str()]),
+        Err(_) => bwrap,
+    }
+}
+
 /// The machine as it is, but with the shield's folders read-only.
 pub fn shielded(shield: &Shield, program: &Path) -> Command {
     let mut bwrap = Command::new(which::which("bwrap").unwrap_or_else(|_| "bwrap".into()));
@@ -98,16 +111,10 @@ pub fn shielded(shield: &Shield, program: &Path) -> Command {
 }
 
 /// What the command needs from the replaced folders: whatever it names, and the services.
-fn visible_places(policy: &Policy, inner: &Command) -> BTreeSet<Utf8PathBuf> {
-    let values = inner.get_envs().filter_map(|(_, value)| value);
-    let words = inner
-        .get_args()
-        .chain([inner.get_program()])
-        .chain(values)
-        .filter_map(OsStr::to_str);
-    let named = words.flat_map(|word| word.split([':', '=', ' ', '"', '\'']).chain([word]));
+fn visible_places(policy: &Policy, view: &View, inner: &Command) -> BTreeSet<Utf8PathBuf> {
+    let shown = view.changes().filter(|(_, sight)| *sight == Sight::Shown);
     let program = Utf8Path::from_path(inner.get_program().as_ref()).map(real);
-    let paths = named.map(Utf8Path::new).chain(
+    let paths = named_by(inner).chain(shown.map(|(path, _)| path)).chain(
         policy
             .visible
             .iter()
@@ -125,10 +132,8 @@ fn visible_places(policy: &Policy, inner: &Command) -> BTreeSet<Utf8PathBuf> {
             .cloned(),
     );
     places.extend(KEPT_IN_RUN.map(Utf8PathBuf::from));
-    places.extend(policy.services.iter().filter_map(|service| match service {
-        Service::Socket(path) => Some(real(path)),
-        Service::Tcp { .. } => None,
-    }));
+    let sockets = policy.services.iter().filter_map(Service::socket);
+    places.extend(sockets.map(|path| real(path)));
     places.extend(Some(real("/etc/resolv.conf".as_ref())).filter(|file| file.starts_with("/run")));
     places
 }

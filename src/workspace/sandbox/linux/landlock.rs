@@ -11,6 +11,7 @@ use landlock::{
 };
 
 use crate::error::{Context, Error, Result};
+use crate::workspace::sandbox::view::{Sight, View};
 use crate::workspace::sandbox::{Policy, Service};
 
 /// The newest rights that are asked for. An older kernel enforces those that it knows.
@@ -42,12 +43,17 @@ pub fn confines_ports() -> bool {
     strictly().handle_access(AccessNet::ConnectTcp).is_ok()
 }
 
-pub fn files(policy: &Policy) -> Result<OwnedFd> {
-    let hidden: Vec<&Path> = policy.hidden().map(|secret| secret.path.as_ref()).collect();
-    let sockets = policy.services.iter().filter_map(|service| match service {
-        Service::Socket(path) => Some(path),
-        Service::Tcp { .. } => None,
-    });
+pub fn files(policy: &Policy, view: &View) -> Result<OwnedFd> {
+    let with = |wanted| {
+        let paths = view.changes().filter(move |(_, sight)| *sight == wanted);
+        paths.map(|(path, _)| path.as_std_path())
+    };
+    let secrets: Vec<&Path> = policy.hidden().map(|secret| secret.path.as_ref()).collect();
+    let is_secret = |path: &Path| secrets.iter().any(|secret| path.starts_with(secret));
+    let tops = with(Sight::Shown).filter(|top| !top.is_symlink() && !is_secret(top));
+    let hidden: Vec<&Path> = with(Sight::Hidden).chain(secrets.iter().copied()).collect();
+    let readable = (tops.chain([Path::new("/")])).flat_map(|top| all_but(top, &hidden));
+    let sockets = policy.services.iter().filter_map(Service::socket);
     let everything = AccessFs::from_all(NEWEST);
     let read = AccessFs::ReadFile | AccessFs::Execute;
     let build = || {
@@ -56,7 +62,7 @@ pub fn files(policy: &Policy) -> Result<OwnedFd> {
             .scope(Scope::from_all(NEWEST))?
             .create()?)
         .add_rules(path_beneath_rules(["/"], AccessFs::ReadDir))?
-        .add_rules(path_beneath_rules(all_but(&hidden), read))?
+        .add_rules(path_beneath_rules(readable, read))?
         .add_rules(path_beneath_rules(&policy.writable, everything))?
         .add_rules(path_beneath_rules(DEVICES, everything))?
         .add_rules(path_beneath_rules(sockets, AccessFs::ResolveUnix))
@@ -65,8 +71,8 @@ pub fn files(policy: &Policy) -> Result<OwnedFd> {
 }
 
 /// Landlock can only allow, so a path is hidden by allowing everything around it.
-fn all_but(hidden: &[&Path]) -> Vec<PathBuf> {
-    let (mut allowed, mut pending) = (vec![], vec![PathBuf::from("/")]);
+fn all_but(top: &Path, hidden: &[&Path]) -> Vec<PathBuf> {
+    let (mut allowed, mut pending) = (vec![], vec![top.to_owned()]);
     while let Some(path) = pending.pop() {
         if !hidden.iter().any(|secret| secret.starts_with(&path)) {
             allowed.push(path);

@@ -18,7 +18,7 @@ use rustix::thread::{CapabilitySet, CapabilitySets, set_capabilities, set_no_new
 use self::network::Loopback;
 pub use self::network::Started;
 pub use self::supervisor::tie_to_parent;
-use super::{MAX_PROCESSES, Policy, Service, Shield};
+use super::{MAX_PROCESSES, OTHER_HOST_NAME, Policy, Service, Shield, View};
 use crate::error::{Context, Error, Result};
 use crate::settings::SandboxKind;
 
@@ -65,6 +65,10 @@ fn succeeds(mut probe: Command) -> bool {
 }
 
 impl Means {
+    pub fn confines(self) -> bool {
+        self != Self::Nothing
+    }
+
     pub fn choose(wanted: SandboxKind) -> Result<Self> {
         let unavailable = |name, remedy| {
             Err(Error::usage(format!(
@@ -122,10 +126,13 @@ pub fn shielded(shield: &Shield, program: &Path) -> Command {
 /// Puts `process`, which has its program, arguments, folder and variables, under the policy.
 pub fn confine(policy: &Policy, process: &mut Command) -> Result<Started> {
     let cut = Cut::of(policy);
+    let view = View::of_command(policy, process);
     let mut rulesets = vec![];
     match policy.means {
-        Means::Bubblewrap => *process = bubblewrap::wrap(policy, process, cut == Cut::ByBubblewrap),
-        Means::Landlock { .. } => rulesets.push(landlock::files(policy)?),
+        Means::Bubblewrap => {
+            *process = bubblewrap::wrap(policy, &view, process, cut == Cut::ByBubblewrap)
+        }
+        Means::Landlock { .. } => rulesets.push(landlock::files(policy, &view)?),
         Means::Nothing => {}
     }
     if cut == Cut::ByPort {
@@ -135,6 +142,8 @@ pub fn confine(policy: &Policy, process: &mut Command) -> Result<Started> {
         Loopback::new(&policy.services).cannot("prepare the sandbox's network")?;
     let loopback = (cut == Cut::ByNamespace).then_some(loopback);
     let drops_privileges = matches!(policy.means, Means::Landlock { .. });
+    // Whoever may make the one namespace may make the other.
+    let renames_host = drops_privileges && loopback.is_some() && policy.variation > 0;
     let limits = limits();
     tie_to_parent(process, true);
     let enter = move || -> io::Result<()> {
@@ -142,6 +151,9 @@ pub fn confine(policy: &Policy, process: &mut Command) -> Result<Started> {
             .iter()
             .try_for_each(|(resource, limit)| setrlimit(*resource, *limit))?;
         loopback.as_ref().map_or(Ok(()), Loopback::enter)?;
+        if renames_host {
+            rename_host()?;
+        }
         if drops_privileges {
             let none = CapabilitySet::empty();
             set_capabilities(
@@ -162,6 +174,15 @@ pub fn confine(policy: &Policy, process: &mut Command) -> Result<Started> {
     // SAFETY: the closure makes system calls only, and allocates nothing.
     unsafe { process.pre_exec(enter) };
     Ok(started)
+}
+
+fn rename_host() -> io::Result<()> {
+    network::unshare(libc::CLONE_NEWUTS)?;
+    // SAFETY: the pointer and the length are those of one string.
+    match unsafe { libc::sethostname(OTHER_HOST_NAME.as_ptr().cast(), OTHER_HOST_NAME.len()) } {
+        0 => Ok(()),
+        _ => Err(io::Error::last_os_error()),
+    }
 }
 
 /// Memory is not among these: JVMs, Node and Go reserve far more of it than they use.

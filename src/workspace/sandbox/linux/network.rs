@@ -171,7 +171,7 @@ fn checked(result: libc::c_int) -> io::Result<()> {
     }
 }
 
-fn unshare(flags: libc::c_int) -> io::Result<()> {
+pub fn unshare(flags: libc::c_int) -> io::Result<()> {
     // SAFETY: the call takes no pointers, and these flags leave the descriptor table alone.
     checked(unsafe { libc::unshare(flags) })
 }

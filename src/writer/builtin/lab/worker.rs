@@ -5,7 +5,6 @@ use std::time::{Duration, Instant};
 use crate::error::{Context, Result};
 use crate::explore::Dialect;
 use crate::explore::protocol::{Api, Job, Load, Outcome};
-use crate::runner::variation_env;
 use crate::workspace::{self, fill_once};
 use crate::writer::Brief;
 
@@ -62,9 +61,9 @@ impl Worker {
             .map(|name| (name, (100 + self.variation).to_string()));
         let mut process = command
             .args(dialect.worker.first().map(|(name, _)| folder.join(name)))
-            .envs(variation_env(self.variation))
-            .envs(hash_seed)
             .without_services()
+            .varied(self.variation)
+            .envs(hash_seed)
             .start()?;
         let load = Load {
             root: tree.root().as_str(),

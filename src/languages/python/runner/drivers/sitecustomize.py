@@ -121,4 +121,6 @@ def install() -> None:
 
 if CHECKOUT and TREE:
     install()
+if "TW_LOOP_DAYS_LATER" in os.environ:
+    importlib.import_module("tw_loop_later").install(int(os.environ["TW_LOOP_DAYS_LATER"]))
 run_hidden_sitecustomize()
