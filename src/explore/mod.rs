@@ -17,6 +17,7 @@ use std::collections::BTreeMap;
 use camino::Utf8Path;
 
 use crate::coverage::Branch;
+use crate::journal::RepoPath;
 use crate::runner::TestHome;
 use crate::source::{Function, Module};
 
@@ -28,6 +29,8 @@ pub struct Dialect {
     pub hash_seed: Option<&'static str>,
     /// The source as the worker needs it to load the module, with an edit or without.
     pub variant: fn(&Module, Option<Edited>) -> serde_json::Value,
+    /// What depends on the machine, where a worker has no parser to tell by itself.
+    pub guards: Option<fn(&Loaded) -> protocol::Guards>,
     /// The named types that a source file defines and that a worker cannot see.
     pub aliases: fn(&str) -> Vec<(String, String)>,
     /// Whether a step from one line to another may be the coverage tool's `branch`.
@@ -51,6 +54,16 @@ pub struct Dialect {
     /// What those patterns also capture, but which belongs to texts and collections.
     pub not_keys: &'static [&'static str],
     pub repairs: Repairs,
+}
+
+/// A module that a worker has loaded, and the project around it.
+pub struct Loaded<'a> {
+    pub module: &'a Module,
+    pub touches: &'a [protocol::Touch],
+    /// The committed files.
+    pub files: &'a [RepoPath],
+    pub set_up: &'a [RepoPath],
+    pub read: &'a dyn Fn(&Utf8Path) -> Option<String>,
 }
 
 /// Functions that are simple enough to pass in a test, as source.

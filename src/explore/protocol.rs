@@ -6,6 +6,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::journal::RepoPath;
+
 /// The first message. Its reply is an `Api`.
 #[derive(Debug, Serialize)]
 pub struct Load<'a> {
@@ -15,6 +17,8 @@ pub struct Load<'a> {
     pub module: &'a str,
     pub framework: &'a str,
     pub source: serde_json::Value,
+    /// The files and folders of the tree that are not committed.
+    pub set_up: &'a [RepoPath],
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -30,6 +34,27 @@ pub struct Api {
     pub aliases: BTreeMap<String, String>,
     /// The project has a library that stops the clock.
     pub can_freeze: bool,
+    /// From a worker that leaves it to `Dialect::guards` to say what follows from them.
+    pub touches: Vec<Touch>,
+}
+
+/// What a line of a module's top level asked of the machine as it loaded.
+#[derive(Debug, Clone, Deserialize)]
+pub struct Touch {
+    pub path: RepoPath,
+    pub line: u32,
+    /// Completes "it depends on …".
+    pub source: String,
+    /// The file that it read, from the root if it lies in the tree.
+    pub file: Option<String>,
+}
+
+/// The second message to such a worker: the effect that a probe is stopped with if it reaches a line
+/// of the module, or names an export.
+#[derive(Debug, Default, Serialize)]
+pub struct Guards {
+    pub lines: BTreeMap<usize, String>,
+    pub names: BTreeMap<String, String>,
 }
 
 /// Where a test imports a name from.

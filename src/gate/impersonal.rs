@@ -1,8 +1,16 @@
-//! Keeps secrets and the paths of this machine out of commits.
+//! Keeps secrets, and the paths and versions of this machine, out of commits.
 
-use super::{Gate, Verdict, refuse};
+use std::env::consts;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::{Gate, Staged, Verdict, refuse};
 use crate::journal::{Candidate, Edit, Refusal, RefusalKind};
+use crate::pattern::pattern;
+use crate::project::Target;
 use crate::secrets;
+use crate::testfile::TestFile;
 
 /// A test comes out of the journal with its secrets masked, and would then fail for no fault of the code.
 pub(super) fn check_unmasked(candidate: &Candidate, source: &str) -> Result<(), Refusal> {
@@ -17,7 +25,58 @@ pub(super) fn check_unmasked(candidate: &Candidate, source: &str) -> Result<(), 
     }
 }
 
+/// What Go and Node call them.
+const ARCHITECTURES: [&str; 3] = ["amd64", "x64", "arm64"];
+static VERSION: LazyLock<Regex> = LazyLock::new(|| pattern(r"\d+\.\d+"));
+static STANDS_IN: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)mock|patch|stub|spyOn|(define|set)Property"));
+/// Code that asks which system or interpreter it runs on.
+static ASKS_PLATFORM: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r#"\b(sys|os|process|runtime|platform|consts)(\.|::)(version\w*|Version|platform|arch|system|machine|python_version|GOOS|GOARCH|OS|ARCH)\b|"(os\.(name|arch)|java\.version)""#,
+    )
+});
+
 impl Gate<'_> {
+    /// No rerun can be on another system or interpreter, so a test must not spell out this one's
+    /// name or version where the code asks for it.
+    pub(super) fn check_portable(&self, target: &Target, staged: &Staged) -> Verdict<()> {
+        let source = &target.module.text;
+        let Some(text) =
+            (staged.text_of(&staged.id.file)).filter(|_| ASKS_PLATFORM.is_match(source))
+        else {
+            return Ok(());
+        };
+        let file = TestFile::parse(target.language.tests, &staged.id.file, text);
+        let test = file.tests.iter().find(|test| test.name == staged.id.name);
+        let Some(test) = test.filter(|test| !STANDS_IN.is_match(&test.text)) else {
+            return Ok(());
+        };
+        let tools = self.project.units[target.unit]
+            .runner()
+            .tools(&self.project.tree);
+        let found = tools
+            .into_iter()
+            .filter_map(|tool| tool.found)
+            .next()
+            .unwrap_or_default();
+        let version = VERSION.find(&found).map(|it| it.as_str());
+        let names = [consts::OS, consts::ARCH].into_iter().chain(ARCHITECTURES);
+        let is_spelt = |fact: &&str| {
+            let word = Regex::new(&format!(r"(?i)(^|[^\d_]){}\b", regex::escape(fact)));
+            word.is_ok_and(|word| word.is_match(&test.text) && !word.is_match(source))
+        };
+        match names.chain(version).find(is_spelt) {
+            Some(fact) => refuse(
+                RefusalKind::Private,
+                format!(
+                    "it expects {fact}, which is this machine's; set what the code asks for in the test"
+                ),
+            ),
+            None => Ok(()),
+        }
+    }
+
     /// What the file had before, and what `source` says, is public already.
     pub(super) fn check_impersonal(&self, edits: &[Edit], source: &str) -> Verdict<()> {
         let tree = &self.project.tree;

@@ -23,6 +23,7 @@ impl Gate<'_> {
     /// Returns the number of runs. `without` is the tree that the test joins.
     pub fn check_stable(&self, target: &Target, staged: &Staged, without: &[Edit]) -> Verdict<u32> {
         self.check_impersonal(&staged.edits, &target.module.text)?;
+        self.check_portable(target, staged)?;
         let runner = self.project.units[target.unit].runner();
         if runner.interpreter(&self.project.tree).is_none() {
             return self.rerun(target, staged, without);

@@ -158,7 +158,7 @@ pub enum RefusalKind {
     ReadsSource,
     ExitsEarly,
     Nondeterministic,
-    /// It holds a known secret, or a path of this machine.
+    /// It holds a known secret, or a fact of this machine.
     Private,
     Duplicate,
     InventedCitation,

@@ -193,7 +193,11 @@ impl Client {
             let fault = match outcome {
                 Ok(completion) => {
                     self.warn_of_truncation(prompt, &completion)?;
-                    return Ok(Take::new(prompt, completion.into_reply(), row));
+                    let reply = match filled_the_context(prompt, &completion) {
+                        true => Reply::ContextFull,
+                        false => completion.into_reply(),
+                    };
+                    return Ok(Take::new(prompt, reply, row));
                 }
                 Err(fault) => fault,
             };
@@ -292,7 +296,7 @@ impl Client {
         let mut result = Ok(());
         if let Some(read) = completion.prompt_tokens
             && sent > 1000
-            && read < sent / 2
+            && (read < sent / 2 || filled_the_context(prompt, completion))
         {
             self.truncation_warning.call_once(|| {
                 result = self.journal.warn(format!(
@@ -304,6 +308,15 @@ impl Client {
         }
         result
     }
+}
+
+/// Whether the server counted far fewer tokens than were sent, and just as many as a context holds.
+/// A low count alone may come from a cache, or from a proxy that makes it up.
+fn filled_the_context(prompt: &Prompt, completion: &Completion) -> bool {
+    completion.prompt_tokens.is_some_and(|read| {
+        let mut sizes = (10..20).map(|bits| 1_u64 << bits);
+        read * 3 < prompt.tokens() * 2 && sizes.any(|size| size.abs_diff(read) <= 8)
+    })
 }
 
 fn take_name(hash: &str, times: u32) -> String {

@@ -67,7 +67,7 @@ seed: 0
 
 # How many mutants are tried against one test. A long function gets as many again, on its other lines.
 max_mutants: 8
-# Reruns of a new test, each under another hash seed and time zone.
+# Reruns of a new test, each with another hash seed, time zone, home and user.
 stability_runs: 2
 # A linter or type checker that each commit must pass.
 check_command: null

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::support::{Model, Ran, Repo, outcomes};
+use crate::support::{Model, Ran, Repo, outcomes, tool};
 
 const TOKEN: &str = "tok-7f3a9c21e5x";
 const DOUBLE: (&str, &str) = ("double.py", "def double(n):\n    return n * 2\n");
@@ -219,4 +219,89 @@ fn a_colon_in_the_path_of_the_cache_is_named_and_one_in_the_projects_name_works(
     Ran::from(command.output().unwrap())
         .exits(2)
         .says("has a colon in its path");
+}
+
+/// Runs a session whose model offers `tests`, and returns the committed text and why the others were refused.
+fn offer(repo: &Repo, tests: &str, flags: &[&str]) -> (String, String) {
+    let model = Model::by_task(&[("gaps", tests)]);
+    let mut command = repo.command(&model.args(&[flags, &["-v", "--branch", "out"]].concat()));
+    let ran = Ran::from(command.env("USER", "somebody").output().unwrap()).ok();
+    assert!(ran.stderr.contains("kept"), "{}", ran.stderr);
+    (repo.git(&["diff", "main", "out"]), left_behind(repo))
+}
+
+fn this_host() -> String {
+    let name = std::fs::read_to_string("/proc/sys/kernel/hostname").unwrap();
+    // The name that reruns get.
+    assert_ne!(name.trim(), "localhost", "give this machine a name");
+    name.trim().to_owned()
+}
+
+#[test]
+fn a_model_pins_no_year_host_user_home_or_version_in_python() {
+    let source = "import datetime, getpass, os, platform, socket, sys, time
+YEAR, HOST = datetime.datetime.now().year, socket.gethostname()
+def age(born): return YEAR - born
+def worker(n): return HOST + '-' + n
+def owner(n): return getpass.getuser() + n
+def data(n): return os.path.basename(os.path.expanduser('~')) + n
+def agent(n): return n + platform.python_version()
+def system(n): return n + sys.platform
+def lease(n): return round(datetime.datetime.now().timestamp() + n - time.time())
+def nested(n): return os.path.expanduser('~/' + n)\n";
+    let repo = Repo::new(&[("info.py", source)]);
+    let version = repo.python(&["-c", "import platform; print(platform.python_version())"]);
+    let (year, host) = (jiff::Timestamp::now().strftime("%Y"), this_host());
+    let tests = format!(
+        "import os\nfrom info import *
+def test_pinned_age():\n    assert age({year}) == 0
+def test_pinned_worker():\n    assert worker('1') == '{host}-1'
+def test_pinned_owner():\n    assert owner('!') == 'somebody!'
+def test_pinned_data():\n    assert data('!') == 'tester!'
+def test_pinned_agent():\n    assert agent('py/') == 'py/{}'
+def test_pinned_system():\n    assert system('on ') == 'on linux'
+def test_sound_lease():\n    assert lease(600) == 600
+def test_sound_nested():\n    assert nested('a') == os.environ['HOME'] + '/a'",
+        version.stdout.trim()
+    );
+    let (committed, journal) = offer(&repo, &tests, &["--sandbox", "none"]);
+    assert!(!committed.contains("pinned"), "{committed}");
+    assert_eq!(committed.matches("def test_sound").count(), 2);
+    assert!(journal.contains("failed with another date"));
+}
+
+#[test]
+fn a_model_pins_no_year_or_host_under_jest() {
+    let source = "const YEAR = new Date().getFullYear(), HOST = require('os').hostname();
+exports.age = (born) => { return YEAR - born; };
+exports.worker = (n) => { return HOST + n; };
+exports.isLive = (until) => { return new Date(until) > new Date() && new Date() instanceof Date; };\n";
+    let manifest = r#"{"scripts": {"test": "jest"}, "devDependencies": {"jest": "*"}}"#;
+    let repo = Repo::new(&[
+        ("info.js", source),
+        ("package.json", manifest),
+        (".gitignore", "node_modules"),
+    ]);
+    std::os::unix::fs::symlink(
+        tool("javascript/jest/node_modules"),
+        repo.root.join("node_modules"),
+    )
+    .unwrap();
+    let (year, host) = (jiff::Timestamp::now().strftime("%Y"), this_host());
+    let tests = format!(
+        "const {{ age, worker, isLive }} = require('../info');
+test('pinned age', () => {{ expect(age({year})).toBe(0); }});
+test('pinned worker', () => {{ expect(worker('1')).toBe('{host}1'); }});
+test('sound isLive', () => {{
+  jest.useFakeTimers({{ now: 5000 }});
+  expect([isLive(5000), isLive(5001)]).toEqual([false, true]);
+  jest.useRealTimers();
+}});"
+    );
+    let (committed, journal) = offer(&repo, &tests, &[]);
+    assert!(
+        committed.contains("sound") && !committed.contains("pinned"),
+        "{committed}"
+    );
+    assert!(journal.contains("failed with another date"));
 }

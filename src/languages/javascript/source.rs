@@ -5,7 +5,7 @@ use itertools::Itertools;
 use tree_sitter::Node;
 
 use crate::source::{
-    Declared, FileIndex, HELPER, Import, Mutation, Queries, Site, Syntax, ancestors, normalize,
+    Declared, FileIndex, HELPER, Mutation, Queries, Site, Syntax, ancestors, normalize,
 };
 
 macro_rules! joined {
@@ -38,7 +38,10 @@ pub static SYNTAX: Syntax = Syntax {
     },
     line_comment: "//",
     is_public,
-    resolve: |import, from, index| resolve(import, from, index).into_iter().collect(),
+    resolve: |import, from, index| {
+        let specifier = import.module.trim_matches(['"', '\'']);
+        Vec::from_iter(resolve(specifier, from, index))
+    },
     import_statement: |import| match &import.name {
         Some(name) => format!("import {{ {name} }} from {};", import.module),
         None => format!("import {};", import.module),
@@ -93,8 +96,11 @@ fn is_public(declared: &Declared) -> bool {
 }
 
 /// Needs no `tsconfig.json`: aliases and workspace packages are told by their folders' names.
-fn resolve<'a>(import: &Import, from: &Utf8Path, index: &FileIndex<'a>) -> Option<&'a Utf8Path> {
-    let specifier = import.module.trim_matches(['"', '\'']);
+pub fn resolve<'a>(
+    specifier: &str,
+    from: &Utf8Path,
+    index: &FileIndex<'a>,
+) -> Option<&'a Utf8Path> {
     let file_at = |path: &Utf8Path| {
         let path = normalize(path)?;
         // TypeScript imports a file by the name that it will be compiled to.

@@ -56,3 +56,16 @@ fn a_silently_truncated_prompt_is_warned_of_once() {
     let warnings = scene.journal.read(|summary| summary.warnings.clone());
     assert!(matches!(&warnings[..], [only] if only.contains("counted 100 tokens")));
 }
+
+#[test]
+fn a_reply_to_a_prompt_that_filled_the_context_is_not_used() {
+    for (counted, is_used) in [(2048, false), (2600, true)] {
+        let choice = json!({"message": {"content": CODE}, "finish_reason": "stop"});
+        let usage = json!({"prompt_tokens": counted, "completion_tokens": 9});
+        let body = json!({"choices": [choice], "usage": usage});
+        let scene = Scene::new([ResponseTemplate::new(200).set_body_json(body)]);
+        let user = &"word ".repeat(2000);
+        let reply = scene.client().unwrap().ask(&Prompt { user, ..PROMPT });
+        assert_eq!(reply.unwrap() != Reply::ContextFull, is_used);
+    }
+}

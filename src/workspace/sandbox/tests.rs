@@ -64,6 +64,22 @@ fn writes_stay_inside_and_credentials_out_of_sight() {
     });
 }
 
+#[test]
+fn a_rerun_has_another_host_name_and_no_run_sees_the_home_of_the_last() {
+    each(&SANDBOXES[..2], &Settings::default(), |fixture, means| {
+        let look = fixture
+            .tree
+            .shell("test ! -e ~/left && touch ~/left && uname -n");
+        assert_eq!(
+            run(look.clone().varied(2)).stdout,
+            "localhost\n",
+            "{means:?}"
+        );
+        assert!(run(look).success());
+        fixture.tree.restore().unwrap();
+    });
+}
+
 /// A server that greets each caller, on a fixed port as a database would be.
 fn greeter() -> u16 {
     let listener = (20000..30000)

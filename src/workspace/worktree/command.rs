@@ -29,6 +29,8 @@ pub fn policy(
     let mut view = View::new(repo, &homes, &visible)?;
     // Those of other repositories hold their code, and copies of their ignored files.
     view.narrow(slot.parent().unwrap_or(slot), slot);
+    // It may be a link to a folder that several caches share.
+    view.reveal(&cache.join("tools"));
     Ok(Policy {
         means: Means::choose(settings.sandbox)?,
         writable: vec![slot.join("scratch"), slot.join("build")],

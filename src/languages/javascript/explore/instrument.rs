@@ -55,6 +55,22 @@ fn line(node: Node) -> usize {
     node.start_position().row + 1
 }
 
+fn runs(node: &Node) -> bool {
+    node.kind().ends_with("_statement")
+        || ["lexical_declaration", "variable_declaration"].contains(&node.kind())
+}
+
+/// The line that is reported before a part of a function runs; `None` outside any function.
+pub fn reported_line(part: Node) -> Option<usize> {
+    let around = || crate::source::ancestors(part);
+    let function = around().find(super::outline::is_function)?;
+    let body = function.child_by_field_name("body")?;
+    let statement = around().take_while(|it| *it != function).find(runs);
+    // A parameter's default has no line of its own.
+    let first = || crate::source::children(body).into_iter().find(runs);
+    Some(line(statement.or_else(first).unwrap_or(body)))
+}
+
 impl<'a> Probes<'a> {
     fn of(&self, node: Node) -> &'a str {
         &self.text[node.byte_range()]
@@ -79,10 +95,6 @@ impl<'a> Probes<'a> {
     fn lines(&mut self, node: Node) {
         let kind = node.kind();
         let children = || node.named_children(&mut node.walk()).collect::<Vec<_>>();
-        let runs = |it: &Node| {
-            it.kind().ends_with("_statement")
-                || ["lexical_declaration", "variable_declaration"].contains(&it.kind())
-        };
         if ["statement_block", "switch_case", "switch_default"].contains(&kind) {
             let recovers = node.parent().is_some_and(|it| it.kind() == "catch_clause");
             for statement in children().into_iter().filter(runs) {

@@ -1,6 +1,8 @@
 //! What the built-in writer knows of JavaScript and TypeScript.
 
+mod facts;
 mod instrument;
+mod outline;
 mod write;
 
 use std::sync::LazyLock;
@@ -16,11 +18,13 @@ pub static DIALECT: Dialect = Dialect {
     worker: &[
         ("tw-worker.cjs", include_str!("tw-worker.cjs")),
         ("tw-api.cjs", include_str!("tw-api.cjs")),
+        ("tw-loading.cjs", include_str!("tw-loading.cjs")),
         ("tw-monitor.cjs", include_str!("tw-monitor.cjs")),
         ("tw-observe.cjs", include_str!("tw-observe.cjs")),
     ],
     hash_seed: None,
     variant,
+    guards: Some(facts::guards),
     aliases,
     // Coverage tools number a line's branches each in their own way, so any of them may be meant.
     takes: |_, (_, to)| to < 0,

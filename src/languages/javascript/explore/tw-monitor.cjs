@@ -54,6 +54,10 @@ class Monitor {
   thrownAt = new Map();
   /** @type {() => unknown} */
   task = () => undefined;
+  /** @type {import("./tw-loading.cjs").Loading | undefined} */
+  loading;
+  /** @type {{ lines: Record<number, string>, names: Record<string, string> }} */
+  guards = { lines: {}, names: {} };
 
   guard() {
     Object.assign(globalThis, { __tw: this });
@@ -62,11 +66,16 @@ class Monitor {
       for (const name of Object.getOwnPropertyNames(holder).filter((it) => names.test(it))) {
         const { value, writable } = Object.getOwnPropertyDescriptor(holder, name) ?? {};
         if (typeof value !== "function" || !writable) continue;
-        holder[name] = new Proxy(value, { apply: (...call) => (touch(effect), Reflect.apply(...call)) });
+        holder[name] = new Proxy(value, {
+          apply: (...call) => (this.loading?.note(effect, name, call[2][0]), touch(effect), Reflect.apply(...call)),
+        });
       }
     }
     const { now } = Date;
-    Date.now = () => (this.active && this.frozen ? FROZEN_AT : ((this.found.reads_clock ||= this.active), now()));
+    Date.now = () => {
+      this.loading?.note("reads the clock", "now", undefined);
+      return this.active && this.frozen ? FROZEN_AT : ((this.found.reads_clock ||= this.active), now());
+    };
     globalThis.Date = new Proxy(Date, {
       construct: (type, args, target) => Reflect.construct(type, args.length > 0 ? args : [Date.now()], target),
     });
@@ -142,6 +151,12 @@ class Monitor {
     for (const map of [this.arcs, this.firsts, this.pairs, this.thrownAt]) map.clear();
   }
 
+  /** @param {string} source */
+  checkNames(source) {
+    for (const [name, effect] of Object.entries(this.guards.names))
+      if (source.split(/[^\w$]+/).includes(name)) this.stop({ end: "effect", effect });
+  }
+
   record() {
     this.records = this.detail !== "result";
   }
@@ -161,6 +176,7 @@ class Monitor {
   /** @param {number} line */
   line(line, from = 0, to = line) {
     if (this.active && ++this.steps > this.limit) this.stop({ end: "stuck" });
+    if (this.active && line in this.guards.lines) this.stop({ end: "effect", effect: this.guards.lines[line] });
     this.lastLine = line;
     if (this.records) this.arcs.set(`${from} ${to}`, [from, to]);
   }

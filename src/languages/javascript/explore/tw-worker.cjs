@@ -10,6 +10,7 @@ const { pathToFileURL } = require("node:url");
 const vm = require("node:vm");
 
 const { describe } = require("./tw-api.cjs");
+const { Loading } = require("./tw-loading.cjs");
 const { Monitor } = require("./tw-monitor.cjs");
 const { MAX_ITEMS, Observer } = require("./tw-observe.cjs");
 
@@ -96,6 +97,7 @@ async function attempt(probe, job, observer) {
   const body = [...probe.setup, "__tw.record()", ...probe.steps, `__ready({ ${probe.watch} })`, `return ${probe.call}`];
   monitor.begin(job, probe.frozen);
   try {
+    monitor.checkNames(body.join(";"));
     const run = new Function("__ready", ...Object.keys(observer.scope), body.join(";\n"));
     const limit = 3000 + job.steps / STEPS_PER_MILLISECOND;
     const settled = await settle(
@@ -139,17 +141,22 @@ async function main() {
     return { api, observer: new Observer(scope, load) };
   };
   monitor.guard();
+  const loading = new Loading(load.root);
   let original;
   try {
     // Loading the real file first gets its dependencies in, however long they take.
+    monitor.loading = loading;
     await import(pathToFileURL(file).href).catch(() => {});
+    monitor.loading = undefined;
     original = await observe(load.source);
   } catch (error) {
     reply({ error: String(error).split("\n")[0] });
     return;
   }
   monitor.spareStackHook();
-  reply(original.api);
+  reply({ ...original.api, touches: [...loading.touches.values()] });
+  monitor.guards = JSON.parse((await lines.next()).value);
+  reply("guarded");
   for await (const line of lines) {
     const outcomes = [];
     for (const job of /** @type {Job[]} */ (JSON.parse(line))) {

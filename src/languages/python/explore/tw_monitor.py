@@ -15,21 +15,24 @@ import re
 import sys
 import traceback
 from collections.abc import Callable, Iterator
-from types import FrameType, ModuleType
+from types import CodeType, FrameType, ModuleType
 from typing import Any
 
 from tw_api import Api
+from tw_facts import Facts
 from tw_observe import Observer, Opaque
 from tw_patch import CACHE_NAME, KEEP, TICK, Patcher
 
 FILES, NETWORK, PROCESSES = "touches files", "uses the network", "starts a process"
 RANDOM, CLOCK, WAITS = "uses randomness", "reads the clock", "waits"
+MACHINE = "depends on the machine"
 EVENTS = {
     **dict.fromkeys(("open", "os", "shutil", "tempfile", "glob", "sqlite3", "mmap"), FILES),
     **dict.fromkeys(("socket", "urllib", "http", "smtplib", "ftplib"), NETWORK),
     **dict.fromkeys(("subprocess", "os.system", "os.exec", "os.fork", "os.kill"), PROCESSES),
     **dict.fromkeys(("os.posix_spawn", "os.forkpty", "os.killpg", "webbrowser"), PROCESSES),
     **dict.fromkeys(("os.putenv", "os.unsetenv"), "changes the environment"),
+    "socket.gethostname": MACHINE,
     "builtins.input": "reads from the terminal",
 }
 # Tracing itself raises these all the time.
@@ -40,7 +43,7 @@ NATIVE = {
     **dict.fromkeys(("time", "time_ns", "monotonic", "perf_counter", "process_time"), CLOCK),
     **dict.fromkeys(("datetime.now", "datetime.utcnow", "datetime.today", "date.today"), CLOCK),
     **dict.fromkeys(("start_new_thread", "start_joinable_thread"), "starts a thread"),
-    **dict.fromkeys(("getpid", "getuid", "uname", "cpu_count"), "depends on the machine"),
+    **dict.fromkeys(("getpid", "getuid", "uname", "cpu_count", "getpwuid", "getlogin"), MACHINE),
     "sleep": WAITS,
 }
 # These touch the world for their own purposes, with no bearing on a result.
@@ -58,9 +61,11 @@ class Stopped(BaseException):
 
 
 class Monitor:
-    def __init__(self, module: ModuleType, api: Api, patcher: Patcher) -> None:
+    def __init__(self, module: ModuleType, api: Api, patcher: Patcher, facts: Facts) -> None:
+        self.guards, self.guarded_names = facts.guards, facts.names_in(module)
         self.module, self.api, self.patcher = module, api, patcher
         self.file = patcher.file
+        self.guarded = self.guards.setdefault(self.file, {})
         self.active = self.records = False
         self.reset(0, traced=False)
         self.remember_state()
@@ -78,7 +83,6 @@ class Monitor:
         self.pairs: dict[int, list[tuple[Any, Any]]] = {}
 
     def guard(self) -> None:
-        sys.addaudithook(self.audit)
         # Compiling a pattern is long work in Python, and touches nothing.
         compiler: Any = vars(re).get("_compiler") or vars(re)["sre_compile"]
         compiler.compile = unwatched(compiler.compile)
@@ -109,9 +113,9 @@ class Monitor:
         if code.co_filename != self.file:
             if code.co_name == "sleep" and frame.f_locals.get("delay"):
                 self.stop(end="effect", effect=WAITS)
-            if code.co_name == "__getitem__" and frame.f_locals.get("self") is os.environ:
+            if reads_environment(frame):
                 self.touch("reads the environment", frame)
-            return None
+            return self.check_line if self.guards.get(code.co_filename) else None
         if not self.records:
             return self.count
         lines, named, previous = self.patcher.lines, code.co_name[0] != "<", 0
@@ -122,6 +126,8 @@ class Monitor:
                 self.steps += 1
                 if self.steps > self.limit:
                     self.stop(end="stuck")
+                if frame.f_lineno in self.guarded:
+                    self.check_line(frame, event, arg)
                 line = lines.get(frame.f_lineno, frame.f_lineno)
                 if line != previous and (named or previous):
                     self.arcs.add((previous, line))
@@ -137,25 +143,33 @@ class Monitor:
 
         return step
 
-    def count(self, _frame: FrameType, event: str, _arg: Any) -> Any:
+    def count(self, frame: FrameType, event: str, arg: Any) -> Any:
         self.steps += event == "line"
         if self.steps > self.limit:
             self.stop(end="stuck")
+        if self.guarded:
+            self.check_line(frame, event, arg)
         return self.count
 
-    def profile(self, frame: FrameType, event: str, function: Any) -> None:
-        if event == "c_call":
-            effect = NATIVE.get(function.__qualname__)
-            if effect is None and function.__name__ in ("random", "getrandbits"):
-                effect = RANDOM
-            if effect:
-                self.touch(effect, frame)
+    def check_line(self, frame: FrameType, event: str, _arg: Any) -> Any:
+        effect = self.guards[frame.f_code.co_filename].get(frame.f_lineno)
+        if effect and event == "line":
+            self.stop(end="effect", effect=effect)
+        return self.check_line
 
-    def audit(self, event: str, _args: tuple[Any, ...]) -> None:
-        if self.active and event not in OWN_EVENTS:
-            effect = EVENTS.get(event) or EVENTS.get(event.partition(".")[0])
-            if effect:
-                self.touch(effect, sys._getframe(1), event != "socket.connect")
+    def check_names(self, code: CodeType) -> None:
+        for name in code.co_names if self.guarded_names else ():
+            if name in self.guarded_names:
+                self.stop(end="effect", effect=self.guarded_names[name])
+
+    def profile(self, frame: FrameType, event: str, function: Any) -> None:
+        effect = event == "c_call" and effect_of_native(function)
+        if effect:
+            self.touch(effect, frame)
+
+    def audit(self, effect: str, event: str, frame: FrameType) -> None:
+        if self.active:
+            self.touch(effect, frame, event != "socket.connect")
 
     def touch(self, effect: str, frame: FrameType, loop_may: bool = True) -> None:
         for caller, _ in traceback.walk_stack(frame):
@@ -248,6 +262,18 @@ class Monitor:
                         "left": "" if relation == "is" and self.api.owns(type(left)) else operand(left, observer),
                         "right": type_names(right) if relation == "is" else operand(right, observer),
                     }
+
+
+def effect_of_native(function: Any) -> str | None:
+    return NATIVE.get(function.__qualname__) or (RANDOM if function.__name__ in ("random", "getrandbits") else None)
+
+
+def effect_of_event(event: str) -> str | None:
+    return EVENTS.get(event) or EVENTS.get(event.partition(".")[0])
+
+
+def reads_environment(frame: FrameType) -> bool:
+    return frame.f_code.co_name in ("__getitem__", "__iter__") and frame.f_locals.get("self") is os.environ
 
 
 def unwatched(function: Callable[..., Any]) -> Callable[..., Any]:

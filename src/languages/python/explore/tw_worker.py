@@ -23,6 +23,8 @@ from typing import IO, Any
 
 from tw_api import Api
 from tw_child import Runner
+from tw_facts import Facts
+from tw_loading import Loading
 from tw_monitor import Monitor, Stopped
 from tw_observe import MAX_ITEMS, Observer
 from tw_patch import Patcher
@@ -43,13 +45,17 @@ def compiled(source: str) -> CodeType:
 
 class Session:
     def __init__(self, load: dict[str, Any]) -> None:
+        facts = Facts(load["root"], load["set_up"])
+        self.loading = Loading(facts)
         if os.environ.get("DJANGO_SETTINGS_MODULE") and importlib.util.find_spec("django"):
             importlib.import_module("django").setup()
         module = importlib.import_module(load["module"])
+        facts.settle()
+        self.loading.after_import = facts.settle
         self.api = Api(module, load["root"])
         self.observer = Observer(self.api)
         self.patcher = Patcher(module, load["source"])
-        self.monitor = Monitor(module, self.api, self.patcher)
+        self.monitor = Monitor(module, self.api, self.patcher, facts)
         self.clock: Any = None
         self.harmless: set[str] = set()
 
@@ -57,6 +63,7 @@ class Session:
         """A child's life: a line for each probe, until one leaves the module changed."""
         limit_memory()
         self.monitor.guard()
+        self.loading.listener = self.monitor.audit
         for line in requests:
             jobs, pending = json.loads(line)
             for outcome in self.outcomes(jobs, pending):
@@ -95,6 +102,8 @@ class Session:
         return outcome
 
     def attempt(self, probe: dict[str, Any], outcome: dict[str, Any]) -> None:
+        for source in (*probe["setup"], *probe["steps"], probe["call"]):
+            self.monitor.check_names(compiled(source))
         scope = dict(self.api.scope)
         for statement in probe["setup"]:
             self.set_up(statement, scope, alone=bool(probe["watch"]))
@@ -120,7 +129,7 @@ class Session:
             elif result is None and changes:
                 checks = changes
             else:
-                checks = self.observer.state({"": result}) + changes
+                checks = self.state({"": result}) + changes
             outcome.update(end="returned", checks=checks, changed=bool(changes))
             outcome["class"] = self.api.class_name(type(result))
             if not watched:
@@ -142,7 +151,12 @@ class Session:
         for statement in (*probe["setup"], *probe["steps"]):
             eval(compiled(statement), scope)
         before = self.observer.state({name: scope[name] for name in watched})
-        return [check for check in self.observer.state(watched) if check not in before]
+        return [check for check in self.state(watched) if check not in before]
+
+    def state(self, subjects: dict[str, Any]) -> list[dict[str, str]]:
+        """A look runs the project's code too, such as `__str__`."""
+        look = functools.partial(self.observer.state, subjects)
+        return self.monitor.run(look, records=False) if self.monitor.guarded else look()
 
     def settle(self, result: Any, outcome: dict[str, Any]) -> Any:
         if inspect.iscoroutine(result):

@@ -28,7 +28,7 @@ pub struct Crew {
     loaded: (RepoPath, String),
     api: Api,
     usual: Vec<Worker>,
-    /// Each under another hash seed and time zone.
+    /// Each under another hash seed and setting.
     varied: Vec<Worker>,
 }
 

@@ -3,8 +3,8 @@
 use std::time::{Duration, Instant};
 
 use crate::error::{Context, Result};
-use crate::explore::Dialect;
 use crate::explore::protocol::{Api, Job, Load, Outcome};
+use crate::explore::{Dialect, Loaded};
 use crate::workspace::{self, fill_once};
 use crate::writer::Brief;
 
@@ -14,7 +14,7 @@ const MAX_STARTS: u32 = 3;
 
 /// It starts when it is first asked, and again after it has broken down.
 pub struct Worker {
-    /// Picks the hash seed and time zone.
+    /// Picks the hash seed and the setting.
     variation: u32,
     process: Option<workspace::Worker>,
     starts: u32,
@@ -65,12 +65,14 @@ impl Worker {
             .varied(self.variation)
             .envs(hash_seed)
             .start()?;
+        let set_up = tree.set_up();
         let load = Load {
             root: tree.root().as_str(),
             path: module.path.as_str(),
             module: &home.module,
             framework: &home.framework,
             source: (dialect.variant)(module, None),
+            set_up: &set_up,
         };
         let reply = process.ask(
             &serde_json::to_string(&load).cannot("encode a request")?,
@@ -84,6 +86,17 @@ impl Worker {
                 process.stderr().trim()
             )),
         };
+        if let Some(guards) = dialect.guards.filter(|_| api.error.is_none()) {
+            let guards = guards(&Loaded {
+                module,
+                touches: &api.touches,
+                files: tree.files(),
+                set_up: &set_up,
+                read: &|path| tree.read(path).ok().flatten(),
+            });
+            let guards = serde_json::to_string(&guards).cannot("encode a request")?;
+            process.ask(&guards, PATIENCE)?;
+        }
         self.process = api.error.is_none().then_some(process);
         Ok(api)
     }

@@ -2,6 +2,7 @@
 
 mod documented;
 mod explored;
+mod machine;
 
 use std::collections::BTreeSet;
 
