@@ -12,6 +12,7 @@ use crate::workspace::Worktree;
 
 const SHOWN_FAILURES: usize = 5;
 const EXPLAINED_FAILURES: usize = 10;
+const MOST_REMEDIES: usize = 3;
 const LONGEST_ERROR: usize = 300;
 
 pub struct Remedy {
@@ -49,7 +50,13 @@ static OFFLINE: LazyLock<Regex> = LazyLock::new(|| {
 static PATH: LazyLock<Regex> = LazyLock::new(|| pattern(r#"/[^\s'":,()]+"#));
 
 pub fn for_run(tree: &Worktree, run: &Run) -> Option<Remedy> {
-    for_text(tree, &failures(run).map(|(_, message)| message).join("\n"))
+    let remedies = failures(run).filter_map(|(_, message)| for_text(tree, message));
+    let remedies = remedies.unique_by(|it| it.advice.clone()).collect_vec();
+    let mut advice = remedies.iter().take(MOST_REMEDIES).map(|it| &it.advice);
+    (!remedies.is_empty()).then(|| Remedy {
+        advice: advice.join("; "),
+        wants_setting: remedies.iter().any(|it| it.wants_setting),
+    })
 }
 
 fn for_text(tree: &Worktree, text: &str) -> Option<Remedy> {

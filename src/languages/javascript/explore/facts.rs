@@ -33,7 +33,7 @@ static SOURCES: LazyLock<[(Regex, Option<&str>); 5]> = LazyLock::new(|| {
         (r"process\.(env|argv)", Some("the environment")),
         (r"process\.(versions?|release)", Some("Node's version")),
         (
-            r"process\.(platform|arch|pid|execPath)|navigator|(node:)?os\.[a-z]\w*",
+            r"process\.(platform|arch|pid|execPath)|navigator|(node:)?os\.([a-z]\w*|EOL)",
             Some("the machine"),
         ),
         (r"__dirname|__filename|import\.meta", Some(PLACE)),
@@ -195,11 +195,15 @@ impl<'a> Study<'a> {
             _ => {
                 let parts = file.outline.assignments(node).into_iter();
                 let facts = parts.filter_map(|(names, value)| {
+                    if around.is_none() && file.copy_members(&names, value) {
+                        return None;
+                    }
                     let fact = self.fact(file, value, around)?;
                     let changed = (!fact.latent).then(|| file.outline.changed_by_calls(value));
                     for name in names.into_iter().chain(changed.unwrap_or_default()) {
                         if !file.aliases.contains_key(&name) || fact.source == INSTALLED {
-                            file.names.insert(name, fact);
+                            let known = file.names.entry(name).or_insert(fact);
+                            *known = if known.latent { fact } else { *known };
                         }
                     }
                     Some(fact)
@@ -257,6 +261,24 @@ impl<'a> File<'a, '_> {
         let full = format!("{}{rest}", self.aliases.get(first).map_or(first, |it| it));
         let direct = SOURCES.iter().find(|(names, _)| names.is_match(&full));
         fact_of(&self.names, name).or_else(|| direct?.1.map(fixed))
+    }
+
+    /// Where `value` only names an object, gives `names` the facts of its members one by one.
+    fn copy_members(&mut self, names: &[String], value: Node) -> bool {
+        let of_pair = (value.kind() == "pair").then(|| value.child_by_field_name("value"));
+        let value = of_pair.flatten().unwrap_or(value);
+        let Some(object) = self.outline.dotted(value) else {
+            return false;
+        };
+        let members = self.names.iter().filter_map(|(name, fact)| {
+            let member = name.strip_prefix(&object)?.strip_prefix('.')?;
+            Some((member.to_owned(), *fact))
+        });
+        let members = members.collect_vec();
+        for (name, (member, fact)) in names.iter().cartesian_product(&members) {
+            self.names.insert(format!("{name}.{member}"), *fact);
+        }
+        !members.is_empty() && self.names.get(&object).is_none_or(|whole| whole.latent)
     }
 
     fn guards(&self, root: Node) -> Guards {

@@ -52,10 +52,14 @@ impl<'a> Outline<'a> {
     }
 
     /// A name with the members after it. What is required in place is named as its package.
-    fn dotted(&self, node: Node) -> Option<String> {
+    pub fn dotted(&self, node: Node) -> Option<String> {
         let name = match node.kind() {
             "identifier" | "shorthand_property_identifier" | "meta_property" => {
                 self.of(node).into()
+            }
+            "this" => {
+                let class = ancestors(node).find(|it| it.kind() == "class_declaration")?;
+                self.of(field(class, "name")?).into()
             }
             "member_expression" => {
                 let object = self.dotted(field(node, "object")?)?;
@@ -272,6 +276,9 @@ impl<'a> Outline<'a> {
             {
                 vec![]
             }
+            ("variable_declarator", Some(name)) if name.kind() != "identifier" => {
+                vec![(self.bound_by(name), node)]
+            }
             ("variable_declarator", Some(name)) => {
                 self.by_member(self.bound_by(name), field(node, "value").unwrap_or(node))
             }
@@ -285,6 +292,7 @@ impl<'a> Outline<'a> {
                 ]
                 .concat()
             }
+            ("class_declaration", Some(name)) => self.by_static_field(self.of(name), node),
             (_, Some(name)) => vec![(vec![self.of(name).into()], node)],
             _ => vec![(self.changes(node), node)],
         }
@@ -305,6 +313,19 @@ impl<'a> Outline<'a> {
             (names.iter().map(full).collect(), it)
         };
         children(value).into_iter().map(member).collect()
+    }
+
+    /// A static field stands for itself alone; any other is part of each instance.
+    fn by_static_field<'t>(&self, name: &str, class: Node<'t>) -> Vec<(Vec<String>, Node<'t>)> {
+        let member = |it: Node<'t>| {
+            let is_static =
+                !is_function(&it) && it.children(&mut it.walk()).any(|it| it.kind() == "static");
+            let key = field(it, "name").or(field(it, "property"));
+            let key = key.filter(|_| is_static).map(|key| self.of(key));
+            (vec![[name].into_iter().chain(key).join(".")], it)
+        };
+        let members = field(class, "body").into_iter().flat_map(children);
+        members.map(member).collect()
     }
 
     fn changed(&self, target: Node) -> Option<String> {

@@ -22,7 +22,7 @@ INSTALLED, UNCOMMITTED = "which packages are installed", "a file that is not com
 # What is read with no call that a guard could see.
 SOURCES = {
     VERSION: r"sys\.(version|version_info|hexversion|implementation)|platform\.python_\w+",
-    MACHINE: r"sys\.(platform|byteorder)|os\.(name|getlogin)|platform\.\w+|socket\.(gethostname|getfqdn)|pwd\.\w+",
+    MACHINE: r"sys\.(platform|byteorder)|os\.(name|linesep|getlogin)|(platform|pwd)\.\w+|socket\.(gethostname|getfqdn)",
     ENVIRONMENT: r"os\.(environb?|getenv)|sys\.argv|time\.(timezone|altzone|tzname)|locale\.get\w+",
     PLACE: r".*\.__(file|path)__|sys\.(executable|path|\w*prefix)",
     INSTALLED: r"importlib\.util\.find_spec|importlib[._]metadata\.\w+|pkg_resources\.(get_distribution|require)",

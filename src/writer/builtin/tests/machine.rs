@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::*;
 
-/// Each function whose name starts with `pure` gets a test. Each of `deferred` gets its reason, and no test.
+/// Each function whose name has `pure` in it gets a test. Each of `deferred` gets its reason, and no test.
 #[track_caller]
 fn check(project: &Project, pure: usize, deferred: &[(&str, &str)]) {
     let proposal = project.propose(1);
@@ -12,7 +12,7 @@ fn check(project: &Project, pure: usize, deferred: &[(&str, &str)]) {
         .candidates
         .iter()
         .filter_map(|it| it.function.as_deref());
-    let (sound, pinned): (Vec<_>, Vec<_>) = tested.unique().partition(|it| it.starts_with("pure"));
+    let (sound, pinned): (Vec<_>, Vec<_>) = tested.unique().partition(|it| it.contains("pure"));
     assert_eq!((sound.len(), pinned), (pure, vec![]), "{proposal:#?}");
     for (function, source) in deferred {
         let mut reasons = proposal
@@ -160,13 +160,18 @@ function user(n) { return options.user + n; }
 function mode(n) { return MODE + n; }
 function region(n) { return REGION + n; }
 function helped(n) { return config.label(n) + 1; }
+class Card {
+  static year = YEAR;
+  static left(n) { return this.year - n; }
+  static pureTwice(n) { return n * 2; }
+}
 function pureRate(n) { return n * RATES.vat; }
 function pureLimit(n) { return n + LIMIT + config.LIMIT; }
 function pureShadow(YEAR) { return YEAR * 2; }
 function pureChecked(n) { return process.env.NODE_ENV === "production" ? n : n * 3; }
 "#;
 const EXPORTED: &str = "age, since, worker, folder, local, agent, command, formats, user, mode, \
-    region, helped, pureRate, pureLimit, pureShadow, pureChecked";
+    region, helped, Card, pureRate, pureLimit, pureShadow, pureChecked";
 const CONFIG: &str = "const LIMIT = 5;\nconst REGION = process.env.REGION ?? 'eu';\nfunction label(n) { return REGION + n; }\n";
 
 fn check_javascript(target: (&str, &str), config: (&str, &str)) {
@@ -186,8 +191,9 @@ fn check_javascript(target: (&str, &str), config: (&str, &str)) {
         ("mode", "the environment"),
         ("region", "the environment"),
         ("helped", "the environment"),
+        ("Card.left", "the time"),
     ];
-    check(&project, 4, &deferred);
+    check(&project, 5, &deferred);
 }
 
 #[test]
