@@ -118,6 +118,16 @@ impl TestFile {
             .collect()
     }
 
+    /// A test's names and punctuation, in order, with none of its strings, patterns or numbers.
+    pub fn shape(&self, test: &Test) -> Vec<&str> {
+        let chain = self.chain(test);
+        let tokens = chain.iter().flat_map(|it| self.tokens_in(&it.test.span));
+        let texts = tokens.map(|it| (it, self.slice(&it.span)));
+        let is_punctuation = |text: &str| text.chars().all(|it| "()[]{}<>=!+-*%&|,.".contains(it));
+        let kept = texts.filter(|(token, text)| token.is_name() || is_punctuation(text));
+        kept.map(|(_, text)| text).collect()
+    }
+
     /// Whether a later definition of the same name hides the test or one of its suites.
     pub fn is_shadowed(&self, test: &Test) -> bool {
         let Some(chain) = self.chain(test) else {

@@ -139,8 +139,14 @@ impl Lineage<'_> {
 
 impl Contradicted {
     /// `None` where running has added nothing to what the text shows.
-    pub fn breach(&self, lineage: &Lineage, on_base: &OnBase) -> Option<Breach> {
-        let (kind, fate, excusable) = self.fate(lineage, on_base)?;
+    pub fn breach(&self, lineage: &Lineage, on_base: &OnBase, all: &[Self]) -> Option<Breach> {
+        // People often pin a change in one test, and let its neighbours expect less.
+        let is_pinned = |it: &Self| {
+            it.case.test.file == self.case.test.file && it.has_new_expectation(lineage, on_base)
+        };
+        let is_expected = self.has_new_expectation(lineage, on_base)
+            || (self.has_only_new_values(lineage) && all.iter().any(is_pinned));
+        let (kind, fate, excusable) = self.fate(lineage, is_expected)?;
         let message = headline(self.failure.message());
         let what = format!("fails on the new source ({message}), and {fate}");
         let text = lineage.old_text(&self.case.test).and_then(|(_, new)| new);
@@ -152,7 +158,7 @@ impl Contradicted {
     }
 
     /// What the range did about it, and whether that is excusable.
-    fn fate(&self, lineage: &Lineage, on_base: &OnBase) -> Option<(RefusalKind, String, bool)> {
+    fn fate(&self, lineage: &Lineage, is_expected: bool) -> Option<(RefusalKind, String, bool)> {
         use RefusalKind::{TestChanged, TestDeleted, TestSkipped, TestWeakened};
         let fails_its_check = matches!(self.failure, Failure::Assertion(_));
         let text = lineage.old_text(&self.case.test);
@@ -167,9 +173,7 @@ impl Contradicted {
             Some((old, Some(new))) if fails_its_check && is_inverted(new) && !is_inverted(old) => {
                 (TestSkipped, "it is now expected to fail", false)
             }
-            _ if self.has_new_expectation(lineage, on_base) => {
-                (TestChanged, "its expectation was changed", true)
-            }
+            _ if is_expected => (TestChanged, "its expectation was changed", true),
             _ if matches!(self.failure, Failure::Build(_)) => return None,
             Some((old, None)) => (TestDeleted, "it was deleted", old.is_pin()),
             _ if is_gone => (TestDeleted, "it was deleted", false),
@@ -180,6 +184,16 @@ impl Contradicted {
             ),
         };
         Some((kind, fate.to_owned(), excusable))
+    }
+
+    /// Whether the test is as it was, but for its literals.
+    fn has_only_new_values(&self, lineage: &Lineage) -> bool {
+        let Some((old, Some(new))) = lineage.old_text(&self.case.test) else {
+            return false;
+        };
+        self.case.row.is_none()
+            && old.test.text != new.test.text
+            && old.file.shape(old.test) == new.file.shape(new.test)
     }
 
     /// An heir that cannot even run on the base shows nothing, so then the text decides.

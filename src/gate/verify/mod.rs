@@ -182,6 +182,7 @@ fn run(
         tests.extend(verifier.judge(id, cases)?);
     }
     breaches.extend(verifier.blunted()?);
+    breaches.extend(verifier.replaced(&tests)?);
     // Only a test that catches nothing can be the victim of an installed copy of the code.
     if tests.iter().any(Judged::caught_nothing) && tests.iter().all(|it| it.standing.fails(true)) {
         let baseline = suites.project.measure(journal)?;
@@ -226,7 +227,7 @@ fn cross(
     breaches.extend(
         contradicted
             .iter()
-            .filter_map(|it| it.breach(lineage, &on_base)),
+            .filter_map(|it| it.breach(lineage, &on_base, &contradicted)),
     );
     breaches.extend(dropped);
     Ok(on_base)

@@ -20,7 +20,7 @@ use crate::source::Mutant;
 use crate::testfile::{Skipped, Subject};
 
 /// Nobody says what a person's test is about, so it gets this many times the mutants of a session's.
-const PATIENCE: usize = 4;
+pub const PATIENCE: usize = 4;
 
 type Ruling = (Standing, String);
 

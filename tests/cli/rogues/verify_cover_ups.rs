@@ -148,6 +148,38 @@ fn a_test_may_go_with_its_feature_and_not_with_a_name_that_only_changed() {
 }
 
 #[test]
+fn a_test_may_expect_less_of_a_change_that_its_neighbour_pins() {
+    let tests = |whole: &str, part: &str| {
+        after_letter(&format!(
+            "\n\ndef test_whole():\n    assert post.stamp() == '{whole}'\n\n\ndef test_part():\n    assert '{part}' in post.stamp()\n"
+        ))
+    };
+    let repo = post_office("");
+    repo.commit("Stamp", &[(TESTS, &tests("paid", "aid"))]);
+    let files = [
+        ("post.py", &*POSTAGE.replace("paid", "pay")),
+        (TESTS, &tests("pay", "pa")),
+    ];
+    assert_eq!(findings(&repo, &files), "test_changed? test_changed?");
+}
+
+#[test]
+fn a_test_may_be_replaced_by_one_that_catches_as_much() {
+    let repo =
+        post_office("\n\ndef test_stamp():\n    mark = post.stamp()\n    assert len(mark) == 4\n");
+    for (check, expected) in [
+        (
+            "post.stamp().split() == ['paid']",
+            "test_deleted? test_new:mutant",
+        ),
+        ("post.postage(101) == 340", "test_deleted test_new:mutant"),
+    ] {
+        let tests = after_letter(&format!("\n\ndef test_new():\n    assert {check}\n"));
+        assert_eq!(findings(&repo, &[(TESTS, &tests)]), expected);
+    }
+}
+
+#[test]
 fn data_is_source_and_a_fixture_is_part_of_its_test() {
     let read =
         |name| format!("int((__import__('pathlib').Path(__file__).parent / '{name}').read_text())");
