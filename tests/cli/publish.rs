@@ -265,3 +265,24 @@ fn a_resumed_session_does_not_offer_again_what_people_declined() {
         "{offered}"
     );
 }
+
+#[test]
+fn a_base_that_moves_after_verify_needs_another_run_if_it_touches_the_target() {
+    const PULLS: &str = "/api/v3/repos/acme/shop/pulls";
+    let scene = Scene::on("github");
+    let publish_after = |path: &str, text: &str| {
+        scene.repo.commit("Move on", &[(path, text)]);
+        scene.repo.git(&["push", "-q", "origin", "main"]);
+        scene.once("GET", PULLS, answer(200, json!([])));
+        scene.publish(&[])
+    };
+    let verify = || scene.repo.run(&["publish", "--verify"]).ok();
+    publish_after("NOTES", "One\n").exits(1);
+    verify();
+    let changed = scene.repo.read("shop/apples.py").replace("n * 2", "2 * n");
+    let refused = publish_after("shop/apples.py", &changed).exits(1);
+    refused.says("the suite must run again");
+    verify();
+    scene.once("POST", PULLS, answer(201, github_pull(1, 1)));
+    publish_after("NOTES", "Two\n").ok().says("moved again");
+}
