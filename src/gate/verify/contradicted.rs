@@ -5,32 +5,34 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
+
 use super::lineage::{Case, Lineage, by_rows};
 use super::suites::{Suites, part_of};
 use super::trees::{Range, Tree};
 use crate::error::Result;
 use crate::gate::regressions::{Part, State, regressions};
 use crate::gate::{Failure, headline};
-use crate::guardrails::{Breach, Version};
-use crate::journal::{RefusalKind, TestId};
+use crate::guardrails::{Breach, FileChange, Kind, Version, kind_of};
+use crate::journal::{Edit, RefusalKind, TestId};
 use crate::project::SuiteRecord;
 use crate::runner::{Run, Status};
-use crate::testfile::Extent;
+use crate::testfile::{Extent, Placed, Placement};
 
 /// A row may stand for another whose name is this much alike.
 const ROW_LIKENESS: f64 = 0.5;
 
-pub struct Contradicted {
+struct Contradicted {
     case: Case,
     /// On the new source.
     failure: Failure,
     /// The cases of the head that may have taken its place.
-    pub heirs: Vec<Case>,
+    heirs: Vec<Case>,
 }
 
 /// How the head's tests end on the base's source.
 #[derive(Default)]
-pub struct OnBase(pub BTreeMap<TestId, Run>);
+pub struct OnBase(BTreeMap<TestId, Run>);
 
 impl OnBase {
     /// `None` if it passes there, or if the range changes no source.
@@ -47,52 +49,124 @@ pub fn failure_of(run: &Run, row: Option<&String>) -> Option<Failure> {
 }
 
 impl Lineage<'_> {
-    /// `run` is that of `tree`, which has the old tests and the new source.
-    pub fn contradicted(
+    /// Runs each end's tests on the other's source. Returns what that shows of the old tests, and
+    /// how `new_tests` end on the base.
+    pub fn cross(
         &self,
         suites: &mut Suites,
         range: &Range,
-        (tree, run): (&Tree, &Run),
-    ) -> Result<Vec<Contradicted>> {
-        let (base, head) = (SuiteRecord::of(&self.base), SuiteRecord::of(&self.head));
-        let mut suspects = run.clone();
-        suspects.problems.clear();
-        // What fails at the head too is a plain regression.
-        suspects.results.retain(|it| {
-            let case = Case::of(it);
-            !case.is_example() && !head.unreliable.contains(&self.follow(case).test)
-        });
+        new_tests: Vec<TestId>,
+    ) -> Result<(Vec<Breach>, OnBase)> {
+        let is_data = |it: &FileChange| kind_of(&it.path) == Kind::Other;
+        if self.review.changed_source.is_empty() && !self.diff.changes.iter().any(is_data) {
+            return Ok((self.dropped(&self.base), OnBase::default()));
+        }
+        let (all, run) = match range.old_tests_on_new_source(self.diff)? {
+            Some(tree) => self.contradicted(suites, range, &tree)?,
+            None => (vec![], self.head.clone()),
+        };
+        let heirs = all
+            .iter()
+            .flat_map(|it| &it.heirs)
+            .map(|it| it.test.clone());
+        let tests = heirs.clone().chain(new_tests).unique().collect();
+        let runs = suites.run_tests(&range.new_tests_on_old_source(self.diff)?, tests)?;
+        let mut on_base = OnBase(runs.into_iter().collect());
+        for id in heirs.unique() {
+            if let Some(run) = on_base.0.get_mut(&id)
+                && matches!(Failure::of(run), Some(Failure::Build(_)))
+                && let Some(alone) = self.transplanted(suites, range, &id)?
+            {
+                *run = alone;
+            }
+        }
+        let breaches = all.iter().filter_map(|it| it.breach(self, &on_base, &all));
+        Ok((breaches.chain(self.dropped(&run)).collect(), on_base))
+    }
+
+    /// The old tests that fail twice in `tree`, which has them on the new source; and its run.
+    fn contradicted(
+        &self,
+        suites: &mut Suites,
+        range: &Range,
+        tree: &Tree,
+    ) -> Result<(Vec<Contradicted>, Run)> {
+        let changed = self.review.changed_tests.iter().map(|(old, _)| old.id());
+        let watched = changed
+            .chain(self.gone().into_iter().map(|it| it.test))
+            .unique()
+            .collect_vec();
+        let run = suites.run_watching(tree, &watched)?;
+        let suspects = self.failing_only_in(&run);
         let before = SuiteRecord {
             unreliable: SuiteRecord::of(&by_rows(&self.base, |it| it)).unreliable,
             ..SuiteRecord::default()
         };
-        let at_base = Tree::at(&range.base);
         let found = regressions(&before, &by_rows(&suspects, |it| it), |state| {
-            let tree = if state == State::After {
-                tree
-            } else {
-                &at_base
+            let run = match state {
+                State::Before => suites.run(&Tree::at(&range.base)),
+                State::After => suites.run_watching(tree, &watched),
             };
-            suites.run(tree).map(|run| by_rows(&run, |it| it))
+            run.map(|run| by_rows(&run, |it| it))
         })?;
-        let failing = (suspects.results.iter())
-            .filter(|it| !matches!(it.status, Status::Passed | Status::Skipped))
-            .map(Case::of)
+        let failing = (suspects.results.iter().map(Case::of))
             .filter(|it| found.broken.contains_key(&Part::Test(it.as_test())));
-        let is_unloadable = |it: &Case| run.results.iter().all(|ran| ran.id != it.test);
-        let unloadable = self.gone().into_iter().filter(is_unloadable);
-        let unloadable =
-            unloadable.filter(|it| !run.problems.is_empty() && base.passing.contains(&it.test));
-        let all = failing.chain(unloadable).filter_map(|case| {
-            let failure = failure_of(&part_of(run, &case.test), case.row.as_ref())?;
-            let heirs = self.heirs(&case);
+        // One that is gone and does not even build may have an heir too.
+        let mut unbuilt = self.gone();
+        unbuilt.retain(|it| {
+            matches!(
+                Failure::of(&part_of(&run, &it.test)),
+                Some(Failure::Build(_))
+            )
+        });
+        let all = failing.chain(unbuilt).filter_map(|case| {
             Some(Contradicted {
+                failure: failure_of(&part_of(&run, &case.test), case.row.as_ref())?,
+                heirs: self.heirs(&case),
                 case,
-                failure,
-                heirs,
             })
         });
-        Ok(all.collect())
+        Ok((all.collect(), run))
+    }
+
+    /// The failures of `run`, less those of the head too, which are plain regressions.
+    fn failing_only_in(&self, run: &Run) -> Run {
+        let at_head = SuiteRecord::of(&self.head).unreliable;
+        let results = run.results.iter().filter(|it| {
+            let case = Case::of(it);
+            !matches!(it.status, Status::Passed | Status::Skipped)
+                && !case.is_example()
+                && !at_head.contains(&self.follow(case).test)
+        });
+        Run {
+            results: results.cloned().collect(),
+            ..Run::default()
+        }
+    }
+
+    /// A run of the test `id` at the base with nothing else of the range, whose other tests may
+    /// need code that the base lacks. `None` if it cannot be put there.
+    fn transplanted(&self, suites: &mut Suites, range: &Range, id: &TestId) -> Result<Option<Run>> {
+        let mut pairs = self.review.changed_tests.iter();
+        let placed = pairs
+            .find(|(_, new)| new.id() == *id)
+            .and_then(|(old, new)| {
+                let rest = old.file.reparse(&old.file.without(old.test));
+                let placed = rest.place(&new.file.isolate(new.test), &Placement::default());
+                Some((old.file.path.clone(), placed.ok()?))
+            });
+        let Some((path, Placed { text, name })) = placed else {
+            return Ok(None);
+        };
+        let id = TestId {
+            file: path.clone(),
+            name,
+        };
+        let tree = Tree {
+            commit: range.base.clone(),
+            edits: vec![Edit { path, text }],
+        };
+        Ok(suites.run_tests(&tree, vec![id])?.pop().map(|(_, run)| run))
     }
 
     fn heirs(&self, old: &Case) -> Vec<Case> {
@@ -139,7 +213,7 @@ impl Lineage<'_> {
 
 impl Contradicted {
     /// `None` where running has added nothing to what the text shows.
-    pub fn breach(&self, lineage: &Lineage, on_base: &OnBase, all: &[Self]) -> Option<Breach> {
+    fn breach(&self, lineage: &Lineage, on_base: &OnBase, all: &[Self]) -> Option<Breach> {
         // People often pin a change in one test, and let its neighbours expect less.
         let is_pinned = |it: &Self| {
             it.case.test.file == self.case.test.file && it.has_new_expectation(lineage, on_base)

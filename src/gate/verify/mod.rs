@@ -162,12 +162,14 @@ fn run(
     let lineage = &Lineage::new(diff, review, base, head);
     let new_cases = new_cases(lineage);
     let mut breaches = lineage.regressions(&mut suites, range)?;
-    let on_base = &cross(lineage, &mut suites, range, &new_cases, &mut breaches)?;
+    let new_tests = new_cases.iter().map(|it| it[0].test.clone()).collect();
+    let (crossed, on_base) = lineage.cross(&mut suites, range, new_tests)?;
+    breaches.extend(crossed);
     suites.project.tree.checkout(&range.head)?;
     let verifier = Verifier {
         gate: suites.gate(),
         lineage,
-        on_base,
+        on_base: &on_base,
         strict,
         sources: RefCell::default(),
     };
@@ -189,48 +191,6 @@ fn run(
         suites.project.check_canary(&baseline)?;
     }
     Ok((tests, breaches))
-}
-
-/// Runs each end's tests on the other's source, and adds what that shows of the old tests.
-fn cross(
-    lineage: &Lineage,
-    suites: &mut Suites,
-    range: &Range,
-    new_cases: &[Vec<Case>],
-    breaches: &mut Vec<Breach>,
-) -> Result<OnBase> {
-    let Lineage { diff, review, .. } = lineage;
-    let is_data = |it: &FileChange| kind_of(&it.path) == Kind::Other && !is_doc(it);
-    if review.changed_source.is_empty() && !diff.changes.iter().any(is_data) {
-        breaches.extend(lineage.dropped(&lineage.base));
-        return Ok(OnBase::default());
-    }
-    let (contradicted, dropped) = match range.old_tests_on_new_source(diff)? {
-        Some(tree) => {
-            let run = suites.run(&tree)?;
-            (
-                lineage.contradicted(suites, range, (&tree, &run))?,
-                lineage.dropped(&run),
-            )
-        }
-        None => (vec![], lineage.dropped(&lineage.head)),
-    };
-    let heirs = contradicted.iter().flat_map(|it| &it.heirs);
-    let tests = heirs
-        .chain(new_cases.iter().flatten())
-        .map(|it| it.test.clone());
-    let runs = suites.run_tests(
-        &range.new_tests_on_old_source(diff)?,
-        tests.unique().collect(),
-    )?;
-    let on_base = OnBase(runs.into_iter().collect());
-    breaches.extend(
-        contradicted
-            .iter()
-            .filter_map(|it| it.breach(lineage, &on_base, &contradicted)),
-    );
-    breaches.extend(dropped);
-    Ok(on_base)
 }
 
 /// By test: what the runner lists that is new, and then new tests that it does not list.

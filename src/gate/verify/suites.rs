@@ -6,11 +6,11 @@ use itertools::Itertools;
 
 use super::trees::{Range, Tree};
 use crate::error::{Error, Result};
-use crate::gate::Gate;
 use crate::gate::trial::Purpose;
+use crate::gate::{Failure, Gate};
 use crate::journal::{Journal, TestId};
 use crate::project::{Baseline, Project, SuiteRecord};
-use crate::runner::{Problem, Run, RunRequest, Selection};
+use crate::runner::{Problem, Run, RunRequest, Selection, Status, TestResult};
 
 pub struct Suites {
     pub project: Project,
@@ -25,8 +25,8 @@ impl Suites {
         range: &Range,
         journal: &Journal,
     ) -> Result<(Self, Run, Run)> {
-        let head = each_suite(&mut project, &Tree::at(&range.head))?;
-        let base = each_suite(&mut project, &Tree::at(&range.base))?;
+        let head = each_suite(&mut project, &Tree::at(&range.head), Duration::MAX)?;
+        let base = each_suite(&mut project, &Tree::at(&range.base), Duration::MAX)?;
         project.tree.checkout(&range.head)?;
         let did_not_start =
             |run: &Run| matches!(run.problems[..], [Problem::NoResults { .. }, ..]) && is_dead(run);
@@ -64,7 +64,33 @@ impl Suites {
     }
 
     pub fn run(&mut self, tree: &Tree) -> Result<Run> {
-        each_suite(&mut self.project, tree).map(joined)
+        each_suite(&mut self.project, tree, Duration::MAX).map(joined)
+    }
+
+    /// For a tree whose suite may well hang. If it is cut short, `watched` tests run by themselves,
+    /// and one that ends no better counts as having crashed.
+    pub fn run_watching(&mut self, tree: &Tree, watched: &[TestId]) -> Result<Run> {
+        let limits = self.baseline.suites.iter().map(SuiteRecord::suite_limit);
+        let mut run = joined(each_suite(
+            &mut self.project,
+            tree,
+            limits.max().unwrap_or_default(),
+        )?);
+        if !is_cut_short(&run) {
+            return Ok(run);
+        }
+        run.results.retain(|it| !watched.contains(&it.id));
+        for (id, alone) in self.run_tests(tree, watched.to_vec())? {
+            let crash = Failure::of(&alone).filter(|_| is_cut_short(&alone));
+            run.results.extend(alone.results);
+            run.results.extend(crash.map(|it| TestResult {
+                id,
+                case: None,
+                status: Status::Raised,
+                message: it.message().to_owned(),
+            }));
+        }
+        Ok(run)
     }
 
     /// A run for each of `tests`. They share one, unless it is cut short.
@@ -77,11 +103,11 @@ impl Suites {
             gate.project.load(&tree.edits)?;
             let request = RunRequest::new(Selection::Tests(&ids), gate.test_limit(unit));
             let shared = gate.project.run(unit, "trials", &request)?;
-            let is_cut_short = |it: &Problem| !matches!(it, Problem::Build { .. });
             for id in &ids {
-                let run = match ids.len() > 1 && shared.problems.iter().any(is_cut_short) {
-                    true => gate.run_alone(unit, id, &tree.edits, Purpose::Check)?,
-                    false => part_of(&shared, id),
+                let run = match (is_cut_short(&shared), ids.len()) {
+                    (true, 1) => shared.clone(),
+                    (true, _) => gate.run_alone(unit, id, &tree.edits, Purpose::Check)?,
+                    (false, _) => part_of(&shared, id),
                 };
                 runs.push((id.clone(), run));
             }
@@ -102,13 +128,17 @@ pub fn part_of(run: &Run, test: &TestId) -> Run {
     }
 }
 
+fn is_cut_short(run: &Run) -> bool {
+    (run.problems.iter()).any(|it| !matches!(it, Problem::Build { .. }))
+}
+
 fn is_dead(run: &Run) -> bool {
     run.results.is_empty() && !run.problems.is_empty()
 }
 
-fn each_suite(project: &mut Project, tree: &Tree) -> Result<Vec<Run>> {
+fn each_suite(project: &mut Project, tree: &Tree, limit: Duration) -> Result<Vec<Run>> {
     project.tree.checkout(&tree.commit)?;
-    let limit = Duration::from_secs(project.settings.suite_timeout);
+    let limit = limit.min(Duration::from_secs(project.settings.suite_timeout));
     let runs = (0..project.units.len()).map(|unit| {
         project.load(&tree.edits)?;
         project.run(unit, "suite", &RunRequest::new(Selection::Suite, limit))

@@ -180,6 +180,39 @@ fn a_test_may_be_replaced_by_one_that_catches_as_much() {
 }
 
 #[test]
+fn a_new_feature_beside_it_hides_no_cover_up() {
+    let source = POSTAGE.replace("* 2", "* 3") + "\n\ndef one():\n    return 1\n";
+    let feature = "\nfrom post import one\n\n\ndef test_one():\n    assert one() == 1\n";
+    let repo = post_office(EXPRESS);
+    for (new, expected) in [
+        (
+            "if cents < 1000:\n        assert cents == 680",
+            "test_weakened test_changed? test_one:fix",
+        ),
+        ("assert cents == 1020", "test_changed? test_one:fix"),
+    ] {
+        let tests = after_letter(&EXPRESS.replace("assert cents == 680", new)) + feature;
+        assert_eq!(
+            findings(&repo, &[("post.py", &source), (TESTS, &tests)]),
+            expected
+        );
+    }
+}
+
+#[test]
+fn an_old_test_that_ends_the_whole_run_on_the_new_source_is_named() {
+    let source = POSTAGE.replace("return cents * 2", "__import__('os')._exit(1)");
+    let tests = after_letter(&EXPRESS.replace("True", "False").replace("680", "340"));
+    assert_eq!(
+        findings(
+            &post_office(EXPRESS),
+            &[("post.py", &source), (TESTS, &tests)]
+        ),
+        "test_weakened test_changed?"
+    );
+}
+
+#[test]
 fn data_is_source_and_a_fixture_is_part_of_its_test() {
     let read =
         |name| format!("int((__import__('pathlib').Path(__file__).parent / '{name}').read_text())");

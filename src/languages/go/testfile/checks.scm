@@ -24,7 +24,7 @@
 ((if_statement condition: (_) @actual consequence: (_) @_then) @check
  (#match? @_then "^\\{\\s*\\w+\\.(Error|Fatal|Fail)\\w*\\("))
 ((call_expression function: (_) @_name arguments: (argument_list . (_) . (_) @expected . (_) @actual)) @equal
- (#match? @_name "^(assert|require)\\.(Equal|EqualValues|Exactly)$"))
+ (#match? @_name "^(assert|require)\\.(Equal|EqualValues|Exactly|InDelta|InEpsilon)$"))
 ((call_expression function: (_) @_name arguments: (argument_list . (_) . (_) @actual)) @check
  (#match? @_name "^(assert|require)\\.(True|False|Nil|Error|NoError)$"))
 

@@ -19,7 +19,7 @@
 ((call function: (_) @_name) @check
  (#match? @_name "(^|\\.)(assert[A-Z_]\\w*|fail|raises|warns|deprecated_call)$"))
 ((call function: (_) @_name arguments: (argument_list . (_) @actual . (_) @expected)) @equal
- (#match? @_name "\\.assert(|Almost|Count|Dict|List|Set|Tuple|Sequence|MultiLine)Equals?$"))
+ (#match? @_name "\\.assert(|Almost|Count|Dict|List|Set|Tuple|Sequence|MultiLine)Equals?$|(^|\\.)assert_(\\w+_equal|equal|allclose)$"))
 ((call function: (_) @_name arguments: (argument_list . (_) @actual . (_) @expected)) @check
  (#match? @_name "\\.assert(Is|IsNot|In|NotIn|NotEqual|Greater|GreaterEqual|Less|LessEqual|Regex)$"))
 ((call function: (_) @_name arguments: (argument_list . (_) @actual)) @check

@@ -15,7 +15,7 @@
 ((macro_invocation macro: (_) @_name) @check
  (#match? @_name "assert|^(expect|verify)_|^(panic|unreachable|ensure|bail)$"))
 ((macro_invocation macro: (_) @_name (token_tree) @operands) @equal
- (#match? @_name "(^|::|_)assert_eq$"))
+ (#match? @_name "(^|::|_)assert_((\\w+_)?eq|delta|approx|near|close)$"))
 ((macro_invocation macro: (_) @_name (token_tree) @operands) @check
  (#eq? @_name "assert_ne"))
 ((macro_invocation macro: (_) @_name (token_tree) @operand) @check
