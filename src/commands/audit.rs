@@ -14,7 +14,7 @@ use crate::session::Scope;
 use crate::settings::Settings;
 use crate::testfile::{Placement, TestFile};
 use crate::workspace::{ChangeKind, Repo};
-use crate::writer::{Brief, Sight, Writer};
+use crate::writer::{Brief, Sight, Task, Writer};
 
 pub struct Audit<'a> {
     pub repo: &'a Repo,
@@ -138,25 +138,11 @@ impl Audit<'_> {
                 left_alone = BTreeSet::new();
             }
             let brief = Brief {
-                tree: &project.tree,
-                base: self.buggy,
-                runner,
-                language: target.language,
-                module: &target.module,
                 home,
-                coverage: &target.coverage,
-                specs: &specs,
-                importers: &[],
-                left_alone: &left_alone,
-                explored: &Default::default(),
-                survivors: &[],
-                round: 0,
-                attempt: 1,
-                last_round_gained: true,
-                iterations_left: None,
-                settings: self.settings,
+                ..Brief::new(&project, &target, &specs, self.buggy, &left_alone)
             };
-            let candidates = writer.draft(&brief, sight)?.candidates;
+            let proposal = writer.propose(&brief, Task::Audit(sight))?;
+            let candidates = proposal.unwrap_or_default().candidates;
             let mut text = project.tree.read(&home.path)?.unwrap_or_default();
             for candidate in &candidates {
                 let file = TestFile::parse(target.language.tests, &home.path, &text);

@@ -25,6 +25,11 @@ impl Target {
         &self.module.path
     }
 
+    /// Whether the two differ in nothing that a trial depends on.
+    pub fn has_code_of(&self, other: &Self) -> bool {
+        self.module.functions == other.module.functions && self.mutants == other.mutants
+    }
+
     /// The functions that a test names, public ones first.
     pub fn functions_among<'a>(&'a self, mentions: &[String]) -> Vec<&'a Function> {
         let named = |function: &&Function| mentions.contains(&function.name);

@@ -4,71 +4,63 @@ use itertools::Itertools;
 
 use super::Session;
 use super::message::commit_message;
-use super::work::Work;
+use crate::coverage::FileCoverage;
 use crate::error::Result;
-use crate::gate::{Admitted, Gain, Green, Sealed};
-use crate::journal::{Commit, Event, Iteration, Outcome, Red, Start};
-use crate::settings::{Aim, SuitePolicy};
+use crate::gate::{Admitted, Gain, Sealed};
+use crate::journal::{Commit, Edit, Event, Iteration, Outcome, Red, Start};
+use crate::project::Target;
+use crate::settings::SuitePolicy;
 use crate::workspace::text::unified_diff;
 
-impl Work<'_> {
-    /// `passed` is the trial and expected gain of a test that passed from the start.
-    pub fn commit(
-        &mut self,
-        id: usize,
-        admitted: &Admitted,
-        sealed: &Sealed,
-        passed: Option<(&Green, f64)>,
-    ) -> Result<()> {
-        let (session, path) = (&mut *self.session, self.target.path());
-        let (proven, journal) = (sealed.proven(), session.journal.clone());
-        let (repo, parent) = (
-            session.project.tree.repo(),
-            session.project.tree.commit().to_owned(),
-        );
-        let edits = &proven.staged().edits;
-        let sha = repo.write_commit(&parent, edits, &commit_message(admitted, proven))?;
-        let mut diff = String::new();
-        for edit in edits {
-            diff += &unified_diff(
-                &edit.path,
-                &repo.read(&parent, &edit.path)?.unwrap_or_default(),
-                &edit.text,
-            );
-        }
+/// A test that the gate has let through.
+pub struct Ready {
+    pub id: usize,
+    pub admitted: Admitted,
+    pub sealed: Sealed,
+    /// What it covers of the target. `None` for a fix, whose suite is measured anew.
+    pub covered: Option<FileCoverage>,
+    /// With `--aim mutants`, the points that it gains.
+    pub mutation_gain: Option<f64>,
+}
 
-        session.measured = sealed.update(&mut session.baseline);
-        let is_fix = matches!(proven.red(), Red::Fix { .. });
-        let whole_project = is_fix || session.project.units.len() == 1;
-        let coverage = session
-            .baseline
-            .coverage
-            .files
-            .entry(path.into())
-            .or_default();
-        if let Some((green, _)) = passed.filter(|_| !session.measured) {
-            coverage.merge(&green.covered);
+impl Ready {
+    pub fn fix(id: usize, admitted: Admitted, sealed: Sealed) -> Self {
+        Self {
+            id,
+            admitted,
+            sealed,
+            covered: None,
+            mutation_gain: None,
+        }
+    }
+
+    pub fn is_fix(&self) -> bool {
+        matches!(self.sealed.proven().red(), Red::Fix { .. })
+    }
+}
+
+impl Session {
+    /// Returns whether it was a real gain: a fix, or `--min-gain` points.
+    pub(super) fn commit(&mut self, target: &Target, ready: &Ready) -> Result<bool> {
+        let (sealed, is_fix) = (&ready.sealed, ready.is_fix());
+        let (sha, diff) = self.write_commit(ready)?;
+        let is_measured = sealed.update(&mut self.baseline);
+        let coverage = (self.baseline.coverage.files.entry(target.path().into())).or_default();
+        if let Some(covered) = ready.covered.as_ref().filter(|_| !is_measured) {
+            coverage.merge(covered);
         }
         let target_after = coverage.totals();
-        let coverage_gain =
-            (target_after.percent() - self.target.coverage.totals().percent()).max(0.0);
-        let settings = session.settings();
-        let gain = match passed {
-            Some((_, expected)) if settings.aim == Aim::Mutants => expected,
-            _ => coverage_gain,
-        };
-        if is_fix || gain > 0.0 && gain >= settings.min_gain {
-            self.rounds.note_gain();
-        }
-        // Under `--suite affected`, the branch waits for the full run at the end.
-        let waits = settings.suite == SuitePolicy::Affected;
+        let coverage_gain = (target_after.percent() - target.coverage.totals().percent()).max(0.0);
+        let gain = ready.mutation_gain.unwrap_or(coverage_gain);
         if !sealed.flaky().is_empty() {
-            journal.warn(format!(
-                "these tests fail now and then without any change: {}",
-                sealed.flaky().iter().join(", ")
+            let flaky = sealed.flaky().iter().join(", ");
+            (self.journal).warn(format!(
+                "these tests fail now and then without any change: {flaky}"
             ))?;
         }
-        let (suite_tests, suite_seconds) = sealed.suite_size();
+        let (proven, (suite_tests, suite_seconds)) = (sealed.proven(), sealed.suite_size());
+        let new_lines =
+            (ready.covered.iter()).flat_map(|it| Gain::between(&target.coverage, it).lines);
         let commit = Commit {
             sha: sha.clone(),
             tests: vec![proven.staged().id.to_string()],
@@ -78,42 +70,53 @@ impl Work<'_> {
             suite_tests,
             suite_seconds,
             diff,
-            new_lines: passed
-                .map(|(green, _)| Gain::between(&self.target.coverage, &green.covered).lines)
-                .unwrap_or_default(),
+            new_lines: new_lines.collect(),
             target_after,
-            total_after: session.baseline.coverage.totals(),
+            total_after: self.baseline.coverage.totals(),
         };
         let outcome = if is_fix {
             Outcome::Fixed
         } else {
             Outcome::Kept
         };
-        let iteration = Iteration {
+        self.journal.record(Event::Iteration(Iteration {
             gain,
             confirmed_bug: is_fix,
             commit: Some(commit),
-            ..admitted.iteration(id, &self.target, outcome)
-        };
-        journal.record(Event::Iteration(iteration))?;
-        session.measured &= whole_project;
-        if session.measured {
-            journal.record(Event::Measured {
-                files: session.baseline.coverage.totals_by_file(),
-            })?;
+            ..ready.admitted.iteration(ready.id, target, outcome)
+        }))?;
+        self.measured = is_measured && (is_fix || self.project.units.len() == 1);
+        self.move_to(&sha)?;
+        Ok(is_fix || self.at(target).is_large(gain))
+    }
+
+    /// The new commit, which no branch holds yet, and its diff.
+    fn write_commit(&self, ready: &Ready) -> Result<(String, String)> {
+        let (repo, parent) = (self.project.tree.repo(), self.project.tree.commit());
+        let proven = ready.sealed.proven();
+        let edits = &proven.staged().edits;
+        let mut diff = String::new();
+        for Edit { path, text } in edits {
+            diff += &unified_diff(path, &repo.read(parent, path)?.unwrap_or_default(), text);
         }
-        let placed = if waits {
-            Ok(())
-        } else {
-            session.place_branch()
+        let message = commit_message(&ready.admitted, proven);
+        Ok((repo.write_commit(parent, edits, &message)?, diff))
+    }
+
+    fn move_to(&mut self, commit: &str) -> Result<()> {
+        if self.measured {
+            let files = self.baseline.coverage.totals_by_file();
+            self.journal.record(Event::Measured { files })?;
+        }
+        let placed = match self.settings().suite {
+            // The branch waits for the full run at the end.
+            SuitePolicy::Affected => Ok(()),
+            SuitePolicy::Full => self.place_branch(),
         };
         // Whatever became of the branch, the last run of the suite needs this commit.
-        session.project.tree.checkout(&sha).and(placed)?;
-        self.refresh()
+        self.project.tree.checkout(commit).and(placed)
     }
-}
 
-impl Session {
     /// Brings the session's branch up to its last commit.
     pub(super) fn place_branch(&self) -> Result<()> {
         let (branch, seen, commit, base) = self.journal.read(|summary| {

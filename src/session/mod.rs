@@ -2,9 +2,8 @@
 
 mod ahead;
 mod commit;
+mod current;
 mod finish;
-mod investigate;
-mod keep;
 pub mod memory;
 mod message;
 mod pool;
@@ -14,10 +13,10 @@ mod rounds;
 mod scope;
 mod start;
 mod stop;
+mod target;
+mod triage;
+mod turn;
 mod untested;
-mod weed;
-mod work;
-mod workers;
 mod writers;
 
 use std::collections::BTreeMap;
@@ -26,13 +25,14 @@ pub use message::inert;
 pub use scope::{Scope, Shard};
 pub use writers::{new_implementer, new_writer};
 
+use self::ahead::Ahead;
+use self::current::Current;
 use self::stop::Ending;
-use self::work::Work;
 use crate::coverage::Coverage;
 use crate::error::{Error, ErrorKind, Result};
 use crate::gate::Gate;
-use crate::journal::{Event, Journal, RankedTarget, RepoPath, Stop, StopReason};
-use crate::project::{Baseline, Project, Specs, Timings};
+use crate::journal::{Event, Journal, RepoPath, Stop, StopReason};
+use crate::project::{Baseline, Project, Specs, Target, Timings};
 use crate::settings::Settings;
 use crate::workspace::{Repo, interrupt};
 use crate::writer::Writer;
@@ -59,9 +59,8 @@ pub struct Finished {
 }
 
 /// The project as it stands at the session's latest commit.
-struct Session {
+pub struct Session {
     project: Project,
-    workers: workers::Workers,
     baseline: Baseline,
     specs: Specs,
     journal: Journal,
@@ -105,6 +104,7 @@ pub fn run(plan: Plan) -> Result<Finished> {
 
 impl Session {
     fn take_targets(&mut self, writer: &mut dyn Writer) -> Result<Ending> {
+        let mut ahead = Ahead::default();
         loop {
             if let Some(ending) = self.ending()? {
                 return Ok(ending);
@@ -114,27 +114,17 @@ impl Session {
                     .journal
                     .read(|summary| stop::ending_without_targets(summary, self.settings())));
             };
-            if let Some(work) = Work::begin(self, writer, &target)? {
-                work.run()?;
+            if let Some(target) = self.begin(&target)? {
+                turn::take(self, &mut ahead, writer, target)?;
             }
         }
     }
 
-    fn next_target(&self) -> Option<RankedTarget> {
-        self.journal.read(|summary| {
-            let has_ended = |path: &RepoPath| {
-                summary
-                    .targets
-                    .iter()
-                    .any(|taken| taken.path == *path && taken.end.is_some())
-            };
-            summary
-                .ranking
-                .targets
-                .iter()
-                .find(|target| !has_ended(&target.path))
-                .cloned()
-        })
+    fn at<'a>(&'a self, target: &'a Target) -> Current<'a> {
+        Current {
+            session: self,
+            target,
+        }
     }
 
     fn ending(&self) -> Result<Option<Ending>> {

@@ -1,24 +1,23 @@
 //! Asking the writer: a round of new tests, then up to two revisions of those that were rejected.
 
-use super::work::Work;
+use super::ahead::is_next_round_certain;
+use super::current::Current;
+use super::pool::{Entry, Pool};
 use crate::error::Result;
-use crate::gate::Admitted;
+use crate::gate::{Admitted, headline};
 use crate::journal::{
-    Candidate, Deferral, Event, FindingKind, Iteration, Oracle, Outcome, Refusal, RefusalKind,
+    Candidate, Event, FindingKind, Iteration, Oracle, Outcome, Refusal, RefusalKind, TargetSummary,
 };
-use crate::settings::Settings;
-use crate::writer::{Brief, Proposal, Writer};
+use crate::writer::{Brief, Proposal, Round, Task, Writer};
 
 /// Tries at one round's tests, and at one patch.
 pub const TRIES: u32 = 3;
 /// No honest writer needs this many rounds on one file.
 const MAX_ROUNDS: u32 = 200;
-/// A test that is refused changes the next prompt, so that is sent only when this few are left to prove.
-const LAST_FEW: usize = 4;
 
-#[derive(Default)]
-pub struct Rounds {
-    current: Option<Round>,
+pub struct Rounds<'w> {
+    writer: &'w mut dyn Writer,
+    open: Option<OpenRound>,
     /// Rounds in a row that brought no real gain.
     barren: u32,
     exhausted: bool,
@@ -28,7 +27,7 @@ pub struct Rounds {
 }
 
 #[derive(Default)]
-struct Round {
+struct OpenRound {
     /// The writer made a real attempt, and did not just transcribe, defer or pass.
     attempted: bool,
     /// Something in it passed alone, or became a finding.
@@ -39,227 +38,206 @@ struct Round {
     last_rejection: Option<(String, Refusal)>,
 }
 
-impl Rounds {
-    pub fn note_survivor(&mut self) {
-        self.current
-            .iter_mut()
-            .for_each(|round| round.survived = true);
+impl<'w> Rounds<'w> {
+    pub fn new(writer: &'w mut dyn Writer) -> Self {
+        Self {
+            writer,
+            open: None,
+            barren: 0,
+            exhausted: false,
+            rejected: vec![],
+            refusals: vec![],
+        }
     }
 
-    pub fn note_gain(&mut self) {
-        self.current
-            .iter_mut()
-            .for_each(|round| round.gained = true);
-    }
-
-    pub fn has_faded(&self, settings: &Settings) -> bool {
-        self.barren >= settings.patience.max(2)
-    }
-}
-
-impl Work<'_> {
     /// Revises, closes or opens a round. Returns false when there is nothing more to ask.
-    pub fn ask_writer(&mut self) -> Result<bool> {
-        let (rounds, attempt) = self.position();
-        let rejected = self.worth_revising();
-        let refusals = std::mem::take(&mut self.rounds.refusals);
-        if let Some(round) = self.rounds.current.take() {
-            if attempt < TRIES && !(rejected.is_empty() && refusals.is_empty()) {
-                self.rounds.current = Some(round);
-                let proposal = self.with_writer(attempt + 1, |writer, brief| {
-                    writer.revise(brief, &rejected, &refusals)
-                })?;
-                self.accept(proposal, attempt + 1)?;
-            } else {
-                self.close(round)?;
+    pub fn ask(&mut self, now: Current, pool: &Pool) -> Result<bool> {
+        let so_far = so_far(now);
+        let rejected = self.worth_revising(now, pool);
+        let refusals = std::mem::take(&mut self.refusals);
+        let has_problems = !(rejected.is_empty() && refusals.is_empty());
+        let (task, attempt) = match self.round(&so_far, so_far.rounds.saturating_sub(1)) {
+            Some(round) if self.open.is_some() && has_problems && so_far.attempt < TRIES => {
+                let (rejected, refusals) = (&rejected[..], &refusals[..]);
+                (
+                    Task::Revise {
+                        round,
+                        rejected,
+                        refusals,
+                    },
+                    so_far.attempt + 1,
+                )
             }
-            return Ok(true);
-        }
-        if self.rounds.exhausted
-            || self.rounds.has_faded(self.session.settings())
-            || rounds >= MAX_ROUNDS
-        {
-            return Ok(false);
-        }
-        match self.with_writer(1, |writer, brief| writer.propose(brief))? {
-            Some(proposal) => {
-                self.rounds.current = Some(Round::default());
-                self.accept(proposal, 1)?;
+            _ if self.open.is_some() => return self.close(now, pool).map(|()| true),
+            _ if self.exhausted || self.has_faded(now) || so_far.rounds >= MAX_ROUNDS => {
+                return Ok(false);
             }
-            None => self.rounds.exhausted = true,
+            _ => (
+                self.round(&so_far, so_far.rounds)
+                    .map_or(Task::Examples, Task::Tests),
+                1,
+            ),
+        };
+        match self.consult(now, pool, attempt, |writer, brief| {
+            writer.propose(brief, task)
+        })? {
+            None if attempt == 1 => self.exhausted = true,
+            proposal => self.accept(now, proposal.unwrap_or_default(), attempt)?,
         }
         Ok(true)
     }
 
-    /// Lets the next round's request run beside the suite, once that round is all but certain.
-    pub fn announce_next_round(&mut self) -> Result<()> {
-        let is_news = (self.rounds.current.iter()).any(|round| !round.announced_next);
-        if !(is_news && self.suite_is_slow() && self.will_ask_next_round()) {
-            return Ok(());
-        }
-        (self.rounds.current.iter_mut()).for_each(|round| round.announced_next = true);
-        self.with_writer(1, |writer, brief| writer.expect(brief))
-    }
-
-    fn will_ask_next_round(&self) -> bool {
-        let (settings, waiting) = (self.session.settings(), self.pool.entries.values());
-        let gains = waiting
-            .clone()
-            .map(|entry| self.pool.gain(&self.target, entry));
-        let due = gains
-            .filter(|gain| *gain > 0.0 && *gain >= settings.min_gain)
-            .count();
-        let mut rejected = self.rounds.rejected.iter();
-        due <= LAST_FEW
-            && self.iterations_left().is_none_or(|left| left > due)
-            && settings.goal.is_none()
-            && self.rounds.refusals.is_empty()
-            && !rejected.any(|(candidate, refusal)| may_be_revised(candidate, refusal))
-            && waiting.clone().all(|entry| self.check_open(entry).is_ok())
-    }
-
-    /// The rounds so far on this target, and the try that the last one has reached.
-    fn position(&self) -> (u32, u32) {
-        self.session.journal.read(|summary| {
-            summary
-                .targets
-                .last()
-                .map_or((0, 0), |target| (target.rounds, target.attempt))
+    /// The round that follows `earlier` ones. `None` for the first, which is of the examples.
+    fn round<'s>(&self, so_far: &'s TargetSummary, earlier: u32) -> Option<Round<'s>> {
+        Some(Round {
+            number: earlier.checked_sub(1)?,
+            last_gained: self.barren == 0,
+            explored: &so_far.explored,
         })
     }
 
-    pub fn with_writer<T>(
+    /// Lets the next round's request run beside the proof of `taken`, if that round is all but certain.
+    pub fn announce_next(&mut self, now: Current, pool: &Pool, taken: &Entry) -> Result<()> {
+        let mut rejected = self.rejected.iter();
+        let will_revise = !self.refusals.is_empty()
+            || rejected.any(|(candidate, refusal)| may_be_revised(candidate, refusal));
+        let so_far = so_far(now);
+        let (Some(round), Some(open)) = (self.round(&so_far, so_far.rounds), &mut self.open) else {
+            return Ok(());
+        };
+        if open.announced_next || will_revise || !is_next_round_certain(now, pool, taken) {
+            return Ok(());
+        }
+        open.announced_next = true;
+        self.consult(now, pool, 1, |writer, brief| {
+            let mut coverage = brief.coverage.clone();
+            coverage.merge(&taken.green.covered);
+            let mut survivors = brief.survivors.to_vec();
+            survivors.retain(|mutant| !taken.catches.contains(mutant));
+            let (coverage, survivors) = (&coverage, &survivors[..]);
+            writer.expect(
+                &Brief {
+                    coverage,
+                    survivors,
+                    ..*brief
+                },
+                round,
+            )
+        })
+    }
+
+    pub fn consult<T>(
         &mut self,
+        now: Current,
+        pool: &Pool,
         attempt: u32,
         ask: impl FnOnce(&mut dyn Writer, &Brief) -> Result<T>,
     ) -> Result<T> {
-        let (session, target) = (&*self.session, &self.target);
+        let Current { session, target } = now;
         session.project.load(&[])?;
+        let left_alone = now.left_alone();
         let brief = Brief {
-            tree: &session.project.tree,
-            base: &session.base,
-            runner: session.project.units[target.unit].runner(),
-            language: target.language,
-            module: &target.module,
-            home: &target.home,
-            coverage: &self.pool.expected_coverage(target),
-            specs: &session.specs,
-            importers: session
-                .importers
-                .get(target.path())
-                .map_or(&[], Vec::as_slice),
-            left_alone: &self.left_alone(),
-            explored: &session.journal.read(|summary| {
-                let target = summary.targets.last();
-                target.map(|it| it.explored.clone()).unwrap_or_default()
-            }),
-            survivors: &self.pool.open_survivors(),
-            round: self.position().0,
+            coverage: &pool.expected_coverage(target),
+            importers: (session.importers.get(target.path())).map_or(&[], Vec::as_slice),
+            survivors: &pool.open_survivors(),
             attempt,
-            last_round_gained: self.rounds.barren == 0,
-            iterations_left: self.iterations_left(),
-            settings: session.settings(),
+            iterations_left: now.iterations_left(),
+            ..Brief::new(
+                &session.project,
+                target,
+                &session.specs,
+                &session.base,
+                &left_alone,
+            )
         };
-        session
-            .project
-            .timings
-            .time("writer", || ask(self.writer, &brief))
+        (session.project.timings).time("writer", || ask(self.writer, &brief))
     }
 
     /// Journals a proposal, whose candidates then wait to be screened.
-    fn accept(&mut self, proposal: Proposal, attempt: u32) -> Result<()> {
+    fn accept(&mut self, now: Current, proposal: Proposal, attempt: u32) -> Result<()> {
         let Proposal {
             candidates,
             deferrals,
             questions,
             refusals,
         } = proposal;
-        let journal = self.session.journal.clone();
-        let target = self.target.path().to_owned();
-        let known = self.left_alone();
-        let remarks = deferrals
-            .iter()
-            .map(|it| &it.function)
-            .chain(questions.iter().map(|it| &it.function));
-        let repeats_itself = remarks.clone().next().is_some()
-            && remarks.clone().all(|function| known.contains(function));
-        let attempted = !refusals.is_empty()
+        let known = now.left_alone();
+        let mut remarks = (deferrals.iter().map(|it| &it.function))
+            .chain(questions.iter().map(|it| &it.function))
+            .peekable();
+        let repeats_itself = remarks.peek().is_some() && remarks.all(|it| known.contains(it));
+        self.open.get_or_insert_default().attempted |= !refusals.is_empty()
             || repeats_itself
             || candidates.iter().any(|candidate| !candidate.transcribed);
-        self.rounds
-            .current
-            .iter_mut()
-            .for_each(|round| round.attempted |= attempted);
 
-        for deferral in deferrals {
-            self.defer(deferral)?;
-        }
+        deferrals.into_iter().try_for_each(|it| now.defer(it))?;
         for question in questions {
-            if !self.left_alone().contains(&question.function) {
-                self.rounds.note_survivor();
-                journal.record(Event::Finding(self.finding(
-                    FindingKind::Question,
-                    &question.function,
-                    question.text,
-                )))?;
+            if !now.left_alone().contains(&question.function) {
+                self.note_survivor();
+                let finding = now.finding(FindingKind::Question, &question.function, question.text);
+                now.record(Event::Finding(finding))?;
             }
         }
-        let first_id = journal.read(|summary| summary.next_candidate);
-        journal.record(Event::Proposed {
-            target,
+        now.record(Event::Proposed {
+            target: now.target.path().into(),
             attempt,
-            first_id,
+            first_id: now.read(|summary| summary.next_candidate),
             candidates,
         })?;
         for refusal in refusals {
-            self.record_rejection(None, format!("tests of {}", self.target.path()), &refusal)?;
-            self.rounds.refusals.push(refusal);
+            self.refuse(now, format!("tests of {}", now.target.path()), &refusal)?;
+            self.refusals.push(refusal);
         }
         Ok(())
     }
 
-    /// Journals a deferral, unless its function is left alone already.
-    pub fn defer(&self, deferral: Deferral) -> Result<()> {
-        if self.left_alone().contains(&deferral.function) {
-            return Ok(());
-        }
-        self.session.journal.record(Event::Deferred(deferral))
-    }
-
-    /// Journals a rejection, and keeps it for the writer's next try.
-    pub fn reject(&mut self, id: usize, candidate: &Candidate, refusal: Refusal) -> Result<()> {
-        let function = Admitted::function_of(&self.target, candidate);
-        self.record_rejection(Some((id, function)), candidate.behaviour.clone(), &refusal)?;
-        self.rounds.rejected.push((candidate.clone(), refusal));
-        Ok(())
-    }
-
-    pub fn record_rejection(
+    /// Journals the rejection of a test, and keeps it for the writer's next try.
+    pub fn reject(
         &mut self,
-        candidate: Option<(usize, Option<String>)>,
-        behaviour: String,
-        refusal: &Refusal,
+        now: Current,
+        id: usize,
+        candidate: &Candidate,
+        refusal: Refusal,
     ) -> Result<()> {
-        if let Some(round) = &mut self.rounds.current {
-            round.last_rejection = Some((behaviour.clone(), refusal.clone()));
+        self.rejected.push((candidate.clone(), refusal.clone()));
+        let function = Admitted::function_of(now.target, candidate);
+        self.record_rejection(
+            now,
+            (Some(id), function),
+            candidate.behaviour.clone(),
+            refusal,
+        )
+    }
+
+    /// Journals the refusal of a whole reply, or of a patch.
+    pub fn refuse(&mut self, now: Current, what: String, refusal: &Refusal) -> Result<()> {
+        self.record_rejection(now, (None, None), what, refusal.clone())
+    }
+
+    fn record_rejection(
+        &mut self,
+        now: Current,
+        (candidate, function): (Option<usize>, Option<String>),
+        behaviour: String,
+        refusal: Refusal,
+    ) -> Result<()> {
+        if let Some(open) = &mut self.open {
+            open.last_rejection = Some((behaviour.clone(), refusal.clone()));
         }
-        let (target, refusal) = (self.target.path().to_owned(), refusal.clone());
-        let (candidate, function) = candidate.unzip();
-        self.session.journal.record(Event::Rejected {
+        now.record(Event::Rejected {
             candidate,
-            function: function.flatten(),
-            target,
+            target: now.target.path().into(),
+            function,
             behaviour,
             refusal,
         })
     }
 
     /// Takes the rejected tests, and returns those that could still add something or show a bug.
-    fn worth_revising(&mut self) -> Vec<(Candidate, Refusal)> {
-        let expected = self.pool.expected_coverage(&self.target);
-        let has_gaps =
-            expected.totals().percent() < 100.0 || !self.pool.open_survivors().is_empty();
-        let mut rejected = std::mem::take(&mut self.rounds.rejected);
+    fn worth_revising(&mut self, now: Current, pool: &Pool) -> Vec<(Candidate, Refusal)> {
+        let has_gaps = pool.expected_coverage(now.target).totals().percent() < 100.0
+            || !pool.open_survivors().is_empty();
+        let mut rejected = std::mem::take(&mut self.rejected);
         rejected.retain(|(candidate, refusal)| {
             may_be_revised(candidate, refusal) && (has_gaps || candidate.oracle == Oracle::Spec)
         });
@@ -267,27 +245,39 @@ impl Work<'_> {
     }
 
     /// A round that gave nothing at all costs one iteration.
-    fn close(&mut self, round: Round) -> Result<()> {
+    fn close(&mut self, now: Current, pool: &Pool) -> Result<()> {
+        let round = self.open.take().unwrap_or_default();
         if round.gained {
-            self.rounds.barren = 0;
+            self.barren = 0;
         } else if round.attempted {
-            self.rounds.barren += 1;
+            self.barren += 1;
         }
         let is_empty =
-            round.attempted && !round.gained && (!round.survived || self.pool.entries.is_empty());
+            round.attempted && !round.gained && (!round.survived || pool.entries.is_empty());
         let Some((behaviour, refusal)) = round.last_rejection.filter(|_| is_empty) else {
             return Ok(());
         };
-        let iteration = Iteration {
-            reason: Some(format!(
-                "{}: {}",
-                refusal.kind,
-                crate::gate::headline(&refusal.detail)
-            )),
-            ..Iteration::new(behaviour, self.target.path().into(), Outcome::Rejected)
-        };
-        self.session.journal.record(Event::Iteration(iteration))
+        now.record(Event::Iteration(Iteration {
+            reason: Some(format!("{}: {}", refusal.kind, headline(&refusal.detail))),
+            ..Iteration::new(behaviour, now.target.path().into(), Outcome::Rejected)
+        }))
     }
+
+    pub fn note_survivor(&mut self) {
+        self.open.iter_mut().for_each(|open| open.survived = true);
+    }
+
+    pub fn note_gain(&mut self, is_real: bool) {
+        self.open.iter_mut().for_each(|open| open.gained |= is_real);
+    }
+
+    pub fn has_faded(&self, now: Current) -> bool {
+        self.barren >= now.settings().patience.max(2)
+    }
+}
+
+fn so_far(now: Current) -> TargetSummary {
+    now.read(|summary| summary.targets.last().cloned().unwrap_or_default())
 }
 
 fn may_be_revised(candidate: &Candidate, refusal: &Refusal) -> bool {

@@ -53,7 +53,6 @@ impl Session {
         baseline.check_grammar()?;
         project.check_canary(&baseline)?;
         let mut session = Self {
-            workers: Default::default(),
             project,
             baseline,
             specs,

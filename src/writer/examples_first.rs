@@ -1,9 +1,9 @@
 //! Spends no tokens on what needs no model: documented examples come first, by rule.
 
 use super::builtin::Builtin;
-use super::{Brief, Claim, Offer, Patch, Proposal, Sight, Witness, Writer};
+use super::{Brief, Claim, Offer, Patch, Proposal, Round, Task, Witness, Writer};
 use crate::error::Result;
-use crate::journal::{Candidate, Refusal};
+use crate::journal::Refusal;
 
 pub struct ExamplesFirst<W> {
     builtin: Builtin,
@@ -19,54 +19,20 @@ impl<W> ExamplesFirst<W> {
     }
 }
 
-/// The brief as the second writer sees it: the round of examples was not its own.
-fn without_examples_round<'a>(brief: &Brief<'a>) -> Brief<'a> {
-    Brief {
-        round: brief.round.saturating_sub(1),
-        ..*brief
-    }
-}
-
 impl<W: Writer> Writer for ExamplesFirst<W> {
-    fn propose(&mut self, brief: &Brief) -> Result<Option<Proposal>> {
-        match brief.round {
-            0 if Builtin::supports(brief.language) => {
-                // What the built-in writer cannot run, the other writer may still be able to test.
-                let candidates = self.builtin.propose(brief)?.unwrap_or_default().candidates;
-                Ok(Some(Proposal {
-                    candidates,
-                    ..Proposal::default()
-                }))
-            }
-            0 => Ok(Some(Proposal::default())),
-            _ => self.then.propose(&without_examples_round(brief)),
+    fn propose(&mut self, brief: &Brief, task: Task) -> Result<Option<Proposal>> {
+        match task {
+            Task::Examples => self.builtin.propose(brief, task),
+            _ => self.then.propose(brief, task),
         }
     }
 
-    fn expect(&mut self, brief: &Brief) -> Result<()> {
-        self.then.expect(&without_examples_round(brief))
+    fn expect(&mut self, brief: &Brief, round: Round) -> Result<()> {
+        self.then.expect(brief, round)
     }
 
     fn finish(&mut self) -> Result<()> {
         self.then.finish()
-    }
-
-    fn draft(&mut self, brief: &Brief, sight: Sight) -> Result<Proposal> {
-        self.then.draft(brief, sight)
-    }
-
-    fn revise(
-        &mut self,
-        brief: &Brief,
-        rejected: &[(Candidate, Refusal)],
-        refusals: &[Refusal],
-    ) -> Result<Proposal> {
-        match brief.round {
-            0 | 1 => Ok(Proposal::default()),
-            _ => self
-                .then
-                .revise(&without_examples_round(brief), rejected, refusals),
-        }
     }
 
     fn witness(&mut self, brief: &Brief, claim: &Claim) -> Result<Witness> {

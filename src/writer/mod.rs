@@ -17,7 +17,7 @@ use crate::coverage::FileCoverage;
 use crate::error::Result;
 use crate::journal::{Candidate, Citation, Deferral, Edit, Refusal};
 use crate::languages::Language;
-use crate::project::Specs;
+use crate::project::{Project, Specs, Target};
 use crate::runner::{Runner, TestHome};
 use crate::settings::Settings;
 use crate::source::{Function, Module, Mutant};
@@ -40,19 +40,67 @@ pub struct Brief<'a> {
     pub importers: &'a [crate::journal::RepoPath],
     /// Qualified names of the functions to leave alone: deferred, in question, or out of scope.
     pub left_alone: &'a BTreeSet<String>,
-    /// Those that `observed` tests were proposed for already.
-    pub explored: &'a BTreeSet<String>,
     /// With `--aim mutants`, the sampled mutants that the suite misses.
     pub survivors: &'a [Mutant],
-    /// How often this writer was asked for new tests of this target before.
-    pub round: u32,
     /// The try that this is within its round, from 1.
     pub attempt: u32,
-    /// Whether the round before this one led to a commit.
-    pub last_round_gained: bool,
     /// `None` where there is no limit.
     pub iterations_left: Option<usize>,
     pub settings: &'a Settings,
+}
+
+impl<'a> Brief<'a> {
+    /// For a first try, with no limit and nothing known beyond the target.
+    pub fn new(
+        project: &'a Project,
+        target: &'a Target,
+        specs: &'a Specs,
+        base: &'a str,
+        left_alone: &'a BTreeSet<String>,
+    ) -> Self {
+        Self {
+            tree: &project.tree,
+            base,
+            runner: project.units[target.unit].runner(),
+            language: target.language,
+            module: &target.module,
+            home: &target.home,
+            coverage: &target.coverage,
+            specs,
+            importers: &[],
+            left_alone,
+            survivors: &[],
+            attempt: 1,
+            iterations_left: None,
+            settings: &project.settings,
+        }
+    }
+}
+
+/// The tests that a writer is asked for.
+#[derive(Clone, Copy)]
+pub enum Task<'a> {
+    /// The documented examples and errors, transcribed by rule.
+    Examples,
+    Tests(Round<'a>),
+    /// Another try at a round. `refusals` are those of whole replies.
+    Revise {
+        round: Round<'a>,
+        rejected: &'a [(Candidate, Refusal)],
+        refusals: &'a [Refusal],
+    },
+    /// One batch that no gate will see.
+    Audit(Sight),
+}
+
+#[derive(Clone, Copy)]
+pub struct Round<'a> {
+    /// From 0, for each target.
+    pub number: u32,
+    /// Whether the round before it led to a commit.
+    pub last_gained: bool,
+    /// The functions that `observed` tests were proposed for already.
+    pub explored: &'a BTreeSet<String>,
 }
 
 #[derive(Debug, Default)]
@@ -137,13 +185,13 @@ pub enum Sight {
     Both,
 }
 
-/// A writer keeps no state that `resume` would lose: the brief says where the session stands.
+/// A writer keeps no state that `resume` would lose: the brief and the task say where the session stands.
 pub trait Writer {
     /// New tests of the target. `None` means that there are no more to be had.
-    fn propose(&mut self, brief: &Brief) -> Result<Option<Proposal>>;
+    fn propose(&mut self, brief: &Brief, task: Task) -> Result<Option<Proposal>>;
 
-    /// Says that `propose` will likely get this brief next, so that a slow answer can be on its way.
-    fn expect(&mut self, _: &Brief) -> Result<()> {
+    /// Says that `propose` will likely get this brief and round next, so that a slow answer can be on its way.
+    fn expect(&mut self, _: &Brief, _: Round) -> Result<()> {
         Ok(())
     }
 
@@ -151,31 +199,6 @@ pub trait Writer {
     fn finish(&mut self) -> Result<()> {
         Ok(())
     }
-
-    /// One batch of tests that no gate will see, for `audit`.
-    fn draft(&mut self, brief: &Brief, sight: Sight) -> Result<Proposal> {
-        let rounds = match sight {
-            Sight::Spec => 0..1,
-            Sight::Body => 1..2,
-            Sight::Both => 0..2,
-        };
-        let mut all = Proposal::default();
-        for round in rounds {
-            all.extend(
-                self.propose(&Brief { round, ..*brief })?
-                    .unwrap_or_default(),
-            );
-        }
-        Ok(all)
-    }
-
-    /// Another try at rejected tests. `refusals` are those of whole replies.
-    fn revise(
-        &mut self,
-        brief: &Brief,
-        rejected: &[(Candidate, Refusal)],
-        refusals: &[Refusal],
-    ) -> Result<Proposal>;
 
     fn witness(&mut self, brief: &Brief, claim: &Claim) -> Result<Witness>;
 

@@ -11,7 +11,7 @@ use serde_json::json;
 
 use self::place::Place;
 pub use self::work::Work;
-use super::model::{Request, Respondent};
+use super::model::{Purpose, Request, Respondent};
 use super::{Assignment, Brief, Implementer, Prompts};
 use crate::error::{Context, Error, Result};
 use crate::journal::{self, Edit, Event, Journal, Oracle};
@@ -54,9 +54,9 @@ struct Errand<'a> {
 
 impl Phase {
     fn of(request: &Request) -> Self {
-        match (request.task, request.oracle) {
-            ("fix", _) => Self::Fix,
-            ("witness", _) => Self::Witness,
+        match (request.purpose, request.oracle) {
+            (Purpose::Fix, _) => Self::Fix,
+            (Purpose::Witness, _) => Self::Witness,
             (_, Oracle::Observed) => Self::Test,
             _ => Self::Spec,
         }
@@ -108,7 +108,7 @@ impl Agent {
         };
         let errand = Errand {
             phase,
-            task: request.task,
+            task: request.purpose.name(),
             target: &brief.module.path,
             test_file: &brief.home.path,
             tree: brief.tree,
@@ -199,7 +199,7 @@ impl Respondent for Agent {
         .join("\n\n")
             + "\n";
         let name = llm::prompt_hash(&Prompt {
-            purpose: request.task,
+            purpose: request.purpose.name(),
             system: "",
             user: &prompt,
         });

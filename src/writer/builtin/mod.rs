@@ -15,18 +15,17 @@ mod target;
 
 use itertools::Itertools;
 
-use super::{Brief, Claim, Offer, Patch, Proposal, Witness, Writer};
+use super::{Brief, Claim, Offer, Patch, Proposal, Round, Sight, Task, Witness, Writer};
 use crate::error::Result;
-use crate::journal::{Candidate, Deferral, Refusal};
+use crate::journal::{Deferral, Refusal};
 use crate::languages::Language;
 use examples::Example;
 use lab::{Crew, Lab};
 use target::Target;
 
 /// Exploring again with another seed is worth its time only while it catches surviving mutants.
-const LAST_ROUND: u32 = 3;
+const HUNTING_ROUNDS: u32 = 3;
 
-/// Round 0 proposes documented examples and errors only, so that it can also precede a model.
 #[derive(Default)]
 pub struct Builtin {
     crew: Option<Crew>,
@@ -45,42 +44,61 @@ impl Builtin {
         let (lab, api) = Lab::open(brief, dialect, &mut self.crew)?;
         Ok(Some((Target::new(brief, dialect, api), lab)))
     }
-}
 
-impl Writer for Builtin {
-    fn propose(&mut self, brief: &Brief) -> Result<Option<Proposal>> {
-        let hunts = brief.last_round_gained && !brief.survivors.is_empty();
-        if brief.round > if hunts { LAST_ROUND } else { 1 } && !rounds::has_unexplored(brief) {
+    /// A module that cannot be run here gives none: another writer may still be able to test it.
+    fn examples(&mut self, brief: &Brief) -> Result<Proposal> {
+        match self.open(brief)? {
+            Some((target, mut lab)) if target.api.error.is_none() => {
+                rounds::documented(&target, &mut lab)
+            }
+            _ => Ok(Proposal::default()),
+        }
+    }
+
+    fn explore(&mut self, brief: &Brief, round: Round) -> Result<Option<Proposal>> {
+        let hunts =
+            round.last_gained && !brief.survivors.is_empty() && round.number < HUNTING_ROUNDS;
+        let again = round.number == 0 || hunts;
+        if !again && !rounds::has_unexplored(brief, round) {
             return Ok(None);
         }
         let Some((target, mut lab)) = self.open(brief)? else {
             return Ok(None);
         };
-        Ok(Some(match (&target.api.error, brief.round) {
-            (Some(_), 0) => Proposal::default(),
-            (Some(error), _) => {
-                let reason =
-                    format!("its module cannot be loaded outside the test runner: {error}");
-                let functions = brief.module.functions.iter();
-                let deferrals = functions
-                    .filter(|it| it.public && !brief.left_alone.contains(&it.qualified))
-                    .map(|it| Deferral::new(&brief.module.path, &it.qualified, &reason));
-                Proposal {
-                    deferrals: deferrals.collect(),
-                    ..Proposal::default()
-                }
-            }
-            (None, 0) => rounds::documented(&target, &mut lab)?,
-            (None, _) => {
-                let again = brief.round == 1 || hunts && brief.round <= LAST_ROUND;
-                rounds::explored(&target, &mut lab, again)?
-            }
+        let Some(error) = &target.api.error else {
+            return rounds::explored(&target, &mut lab, round, again).map(Some);
+        };
+        let reason = format!("its module cannot be loaded outside the test runner: {error}");
+        let deferrals = (brief.module.functions.iter())
+            .filter(|it| it.public && !brief.left_alone.contains(&it.qualified))
+            .map(|it| Deferral::new(&brief.module.path, &it.qualified, &reason));
+        Ok(Some(Proposal {
+            deferrals: deferrals.collect(),
+            ..Proposal::default()
         }))
     }
+}
 
-    /// Every case was run before it was proposed, so a second try would be the same.
-    fn revise(&mut self, _: &Brief, _: &[(Candidate, Refusal)], _: &[Refusal]) -> Result<Proposal> {
-        Ok(Proposal::default())
+impl Writer for Builtin {
+    fn propose(&mut self, brief: &Brief, task: Task) -> Result<Option<Proposal>> {
+        let explored = &Default::default();
+        let first = Round {
+            number: 0,
+            last_gained: true,
+            explored,
+        };
+        match task {
+            Task::Examples | Task::Audit(Sight::Spec) => self.examples(brief).map(Some),
+            Task::Tests(round) => self.explore(brief, round),
+            // Every case was run before it was proposed, so a second try would be the same.
+            Task::Revise { .. } => Ok(None),
+            Task::Audit(Sight::Body) => self.explore(brief, first),
+            Task::Audit(Sight::Both) => {
+                let mut both = self.examples(brief)?;
+                both.extend(self.explore(brief, first)?.unwrap_or_default());
+                Ok(Some(both))
+            }
+        }
     }
 
     fn witness(&mut self, brief: &Brief, claim: &Claim) -> Result<Witness> {

@@ -17,7 +17,7 @@ use crate::explore::{Draft, Step};
 use crate::journal::{Candidate, Deferral};
 use crate::settings::WriterKind;
 use crate::source::Function;
-use crate::writer::Proposal;
+use crate::writer::{Proposal, Round};
 
 /// The effort for exploring a module, and for finding the inputs of its documented errors.
 const EXPLORING: usize = 20_000;
@@ -27,7 +27,7 @@ const PER_CALLEE: usize = 400;
 const SPARE: usize = 3;
 const MAX_ROUNDS: u32 = 8;
 
-/// Round 0: what people wrote.
+/// What people wrote.
 pub fn documented(target: &Target, lab: &mut Lab) -> Result<Proposal> {
     let examples = examples::run(target, lab)?;
     let groups = unchecked(target, &examples);
@@ -44,7 +44,7 @@ pub fn documented(target: &Target, lab: &mut Lab) -> Result<Proposal> {
         .collect();
     if !promising.is_empty() {
         let gaps = Gaps::new(target);
-        let mut found = Search::new(target)
+        let mut found = Search::new(target, 0)
             .run(lab, &promising, &gaps.open_lines(), ERRORS)?
             .found;
         for callee in &promising {
@@ -76,23 +76,23 @@ pub fn documented(target: &Target, lab: &mut Lab) -> Result<Proposal> {
 
 /// Whether a public function has untested lines, and has had neither a test proposed nor a reason given.
 /// A round takes only as many functions as the session could commit tests of.
-pub fn has_unexplored(brief: &Brief) -> bool {
+pub fn has_unexplored(brief: &Brief, round: Round) -> bool {
     let missed = brief.coverage.lines_where(false);
     let mut functions = missed.filter_map(|line| brief.module.function_at(line));
-    let is_new = |name| !brief.explored.contains(name) && !brief.left_alone.contains(name);
-    brief.round <= MAX_ROUNDS && functions.any(|it| it.public && is_new(&it.qualified))
+    let is_new = |name| !round.explored.contains(name) && !brief.left_alone.contains(name);
+    round.number < MAX_ROUNDS && functions.any(|it| it.public && is_new(&it.qualified))
 }
 
-/// Later rounds: the examples that could wait, and explored inputs for all that they leave.
+/// The examples that could wait, and explored inputs for all that they leave.
 /// Functions that were explored before are taken only `again`.
-pub fn explored(target: &Target, lab: &mut Lab, again: bool) -> Result<Proposal> {
+pub fn explored(target: &Target, lab: &mut Lab, round: Round, again: bool) -> Result<Proposal> {
     let brief = target.brief;
     let examples = examples::run(target, lab)?;
     let mut gaps = Gaps::new(target);
     let mut candidates = Vec::new();
     let waiting = unchecked(target, &examples)
         .into_iter()
-        .filter(|it| brief.round == 1 && can_wait(target, it));
+        .filter(|it| round.number == 0 && can_wait(target, it));
     for group in largest(target, waiting.collect()) {
         group.iter().for_each(|it| gaps.claim(&it.outcome.arcs));
         candidates.extend(examples::candidate(target, &group));
@@ -108,12 +108,12 @@ pub fn explored(target: &Target, lab: &mut Lab, again: bool) -> Result<Proposal>
                 .any(|it| it.function == function.qualified)
     };
     let wanted = wanted(target, &examples, |function| {
-        let is_due = again || !brief.explored.contains(&function.qualified) && is_open(function);
+        let is_due = again || !round.explored.contains(&function.qualified) && is_open(function);
         is_due && with_helpers(target, function).into_iter().any(is_open)
     });
     let wanted = most_promising(target, wanted, &open);
     let budget = EXPLORING.min(PER_CALLEE * (wanted.len() + 4));
-    let mut search = Search::new(target);
+    let mut search = Search::new(target, round.number + 1);
     let harvest = search.run(lab, &wanted, &open, budget)?;
     let mut found = harvest.found.clone();
     // A bug must not be pinned through a caller either.
@@ -159,7 +159,7 @@ pub fn explored(target: &Target, lab: &mut Lab, again: bool) -> Result<Proposal>
     })
 }
 
-/// No model takes over after round 0.
+/// No model takes over after the examples.
 fn is_alone(target: &Target) -> bool {
     target.brief.settings.writer_kind() == WriterKind::Builtin
 }

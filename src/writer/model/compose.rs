@@ -18,9 +18,34 @@ use crate::writer::{Brief, Claim, Patch, Sight};
 /// A file up to this long is shown whole.
 const SHORT_FILE_TOKENS: usize = 2000;
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Spec,
+    Gaps,
+    Mutants,
+    Revise,
+    Audit,
+    Witness,
+    Fix,
+}
+
+impl Purpose {
+    /// That of its template, and in the journal.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Spec => "spec",
+            Self::Gaps => "gaps",
+            Self::Mutants => "mutants",
+            Self::Revise => "revise",
+            Self::Audit => "audit",
+            Self::Witness => "witness",
+            Self::Fix => "fix",
+        }
+    }
+}
+
 pub struct Request {
-    /// The template's name.
-    pub task: &'static str,
+    pub purpose: Purpose,
     pub system: String,
     pub user: String,
     /// The best oracle that an answer can have: `Observed` once a body or a value was shown.
@@ -99,7 +124,7 @@ impl<'a> Composer<'a> {
             .map(|function| format!("`{}`", function.qualified))
             .join(", ");
         self.request(
-            "audit",
+            Purpose::Audit,
             Oracle::Observed,
             [
                 common,
@@ -194,7 +219,7 @@ impl<'a> Composer<'a> {
             "callers": fit(&context::callers(self.brief, &open)?, self.room / 40),
         });
         self.request(
-            "spec",
+            Purpose::Spec,
             Oracle::Spec,
             [common, self.spec_of(&open), variables],
         )
@@ -211,7 +236,7 @@ impl<'a> Composer<'a> {
             return Ok(None);
         }
         let variables = json!({"excerpt": excerpt(self.brief, &by_need, self.room / 2)});
-        self.request("gaps", Oracle::Observed, [common, variables])
+        self.request(Purpose::Gaps, Oracle::Observed, [common, variables])
             .map(Some)
     }
 
@@ -235,7 +260,7 @@ impl<'a> Composer<'a> {
             .map(|m| json!({"function": m.function, "before": m.before, "after": m.after}))
             .collect_vec();
         let variables = json!({"excerpt": excerpt(self.brief, &functions.collect_vec(), self.room / 2), "mutants": mutants});
-        self.request("mutants", Oracle::Observed, [common, variables])
+        self.request(Purpose::Mutants, Oracle::Observed, [common, variables])
             .map(Some)
     }
 
@@ -261,7 +286,7 @@ impl<'a> Composer<'a> {
             _ => String::new(),
         };
         self.request(
-            "revise",
+            Purpose::Revise,
             oracle,
             [
                 self.spec_of(&functions),
@@ -302,7 +327,7 @@ impl<'a> Composer<'a> {
         // No sample: the witness must not see a test that may be about the same behaviour.
         let variables = json!({"inputs": inputs.trim(), "function": claim.function.qualified, "quote": claim.quote(), "sample": ""});
         self.request(
-            "witness",
+            Purpose::Witness,
             Oracle::Spec,
             [self.spec_of(&functions), variables],
         )
@@ -330,7 +355,7 @@ impl<'a> Composer<'a> {
         let frozen = Some(claim.candidate.code.clone());
         Ok(Request {
             frozen,
-            ..self.request("fix", Oracle::Observed, [variables])?
+            ..self.request(Purpose::Fix, Oracle::Observed, [variables])?
         })
     }
 
@@ -379,7 +404,7 @@ impl<'a> Composer<'a> {
 
     fn request(
         &self,
-        task: &'static str,
+        purpose: Purpose,
         oracle: Oracle,
         parts: impl IntoIterator<Item = Value>,
     ) -> Result<Request> {
@@ -391,9 +416,9 @@ impl<'a> Composer<'a> {
         }
         let system = self.prompts.render("system", &variables)?;
         Ok(Request {
-            task,
+            purpose,
             system,
-            user: self.prompts.render(task, &variables)?,
+            user: self.prompts.render(purpose.name(), &variables)?,
             oracle,
             frozen: None,
         })

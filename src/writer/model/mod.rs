@@ -8,11 +8,11 @@ pub mod reply;
 use std::cell::Cell;
 
 use compose::Composer;
-pub use compose::Request;
+pub use compose::{Purpose, Request};
 pub use context::fit;
 
 use super::prompts::Prompts;
-use super::{Brief, Claim, Offer, Patch, Proposal, Sight, Witness, Writer};
+use super::{Brief, Claim, Offer, Patch, Proposal, Round, Task, Witness, Writer};
 use crate::error::{Error, Result};
 use crate::journal::{Candidate, Oracle, Refusal, RefusalKind};
 use crate::llm::{Client, Prompt, Reply};
@@ -79,7 +79,7 @@ impl Respondent for Client {
 
 fn prompt(request: &Request) -> Prompt<'_> {
     Prompt {
-        purpose: request.task,
+        purpose: request.purpose.name(),
         system: &request.system,
         user: &request.user,
     }
@@ -139,45 +139,16 @@ impl<R: Respondent> ModelWriter<R> {
         let answered = self.ask(brief, compose)?;
         Ok(answered.map(|(request, reply)| reply.proposal(brief, request.oracle)))
     }
-}
-
-impl<R: Respondent> Writer for ModelWriter<R> {
-    fn propose(&mut self, brief: &Brief) -> Result<Option<Proposal>> {
-        if self.composer(brief).is_idle_round(brief.round) {
-            return Ok(Some(Proposal::default()));
-        }
-        self.ask_for_tests(brief, |composer| composer.round(brief.round, &[]))
-    }
-
-    fn expect(&mut self, brief: &Brief) -> Result<()> {
-        let composer = self.composer(brief);
-        let mut round = brief.round;
-        while composer.is_idle_round(round) {
-            round += 1;
-        }
-        let request = composer.round(round, &[])?;
-        request.map_or(Ok(()), |request| self.respondent.expect(&request))
-    }
-
-    fn finish(&mut self) -> Result<()> {
-        self.respondent.finish()
-    }
-
-    fn draft(&mut self, brief: &Brief, sight: Sight) -> Result<Proposal> {
-        Ok(self
-            .ask_for_tests(brief, |composer| composer.audit(sight).map(Some))?
-            .unwrap_or_default())
-    }
 
     fn revise(
-        &mut self,
+        &self,
         brief: &Brief,
+        round: Round,
         rejected: &[(Candidate, Refusal)],
         refusals: &[Refusal],
     ) -> Result<Proposal> {
         if rejected.is_empty() {
-            let again =
-                |composer: &Composer| composer.round(brief.round.saturating_sub(1), refusals);
+            let again = |composer: &Composer| composer.round(round.number, refusals);
             return Ok(self.ask_for_tests(brief, again)?.unwrap_or_default());
         }
         // Asked apart, so that an actual value in one reason cannot colour a test of the spec.
@@ -197,6 +168,39 @@ impl<R: Respondent> Writer for ModelWriter<R> {
             }
         }
         Ok(all)
+    }
+}
+
+impl<R: Respondent> Writer for ModelWriter<R> {
+    fn propose(&mut self, brief: &Brief, task: Task) -> Result<Option<Proposal>> {
+        match task {
+            Task::Tests(round) if !self.composer(brief).is_idle_round(round.number) => {
+                self.ask_for_tests(brief, |composer| composer.round(round.number, &[]))
+            }
+            Task::Examples | Task::Tests(_) => Ok(Some(Proposal::default())),
+            Task::Revise {
+                round,
+                rejected,
+                refusals,
+            } => self.revise(brief, round, rejected, refusals).map(Some),
+            Task::Audit(sight) => {
+                self.ask_for_tests(brief, |composer| composer.audit(sight).map(Some))
+            }
+        }
+    }
+
+    fn expect(&mut self, brief: &Brief, round: Round) -> Result<()> {
+        let composer = self.composer(brief);
+        let mut round = round.number;
+        while composer.is_idle_round(round) {
+            round += 1;
+        }
+        let request = composer.round(round, &[])?;
+        request.map_or(Ok(()), |request| self.respondent.expect(&request))
+    }
+
+    fn finish(&mut self) -> Result<()> {
+        self.respondent.finish()
     }
 
     fn witness(&mut self, brief: &Brief, claim: &Claim) -> Result<Witness> {

@@ -122,7 +122,7 @@ fn agree(target: &Target, lab: &mut Lab, function: &Function, edits: &[Edit]) ->
         .iter()
         .positions(|it| it.function == Some(function))
         .collect();
-    let found = Search::new(target)
+    let found = Search::new(target, 1)
         .run(lab, &wanted, &BTreeSet::new(), 1500)?
         .found;
     let sensible = found

@@ -95,7 +95,8 @@ pub struct Harvest {
 }
 
 impl<'a> Search<'a> {
-    pub fn new(target: &'a Target<'a>) -> Self {
+    /// Each `pass` over one module makes other choices.
+    pub fn new(target: &'a Target<'a>, pass: u32) -> Self {
         let stock = Stock::gather(target);
         let believed = |(callee, seeds): (&super::target::Callee, &Vec<case::Invocation>)| {
             let kind = |(at, parameter): (usize, &super::parameters::Parameter)| {
@@ -129,13 +130,7 @@ impl<'a> Search<'a> {
             progress: target.callees.iter().map(|_| Progress::default()).collect(),
             archive: Archive::default(),
             mutators: Vec::new(),
-            rng: Rng::with_seed(
-                target
-                    .brief
-                    .settings
-                    .seed
-                    .wrapping_add(target.brief.round.into()),
-            ),
+            rng: Rng::with_seed(target.brief.settings.seed.wrapping_add(pass.into())),
             tried: HashSet::new(),
             spent: 0,
             target,

@@ -29,7 +29,7 @@ fn examples_in_every_form_share_a_table_and_quote_their_doc() {
         "```python\nimport calc\ncalc.double(9)  # 18\n```\n",
     );
     let project = Project::new(&[("calc.py", FORMS), PYTEST, readme]);
-    project.with_brief(0, |brief| {
+    project.with_brief(|brief| {
         let mut writer = Builtin::default();
         let (target, mut lab) = writer.open(brief).unwrap().unwrap();
         let examples = examples::run(&target, &mut lab).unwrap();
@@ -194,7 +194,7 @@ module.exports = { area };
 
 /// Whether each example that counts holds, by its quote.
 fn verdicts(files: &[(&str, &str)]) -> Vec<(String, bool)> {
-    Project::new(files).with_brief(0, |brief| {
+    Project::new(files).with_brief(|brief| {
         let mut writer = Builtin::default();
         let (target, mut lab) = writer.open(brief).unwrap().unwrap();
         let examples = examples::run(&target, &mut lab).unwrap();

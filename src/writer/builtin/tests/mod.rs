@@ -7,7 +7,7 @@ mod machine;
 use std::collections::BTreeSet;
 
 use super::*;
-use crate::journal::Citation;
+use crate::journal::{Candidate, Citation};
 use crate::project::{SpecText, Specs};
 use crate::runner::trial::Trial;
 use crate::runner::{Selection, Status};
@@ -62,7 +62,7 @@ impl Project {
         }
     }
 
-    fn with_brief<T>(&self, round: u32, ask: impl FnOnce(&Brief) -> T) -> T {
+    fn with_brief<T>(&self, ask: impl FnOnce(&Brief) -> T) -> T {
         let coverage = self
             .trial
             .suite()
@@ -79,20 +79,23 @@ impl Project {
             specs: &self.specs,
             importers: &[],
             left_alone: &BTreeSet::new(),
-            explored: &BTreeSet::new(),
             survivors: &self.survivors,
-            round,
             attempt: 1,
-            last_round_gained: true,
             iterations_left: None,
             settings: &Settings::default(),
         })
     }
 
     fn propose(&self, round: u32) -> Proposal {
-        self.with_brief(round, |brief| {
-            Builtin::default().propose(brief).unwrap().unwrap()
-        })
+        let explored = &BTreeSet::new();
+        let task = round.checked_sub(1).map_or(Task::Examples, |number| {
+            Task::Tests(Round {
+                number,
+                last_gained: true,
+                explored,
+            })
+        });
+        self.with_brief(|brief| Builtin::default().propose(brief, task).unwrap().unwrap())
     }
 
     /// Runs the candidates, each in a file of its own. Returns the names of the tests that fail,
@@ -125,8 +128,11 @@ impl Project {
 
     /// The witness and the patch for the red test of `function`.
     fn claim(&self, function: &str) -> (Witness, Option<Patch>) {
-        self.with_brief(0, |brief| {
-            let proposal = Builtin::default().propose(brief).unwrap().unwrap();
+        self.with_brief(|brief| {
+            let proposal = Builtin::default()
+                .propose(brief, Task::Examples)
+                .unwrap()
+                .unwrap();
             let candidate = proposal
                 .candidates
                 .iter()

@@ -2,31 +2,82 @@
 //!
 //! That worktree holds both tests, so it is the very tree that the next commit would have.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::mpsc;
 
-use super::pool::{Entry, Pool};
+use super::{Ahead, suite_is_slow};
 use crate::error::Result;
-use crate::gate::{Gate, Proven, Rehearsal, Staged, Verdict, decided};
+use crate::gate::{Gate, Proven, Rehearsal, Sealed, Staged, Verdict, decided};
 use crate::journal::{Refusal, RefusalKind};
 use crate::project::{Baseline, Project, Target};
+use crate::session::current::Current;
+use crate::session::pool::{Entry, Pool};
 
 /// What was found early, by candidate id.
 #[derive(Default)]
-pub struct Ahead {
+pub struct Early {
     proofs: BTreeMap<usize, Result<Proven, Refusal>>,
     /// It holds only for the commit that comes next.
     rehearsal: Option<Rehearsal>,
+    /// Those that add no coverage, and were searched for something else that they add.
+    pub(super) weeded: BTreeSet<usize>,
+}
+
+impl Ahead {
+    /// Takes a green test through its proof and the suite.
+    pub fn prove_and_seal(
+        &mut self,
+        now: Current,
+        pool: &mut Pool,
+        entry: &Entry,
+    ) -> Verdict<Sealed> {
+        entry.check_open(now)?;
+        if pool.sample.is_some() && entry.catches.is_empty() {
+            let detail = "it catches none of the sampled mutants that the suite misses";
+            return Err(Refusal::new(RefusalKind::NoGain, detail).into());
+        }
+        let (gate, target, left) = (now.gate(), now.target, now.iterations_left());
+        let staged = gate.format(target, gate.stage(target, &entry.admitted)?)?;
+        // The last commit's suite runs under coverage, and so saves the closing run.
+        let is_last = left == Some(1);
+        if let Some((proven, rehearsal)) = pool.early.take(entry.id, &staged)? {
+            return gate.seal(target, proven, is_last, rehearsal);
+        }
+        let looks_ahead = !is_last
+            && pool.sample.is_none()
+            && !pool.entries.is_empty()
+            && staged.id.file != target.path();
+        if looks_ahead && (pool.entries.len() > 1 || suite_is_slow(now)) {
+            self.workers.follow(now)?;
+        }
+        let outlook = looks_ahead.then(|| Outlook::new(now, pool, entry, &staged));
+        let grounds = entry.grounds(pool.worth_searching(now));
+        // A failed proof drops the sender, which ends the worker's wait.
+        let (tell, told) = mpsc::channel();
+        let (sealed, foreseen) = self.workers.beside(
+            move || {
+                let proven = gate.prove(target, staged, &grounds)?;
+                let _ = tell.send(());
+                gate.seal(target, proven, is_last, None)
+            },
+            move |worker| outlook?.foresee(worker, || told.recv().is_ok()),
+        );
+        if let Some(foreseen) = foreseen {
+            pool.early.note(foreseen, sealed.is_ok())?;
+        }
+        sealed
+    }
 }
 
 /// What became of the next test.
-pub struct Foreseen {
+struct Foreseen {
     id: usize,
     verdict: Verdict<(Proven, Option<Rehearsal>)>,
 }
 
-impl Ahead {
+impl Early {
     /// The early proof of a candidate, if it is of the very text that would be committed now.
-    pub fn take(
+    fn take(
         &mut self,
         id: usize,
         staged: &Staged,
@@ -38,7 +89,7 @@ impl Ahead {
     }
 
     /// `follows` says whether the test that it was run after is to be committed.
-    pub fn note(&mut self, Foreseen { id, verdict }: Foreseen, follows: bool) -> Result<()> {
+    fn note(&mut self, Foreseen { id, verdict }: Foreseen, follows: bool) -> Result<()> {
         match decided(verdict)? {
             Ok((proven, rehearsal)) if follows => {
                 self.proofs.insert(id, Ok(proven));
@@ -55,7 +106,7 @@ impl Ahead {
 }
 
 /// The session as it will be once the current test is committed.
-pub struct Outlook<'a> {
+struct Outlook<'a> {
     commit: String,
     current: Staged,
     baseline: Baseline,
@@ -66,12 +117,8 @@ pub struct Outlook<'a> {
 }
 
 impl<'a> Outlook<'a> {
-    pub fn new(
-        gate: Gate,
-        (target, pool): (&'a Target, &'a Pool),
-        (entry, current): (&Entry, &Staged),
-        measure: bool,
-    ) -> Self {
+    fn new(now: Current<'a>, pool: &'a Pool, entry: &Entry, current: &Staged) -> Self {
+        let (gate, target) = (now.gate(), now.target);
         let mut baseline = gate.baseline.clone();
         let passing = &mut baseline.suites[target.unit].passing;
         passing.insert(current.id.clone());
@@ -84,12 +131,12 @@ impl<'a> Outlook<'a> {
             baseline,
             target,
             pool,
-            measure,
+            measure: now.iterations_left() == Some(2),
         }
     }
 
     /// Proves the best of the pool. Its suite runs only once `current_is_proven` has said so.
-    pub fn foresee(
+    fn foresee(
         self,
         worker: &mut Project,
         current_is_proven: impl FnOnce() -> bool,

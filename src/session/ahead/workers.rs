@@ -6,8 +6,9 @@ use std::sync::{Mutex, PoisonError};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::error::{Context, ErrorKind, Result};
-use crate::journal::RepoPath;
+use crate::gate::Gate;
 use crate::project::Project;
+use crate::session::current::Current;
 
 #[derive(Default)]
 pub struct Workers {
@@ -17,9 +18,10 @@ pub struct Workers {
 }
 
 impl Workers {
-    /// Brings each worker to the main worktree's commit, starting them if they are worth it for `unit`.
-    pub fn follow(&mut self, main: &Project, unit: usize, scope: &[RepoPath]) -> Result<()> {
-        let wanted = jobs(main, unit) - 1;
+    /// Brings each worker to the main worktree's commit, starting them if they are worth it for the target.
+    pub fn follow(&mut self, now: Current) -> Result<()> {
+        let (main, scope) = (&now.session.project, &now.session.scope.paths);
+        let wanted = jobs(main, now.target.unit) - 1;
         if wanted > 0 && !std::mem::replace(&mut self.tried, true) {
             let threads = ThreadPoolBuilder::new()
                 .num_threads(wanted)
@@ -44,9 +46,9 @@ impl Workers {
     /// Does `work` on each of `items`, in whichever worktree is free. The results keep their order.
     pub fn map<I: Sync, T: Send>(
         &self,
-        main: &Project,
+        main: Gate,
         items: &[I],
-        work: impl Fn(&Project, &I) -> T + Sync,
+        work: impl Fn(Gate, &I) -> T + Sync,
     ) -> Vec<T> {
         let Some((threads, projects)) = self.started.as_ref().filter(|_| items.len() > 1) else {
             return items.iter().map(|item| work(main, item)).collect();
@@ -56,7 +58,7 @@ impl Workers {
             while let index = next.fetch_add(1, Ordering::Relaxed)
                 && let Some(item) = items.get(index)
             {
-                let result = work(project, item);
+                let result = work(Gate { project, ..main }, item);
                 results
                     .lock()
                     .unwrap_or_else(PoisonError::into_inner)
@@ -67,7 +69,7 @@ impl Workers {
             projects
                 .iter()
                 .for_each(|project| scope.spawn(|_| drain(project)));
-            drain(main);
+            drain(main.project);
         });
         let mut results = results.into_inner().unwrap_or_else(PoisonError::into_inner);
         results.sort_by_key(|(index, _)| *index);
