@@ -2,8 +2,8 @@
 
 use super::find::{Expected, Trust};
 use super::script::Script;
-use crate::explore::protocol::{End, Outcome};
-use crate::explore::{Expr, Step};
+use crate::explore::protocol::{End, Outcome, Raised};
+use crate::explore::{Expr, Step, read};
 use crate::writer::builtin::target::Target;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -87,6 +87,7 @@ pub fn judge(target: &Target, script: &Script, outcome: &Outcome) -> Verdict {
         }
         (None, Some(error)) => {
             error.line > 0
+                && !lacks_a_name(target, script, error)
                 && !error.lineage.iter().any(|it| {
                     ["ImportError", "OSError", "NotImplementedError"].contains(&it.as_str())
                 })
@@ -98,6 +99,15 @@ pub fn judge(target: &Target, script: &Script, outcome: &Outcome) -> Verdict {
     } else {
         Verdict::Unclear
     }
+}
+
+/// Whether the example itself uses a name that the test lacks, as in a callback that needs an import.
+fn lacks_a_name(target: &Target, script: &Script, error: &Raised) -> bool {
+    let probe = script.probe(target);
+    let sources = probe.steps.iter().chain([&probe.call]);
+    let missing = error.message.split([' ', '\'']);
+    ["NameError", "ReferenceError"].contains(&error.class.as_str())
+        && (sources.flat_map(|it| read::names(it))).any(|name| missing.clone().any(|it| it == name))
 }
 
 /// Whether two values differ only in how a person might have written them down.

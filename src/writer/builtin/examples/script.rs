@@ -261,6 +261,7 @@ fn note_import(target: &Target, code: &str, renames: &mut BTreeMap<String, Strin
         return true;
     }
     match words.as_slice() {
+        ["import", module, "as", _] if is_foreign(module) && !is_module(module) => {}
         ["import", module, "as", alias] => {
             let meaning = if is_module(module) { module } else { "" };
             renames.insert(alias.to_string(), meaning.to_owned());
@@ -272,10 +273,11 @@ fn note_import(target: &Target, code: &str, renames: &mut BTreeMap<String, Strin
                     .map(|name| (name.to_string(), format!("{module}.{name}"))),
             );
         }
-        // A namesake from another package is not the function under test.
+        // A name from another package is neither the function under test nor the built-in one.
         ["from", module, "import", names @ ..] if is_foreign(module) => {
-            let own = names.iter().filter(|name| is_own(target, name));
-            renames.extend(own.map(|name| (name.to_string(), format!("{module}.{name}"))));
+            let origin = |name: &str| target.api.names.get(name)?.module.as_deref();
+            let unknown = names.iter().filter(|name| origin(name) != Some(module));
+            renames.extend(unknown.map(|name| (name.to_string(), format!("{module}.{name}"))));
         }
         // An import that binds nothing is there for what it does.
         ["import", path] if path.starts_with(['"', '\'']) => return false,

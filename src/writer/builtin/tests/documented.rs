@@ -284,6 +284,16 @@ def loads(text):
     [1]
     """
     return text
+
+def apply(function, value):
+    """
+    >>> from math import pow, sqrt
+    >>> apply(lambda n: sqrt(n), 4)
+    2.0
+    >>> apply(lambda n: str(pow(n, 2)), 3)
+    '9.0'
+    """
+    return function(value)
 "#;
     assert_verdicts(&[("views.py", source), PYTEST], &[("3", true)]);
 }
