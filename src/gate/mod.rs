@@ -3,6 +3,7 @@
 //! Only this module can make a `Proven` or a `Sealed`, and a commit demands a `Sealed`.
 
 mod admit;
+mod bisect;
 mod boxes;
 mod compare;
 mod documented;
@@ -31,6 +32,7 @@ mod witness;
 use std::time::Duration;
 
 pub use admit::Admitted;
+pub use bisect::first_breaking;
 pub use boxes::{Boxes, Endings};
 pub use evidence::{Evidence, Testimony, Triage, triage};
 pub use fix::FixCase;

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::pick::{self, Picked};
 use crate::coverage::Coverage;
 use crate::error::{Error, Result};
-use crate::gate::{State, regressions};
+use crate::gate::{State, first_breaking, regressions};
 use crate::journal::{Iteration, Journal, Red, Refusal, RefusalKind, RepoPath, TestId, Totals};
 use crate::project::{Baseline, Project, SuiteRecord};
 use crate::report::wording::{count, short};
@@ -87,7 +87,21 @@ impl Joiner {
     }
 
     /// Adds the commits of `iterations`. One run of the suite does if all fit; else it bisects.
-    pub fn add(&mut self, iterations: &[Iteration]) -> Result<()> {
+    pub fn add(&mut self, mut iterations: &[Iteration]) -> Result<()> {
+        while let Some(mut why) = self.add_all(iterations)? {
+            let culprit = first_breaking(iterations.len(), |some| {
+                let broken = self.add_all(&iterations[some])?;
+                Ok::<_, Error>(broken.map(|reason| why = reason).is_none())
+            })?;
+            let refusal = Refusal::new(RefusalKind::BreaksSuite, why);
+            (self.joined.dropped).push((iterations[culprit].clone(), refusal));
+            iterations = &iterations[culprit + 1..];
+        }
+        Ok(())
+    }
+
+    /// Adds all that can be replayed; or none, and then says what they break.
+    fn add_all(&mut self, iterations: &[Iteration]) -> Result<Option<String>> {
         let mut trial = self.joined.clone();
         for iteration in iterations {
             let Some(mut commit) = iteration.commit.clone() else {
@@ -111,7 +125,7 @@ impl Joiner {
         }
         if trial.tip == self.joined.tip {
             self.joined = trial;
-            return Ok(());
+            return Ok(None);
         }
         self.journal.notice(format!(
             "running the suite with {} joined",
@@ -119,20 +133,11 @@ impl Joiner {
         ))?;
         let is_replaced =
             |id: &TestId, _: &BTreeSet<TestId>| trial.kept.iter().any(|it| replaces(it, id));
-        match (self.suite_at(&trial.tip, is_replaced)?, iterations) {
-            (Ok(coverage), _) => (self.joined, self.coverage) = (trial, coverage),
-            (Err(why), [only]) => {
-                self.joined
-                    .dropped
-                    .push((only.clone(), Refusal::new(RefusalKind::BreaksSuite, why)));
-            }
-            (Err(_), _) => {
-                let (first, second) = iterations.split_at(iterations.len() / 2);
-                self.add(first)?;
-                self.add(second)?;
-            }
+        match self.suite_at(&trial.tip, is_replaced)? {
+            Ok(coverage) => (self.joined, self.coverage) = (trial, coverage),
+            Err(why) => return Ok(Some(why)),
         }
-        Ok(())
+        Ok(None)
     }
 
     pub fn finish(mut self) -> Result<(Joined, Coverage)> {

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use super::Session;
 use crate::coverage::Coverage;
 use crate::error::Result;
+use crate::gate::first_breaking;
 use crate::journal::{Event, TestId};
 use crate::settings::SuitePolicy;
 use crate::workspace::interrupt;
@@ -61,15 +62,11 @@ impl Session {
         self.journal.read(|summary| {
             commits.extend(summary.commits().map(|(_, commit)| commit.sha.clone()))
         });
-        let (mut good, mut bad) = (0, commits.len() - 1);
-        while bad - good > 1 {
-            let middle = (good + bad) / 2;
-            self.project.tree.checkout(&commits[middle])?;
-            match self.gate().fails_any(failing)? {
-                true => bad = middle,
-                false => good = middle,
-            }
-        }
+        let good = first_breaking(commits.len() - 1, |added| {
+            self.project.tree.checkout(&commits[added.end])?;
+            self.gate().fails_any(failing).map(|fails| !fails)
+        })?;
+        let bad = (good + 1).min(commits.len() - 1);
         self.project.tree.checkout(&commits[good])?;
         let reason = format!(
             "from commit {:.7} on, the full suite fails: {}",
