@@ -51,6 +51,8 @@ pub struct Rejection {
     pub function: Option<String>,
     pub behaviour: String,
     pub refusal: Refusal,
+    /// The test; `None` where a whole reply, a patch or a commit was refused.
+    pub code: Option<String>,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -137,8 +139,9 @@ impl Summary {
                 behaviour,
                 refusal,
             } => {
-                self.settle(*candidate);
+                let test = candidate.and_then(|id| self.pending.remove(&id));
                 self.rejections.push(Rejection {
+                    code: test.map(|test| test.code),
                     target: target.clone(),
                     function: function.clone(),
                     behaviour: behaviour.clone(),

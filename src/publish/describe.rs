@@ -59,6 +59,7 @@ impl Publisher<'_> {
         summary.rejections.splice(
             ..0,
             joined.dropped.iter().map(|(it, refusal)| Rejection {
+                code: None,
                 function: None,
                 target: it.target.clone(),
                 behaviour: it.behaviour.clone(),

@@ -31,6 +31,7 @@ pub fn json(summary: &Summary) -> Value {
             "behaviour": rejection.behaviour,
             "kind": rejection.refusal.kind,
             "detail": rejection.refusal.detail,
+            "code": rejection.code,
         })
     });
     json!({

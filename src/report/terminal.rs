@@ -8,7 +8,7 @@ use camino::Utf8Path;
 use console::{Style, style};
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 
-use super::text::line;
+use super::text::{excerpt, line};
 use super::wording::{self, count};
 use crate::journal::{
     Baseline, Commit, Event, Finding, FindingKind, Iteration, Listener, Outcome, Red, Summary,
@@ -163,7 +163,13 @@ pub(super) fn draw(event: &Event, summary: &Summary) -> Vec<String> {
             behaviour, refusal, ..
         } => {
             let why = format!("{behaviour} ({}: {})", refusal.kind, refusal.detail);
-            detail("rejected", look.dim(), &why)
+            let test = summary.rejections.last().and_then(|it| it.code.as_deref());
+            let test = excerpt(test.unwrap_or_default());
+            let rows = test.lines().map(|row| format!("{:12}| {row}", ""));
+            let rows = rows.map(|row| row.trim_end().to_owned());
+            return std::iter::once(detail("rejected", look.dim(), &why))
+                .chain(rows)
+                .collect();
         }
         Event::Iteration(iteration) if iteration.outcome != Outcome::Deferred => {
             return draw_iteration(iteration, summary);

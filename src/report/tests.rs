@@ -142,9 +142,24 @@ fn events(foreign: impl Fn(&str) -> String) -> Vec<Event> {
             fix,
             totals(8, 4),
         ),
+        Event::Proposed {
+            target: PATH.into(),
+            attempt: 1,
+            first_id: 7,
+            candidates: vec![
+                serde_json::from_value(json!({
+                    "behaviour": "total runs",
+                    "oracle": "observed",
+                    "code": foreign("def test_total_runs():\n    total(1, 2)\n"),
+                    "support": [],
+                    "transcribed": false,
+                }))
+                .unwrap(),
+            ],
+        },
         Event::Rejected {
             function: None,
-            candidate: None,
+            candidate: Some(7),
             target: PATH.into(),
             behaviour: foreign("total runs"),
             refusal: Refusal::new(RefusalKind::NoAssertion, foreign("it checks nothing")),
@@ -212,6 +227,10 @@ fn json_keeps_its_contract() {
     let document = json(&sample());
     for (pointer, value) in [
         ("/format", json!(1)),
+        (
+            "/rejected/0/code",
+            json!("def test_total_runs():\n    total(1, 2)\n"),
+        ),
         ("/branch", json!("tw-loop/invoice")),
         (
             "/stop",

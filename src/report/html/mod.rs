@@ -48,7 +48,7 @@ fn view(summary: &Summary, repo: &Repo, dir: &Utf8Path) -> Value {
         .map(|it| it.score)
         .fold(f64::EPSILON, f64::max);
     let rejected = summary.rejections.iter().take(MOST_REJECTED).map(|it| {
-        json!({"behaviour": it.behaviour, "kind": it.refusal.kind, "detail": it.refusal.detail})
+        json!({"behaviour": it.behaviour, "kind": it.refusal.kind, "detail": it.refusal.detail, "code": it.code})
     });
     json!({
         "start": summary.start,

@@ -25,7 +25,7 @@ enum Layout {
     FoldedRows,
 }
 
-/// The report in at most `limit` bytes. Test diffs go first, then entries from the end.
+/// The report in at most `limit` bytes. The code of tests goes first, then entries from the end.
 pub fn markdown(summary: &Summary, limit: usize) -> String {
     let (head, foot) = (sections::outcome(summary), sections::run(summary));
     let whole = join(&head, &sections::body(summary, true), &foot);

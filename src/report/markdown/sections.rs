@@ -88,7 +88,7 @@ pub fn body(summary: &Summary, with_diffs: bool) -> Vec<Section> {
         section("Tests", &legend, Layout::Paragraphs, tests),
         targets(summary),
         folded("Warnings", warnings.collect()),
-        folded("Rejected", rejected(summary)),
+        folded("Rejected", rejected(summary, with_diffs)),
     ]
 }
 
@@ -235,10 +235,15 @@ fn targets(summary: &Summary) -> Section {
     section("Coverage by target", header, Layout::Rows, rows)
 }
 
-fn rejected(summary: &Summary) -> Vec<String> {
+fn rejected(summary: &Summary, with_code: bool) -> Vec<String> {
     let refused = summary.rejections.iter().map(|it| {
         let (behaviour, kind) = (prose(&it.behaviour), it.refusal.kind);
-        format!("- `{kind}` {behaviour}: {}", prose(&it.refusal.detail))
+        let row = format!("- `{kind}` {behaviour}: {}", prose(&it.refusal.detail));
+        let language = it.target.extension().unwrap_or_default();
+        match it.code.as_ref().filter(|_| with_code) {
+            Some(test) => format!("{row}\n\n{}\n", fold("The test", &block(language, test))),
+            None => row,
+        }
     });
     refused.collect()
 }
