@@ -1,9 +1,10 @@
 //! Sorts tests by how they end on a buggy and on a fixed revision.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::slice;
 use std::time::Duration;
 
+use itertools::Itertools;
 use serde::Serialize;
 
 use super::MIN_TEST_LIMIT;
@@ -11,7 +12,7 @@ use crate::error::Result;
 use crate::journal::{RepoPath, TestId};
 use crate::languages;
 use crate::project::Project;
-use crate::runner::{Problem, Run, RunRequest, Selection, Status};
+use crate::runner::{Problem, Run, RunRequest, Selection, Status, TestResult};
 use crate::testfile::TestFile;
 
 /// For the first run of a file, which may have to build the project.
@@ -25,14 +26,17 @@ pub struct Boxes {
     pub effective: Vec<String>,
     pub both_pass: Vec<String>,
     pub both_fail: Vec<String>,
-    /// Skipped on either side, so they show nothing.
+    /// Skipped on either side, or present on one alone, so they show nothing.
     pub skipped: Vec<String>,
 }
 
-/// How each test of one file ended. `None` is a skip; a test or case that is absent failed.
+/// How each test of one file ended.
 #[derive(Default)]
 pub struct Endings {
-    passed: BTreeMap<(TestId, Option<String>), Option<bool>>,
+    /// In the order in which they ran.
+    results: Vec<TestResult>,
+    /// Tests that did not build, hung or ended the process.
+    lost: BTreeSet<TestId>,
     elapsed: Duration,
 }
 
@@ -53,7 +57,9 @@ impl Endings {
         project.load(&[])?;
         let declared = declared_tests(project, file)?;
         let run = |selection: Selection, limit| {
-            project.run(unit, "trials", &RunRequest::new(selection, limit))
+            let mut request = RunRequest::new(selection, limit);
+            request.every_subtest = true;
+            project.run(unit, "trials", &request)
         };
         let whole = run(
             Selection::Files(slice::from_ref(file)),
@@ -71,15 +77,15 @@ impl Endings {
         let was_cut_short =
             !did_not_build && (!whole.problems.is_empty() || whole.results.len() < declared.len());
         for id in declared {
-            let has_result = |endings: &Self| endings.passed.keys().any(|(known, _)| *known == id);
-            if was_cut_short && !has_result(&endings) {
-                endings.add(&run(
-                    Selection::Tests(slice::from_ref(&id)),
-                    limit.unwrap_or(MIN_TEST_LIMIT * 2),
-                )?);
+            let mut is_lost = did_not_build && !endings.has(&id);
+            if was_cut_short && !endings.has(&id) {
+                let limit = limit.unwrap_or(MIN_TEST_LIMIT * 2);
+                let alone = run(Selection::Tests(slice::from_ref(&id)), limit)?;
+                endings.add(&alone);
+                is_lost = alone.results.is_empty() || !alone.problems.is_empty();
             }
-            if (was_cut_short || did_not_build) && !has_result(&endings) {
-                endings.passed.insert((id, None), Some(false));
+            if is_lost {
+                endings.lost.insert(id);
             }
         }
         Ok(endings)
@@ -93,13 +99,36 @@ impl Endings {
         if !run.problems.contains(&Problem::TimedOut) {
             self.elapsed = self.elapsed.max(run.elapsed);
         }
-        for result in &run.results {
-            let passed =
-                (result.status != Status::Skipped).then_some(result.status == Status::Passed);
-            self.passed
-                .insert((result.id.clone(), result.case.clone()), passed);
+        self.results.extend_from_slice(&run.results);
+    }
+
+    fn has(&self, id: &TestId) -> bool {
+        self.results.iter().any(|result| result.id == *id)
+    }
+
+    fn has_cases(&self, id: &TestId) -> bool {
+        (self.results.iter()).any(|result| result.id == *id && result.case.is_some())
+    }
+
+    /// Whether a test passed, apart from its cases. `None` is a skip.
+    fn passed(&self, id: &TestId) -> Option<bool> {
+        let own = |result: &&TestResult| result.id == *id && result.case.is_none();
+        match self.results.iter().find(own) {
+            _ if self.lost.contains(id) => Some(false),
+            Some(result) => passed(result),
+            None if self.has(id) => Some(true),
+            None => self.lost.first().map(|_| false),
         }
     }
+
+    /// A case that this side did not run fails with its test, and otherwise shows nothing.
+    fn missing_case(&self, id: &TestId) -> Option<bool> {
+        self.passed(id).filter(|passed| !passed)
+    }
+}
+
+fn passed(result: &TestResult) -> Option<bool> {
+    (result.status != Status::Skipped).then_some(result.status == Status::Passed)
 }
 
 fn declared_tests(project: &Project, file: &RepoPath) -> Result<Vec<TestId>> {
@@ -116,31 +145,69 @@ fn declared_tests(project: &Project, file: &RepoPath) -> Result<Vec<TestId>> {
         .collect())
 }
 
+/// Each result with its counterpart on the other side. A name may hold a value that the fix
+/// changes, so those with no namesake are paired in order, where both sides have as many.
+fn paired<'a>(buggy: &'a Endings, fixed: &'a Endings) -> Vec<[Option<&'a TestResult>; 2]> {
+    let is_whole = |it: &&TestResult| {
+        it.case.is_some() || !(buggy.has_cases(&it.id) || fixed.has_cases(&it.id))
+    };
+    let [mut left, mut right] =
+        [buggy, fixed].map(|side| side.results.iter().filter(is_whole).collect_vec());
+    let mut pairs = vec![];
+    left.retain(|&one| {
+        let namesake = (right.iter()).position(|it| (&it.id, &it.case) == (&one.id, &one.case));
+        pairs.extend(namesake.map(|at| [Some(one), Some(right.remove(at))]));
+        namesake.is_none()
+    });
+    // The cases of one test are a group; so are the tests that one side alone knows.
+    let is_known = |side: &Endings, id| side.has(id) || side.lost.contains(id);
+    let group =
+        |it: &'a TestResult| (is_known(buggy, &it.id) && is_known(fixed, &it.id)).then_some(&it.id);
+    for id in left.iter().chain(&right).map(|it| group(it)).unique() {
+        let [left, right] = [&left, &right].map(|side| {
+            let members = side.iter().copied().filter(|it| group(it) == id);
+            members.map(Some).collect_vec()
+        });
+        if left.len() == right.len() {
+            pairs.extend(left.into_iter().zip(right).map(<[_; 2]>::from));
+        } else {
+            pairs.extend(left.into_iter().map(|it| [it, None]));
+            pairs.extend(right.into_iter().map(|it| [None, it]));
+        }
+    }
+    pairs
+}
+
 impl Boxes {
     pub fn add(&mut self, buggy: &Endings, fixed: &Endings) {
-        let keys: std::collections::BTreeSet<_> =
-            buggy.passed.keys().chain(fixed.passed.keys()).collect();
-        let is_itemised = |id: &TestId| {
-            keys.iter()
-                .any(|(other, case)| other == id && case.is_some())
-        };
-        for key @ (id, case) in keys
-            .iter()
-            .copied()
-            .filter(|(id, case)| case.is_some() || !is_itemised(id))
-        {
-            let on = |side: &Endings| side.passed.get(key).copied().unwrap_or(Some(false));
-            let sorted = match (on(buggy), on(fixed)) {
-                (Some(true), Some(false)) => &mut self.misguided,
-                (Some(false), Some(true)) => &mut self.effective,
-                (Some(true), Some(true)) => &mut self.both_pass,
-                (Some(false), Some(false)) => &mut self.both_fail,
-                _ => &mut self.skipped,
+        let mut rows = vec![];
+        for [on_bug, on_fix] in paired(buggy, fixed) {
+            let Some(TestResult { id, case, .. }) = on_fix.or(on_bug) else {
+                continue;
             };
-            sorted.push(
-                case.as_ref()
-                    .map_or_else(|| id.to_string(), |case| format!("{id}[{case}]")),
-            );
+            let name = (case.as_ref()).map_or(id.to_string(), |case| format!("{id}[{case}]"));
+            let on_bug = on_bug.map_or_else(|| buggy.missing_case(id), passed);
+            let on_fix = on_fix.map_or_else(|| fixed.missing_case(id), passed);
+            rows.push((name, on_bug, on_fix));
+        }
+        // A test has a row beside its cases only where it fails outside them.
+        let fails_outside =
+            |side: &Endings, id: &&TestId| side.has_cases(id) && side.passed(id) == Some(false);
+        let tests = buggy.results.iter().chain(&fixed.results).map(|it| &it.id);
+        let tests = tests
+            .unique()
+            .filter(|id| fails_outside(buggy, id) || fails_outside(fixed, id));
+        for id in tests.chain(buggy.lost.intersection(&fixed.lost)).unique() {
+            rows.push((id.to_string(), buggy.passed(id), fixed.passed(id)));
+        }
+        for (name, on_bug, on_fix) in rows.into_iter().sorted() {
+            match (on_bug, on_fix) {
+                (Some(true), Some(false)) => self.misguided.push(name),
+                (Some(false), Some(true)) => self.effective.push(name),
+                (Some(true), Some(true)) => self.both_pass.push(name),
+                (Some(false), Some(false)) => self.both_fail.push(name),
+                _ => self.skipped.push(name),
+            }
         }
     }
 }
@@ -148,6 +215,63 @@ impl Boxes {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    /// Results are as `run` reads them, with any case after a slash; `?id` is a lost test.
+    fn sorted(buggy: &str, fixed: &str) -> String {
+        let [buggy, fixed] = [buggy, fixed].map(|words| {
+            let mut endings = Endings::default();
+            for word in words.split_whitespace() {
+                let (test, case) = word.split_once('/').unzip();
+                let mut run = crate::gate::tests::run(test.unwrap_or(word));
+                for result in &mut run.results {
+                    result.case = case.map(str::to_owned);
+                }
+                endings.add(&run);
+                (endings.lost).extend(word.strip_prefix('?').map(crate::gate::tests::id));
+            }
+            endings
+        });
+        let mut boxes = Boxes::default();
+        boxes.add(&buggy, &fixed);
+        let boxes = serde_json::json!(boxes);
+        let boxes = boxes.as_object().unwrap().iter();
+        let rows = boxes.flat_map(|(name, tests)| {
+            let tests = tests.as_array().unwrap().iter();
+            tests.map(move |test| format!("{} {name}", test.as_str().unwrap()))
+        });
+        rows.sorted().join(", ").replace("a::", "")
+    }
+
+    #[test]
+    fn cases_are_paired_by_name_and_then_in_order() {
+        #[rustfmt::skip]
+        let table = [
+            ("a::t/x !a::t/y", "a::t/y !a::t/x", "t[x] misguided, t[y] effective"),
+            ("a::t/x !a::t/x", "!a::t/x a::t/x", "t[x] effective, t[x] misguided"),
+            ("a::t/1 !a::t/2 a::t/k", "!a::t/3 a::t/4 a::t/k", "t[3] misguided, t[4] effective, t[k] both_pass"),
+            ("a::is_2", "!a::is_3", "is_3 misguided"),
+            ("a::t/x", "a::t/x a::t/new", "t[new] skipped, t[x] both_pass"),
+            ("a::t/x a::t/old", "a::t/x", "t[old] skipped, t[x] both_pass"),
+        ];
+        for (buggy, fixed, expected) in table {
+            assert_eq!(sorted(buggy, fixed), expected);
+        }
+    }
+
+    #[test]
+    fn a_test_that_fails_outside_its_cases_takes_along_those_that_it_did_not_reach() {
+        #[rustfmt::skip]
+        let table = [
+            ("!a::t", "a::t/x a::t", "t[x] effective"),
+            ("?a::t", "a::t/x a::filled_in", "filled_in effective, t[x] effective"),
+            ("a::t/x ?a::t", "a::t/x a::t/y", "t effective, t[x] both_pass, t[y] effective"),
+            ("a::t/x", "a::t/x !a::t", "t misguided, t[x] both_pass"),
+            ("-a::t", "a::t/x", "t[x] skipped"),
+        ];
+        for (buggy, fixed, expected) in table {
+            assert_eq!(sorted(buggy, fixed), expected);
+        }
+    }
 
     #[test]
     fn the_other_side_gets_thrice_the_longest_run_that_ended() {

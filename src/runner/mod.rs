@@ -137,6 +137,8 @@ pub struct RunRequest<'a> {
     pub variation: u32,
     /// Stop at the first failure, where the runner can.
     pub fail_fast: bool,
+    /// Also give subtests that pass, where the runner would name only those that fail.
+    pub every_subtest: bool,
     /// The run may start from a warm process that has loaded no project code.
     pub warm: bool,
     pub timeout: Duration,
@@ -157,6 +159,7 @@ impl<'a> RunRequest<'a> {
             coverage: false,
             variation: 0,
             fail_fast: false,
+            every_subtest: false,
             warm: false,
             timeout,
         }

@@ -34,6 +34,8 @@ pub struct PackageLog {
 
 #[derive(Debug, Default)]
 pub struct TestLog {
+    /// How many of the package's tests started before it.
+    pub order: usize,
     /// `None` for a test that started and never ended.
     pub ending: Option<Ending>,
     pub output: String,
@@ -75,7 +77,11 @@ pub fn read(stream: &str) -> Events {
             package.failed |= event.action == "fail";
             continue;
         }
-        let test = package.tests.entry(event.test).or_default();
+        let order = package.tests.len();
+        let test = package.tests.entry(event.test).or_insert(TestLog {
+            order,
+            ..TestLog::default()
+        });
         test.output += &event.output;
         test.ending = match event.action.as_str() {
             _ if test.ending == Some(Ending::Fail) => test.ending,

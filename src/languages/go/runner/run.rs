@@ -247,7 +247,8 @@ impl Context<'_> {
         }
         let files = modules::test_files(self.tree, folder)?;
         let mut results = vec![];
-        for (name, test) in &log.tests {
+        let tests = log.tests.iter();
+        for (name, test) in tests.sorted_by_key(|(name, test)| (split_name(name).0, test.order)) {
             let (function, case) = split_name(name);
             let prefix = format!("{name}/");
             let children = log.tests.range(prefix.clone()..);

@@ -31,6 +31,7 @@ pub struct Job {
     /// The folders to measure, unless the project names its own.
     measure: Option<Vec<Utf8PathBuf>>,
     fail_fast: bool,
+    every_subtest: bool,
     warm: bool,
     variation: u32,
     reverse: bool,
@@ -79,6 +80,7 @@ impl Job {
             measure: (request.coverage)
                 .then(|| layout.source_folders().iter().map(absolute).collect()),
             fail_fast: request.fail_fast,
+            every_subtest: request.every_subtest,
             warm: request.warm,
             variation: request.variation,
             reverse: request.variation >= 2,

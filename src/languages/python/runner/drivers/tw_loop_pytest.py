@@ -122,9 +122,11 @@ class Recorder:
         if facts is None or (report.outcome == "rerun" and self.job.suite):
             return
         if hasattr(report, "_sub_test_description") or hasattr(report, "context"):
-            if facts["outcome"] == "passed":
+            if facts["outcome"] == "passed" and not self.job.every_subtest:
                 return
-            facts = {**facts, "case": report.head_line.partition(" ")[2] or "subtest"}
+            description = report.head_line[len(report.location[2]) :].strip() or "subtest"
+            case = f"{facts.get('case', '')} {description}".strip()
+            facts = {**facts, "case": self.job.name_subtest(report.nodeid, case)}
         self.job.record("test", **facts)
 
 

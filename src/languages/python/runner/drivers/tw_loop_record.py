@@ -26,12 +26,14 @@ class Job:
         self.tests: list[tuple[str, list[str]]] | None = fields["tests"]
         self.measure: list[str] | None = fields["measure"]
         self.fail_fast: bool = fields["fail_fast"]
+        self.every_subtest: bool = fields["every_subtest"]
         self.warm: bool = fields["warm"]
         self.variation: int = fields["variation"]
         self.reverse: bool = fields["reverse"]
         flags = os.O_WRONLY | os.O_CREAT | os.O_APPEND
         self._records = os.open(os.path.join(self.folder, "records"), flags, 0o600)
         self._pid = _getpid()
+        self._subtests: dict[tuple[str, str], int] = {}
 
     def wants(self, file: str, name: list[str]) -> bool:
         return self.tests is None or any(file == wanted_file and name == wanted for wanted_file, wanted in self.tests)
@@ -39,6 +41,11 @@ class Job:
     def record(self, event: str, **fields: Any) -> None:
         if _getpid() == self._pid:  # Not a fork that a test let run on.
             _write(self._records, (_dumps({"event": event, **fields}) + "\n").encode())
+
+    def name_subtest(self, test: str, description: str) -> str:
+        """Numbers the subtests of one test that describe themselves alike."""
+        count = self._subtests[test, description] = self._subtests.get((test, description), 0) + 1
+        return f"{description} #{count}" if count > 1 and self.every_subtest else description
 
     def record_broken(self, file: str | None, error: BaseException) -> None:
         self.record("broken", file=file, message=describe(error)["message"])

@@ -65,6 +65,8 @@ class Recorder:
             elif details[-1] is not None:
                 subject = details[0] if len(details) == 2 else test
                 self.record(subject, outcome, describe(details[-1][1]))
+            elif self.job.every_subtest:
+                self.record(details[0], "passed", None)
             return method(test, *details)
 
         return listen
@@ -72,7 +74,8 @@ class Recorder:
     def record(self, test: Any, outcome: str, error: dict[str, Any] | None) -> None:
         case = None
         if hasattr(test, "_subDescription"):
-            case, test = test._subDescription(), test.test_case
+            case = self.job.name_subtest(test.test_case.id(), test._subDescription())
+            test = test.test_case
         if isinstance(test, unittest.TestCase):
             subjects = [identify(test)]
             outcome = "never_ran" if outcome == "passed" and never_ran(test) else outcome
