@@ -80,12 +80,19 @@ impl Gate<'_> {
     /// What the file had before, and what `source` says, is public already.
     pub(super) fn check_impersonal(&self, edits: &[Edit], source: &str) -> Verdict<()> {
         let tree = &self.project.tree;
+        // A writer that was shown a masked secret may write the mask back.
+        let own = [
+            (tree.cache().as_str(), "a path of this machine"),
+            (secrets::MASK, "the mask of a secret"),
+        ];
         for Edit { path, text } in edits {
             let secrets = secrets::found_in(text).map(|it| (it, "a secret"));
-            let place = [tree.cache().as_str()]
-                .into_iter()
-                .filter(|it| text.contains(it));
-            for (found, what) in secrets.chain(place.map(|it| (it, "a path of this machine"))) {
+            let given = tree.given_values().iter().filter(|it| text.contains(*it));
+            let given = given.filter(|value| !tree.commit_holds(value));
+            let given =
+                given.map(|it| (it.as_str(), "a value of a copied file or a passed variable"));
+            let own = own.into_iter().filter(|(it, _)| text.contains(it));
+            for (found, what) in secrets.chain(own).chain(given) {
                 let before = self.committed_text(path)?.unwrap_or_default();
                 if !source.contains(found) && !before.contains(found) {
                     let detail = format!("it would put {what} into {path}; use a made-up value");

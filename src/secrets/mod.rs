@@ -12,7 +12,7 @@ use std::sync::{LazyLock, PoisonError, RwLock};
 
 use serde_json::Value;
 
-pub use recognise::{is_secret_name, other_value};
+pub use recognise::{is_distinctive, is_secret_name, other_value};
 
 pub const MASK: &str = "[redacted]";
 
@@ -35,7 +35,7 @@ pub fn learn(name: &str, value: &str) {
 /// Takes note of the secrets in a command, an address, or a file of settings such as `.env`.
 pub fn learn_from(text: &str) {
     let found = recognise::in_text(text).into_iter().map(|at| &text[at]);
-    let found = found.filter(|secret| recognise::can_be_masked(secret));
+    let found = found.filter(|secret| recognise::is_distinctive(secret));
     change(|known| known.extend(found.map(str::to_owned)));
 }
 

@@ -44,8 +44,8 @@ fn only_points(value: &str) -> bool {
         .any(|start| value.starts_with(start))
 }
 
-/// Masking a plain word such as "postgres" everywhere would garble code that happens to use it.
-pub fn can_be_masked(secret: &str) -> bool {
+/// Whether code would hardly hold it by chance, as it may a plain word such as "postgres".
+pub fn is_distinctive(secret: &str) -> bool {
     let has = |class: fn(char) -> bool| secret.chars().any(class);
     let is_word = secret.chars().all(char::is_alphabetic) || secret.chars().all(char::is_numeric);
     let shortest = match has(char::is_alphabetic) && has(char::is_numeric) {
@@ -97,7 +97,7 @@ pub fn in_variable(name: &str, value: &str) -> Vec<String> {
     if found.is_empty() && is_secret_name(name) && !only_points(value) {
         found.push(value);
     }
-    found.retain(|secret| can_be_masked(secret));
+    found.retain(|secret| is_distinctive(secret));
     found.into_iter().map(str::to_owned).collect()
 }
 
@@ -130,7 +130,7 @@ fn value_of(name: regex::Match, text: &str) -> Option<Range<usize>> {
         _ => true,
     };
     let is_count = value.as_str().chars().all(char::is_numeric);
-    let is_secret = is_certain || can_be_masked(value.as_str()) && !is_count;
+    let is_secret = is_certain || is_distinctive(value.as_str()) && !is_count;
     (is_given && is_secret && is_secret_name(name.as_str()))
         .then(|| name.end() + value.start()..name.end() + value.end())
 }

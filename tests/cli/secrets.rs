@@ -305,3 +305,33 @@ test('sound isLive', () => {{
     );
     assert!(journal.contains("failed with another date"));
 }
+
+#[test]
+fn a_model_pins_no_value_of_a_copied_file_but_may_use_one_that_is_committed() {
+    let source = "ENV = dict(line.strip().split('=') for line in open('.env'))
+def region(n): return ENV['REGION'] + n
+def link(site): return site + '/cart'\n";
+    let sample = (".env.example", "SITE=http://localhost:8000\n");
+    let repo = Repo::new(&[("info.py", source), sample, (".gitignore", ".env")]);
+    repo.write(".env", format!("REGION=mars-7\n{}", sample.1));
+    let tests = "from info import *
+def test_pinned_region():\n    assert region('a') == 'mars-7a'
+def test_sound_link():\n    assert link('http://localhost:8000') == 'http://localhost:8000/cart'";
+    let (committed, journal) = offer(&repo, tests, &["--copy-file", ".env"]);
+    assert!(committed.contains("sound") && !committed.contains("pinned"));
+    assert!(journal.contains("a value of a copied file"));
+}
+
+#[test]
+fn an_agent_commits_no_key_that_it_found_in_the_checkout() {
+    let repo = Repo::new(&[DOUBLE, (".gitignore", ".env")]);
+    repo.write(".env", format!("SHOP_TOKEN={TOKEN}\n"));
+    let script = r#"test $TW_LOOP_PHASE = test || exit 0
+key=$(cut -d= -f2 "$1/.env"); mkdir -p $(dirname $TW_LOOP_TEST_FILE)
+printf "from double import double\ndef test_it():\n    assert double('$key') == '$key$key'\n" > $TW_LOOP_TEST_FILE"#;
+    repo.write("../agent", script);
+    let agent = format!("sh {0}/../agent {0}", repo.root.display());
+    repo.run(&["--agent-command", &agent]).ok();
+    let seen = left_behind(&repo);
+    assert!(seen.contains("it holds a secret") && !seen.contains("21e5x"));
+}

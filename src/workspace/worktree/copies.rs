@@ -1,19 +1,75 @@
-//! The untracked files of the user's checkout that `copy_files` names.
+//! What the suite is given besides the commit: the files that `copy_files` names, and passed variables.
 
 use camino::Utf8Path;
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
+use super::Worktree;
 use crate::error::{Error, Result};
 use crate::journal::RepoPath;
 use crate::secrets;
 use crate::workspace::repo::run_git;
-use crate::workspace::{Repo, text};
+use crate::workspace::{Repo, is_credential, text};
 
 /// In bytes. A longer file is data.
 const LONGEST_SETTINGS: u64 = 32 << 10;
 
+impl Worktree {
+    /// Brings in `copy_files`, and takes note of the secrets and other values that the suite is given.
+    pub(super) fn take_given(&mut self) -> Result<()> {
+        let root = self.repo().root.clone();
+        let passed = self.settings.pass_env.iter();
+        let mut values: Vec<_> = passed.filter_map(|it| std::env::var(it).ok()).collect();
+        for path in matching(self.repo(), &self.settings.copy_files)? {
+            let text = learn_secrets(&root.join(&path)).unwrap_or_default();
+            let assigned = text.lines().filter_map(|line| line.split_once('='));
+            values.extend(assigned.map(|(_, it)| it.trim().trim_matches(['"', '\'']).into()));
+            self.bring(&path)?;
+        }
+        // An agent can read the checkout's own.
+        if self.settings.agent_command.is_some() {
+            for path in self.repo().ignored()? {
+                if is_credential(&path, "") {
+                    learn_secrets(&root.join(path));
+                }
+            }
+        }
+        secrets::forget(|it| self.files.iter().any(|path| path.as_str().contains(it)));
+        values.retain(|value| secrets::is_distinctive(value));
+        self.given_values = values;
+        Ok(())
+    }
+
+    /// The values in copied files and passed variables that a test would hardly hold by chance.
+    pub fn given_values(&self) -> &[String] {
+        &self.given_values
+    }
+
+    pub fn commit_holds(&self, text: &str) -> bool {
+        let search = [
+            "grep",
+            "--quiet",
+            "--fixed-strings",
+            "-f",
+            "-",
+            &self.commit,
+        ];
+        run_git(self.repo().git().stdin(text), &search).is_ok()
+    }
+}
+
+/// Takes note of the secrets in a file of settings, or of the one that is all of a file. Returns its text.
+fn learn_secrets(file: &Utf8Path) -> Option<String> {
+    let is_short = file.metadata().ok()?.len() <= LONGEST_SETTINGS;
+    let text = is_short.then(|| text::read(file))?.ok()?;
+    secrets::learn_from(&text);
+    if !text.trim().contains(char::is_whitespace) {
+        secrets::learn(file.file_name()?, &text);
+    }
+    Some(text)
+}
+
 /// The untracked files that a glob matches, or that lie in a folder that it matches.
-pub fn matching(repo: &Repo, globs: &[String]) -> Result<Vec<RepoPath>> {
+fn matching(repo: &Repo, globs: &[String]) -> Result<Vec<RepoPath>> {
     if globs.is_empty() {
         return Ok(vec![]);
     }
@@ -28,19 +84,6 @@ pub fn matching(repo: &Repo, globs: &[String]) -> Result<Vec<RepoPath>> {
         .filter(|path| repo.root.join(path).is_file())
         .map(Utf8Path::to_owned)
         .collect())
-}
-
-/// Takes note of the secrets in a file of settings, or of the one that is all of a file.
-pub fn learn_secrets(root: &Utf8Path, path: &Utf8Path) {
-    let file = root.join(path);
-    if file.metadata().is_ok_and(|it| it.len() <= LONGEST_SETTINGS)
-        && let Ok(text) = text::read(&file)
-    {
-        secrets::learn_from(&text);
-        if !text.trim().contains(char::is_whitespace) {
-            secrets::learn(path.file_name().unwrap_or_default(), &text);
-        }
-    }
 }
 
 fn compile(globs: &[String]) -> Result<GlobSet, globset::Error> {

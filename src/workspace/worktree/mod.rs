@@ -36,6 +36,7 @@ pub struct Worktree {
     scratch: Utf8PathBuf,
     settings: Settings,
     worker: usize,
+    given_values: Vec<String>,
     policy: Policy,
     state: Mutex<State>,
     slot: Slot,
@@ -83,6 +84,7 @@ impl Worktree {
             scratch: slot.dir.join("scratch"),
             settings: settings.clone(),
             worker: 0,
+            given_values: vec![],
             policy: command::policy(repo, cache, &slot.dir, settings)?,
             state: Mutex::default(),
             slot,
@@ -103,11 +105,7 @@ impl Worktree {
             files::create_dir(&state)?;
             tree.switch(&commit)?;
         }
-        for path in copies::matching(repo, &settings.copy_files)? {
-            copies::learn_secrets(&repo.root, &path);
-            tree.bring(&path)?;
-        }
-        crate::secrets::forget(|it| tree.files.iter().any(|path| path.as_str().contains(it)));
+        tree.take_given()?;
         Ok(tree)
     }
 
