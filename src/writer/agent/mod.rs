@@ -16,6 +16,7 @@ use super::{Assignment, Brief, Implementer, Prompts};
 use crate::error::{Context, Error, Result};
 use crate::journal::{self, Edit, Event, Journal, Oracle};
 use crate::llm::{self, Prompt, estimate_tokens};
+use crate::secrets;
 use crate::settings::Settings;
 use crate::workspace::{Exit, Output, Worktree, text};
 
@@ -220,9 +221,10 @@ impl Respondent for Agent {
             .zip(file)
             .filter(|_| self.failures.get() == 0)
         {
-            let json = serde_json::to_vec(&work).cannot("record the agent's work")?;
+            let mut json = serde_json::to_value(&work).cannot("record the agent's work")?;
+            secrets::redact_strings(&mut json, secrets::redact);
             std::fs::create_dir_all(dir)
-                .and_then(|()| std::fs::write(&file, json))
+                .and_then(|()| std::fs::write(&file, json.to_string()))
                 .cannot(format!("write {file}"))?;
         }
         Ok(Some(work))

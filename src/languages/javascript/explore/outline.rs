@@ -1,8 +1,12 @@
 //! Reads from a module's syntax which names each part of it imports, uses and changes.
 
+use std::sync::LazyLock;
+
 use itertools::Itertools;
+use regex::Regex;
 use tree_sitter::Node;
 
+use crate::pattern::pattern;
 use crate::source::{ancestors, children};
 
 pub struct Outline<'a> {
@@ -202,6 +206,9 @@ impl<'a> Outline<'a> {
     pub fn reads<'t>(&self, node: Node<'t>) -> Vec<(String, Node<'t>)> {
         let (mut found, mut pending) = (vec![], vec![(node, std::rc::Rc::new(vec![]))]);
         while let Some((node, mut locals)) = pending.pop() {
+            if self.only_logs(node) {
+                continue;
+            }
             if let Some(name) = self.dotted(node) {
                 let first = name.split('.').next().unwrap_or_default();
                 let is_local = locals.iter().any(|local| local == first);
@@ -219,6 +226,24 @@ impl<'a> Outline<'a> {
             pending.extend(parts.map(|it| (it, locals.clone())));
         }
         found
+    }
+
+    /// Such a statement decides no result, whatever turns it on.
+    fn only_logs(&self, node: Node) -> bool {
+        static LOGS: LazyLock<Regex> = LazyLock::new(|| {
+            pattern(
+                r"(?i)(^|[._])(debug(log)?|log|trace|(console|log|logger)\.(debug|info|warn|error))$",
+            )
+        });
+        let all = |parts: &[Node]| !parts.is_empty() && parts.iter().all(|it| self.only_logs(*it));
+        match node.kind() {
+            "expression_statement" => (node.named_child(0))
+                .and_then(|call| field(call, "function"))
+                .is_some_and(|callee| LOGS.is_match(self.of(callee))),
+            "if_statement" => all(&children(node).split_off(1)),
+            "statement_block" | "else_clause" => all(&children(node)),
+            _ => false,
+        }
     }
 
     fn locals_of(&self, function: Node) -> Vec<String> {

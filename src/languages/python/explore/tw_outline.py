@@ -12,6 +12,7 @@ IMPORTS = (ast.Import, ast.ImportFrom)
 # Every interpreter that tw-loop runs on gives these the same answer.
 MAJOR_VERSION = re.compile(r"version_info\.major$")
 OLDEST = (3, 8)
+LOGS = re.compile(r"(^|[._])(print|debug|log|trace|log\w*\.(info|warning|error))$", re.IGNORECASE)
 
 
 def dotted(node: ast.AST) -> str | None:
@@ -39,6 +40,14 @@ def is_settled(node: ast.AST) -> bool:
         is_old = isinstance(bound, tuple) and all(type(it) is int for it in bound) and bound < OLDEST
         return name.endswith(("version_info", "sys.version")) and (is_old or bound in (OLDEST, "3"))
     return isinstance(node, ast.Attribute) and bool(MAJOR_VERSION.search(dotted(node) or ""))
+
+
+def only_logs(node: ast.AST) -> bool:
+    """Such a statement decides no result, whatever turns it on."""
+    if isinstance(node, ast.If):
+        return all(map(only_logs, node.body + node.orelse))
+    call = node.value if isinstance(node, ast.Expr) else None
+    return isinstance(call, ast.Call) and bool(LOGS.search(dotted(call.func) or ""))
 
 
 def parts(node: ast.AST) -> Iterator[ast.AST]:
@@ -72,7 +81,7 @@ def locals_of(function: ast.AST) -> set[str]:
 
 def reads(node: ast.AST, hidden: frozenset[str] = frozenset()) -> Iterator[tuple[int, str]]:
     """Each global name with the attributes after it, and each attribute alone as `.name`, with its line."""
-    if is_settled(node):
+    if is_settled(node) or only_logs(node):
         return
     if isinstance(node, (ast.Name, ast.Attribute)) and isinstance(node.ctx, ast.Load):
         name = dotted(node)

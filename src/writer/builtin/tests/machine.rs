@@ -101,7 +101,8 @@ def pure_shadow(YEAR: int): return YEAR * 2
 def pure_old(n: int): return n if PY2 or sys.version_info < (3, 0) else n * 3
 
 def pure_logged(n: int):
-    log.debug("adding")
+    if MODE == "loud":
+        log.info("adding on %s", HOST)
     return cache(abs)(n) + 1
 "#;
     let config = "import os\nLIMIT = 5\nMODE = os.getenv('MODE', 'dev')\ndef label(name):\n    return MODE + name\n";
@@ -167,7 +168,8 @@ class Card {
 }
 function pureRate(n) { return n * RATES.vat; }
 function pureLimit(n) { return n + LIMIT + config.LIMIT; }
-function pureShadow(YEAR) { return YEAR * 2; }
+const debug = process.env.DEBUG ? console.error : () => {};
+function pureShadow(YEAR) { debug(HOST); if (MODE === "loud") console.warn(YEAR); return YEAR * 2; }
 function pureChecked(n) { return process.env.NODE_ENV === "production" ? n : n * 3; }
 "#;
 const EXPORTED: &str = "age, since, worker, folder, local, agent, command, formats, user, mode, \
