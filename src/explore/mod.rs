@@ -1,16 +1,21 @@
-//! What the built-in writer and a language share: expressions, draft tests and the worker's
-//! messages. Pure; knows no language.
+//! Runs a module on inputs of its own choosing, in warm workers. A language comes in as a `Dialect`.
 
 mod draft;
 mod expr;
 mod kind;
+pub mod lab;
 pub mod layout;
+pub mod parameters;
+pub mod promises;
 pub mod protocol;
 pub mod read;
+pub mod search;
+mod subject;
 
 pub use draft::{Draft, Scenario, Step, Table, is_connective};
 pub use expr::{Argument, Expr, Spelling};
 pub use kind::{Field, Kind};
+pub use subject::{Callee, Place, Subject};
 
 use std::collections::BTreeMap;
 
@@ -23,6 +28,8 @@ use crate::source::{Function, Module};
 
 /// All that the built-in writer knows of one language.
 pub struct Dialect {
+    /// Of the folder that the worker is written to.
+    pub name: &'static str,
     /// The worker's files, as names and texts. The first is the one to run.
     pub worker: &'static [(&'static str, &'static str)],
     /// The variable that seeds the order of hashed collections, where that order varies.

@@ -15,7 +15,8 @@ pub struct Load<'a> {
     pub path: &'a str,
     /// As a test would name it.
     pub module: &'a str,
-    pub framework: &'a str,
+    /// The framework's object that stops the clock, if it has one.
+    pub timers: Option<&'a str>,
     pub source: serde_json::Value,
     /// The files and folders of the tree that are not committed.
     pub set_up: &'a [RepoPath],

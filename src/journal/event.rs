@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{Basis, Candidate, Deferral, Finding, Oracle, Red, Refusal, RepoPath, Totals};
 
 /// The version of the journal's format. A reader refuses a later one.
-pub const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 2;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "snake_case")]

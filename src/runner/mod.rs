@@ -1,11 +1,14 @@
 //! What every test runner offers: run some tests, and say how each ended. Knows no language.
 
 pub mod custom;
+mod framework;
 pub mod junit;
 mod tap;
 pub mod toolchain;
 #[cfg(test)]
 pub mod trial;
+
+pub use framework::{Checks, Framework};
 
 use std::ops::RangeInclusive;
 use std::time::Duration;
@@ -103,8 +106,7 @@ pub struct Tool {
 pub struct TestHome {
     /// The module's existing test file where there is one. It may be the source file itself.
     pub path: RepoPath,
-    /// The framework, in words for a prompt: "pytest", "unittest", "JUnit 5", …
-    pub framework: String,
+    pub framework: Framework,
     /// How a test at `path` names the module: `billing.invoice`, `../src/invoice.js`, …
     pub module: String,
     /// The lines that a test file at `path` starts with, with `NAME` for the names that it imports.

@@ -24,6 +24,7 @@ mod robustness;
 mod rogues;
 mod secrets;
 mod sessions;
+mod stored;
 mod support;
 mod tidy;
 mod untested;

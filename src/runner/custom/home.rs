@@ -4,6 +4,7 @@ use camino::Utf8Path;
 
 use crate::error::{Error, Result};
 use crate::journal::RepoPath;
+use crate::runner::{Checks, Framework};
 use crate::runner::{TestHome, import_path};
 use crate::workspace::Worktree;
 
@@ -67,7 +68,7 @@ pub fn like_the_others(
         .map(|line| format!("{line}\n"));
     Ok(TestHome {
         module: import_path(&path, source),
-        framework: format!("the framework that {model} uses"),
+        framework: Framework::new(format!("the framework that {model} uses"), Checks::Native),
         header: header.collect(),
         path,
         companions: vec![],

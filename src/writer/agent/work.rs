@@ -53,7 +53,7 @@ impl Answer for Work {
             for refusal in &mut printed.refusals {
                 refusal.detail = format!(
                     "it added no {} test to {}",
-                    brief.home.framework, brief.home.path
+                    brief.home.framework.name, brief.home.path
                 );
             }
             return printed;

@@ -6,9 +6,9 @@ use itertools::Itertools;
 
 use super::choose::{Goal, Pick};
 use super::naming;
-use super::search::Found;
 use super::target::Target;
 use crate::explore::protocol::{Check, Raised};
+use crate::explore::search::Found;
 use crate::explore::{Draft, Expr, Scenario, Step, Table};
 use crate::journal::Candidate;
 
@@ -72,7 +72,7 @@ pub fn candidates(target: &Target, picks: &[Pick]) -> Vec<Candidate> {
                 continue;
             };
             let callee = &target.callees[lead.found.callee()];
-            let keeps = |promise: &&super::errors::Promise| {
+            let keeps = |promise: &&crate::explore::promises::Promise| {
                 group.iter().all(|it| {
                     it.found
                         .outcome
@@ -108,7 +108,7 @@ fn is_provable(target: &Target, picks: &[&Pick]) -> bool {
             _ => None,
         });
     let functions = gains
-        .filter_map(|line| target.brief.module.function_at(line))
+        .filter_map(|line| target.module.function_at(line))
         .collect_vec();
     let mut proven = picks.iter().flat_map(|it| &it.proves);
     proven.any(|name| functions.is_empty() || functions.iter().any(|it| it.qualified == *name))

@@ -2,25 +2,22 @@
 
 mod choose;
 mod compose;
-mod errors;
 mod examples;
-mod lab;
 mod naming;
-mod parameters;
 mod reasons;
 mod repair;
 mod rounds;
-mod search;
 mod target;
 
 use itertools::Itertools;
 
 use super::{Brief, Claim, Offer, Patch, Proposal, Round, Sight, Task, Witness, Writer};
 use crate::error::Result;
+use crate::explore::lab::{Crew, Lab};
+use crate::explore::{Place, Subject};
 use crate::journal::{Deferral, Refusal};
 use crate::languages::Language;
 use examples::Example;
-use lab::{Crew, Lab};
 use target::Target;
 
 /// Exploring again with another seed is worth its time only while it catches surviving mutants.
@@ -41,8 +38,26 @@ impl Builtin {
         let Some(dialect) = brief.language.dialect else {
             return Ok(None);
         };
-        let (lab, api) = Lab::open(brief, dialect, &mut self.crew)?;
-        Ok(Some((Target::new(brief, dialect, api), lab)))
+        let Brief {
+            tree,
+            runner,
+            module,
+            home,
+            settings,
+            ..
+        } = *brief;
+        let place = Place {
+            tree,
+            runner,
+            dialect,
+            module,
+            home,
+            settings,
+        };
+        let (lab, api) = Lab::open(place, &mut self.crew)?;
+        let manuals = brief.specs.texts.iter().map(|spec| spec.text.as_str());
+        let subject = Subject::new(place, manuals.collect(), api);
+        Ok(Some((Target { brief, subject }, lab)))
     }
 
     /// A module that cannot be run here gives none: another writer may still be able to test it.

@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use super::search::{Found, Harvest};
 use super::target::Target;
+use crate::explore::search::{Found, Harvest};
 use crate::journal::Deferral;
 use crate::source::Function;
 
 /// For each public function with `open` lines that no test can call.
 pub fn unreachable(target: &Target, open: &BTreeSet<u32>) -> Vec<Deferral> {
-    let module = target.brief.module;
+    let module = target.module;
     let has_way_in = |function: &Function| {
         let mut callable = target.callees.iter().filter_map(|it| it.function);
         callable.any(|it| it.qualified == function.qualified)
@@ -58,7 +58,7 @@ pub fn unexplained(
         }
     };
     Some(Deferral::new(
-        &target.brief.module.path,
+        &target.module.path,
         &function.qualified,
         reason,
     ))

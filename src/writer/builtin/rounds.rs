@@ -7,12 +7,12 @@ use itertools::Itertools;
 
 use super::choose::{self, Gaps, Known};
 use super::examples::{self, Example};
-use super::lab::Lab;
-use super::search::{Found, STEPS, Search};
 use super::target::Target;
 use super::{Brief, compose, naming, reasons};
 use crate::error::Result;
+use crate::explore::lab::Lab;
 use crate::explore::protocol::{Detail, End};
+use crate::explore::search::{Found, STEPS, Search};
 use crate::explore::{Draft, Step};
 use crate::journal::{Candidate, Deferral};
 use crate::settings::WriterKind;
@@ -290,7 +290,7 @@ fn most_promising(
 
 /// The function, and the private ones that it calls by any route.
 fn with_helpers<'a>(target: &Target<'a>, function: &'a Function) -> Vec<&'a Function> {
-    let functions = &target.brief.module.functions;
+    let functions = &target.module.functions;
     let is_entry = |function: &Function| {
         target
             .callees

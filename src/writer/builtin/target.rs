@@ -1,199 +1,29 @@
-//! The module under test as the writer sees it: its public ways in, and its project's style.
+//! A subject together with the brief that it is explored for, and its tests as candidates.
 
-use std::sync::LazyLock;
-
-use heck::{ToLowerCamelCase, ToSnakeCase};
-use regex::Regex;
+use std::ops::Deref;
 
 use super::Brief;
-use super::errors::{self, Promise};
-use super::parameters::{self, Parameter};
-use crate::explore::protocol::{Api, Entry};
-use crate::explore::{Dialect, Draft, Expr, Style, read};
+use crate::explore::{Draft, Style, Subject};
 use crate::journal::{Candidate, Oracle};
-use crate::pattern::pattern;
 use crate::source::Function;
-
-/// Where projects set their line length, or have their doctests run.
-const CONFIGURATION: &[&str] = &[
-    "pyproject.toml",
-    "ruff.toml",
-    ".ruff.toml",
-    "setup.cfg",
-    "tox.ini",
-    ".flake8",
-    "pytest.ini",
-    ".pytest.ini",
-    ".prettierrc",
-    ".prettierrc.json",
-    "biome.json",
-    "package.json",
-    ".editorconfig",
-];
 
 pub struct Target<'a> {
     pub brief: &'a Brief<'a>,
-    pub dialect: &'static Dialect,
-    pub api: Api,
-    pub callees: Vec<Callee<'a>>,
-    /// The text of the module's test file, which may not exist yet.
-    pub existing: String,
-    pub configuration: String,
-    /// The longest line that the project allows.
-    pub width: usize,
-    /// The dialect's patterns of the same names.
-    pub usages: Vec<(Regex, &'static str)>,
-    pub keys: Vec<Regex>,
+    pub subject: Subject<'a>,
 }
 
-/// A function, method, constructor or operator that a test may use.
-pub struct Callee<'a> {
-    pub entry: Entry,
-    /// `None` for one whose code is elsewhere. It is used only to build objects.
-    pub function: Option<&'a Function>,
-    pub parameters: Vec<Parameter>,
-    pub promises: Vec<Promise>,
+impl<'a> Deref for Target<'a> {
+    type Target = Subject<'a>;
+
+    fn deref(&self) -> &Subject<'a> {
+        &self.subject
+    }
 }
 
-fn line_length(configuration: &str) -> Option<usize> {
-    static SETTING: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r#"(?:line[-_]length|printWidth|lineWidth)"?\s*[=:]\s*(\d+)"#));
-    SETTING.captures(configuration)?[1].parse().ok()
-}
-
-impl<'a> Target<'a> {
-    pub fn new(brief: &'a Brief<'a>, dialect: &'static Dialect, mut api: Api) -> Self {
-        // A file that cannot be read says nothing about style.
-        let read = |path: &camino::Utf8Path| brief.tree.read(path).ok().flatten();
-        let imported = brief
-            .module
-            .imported_files(brief.tree.files())
-            .into_iter()
-            .filter_map(|path| read(&path));
-        api.aliases.extend(
-            imported
-                .chain([brief.module.text.clone()])
-                .flat_map(|text| (dialect.aliases)(&text)),
-        );
-        let folders = brief.module.path.ancestors().skip(1);
-        let files =
-            folders.flat_map(|folder| CONFIGURATION.iter().map(move |name| folder.join(name)));
-        let configuration: String = files.filter_map(|path| read(&path)).collect();
-        let mut target = Self {
-            brief,
-            dialect,
-            callees: Vec::new(),
-            existing: read(&brief.home.path).unwrap_or_default(),
-            width: line_length(&configuration)
-                .unwrap_or(dialect.width)
-                .clamp(60, 120),
-            configuration,
-            usages: dialect
-                .usages
-                .iter()
-                .map(|(it, kind)| (pattern(it), *kind))
-                .collect(),
-            keys: dialect.keys.iter().copied().map(pattern).collect(),
-            api,
-        };
-        target.callees = target
-            .api
-            .entries
-            .iter()
-            .filter_map(|entry| target.callee(entry))
-            .collect();
-        target
-    }
-
-    fn callee(&self, entry: &Entry) -> Option<Callee<'a>> {
-        // Overloads come before the definition, and a property's setter after its getter.
-        let mut namesakes = self
-            .brief
-            .module
-            .functions
-            .iter()
-            .filter(|it| it.qualified == entry.function);
-        let function = match entry.form.as_deref() {
-            Some(form) if !form.contains("{1}") => namesakes.next(),
-            _ => namesakes.next_back(),
-        };
-        // Only running the module shows what it exports under another name, or under none.
-        let exported =
-            entry.parameters.is_none() && entry.receiver.is_none() && entry.constructs.is_none();
-        let function = function.or_else(|| {
-            let whole = self.api.names.get(&entry.callee).is_some_and(|it| it.whole);
-            let names = entry
-                .function
-                .rsplit('.')
-                .take(1)
-                .chain(["default", "exports"].into_iter().filter(|_| whole));
-            names
-                .filter(|_| exported)
-                .find_map(|name| self.brief.module.function(name))
-        });
-        let usable = match function {
-            Some(function) => {
-                function.public
-                    || entry.constructs.is_some()
-                    || (exported && function.owner.is_none())
-            }
-            None => entry.constructs.is_some(),
-        };
-        usable.then(|| Callee {
-            parameters: parameters::of(self, entry, function),
-            promises: function
-                .and_then(|it| it.doc.as_ref())
-                .map(|doc| errors::promised(&doc.text))
-                .unwrap_or_default(),
-            entry: entry.clone(),
-            function,
-        })
-    }
-
-    pub fn read(&self, source: &str) -> Expr {
-        read::expression(source, &self.dialect.spelling)
-    }
-
-    pub fn source(&self, expr: &Expr) -> String {
-        expr.source(&self.dialect.spelling)
-    }
-
-    /// A function's code, without its header and its docs.
-    pub fn body(&self, function: &Function) -> String {
-        let lines = self.brief.module.text.lines().zip(1..);
-        let body = lines.filter(|(_, number)| function.body_lines.contains(number));
-        body.flat_map(|(line, _)| [line, "\n"]).collect()
-    }
-
-    pub fn line(&self, number: u32) -> &str {
-        let index = (number as usize).saturating_sub(1);
-        self.brief
-            .module
-            .text
-            .lines()
-            .nth(index)
-            .unwrap_or_default()
-    }
-
-    /// A name for a variable that hides nothing that a test imports.
-    pub fn variable(&self, words: &str) -> String {
-        const RESERVED: &str = "class set list dict range filter map type object function import in \
-                                lambda case switch default new result expected test it";
-        let spell = |words: &str| match self.dialect.spelling.bare_keys {
-            true => words.to_lower_camel_case(),
-            false => words.to_snake_case(),
-        };
-        let name = spell(words);
-        let reserved = RESERVED.split_whitespace().any(|it| it == name);
-        match name.is_empty() || reserved || self.api.names.contains_key(&name) {
-            true => spell(&format!("my {words}")),
-            false => name,
-        }
-    }
-
+impl Target<'_> {
     fn quote(&self) -> char {
         let sample = if self.existing.is_empty() {
-            &self.brief.module.text
+            &self.module.text
         } else {
             &self.existing
         };
@@ -215,7 +45,7 @@ impl<'a> Target<'a> {
         let style = Style {
             home: self.brief.home,
             existing: &self.existing,
-            module: self.brief.module,
+            module: self.module,
             names: &self.api.names,
             width: self.width,
             quote: self.quote(),

@@ -32,7 +32,7 @@ pub fn project_variables(brief: &Brief, room: usize) -> Result<Value> {
     let share = room / 12 / support.len().max(1);
     Ok(json!({
         "language": brief.language.name,
-        "framework": brief.home.framework,
+        "framework": brief.home.framework.name,
         "guidance": guidance(brief, room / 30)?,
         "path": brief.module.path,
         "home": brief.home.path,

@@ -63,7 +63,7 @@ pub fn proposal(brief: &Brief, reply: &Reply, oracle: Oracle) -> Proposal {
     {
         let detail = match cut_off {
             true => "it was cut off at the token limit before one whole test; write fewer, shorter tests".to_owned(),
-            false => format!("it holds no {} test that parses, in a fenced code block", brief.home.framework),
+            false => format!("it holds no {} test that parses, in a fenced code block", brief.home.framework.name),
         };
         proposal
             .refusals

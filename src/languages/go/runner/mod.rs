@@ -12,6 +12,7 @@ use camino::Utf8Path;
 
 use crate::error::{Error, Result};
 use crate::runner::toolchain::{self, folder_of};
+use crate::runner::{Checks, Framework};
 use crate::runner::{Description, Package, Run, RunRequest, Runner, TestHome, Tool};
 use crate::settings::Settings;
 use crate::workspace::{Command, Worktree};
@@ -90,7 +91,7 @@ impl Runner for GoTest {
         };
         Ok(TestHome {
             path,
-            framework: framework.into(),
+            framework: Framework::new(framework, Checks::Native),
             module: import_path,
             header: format!("{constraint}package {package}\n\nimport {imports}\n"),
             companions: vec![],

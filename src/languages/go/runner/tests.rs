@@ -157,7 +157,7 @@ func TestSign(t *testing.T) { require.Equal(t, 2, calc.Sign(1)) }
     let run = trial.tests(&["calc_test.go::TestSign"], |_| {});
     assert_snapshot!(outcomes(&run), @"calc_test.go::TestSign Failed Not equal: expected: 2 actual : 1");
     let home = trial.home("calc.go", None);
-    assert_eq!(home.framework, "Go's testing package with testify");
+    assert_eq!(home.framework.name, "Go's testing package with testify");
     assert!(
         home.header.starts_with("package calc_test\n")
             && home.header.contains("\"example.com/calc\"")

@@ -10,6 +10,7 @@ use crate::error::{Error, Result};
 use crate::pattern::pattern;
 use crate::runner::TestHome;
 use crate::runner::toolchain::folder_of;
+use crate::runner::{self, Checks};
 use crate::workspace::Worktree;
 
 /// Enough test files to show a module's habits.
@@ -209,7 +210,10 @@ pub fn of(
     };
     let class = path.file_stem().unwrap_or_default();
     Ok(TestHome {
-        framework: format!("{}{with_library}", framework.name()),
+        framework: runner::Framework::new(
+            format!("{}{with_library}", framework.name()),
+            Checks::Library,
+        ),
         module: file.class.clone(),
         header: format!(
             "{licence}{package}import static {assertions}.*;\n\nimport {annotation};\n\n{public}class {class} {{\n}}\n"

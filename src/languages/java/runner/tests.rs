@@ -135,7 +135,7 @@ fn maven_runs_the_first_junit_4_test_of_a_project() {
     assert_eq!(trial.fixture.tree.changes().unwrap(), []);
     let home = trial.home(SOURCE, None);
     assert_eq!(
-        (home.path.as_str(), home.framework.as_str()),
+        (home.path.as_str(), home.framework.name.as_str()),
         (TESTS, "JUnit 4")
     );
     assert!(

@@ -15,6 +15,7 @@ use crate::pattern::pattern;
 use crate::source::Module;
 
 pub static DIALECT: Dialect = Dialect {
+    name: "javascript",
     worker: &[
         ("tw-worker.cjs", include_str!("tw-worker.cjs")),
         ("tw-api.cjs", include_str!("tw-api.cjs")),

@@ -50,13 +50,13 @@ function classEntries(name, type) {
 /**
  * Fake timers that also replace `Date` came with Jest 27.
  * @param {string} file
- * @param {string} framework
+ * @param {string | null} timers
  */
-function canFreeze(file, framework) {
+function canFreeze(file, timers) {
   try {
     return (
-      framework === "vitest" ||
-      (framework === "jest" && parseInt(createRequire(file)("jest/package.json").version) >= 27)
+      timers === "vi" ||
+      (timers === "jest" && parseInt(createRequire(file)("jest/package.json").version) >= 27)
     );
   } catch {
     return false;
@@ -66,9 +66,9 @@ function canFreeze(file, framework) {
 /**
  * @param {any} exported
  * @param {string} file
- * @param {string} framework
+ * @param {string | null} timers
  */
-function describe(exported, file, framework) {
+function describe(exported, file, timers) {
   /** @type {Record<string, any>} */
   const scope = {};
   /** @type {Record<string, { whole: boolean }>} */
@@ -105,7 +105,7 @@ function describe(exported, file, framework) {
       constants[name] = own.map(([member]) => `${name}.${member}`);
     }
   }
-  return { scope, api: { entries, names, constants, can_freeze: canFreeze(file, framework) } };
+  return { scope, api: { entries, names, constants, can_freeze: canFreeze(file, timers) } };
 }
 
 module.exports = { describe };

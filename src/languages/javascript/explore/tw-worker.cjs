@@ -16,7 +16,7 @@ const { MAX_ITEMS, Observer } = require("./tw-observe.cjs");
 
 /** @typedef {{ setup: string[], steps: string[], call: string, watch: string[], frozen: boolean }} Probe */
 /** @typedef {{ variant: string | null, probes: Probe[], detail: string, steps: number }} Job */
-/** @typedef {{ root: string, path: string, framework: string, source: string }} Load */
+/** @typedef {{ root: string, path: string, timers: string | null, source: string }} Load */
 
 const STEPS_PER_MILLISECOND = 200;
 const LOADING_MILLISECONDS = 30_000;
@@ -137,7 +137,7 @@ async function main() {
   const file = path.join(load.root, load.path);
   /** @param {string} source */
   const observe = async (source) => {
-    const { api, scope } = describe(await loadAs(file, source), file, load.framework);
+    const { api, scope } = describe(await loadAs(file, source), file, load.timers);
     return { api, observer: new Observer(scope, load) };
   };
   monitor.guard();

@@ -7,23 +7,14 @@ use itertools::Itertools;
 use super::{DIALECT, is_typescript};
 use crate::explore::layout::{Doc, Page};
 use crate::explore::{Draft, Expr, Step, Style, Table};
+use crate::runner::Checks;
 
 /// The worker stops the clock at the same moment.
 const FROZEN_AT: &str = "2024-03-15T10:30:00Z";
 /// Up to this many assertions read better than a loop.
 const MAX_PLAIN: usize = 8;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Library {
-    /// The `expect` of vitest and jest.
-    Expect,
-    ChaiExpect,
-    ChaiAssert,
-    NodeAssert,
-}
-
 pub fn file(draft: &Draft, style: &Style) -> String {
-    let framework = &style.home.framework;
     let used = draft.names(&DIALECT.spelling);
     // A table would widen the types of its cells.
     let long = draft.scenarios.iter().map(Vec::len).sum::<usize>() > MAX_PLAIN
@@ -48,14 +39,7 @@ pub fn file(draft: &Draft, style: &Style) -> String {
         ),
         style,
         table: table.as_ref(),
-        library: match framework {
-            _ if framework.contains("chai's expect") => Library::ChaiExpect,
-            _ if framework.contains("chai's assert") => Library::ChaiAssert,
-            _ if framework.starts_with("vitest") || framework.starts_with("jest") => {
-                Library::Expect
-            }
-            _ => Library::NodeAssert,
-        },
+        library: style.home.framework.checks,
         end: if style.home.header.trim_end().ends_with(';') {
             ";"
         } else {
@@ -73,7 +57,7 @@ struct Writer<'a> {
     style: &'a Style<'a>,
     draft: &'a Draft,
     table: Option<&'a Table>,
-    library: Library,
+    library: Checks,
     /// What ends a statement.
     end: &'static str,
     declared: BTreeSet<String>,
@@ -107,16 +91,14 @@ impl Writer<'_> {
             .split_inclusive('\n')
             .partition(|line| !line.contains("NAME"));
         let mut text = framework.concat();
-        if self.library == Library::NodeAssert && !text.contains("assert") {
+        if self.library == Checks::Native && !text.contains("assert") {
             text += &self.import("assert", "node:assert");
         }
-        if self.draft.frozen && (home.framework == "vitest" || text.contains("@jest/globals")) {
-            let (name, module) = if home.framework == "vitest" {
-                ("{ vi }", "vitest")
-            } else {
-                ("{ jest }", "@jest/globals")
-            };
-            text += &self.import(name, module);
+        // Jest's object is a global, unless the file imports its globals.
+        if let Some((name, module)) = home.framework.timers.filter(|_| self.draft.frozen)
+            && (name != "jest" || text.contains(module))
+        {
+            text += &self.import(&format!("{{ {name} }}"), module);
         }
         let names = used
             .iter()
@@ -147,13 +129,10 @@ impl Writer<'_> {
 
     fn test(&mut self) {
         let (draft, home) = (self.draft, self.style.home);
-        let uses_it = match home.framework.starts_with("mocha") {
-            true => !home.framework.contains("suite and test"),
-            false => {
-                home.header.contains(" it }")
-                    || (!home.header.contains("test }") && self.style.existing.contains(" it("))
-            }
-        };
+        let follows_the_file =
+            !home.header.contains("test }") && self.style.existing.contains(" it(");
+        let uses_it =
+            home.framework.groups_tests || home.header.contains(" it }") || follows_the_file;
         let is_async = draft
             .scenarios
             .iter()
@@ -180,12 +159,7 @@ impl Writer<'_> {
             depth,
             format!("{}({title}, {arrow}", if uses_it { "it" } else { "test" }),
         );
-        if draft.frozen {
-            let timers = if home.framework == "vitest" {
-                "vi"
-            } else {
-                "jest"
-            };
+        if let Some((timers, _)) = home.framework.timers.filter(|_| draft.frozen) {
             let now = self.doc(&Expr::text(FROZEN_AT)).flat();
             self.statement(
                 depth + 1,
@@ -276,20 +250,20 @@ impl Writer<'_> {
         });
         let (actual, expected) = (self.doc(actual), self.doc(expected));
         match (self.library, close, deep) {
-            (Library::Expect, true, _) => {
+            (Checks::Matchers, true, _) => {
                 self.expect(actual, "toBeCloseTo", vec![expected, "8".into()])
             }
-            (Library::Expect, _, true) => self.expect(actual, "toEqual", vec![expected]),
-            (Library::Expect, ..) => self.expect(actual, "toBe", vec![expected]),
-            (Library::ChaiExpect, true, _) => {
+            (Checks::Matchers, _, true) => self.expect(actual, "toEqual", vec![expected]),
+            (Checks::Matchers, ..) => self.expect(actual, "toBe", vec![expected]),
+            (Checks::Chains, true, _) => {
                 self.expect(actual, "to.be.closeTo", vec![expected, "1e-8".into()])
             }
-            (Library::ChaiExpect, _, true) => self.expect(actual, "to.deep.equal", vec![expected]),
-            (Library::ChaiExpect, ..) => self.expect(actual, "to.equal", vec![expected]),
-            (Library::ChaiAssert, true, _) => {
+            (Checks::Chains, _, true) => self.expect(actual, "to.deep.equal", vec![expected]),
+            (Checks::Chains, ..) => self.expect(actual, "to.equal", vec![expected]),
+            (Checks::Library, true, _) => {
                 Doc::call("assert.closeTo", vec![actual, expected, "1e-8".into()])
             }
-            (Library::NodeAssert, true, _) => {
+            (Checks::Native, true, _) => {
                 let distance = Doc::call(
                     "Math.abs",
                     vec![Doc::Row(vec![actual, " - ".into(), expected])],
@@ -314,14 +288,14 @@ impl Writer<'_> {
         let thunk = |call| Doc::Row(vec!["() => ".into(), self.doc(call)]);
         let awaiting = |doc| Doc::Row(vec!["await ".into(), doc]);
         match (self.library, awaited(call)) {
-            (Library::Expect, Some(promise)) => {
+            (Checks::Matchers, Some(promise)) => {
                 awaiting(self.expect(self.doc(promise), "rejects.toThrow", vec![wanted]))
             }
-            (Library::Expect, None) => self.expect(thunk(call), "toThrow", vec![wanted]),
-            (Library::NodeAssert, Some(promise)) => {
+            (Checks::Matchers, None) => self.expect(thunk(call), "toThrow", vec![wanted]),
+            (Checks::Native, Some(promise)) => {
                 awaiting(Doc::call("assert.rejects", vec![self.doc(promise), wanted]))
             }
-            (Library::ChaiExpect, None) => self.expect(thunk(call), "to.throw", vec![wanted]),
+            (Checks::Chains, None) => self.expect(thunk(call), "to.throw", vec![wanted]),
             (_, None) => Doc::call("assert.throws", vec![thunk(call), wanted]),
             // Chai checks no rejections without a plugin.
             (library, Some(promise)) => {
@@ -331,9 +305,7 @@ impl Writer<'_> {
                     ".catch((error) => error)".into(),
                 ]);
                 match library {
-                    Library::ChaiExpect => {
-                        self.expect(caught, "to.be.instanceOf", vec![error.into()])
-                    }
+                    Checks::Chains => self.expect(caught, "to.be.instanceOf", vec![error.into()]),
                     _ => Doc::call("assert.instanceOf", vec![caught, error.into()]),
                 }
             }

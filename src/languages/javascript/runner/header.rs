@@ -10,6 +10,7 @@ use super::frameworks::Framework;
 use super::home::Home;
 use super::layout::{compiled_extension, is_script, is_typescript};
 use crate::pattern::pattern;
+use crate::runner::{self, Checks};
 use crate::runner::{TestHome, import_path};
 use crate::workspace::Worktree;
 
@@ -128,7 +129,7 @@ fn framework_imports(
     tree: &Worktree,
     style: &Style,
     home: &Home,
-) -> (String, String) {
+) -> (runner::Framework, String) {
     let model = home.model.as_ref().map_or("", |(_, text)| text.as_str());
     let framework = runner.plan.framework;
     let has = |package| runner.installed(tree, package).is_some();
@@ -155,40 +156,63 @@ fn framework_imports(
     } else {
         "{ describe, expect, it }"
     };
-    let (library, imports) = match framework {
-        Framework::Vitest if !model.is_empty() && !uses("vitest") => ("", String::new()),
-        Framework::Vitest => ("", style.import(with_expect, "vitest")),
+    let (checks, library, imports) = match framework {
+        Framework::Vitest if !model.is_empty() && !uses("vitest") => {
+            (Checks::Matchers, "", String::new())
+        }
+        Framework::Vitest => (Checks::Matchers, "", style.import(with_expect, "vitest")),
         Framework::Jest => {
             let lacks_types = is_typescript(&home.path) && has("ts-jest") && !has("@types/jest");
             match uses("@jest/globals") || (lacks_types && model.is_empty()) {
-                true => ("", style.import(with_expect, "@jest/globals")),
-                false => ("", String::new()),
+                true => (
+                    Checks::Matchers,
+                    "",
+                    style.import(with_expect, "@jest/globals"),
+                ),
+                false => (Checks::Matchers, "", String::new()),
             }
         }
         Framework::NodeTest => (
+            Checks::Native,
             "",
             style.import(&format!("{{ {test} }}"), "node:test") + &assert(),
         ),
         Framework::Mocha if SHOULD.is_match(model) && uses("should") => {
-            (" with should", style.import("", "should"))
+            (Checks::Native, " with should", style.import("", "should"))
         }
-        Framework::Mocha if CHAI_ASSERT.is_match(model) => {
-            (" with chai's assert", style.import("{ assert }", "chai"))
-        }
+        Framework::Mocha if CHAI_ASSERT.is_match(model) => (
+            Checks::Library,
+            " with chai's assert",
+            style.import("{ assert }", "chai"),
+        ),
         Framework::Mocha
             if uses("chai")
                 || (has("chai")
                     && runner.manifest.depends_on("chai")
                     && !model.contains("assert")) =>
         {
-            (" with chai's expect", style.import("{ expect }", "chai"))
+            (
+                Checks::Chains,
+                " with chai's expect",
+                style.import("{ expect }", "chai"),
+            )
         }
-        Framework::Mocha => (" with node:assert", assert()),
+        Framework::Mocha => (Checks::Native, " with node:assert", assert()),
     };
     let is_tdd = framework == Framework::Mocha
         && (runner.plan.flag("--ui -u") == Some("tdd") || model.contains("\nsuite("));
     let interface = if is_tdd { " (suite and test)" } else { "" };
-    (format!("{}{interface}{library}", framework.name()), imports)
+    let row = runner::Framework {
+        name: format!("{}{interface}{library}", framework.name()),
+        checks,
+        groups_tests: framework == Framework::Mocha && !is_tdd,
+        timers: match framework {
+            Framework::Vitest => Some(("vi", "vitest")),
+            Framework::Jest => Some(("jest", "@jest/globals")),
+            Framework::Mocha | Framework::NodeTest => None,
+        },
+    };
+    (row, imports)
 }
 
 /// The path by which the test file imports `source`.

@@ -8,6 +8,7 @@ use crate::explore::{Callables, Dialect, Edited, Repairs, Spelling};
 use crate::source::Module;
 
 pub static DIALECT: Dialect = Dialect {
+    name: "python",
     worker: &[
         ("tw_worker.py", include_str!("tw_worker.py")),
         ("tw_child.py", include_str!("tw_child.py")),

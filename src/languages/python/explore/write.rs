@@ -8,6 +8,7 @@ use itertools::Itertools;
 use super::DIALECT;
 use crate::explore::layout::{Doc, Page};
 use crate::explore::{Draft, Expr, Step, Style, Table, read};
+use crate::runner::Checks;
 
 /// The worker stops the clock at the same moment.
 const FROZEN_AT: &str = "2024-03-15 10:30:00";
@@ -34,7 +35,7 @@ pub fn file(draft: &Draft, style: &Style) -> String {
         page: Page::new(style.width, 4),
         style,
         table: table.as_ref(),
-        pytest: style.home.framework.starts_with("pytest"),
+        pytest: style.home.framework.checks == Checks::Native,
     };
     writer.test(draft);
     let body = writer.page.finish();

@@ -10,6 +10,7 @@ use super::project::{Framework, Project, Style, imports, style_of};
 use crate::error::Result;
 use crate::journal::RepoPath;
 use crate::runner::TestHome;
+use crate::runner::{self, Checks};
 use crate::workspace::Worktree;
 
 const TEST_FOLDERS: [&str; 3] = ["tests", "test", "testing"];
@@ -306,16 +307,17 @@ impl<'a> Search<'a> {
             .read(&path)?
             .and_then(|text| style_of(&text))
             .or(project.style);
-        let (framework, opening) = match (project.framework, style, &project.layout.django) {
-            (Framework::Pytest, Some(Style::Pytest) | None, None) => ("pytest", ""),
+        let (name, checks, opening) = match (project.framework, style, &project.layout.django) {
+            (Framework::Pytest, Some(Style::Pytest) | None, None) => ("pytest", Checks::Native, ""),
             (Framework::Pytest, Some(Style::Pytest) | None, Some(_)) => {
-                ("pytest with pytest-django", "")
+                ("pytest with pytest-django", Checks::Native, "")
             }
             (.., Some(_)) => (
                 "unittest with django.test.TestCase",
+                Checks::Methods,
                 "from django.test import TestCase\n\n",
             ),
-            (.., None) => ("unittest", "import unittest\n\n"),
+            (.., None) => ("unittest", Checks::Methods, "import unittest\n\n"),
         };
         let import_root = project.import_root(self.source);
         let installed = project
@@ -344,7 +346,7 @@ impl<'a> Search<'a> {
                 "{opening}{}from {module} import NAME\n",
                 path_setting.unwrap_or_default()
             ),
-            framework: framework.into(),
+            framework: runner::Framework::new(name, checks),
             companions: needs_marker.then_some(marker).into_iter().collect(),
             module,
             path,

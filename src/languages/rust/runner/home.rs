@@ -7,6 +7,7 @@ use super::layout::{self, Layout};
 use crate::error::{Error, Result};
 use crate::journal::RepoPath;
 use crate::runner::TestHome;
+use crate::runner::{Checks, Framework};
 use crate::workspace::Worktree;
 
 pub fn of(
@@ -134,7 +135,7 @@ impl Subject<'_> {
 fn home(path: RepoPath, module: &str, header: String) -> TestHome {
     TestHome {
         path,
-        framework: "Rust's built-in #[test]".to_owned(),
+        framework: Framework::new("Rust's built-in #[test]", Checks::Native),
         module: module.to_owned(),
         header,
         companions: vec![],

@@ -7,10 +7,10 @@ use itertools::Itertools;
 
 use crate::error::Result;
 use crate::explore::Edited;
+use crate::explore::lab::Lab;
 use crate::explore::protocol::{End, Outcome, Probe};
+use crate::explore::search::Found;
 use crate::source::{Function, Mutant};
-use crate::writer::builtin::lab::Lab;
-use crate::writer::builtin::search::Found;
 use crate::writer::builtin::target::Target;
 
 const MAX_FAULTS: usize = 600;
@@ -113,7 +113,7 @@ fn run<'p>(
 ) -> Result<Vec<Vec<Option<Catch>>>> {
     let (jobs, usual): (Vec<_>, Vec<_>) = trials
         .map(|(fault, cases)| {
-            let text = target.brief.module.mutated(&fault.mutant);
+            let text = target.module.mutated(&fault.mutant);
             let edited = Edited {
                 function: fault.function,
                 text: &text,

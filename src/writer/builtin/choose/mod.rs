@@ -9,12 +9,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
-use super::lab::Lab;
-use super::search::{Found, STEPS};
 use super::target::Target;
 use crate::error::Result;
 use crate::explore::Expr;
+use crate::explore::lab::Lab;
 use crate::explore::protocol::{Outcome, Probe};
+use crate::explore::search::{Found, STEPS};
 use crate::source::{Function, Mutant};
 use faults::{Catch, Fault};
 
@@ -155,8 +155,8 @@ fn goals_of(target: &Target, gaps: &Gaps, found: &Found) -> BTreeSet<Goal> {
 /// The function that a goal lies in.
 fn place<'a>(target: &Target<'a>, faults: &[Fault<'a>], goal: Goal) -> Option<&'a Function> {
     match goal {
-        Goal::Line(line) => target.brief.module.function_at(line),
-        Goal::Branch((line, _)) => target.brief.module.function_at(u32::try_from(line).ok()?),
+        Goal::Line(line) => target.module.function_at(line),
+        Goal::Branch((line, _)) => target.module.function_at(u32::try_from(line).ok()?),
         Goal::Promise(callee, _) | Goal::Typical(callee) => target.callees[callee].function,
         Goal::Fault(at) => Some(faults.get(at)?.function),
     }

@@ -14,10 +14,10 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 
 use super::Brief;
-use super::lab::Lab;
 use super::naming;
 use super::target::Target;
 use crate::error::Result;
+use crate::explore::lab::Lab;
 use crate::explore::protocol::{Detail, End, Outcome, Probe};
 use crate::explore::{Draft, Expr, Scenario, Step, read};
 use crate::journal::Candidate;

@@ -248,7 +248,7 @@ fn note_import(target: &Target, code: &str, renames: &mut BTreeMap<String, Strin
     };
     let is_foreign = |module: &str| {
         let top = module.split('.').next().unwrap_or_default();
-        !top.is_empty() && !target.brief.module.path.as_str().contains(top)
+        !top.is_empty() && !target.module.path.as_str().contains(top)
     };
     if let Some(name) = WHOLE
         .captures(code)

@@ -57,7 +57,7 @@ pub fn guard(target: &Target, line: u32) -> Option<String> {
         .strip_prefix("not ")
         .or(condition.strip_prefix('!'))
     {
-        let parameters = &target.brief.module.function_at(line)?.parameters;
+        let parameters = &target.module.function_at(line)?.parameters;
         if parameters
             .iter()
             .any(|it| it.name == name && it.default.is_none())

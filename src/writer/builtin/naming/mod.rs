@@ -12,7 +12,8 @@ use regex::Regex;
 use self::guard::guard;
 use super::choose::{Goal, Pick};
 use super::compose::{self, Topic};
-use super::target::{Callee, Target};
+use super::target::Target;
+use crate::explore::Callee;
 use crate::explore::{Expr, Kind};
 use crate::pattern::pattern;
 use crate::source::Function;
@@ -191,7 +192,7 @@ fn results(target: &Target, callee: &Callee, picks: &[&Pick]) -> Vec<Option<Stri
         .filter(|(at, it)| it.default.is_some() && given(*at).count() > 0);
     let (always, sometimes): (Vec<_>, Vec<_>) =
         options.partition(|(at, _)| given(*at).count() == picks.len());
-    let names = |options: &[(usize, &super::parameters::Parameter)]| {
+    let names = |options: &[(usize, &crate::explore::parameters::Parameter)]| {
         options.iter().map(|(_, it)| it.name.clone()).collect_vec()
     };
     let new_lines = picks

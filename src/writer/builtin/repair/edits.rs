@@ -30,7 +30,7 @@ impl Edit {
 
 /// All edits of `function`, the smallest first. `texts` are those that its examples mention.
 pub fn all(target: &Target, function: &Function, texts: &[String]) -> Vec<Edit> {
-    let module = target.brief.module;
+    let module = target.module;
     let mut parser = Parser::new();
     let ready = parser
         .set_language(&(module.syntax.grammar)(&module.path))

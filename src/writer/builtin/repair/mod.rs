@@ -7,11 +7,11 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 
 use super::examples::{Example, Verdict, judge};
-use super::lab::Lab;
-use super::search::{STEPS, Search};
 use super::target::Target;
 use crate::error::Result;
+use crate::explore::lab::Lab;
 use crate::explore::protocol::{End, Outcome, Probe};
+use crate::explore::search::{STEPS, Search};
 use crate::explore::{Edited, Expr};
 use crate::journal;
 use crate::source::Function;
@@ -31,7 +31,7 @@ pub fn patch(
     examples: &[&Example],
     refused: &[&str],
 ) -> Result<Option<Patch>> {
-    let source = &target.brief.module.text;
+    let source = &target.module.text;
     let mut passing = edits::all(target, function, &mentioned_texts(examples));
     passing.truncate(MAX_EDITS);
     // Most edits fall at the first failing example, so each example meets only the survivors.
@@ -77,7 +77,7 @@ pub fn patch(
         && agree(target, lab, function, &rivals)?;
     Ok(Some(Patch {
         edits: vec![journal::Edit {
-            path: target.brief.module.path.clone(),
+            path: target.module.path.clone(),
             text: best.apply(source),
         }],
         suggestion_only: !certain,
@@ -93,7 +93,7 @@ fn run(
     steps: u64,
 ) -> Result<Vec<Vec<Outcome>>> {
     let job = |edit: &Edit| {
-        let text = edit.apply(&target.brief.module.text);
+        let text = edit.apply(&target.module.text);
         lab.edited(
             Edited {
                 function,

@@ -102,7 +102,7 @@ fn imports_follow_the_other_tests() {
         "src/b.ts",
         None,
     );
-    assert_eq!(home.framework, "mocha with chai's expect");
+    assert_eq!(home.framework.name, "mocha with chai's expect");
     assert_eq!(
         home.header,
         "import { expect } from \"chai\"\nimport { NAME } from \"../src/b.js\"\n"

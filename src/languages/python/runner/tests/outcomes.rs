@@ -138,7 +138,7 @@ fn unittest_cases_end_alike_under_either_runner() {
             .runner()
             .test_home(trial.tree(), "calc.py".into(), None)
             .unwrap();
-        assert_eq!(home.framework, "unittest");
+        assert_eq!(home.framework.name, "unittest");
     }
 }
 

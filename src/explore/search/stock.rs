@@ -8,9 +8,9 @@ use itertools::Itertools;
 
 use super::case::Invocation;
 use super::seeds::calls_of;
+use crate::explore::Subject;
 use crate::explore::{Argument, Expr, Kind, read};
 use crate::source::Function;
-use crate::writer::builtin::target::Target;
 
 /// Small and distinct, and not 0, 1 or 2, for which too many operators agree.
 pub const INTS: &[i64] = &[3, 5, 7, 4, 12, 10, 25, 42, 100];
@@ -63,23 +63,22 @@ pub struct Stock {
 }
 
 impl Stock {
-    pub fn gather(target: &Target) -> Self {
-        let brief = target.brief;
-        let code = brief.module.text.to_lowercase();
+    pub fn gather(subject: &Subject) -> Self {
+        let code = subject.module.text.to_lowercase();
         let mut stock = Self {
             minds_infinity: ["isfinite(", "isinf(", "isnan("]
                 .iter()
                 .any(|it| code.contains(it)),
             ..Self::default()
         };
-        let docs = brief.specs.texts.iter().map(|spec| spec.text.as_str());
-        let texts = [&brief.module.text, &target.existing]
+        let docs = subject.manuals.iter().copied();
+        let texts = [&subject.module.text, &subject.existing]
             .into_iter()
             .map(String::as_str)
             .chain(docs)
             .collect_vec();
-        for (at, callee) in target.callees.iter().enumerate() {
-            let calls = texts.iter().flat_map(|text| calls_of(target, at, text));
+        for (at, callee) in subject.callees.iter().enumerate() {
+            let calls = texts.iter().flat_map(|text| calls_of(subject, at, text));
             let seeds = calls
                 .unique_by(|it| format!("{it:?}"))
                 .take(MAX_SEEDS)
@@ -97,17 +96,17 @@ impl Stock {
             stock.constants.push(
                 callee
                     .function
-                    .map(|it| constants(target, it))
+                    .map(|it| constants(subject, it))
                     .unwrap_or_default(),
             );
         }
-        let samples = target.dialect.samples.iter().map(|(class, sources)| {
+        let samples = subject.dialect.samples.iter().map(|(class, sources)| {
             (
                 class.to_string(),
-                sources.iter().map(|it| target.read(it)).collect(),
+                sources.iter().map(|it| subject.read(it)).collect(),
             )
         });
-        let members = target
+        let members = subject
             .api
             .constants
             .iter()
@@ -224,9 +223,9 @@ pub fn is_plausible(name: &str, value: &Expr) -> bool {
     }
 }
 
-fn constants(target: &Target, function: &Function) -> Vec<Expr> {
-    let module = target.brief.module;
-    let body = target.body(function);
+fn constants(subject: &Subject, function: &Function) -> Vec<Expr> {
+    let module = subject.module;
+    let body = subject.body(function);
     let names = read::names(&body);
     let helpers = function
         .calls
@@ -244,13 +243,13 @@ fn constants(target: &Target, function: &Function) -> Vec<Expr> {
     let written = ranges
         .flat_map(|bytes| module.literals(bytes))
         .unique()
-        .map(|source| target.read(&source));
+        .map(|source| subject.read(&source));
     let doc = function.doc.as_ref().map_or("", |doc| doc.text.as_str());
     let openings = doc
         .match_indices(['"', '\''])
         .filter(|(at, _)| doc[..*at].ends_with([' ', '(', '[', '`', '=']));
     let quoted =
-        openings.filter_map(|(at, _)| Some(read::prefix(&doc[at..], &target.dialect.spelling)?.0));
+        openings.filter_map(|(at, _)| Some(read::prefix(&doc[at..], &subject.dialect.spelling)?.0));
     // A longer run of words is a message, and not a value.
     let plausible = |value: &Expr| match value {
         Expr::Text(text) => text.len() <= MAX_TEXT && text.split(' ').count() <= 2,

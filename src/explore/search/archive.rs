@@ -8,9 +8,9 @@ use itertools::Itertools;
 use super::case::Case;
 use super::stock::{self, Stock};
 use super::vary::ITERATOR;
+use crate::explore::Subject;
 use crate::explore::protocol::{Arc, Check, End, Outcome, Passing, Probe};
 use crate::explore::{Expr, Kind};
-use crate::writer::builtin::target::Target;
 
 /// Any sensible case is preferred to one with an argument of the wrong kind.
 const ODDNESS: u32 = 200;
@@ -33,7 +33,7 @@ pub struct Found {
 
 impl Found {
     pub fn new(
-        target: &Target,
+        subject: &Subject,
         case: Case,
         probe: Probe,
         mut outcome: Outcome,
@@ -41,23 +41,23 @@ impl Found {
         kinds: &[Vec<Kind>],
     ) -> Self {
         let reads_clock = outcome.reads_clock;
-        let longest = target.width - 12;
+        let longest = subject.width - 12;
         outcome.checks.retain(|check| {
             let unwieldy =
-                |part: &Expr| part.children().is_empty() && target.source(part).len() > longest;
+                |part: &Expr| part.children().is_empty() && subject.source(part).len() > longest;
             let fits = check.value.len() <= longest
-                || (check.value.len() < 400 && !target.read(&check.value).any(&unwieldy));
-            fits && (!reads_clock || is_timeless(target, &probe, check))
+                || (check.value.len() < 400 && !subject.read(&check.value).any(&unwieldy));
+            fits && (!reads_clock || is_timeless(subject, &probe, check))
         });
-        let result = outcome.checks.first().map(|it| target.read(&it.value));
+        let result = outcome.checks.first().map(|it| subject.read(&it.value));
         let is_nothing = |value: &Expr| {
             value.size() == Some(0)
                 || *value == Expr::Null
-                || target.source(value) == target.dialect.spelling.omitted
+                || subject.source(value) == subject.dialect.spelling.omitted
         };
         let arguments = || case.call.values.iter().flatten();
         let idle = outcome.fluent && !outcome.changed;
-        let parameters = target.callees[case.call.callee].parameters.iter();
+        let parameters = subject.callees[case.call.callee].parameters.iter();
         let spreads_nothing = parameters.zip(&case.call.values).any(|(parameter, value)| {
             let holds_nothing = |value: &Expr| {
                 value
@@ -78,14 +78,14 @@ impl Found {
                         .any(|it| is_nothing(it) || (result.size().is_some() && *it == result))
             });
         // A method that changes only private state is tested through one that reads it.
-        let function = target.callees[case.call.callee].function;
+        let function = subject.callees[case.call.callee].function;
         if case.receiver.is_some()
             && !outcome.changed
-            && function.is_some_and(|it| !target.body(it).contains("return "))
+            && function.is_some_and(|it| !subject.body(it).contains("return "))
         {
             outcome
                 .checks
-                .retain(|it| it.value != target.dialect.spelling.omitted);
+                .retain(|it| it.value != subject.dialect.spelling.omitted);
         }
         // Such a text comes of an input that lacks a field.
         outcome.checks.retain(|it| {
@@ -103,16 +103,16 @@ impl Found {
             odd: false,
             usable: false,
         };
-        found.assess(target, stock, kinds);
+        found.assess(subject, stock, kinds);
         found
     }
 
-    fn assess(&mut self, target: &Target, stock: &Stock, kinds: &[Vec<Kind>]) {
+    fn assess(&mut self, subject: &Subject, stock: &Stock, kinds: &[Vec<Kind>]) {
         let (case, outcome) = (&self.case, &self.outcome);
         let mut misfits = Vec::new();
         let mut options = 0;
         for invocation in case.invocations() {
-            let parameters = target.callees[invocation.callee]
+            let parameters = subject.callees[invocation.callee]
                 .parameters
                 .iter()
                 .zip(&kinds[invocation.callee]);
@@ -154,7 +154,7 @@ impl Found {
         let declared = misfits.iter().any(|(parameter, _)| parameter.declared);
         // No user passes a function where a value belongs.
         let absurd = misfits.iter().any(|(_, value)| value.is_lambda());
-        let compiles = !(declared && (target.dialect.checks_types)(&target.brief.module.path));
+        let compiles = !(declared && (subject.dialect.checks_types)(&subject.module.path));
         // A date that is in the future today will not always be.
         let dated = outcome.reads_clock && case.values().any(|value| value.any(&is_date));
         self.usable = compiles
@@ -169,7 +169,7 @@ impl Found {
                 }
                 Some(error) => {
                     let promised = || {
-                        target.callees[case.call.callee]
+                        subject.callees[case.call.callee]
                             .promises
                             .iter()
                             .any(|it| it.class == error.class)
@@ -213,9 +213,9 @@ fn iterates(kind: &Kind, value: &Expr) -> bool {
 }
 
 /// With the clock running, a test checks only that an object holds what it was given.
-fn is_timeless(target: &Target, probe: &Probe, check: &Check) -> bool {
-    let given = match target.read(&check.value) {
-        value @ (Expr::Text(_) | Expr::Int(3..)) => target.source(&value),
+fn is_timeless(subject: &Subject, probe: &Probe, check: &Check) -> bool {
+    let given = match subject.read(&check.value) {
+        value @ (Expr::Text(_) | Expr::Int(3..)) => subject.source(&value),
         _ => return false,
     };
     let mut sources = probe.setup.iter().chain(&probe.steps).chain([&probe.call]);
@@ -301,7 +301,13 @@ impl Archive {
     }
 
     /// Judges a callee's cases again, after the beliefs about its parameters have changed.
-    pub fn reassess(&mut self, callee: usize, target: &Target, stock: &Stock, kinds: &[Vec<Kind>]) {
+    pub fn reassess(
+        &mut self,
+        callee: usize,
+        subject: &Subject,
+        stock: &Stock,
+        kinds: &[Vec<Kind>],
+    ) {
         self.best.retain(|(it, ..), _| *it != callee);
         for at in self
             .found
@@ -309,7 +315,7 @@ impl Archive {
             .positions(|it| it.callee() == callee)
             .collect_vec()
         {
-            self.found[at].assess(target, stock, kinds);
+            self.found[at].assess(subject, stock, kinds);
             self.enter(at);
         }
     }

@@ -9,10 +9,9 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use self::worker::Worker;
-use super::Brief;
 use crate::error::Result;
 use crate::explore::protocol::{Api, Detail, Job, Outcome, Probe};
-use crate::explore::{Dialect, Edited};
+use crate::explore::{Edited, Place};
 use crate::journal::RepoPath;
 use crate::workspace::interrupt;
 
@@ -33,26 +32,25 @@ pub struct Crew {
 }
 
 impl Crew {
-    fn start(brief: &Brief, dialect: &Dialect) -> Result<Self> {
+    fn start(place: Place) -> Result<Self> {
         let mut first = Worker::new(0);
-        let api = first.start(brief, dialect)?;
-        let others = (1..brief.settings.parallel_jobs()).map(|_| Worker::new(0));
+        let api = first.start(place)?;
+        let others = (1..place.settings.parallel_jobs()).map(|_| Worker::new(0));
         Ok(Self {
-            loaded: (brief.module.path.clone(), brief.module.text.clone()),
+            loaded: (place.module.path.clone(), place.module.text.clone()),
             api,
             usual: std::iter::once(first).chain(others).collect(),
             varied: (1..=MOST_VARIATIONS).map(Worker::new).collect(),
         })
     }
 
-    fn holds(&self, brief: &Brief) -> bool {
-        self.loaded.0 == brief.module.path && self.loaded.1 == brief.module.text
+    fn holds(&self, place: Place) -> bool {
+        self.loaded.0 == place.module.path && self.loaded.1 == place.module.text
     }
 }
 
 pub struct Lab<'a> {
-    brief: &'a Brief<'a>,
-    dialect: &'static Dialect,
+    place: Place<'a>,
     crew: &'a mut Crew,
     opened: Instant,
 }
@@ -60,18 +58,13 @@ pub struct Lab<'a> {
 impl<'a> Lab<'a> {
     /// Takes on `crew` if it holds the target, and replaces it otherwise. `Api::error` says if the
     /// module did not load.
-    pub fn open(
-        brief: &'a Brief<'a>,
-        dialect: &'static Dialect,
-        crew: &'a mut Option<Crew>,
-    ) -> Result<(Self, Api)> {
-        let kept = crew.take().filter(|crew| crew.holds(brief));
-        let crew = crew.insert(kept.map_or_else(|| Crew::start(brief, dialect), Ok)?);
+    pub fn open(place: Place<'a>, crew: &'a mut Option<Crew>) -> Result<(Self, Api)> {
+        let kept = crew.take().filter(|crew| crew.holds(place));
+        let crew = crew.insert(kept.map_or_else(|| Crew::start(place), Ok)?);
         let api = crew.api.clone();
         Ok((
             Self {
-                brief,
-                dialect,
+                place,
                 crew,
                 opened: Instant::now(),
             },
@@ -82,7 +75,10 @@ impl<'a> Lab<'a> {
     /// A job that runs `probes` with one function changed.
     pub fn edited(&self, edited: Edited, probes: Vec<Probe>, steps: u64) -> Job {
         Job {
-            variant: Some((self.dialect.variant)(self.brief.module, Some(edited))),
+            variant: Some((self.place.dialect.variant)(
+                self.place.module,
+                Some(edited),
+            )),
             probes,
             detail: Detail::Result,
             steps,
@@ -117,7 +113,7 @@ impl<'a> Lab<'a> {
         probes: &[Probe],
         steps: u64,
     ) -> Result<Vec<Vec<Outcome>>> {
-        let (brief, dialect) = (self.brief, self.dialect);
+        let place = self.place;
         let run = |(at, worker): (usize, &mut Worker)| {
             let mut job = Job {
                 variant: None,
@@ -129,7 +125,7 @@ impl<'a> Lab<'a> {
             if backwards {
                 job.probes.reverse();
             }
-            let mut outcomes = worker.run(brief, dialect, &[job])?.concat();
+            let mut outcomes = worker.run(place, &[job])?.concat();
             if backwards {
                 outcomes.reverse();
             }
@@ -155,7 +151,7 @@ impl<'a> Lab<'a> {
     }
 
     fn run_until(&mut self, jobs: &[Job], limit: Duration) -> Result<Vec<Vec<Outcome>>> {
-        let (brief, dialect, opened) = (self.brief, self.dialect, self.opened);
+        let (place, opened) = (self.place, self.opened);
         let messages = messages(jobs);
         let waiting = Mutex::new(messages.iter().enumerate());
         let next = || {
@@ -170,7 +166,7 @@ impl<'a> Lab<'a> {
                 interrupt::check()?;
                 let invalid = |job: &Job| vec![Outcome::default(); job.probes.len()];
                 replies.push(match opened.elapsed() < limit {
-                    true => (at, worker.run(brief, dialect, jobs)?),
+                    true => (at, worker.run(place, jobs)?),
                     false => (at, jobs.iter().map(invalid).collect()),
                 });
             }

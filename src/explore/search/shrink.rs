@@ -6,9 +6,9 @@ use super::case::Case;
 use super::steer::rewrites;
 use super::{Found, STEPS, Search};
 use crate::error::Result;
+use crate::explore::lab::Lab;
 use crate::explore::protocol::Detail;
 use crate::explore::{Expr, Kind};
-use crate::writer::builtin::lab::Lab;
 
 const ROUNDS: usize = 5;
 const TRIES_PER_ROUND: usize = 16;
@@ -31,7 +31,7 @@ impl Search<'_> {
                 .flat_map(|(cases, old)| {
                     cases
                         .iter()
-                        .map(|case| case.probe(self.target, old.probe.frozen))
+                        .map(|case| case.probe(self.subject, old.probe.frozen))
                 });
             let probes = probes.collect_vec();
             let mut ran =
@@ -45,7 +45,7 @@ impl Search<'_> {
                     .into_iter()
                     .zip(ran.by_ref())
                     .map(|(case, (probe, outcome))| {
-                        Found::new(self.target, case, probe, outcome, &self.stock, &self.kinds)
+                        Found::new(self.subject, case, probe, outcome, &self.stock, &self.kinds)
                     });
                 let simplest = tried
                     .filter(|new| improves_on(new, &all[at]))
@@ -60,9 +60,9 @@ impl Search<'_> {
     /// The `most` lightest cases that are one change away.
     fn lighter(&self, found: &Found, most: usize) -> Vec<Case> {
         let case = &found.case;
-        let parameters = &self.target.callees[case.call.callee].parameters;
+        let parameters = &self.subject.callees[case.call.callee].parameters;
         let mut cases = simplifications(case, &|at| parameters[at].is_optional());
-        let class = self.target.callees[case.call.callee]
+        let class = self.subject.callees[case.call.callee]
             .entry
             .receiver
             .as_ref();

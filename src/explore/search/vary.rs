@@ -16,7 +16,7 @@ impl Inventor<'_> {
         let at = self.rng.choice(0..case.call.values.len())?;
         if let Some(list @ Expr::List(_)) = &mut case.call.values[at]
             && self.stock.objects.contains_key("Iterator")
-            && self.target.callees[case.call.callee].parameters[at].passing != Passing::Rest
+            && self.subject.callees[case.call.callee].parameters[at].passing != Passing::Rest
             && self.rng.bool()
         {
             *list = list.clone().within(ITERATOR);
@@ -30,9 +30,9 @@ impl Inventor<'_> {
         );
         let kind = self
             .pick(&kinds)
-            .filter(|it| *it != Kind::Bytes || !self.target.dialect.spelling.loose_types)?;
+            .filter(|it| *it != Kind::Bytes || !self.subject.dialect.spelling.loose_types)?;
         let spread = matches!(
-            self.target.callees[case.call.callee].parameters[at].passing,
+            self.subject.callees[case.call.callee].parameters[at].passing,
             Passing::Rest | Passing::Keywords
         );
         case.call.values[at] = Some(self.value(&kind, "", 0).filter(|_| !spread)?);
@@ -42,7 +42,7 @@ impl Inventor<'_> {
     pub fn vary(&mut self, parent: &Case) -> Option<Case> {
         let mut case = parent.clone();
         let callee = case.call.callee;
-        let parameters = &self.target.callees[callee].parameters;
+        let parameters = &self.subject.callees[callee].parameters;
         match self.rng.u32(..10) {
             0 if case.receiver.is_some() => self.prepare(&mut case)?,
             1 if self.regraft(&mut case).is_some() => {}
@@ -74,7 +74,7 @@ impl Inventor<'_> {
 
     /// Starts the receiver's chain of calls from an object that is made another way, as by a factory.
     fn regraft(&mut self, case: &mut Case) -> Option<()> {
-        let class = self.target.callees[case.call.callee]
+        let class = self.subject.callees[case.call.callee]
             .entry
             .receiver
             .as_ref()?;
@@ -89,7 +89,7 @@ impl Inventor<'_> {
                 .find(|it| it.any(&is_instance))?;
         }
         let maker = |value: &Expr| {
-            self.target
+            self.subject
                 .source(value)
                 .split('(')
                 .next()

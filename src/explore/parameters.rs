@@ -3,7 +3,7 @@
 use heck::ToSnakeCase;
 use itertools::Itertools;
 
-use super::target::Target;
+use super::Subject;
 use crate::explore::protocol::{self, Entry, Passing};
 use crate::explore::{Expr, Field, Kind, read};
 use crate::source::Function;
@@ -44,7 +44,7 @@ const NAMES: &[(&str, &str)] = &[
     ("delta", "timedelta"),
 ];
 
-pub fn of(target: &Target, entry: &Entry, function: Option<&Function>) -> Vec<Parameter> {
+pub fn of(subject: &Subject, entry: &Entry, function: Option<&Function>) -> Vec<Parameter> {
     let written = || {
         function
             .iter()
@@ -53,10 +53,9 @@ pub fn of(target: &Target, entry: &Entry, function: Option<&Function>) -> Vec<Pa
             .collect()
     };
     let body = function
-        .map(|function| target.body(function))
+        .map(|function| subject.body(function))
         .unwrap_or_default();
-    let class = target
-        .brief
+    let class = subject
         .module
         .definitions
         .iter()
@@ -69,7 +68,7 @@ pub fn of(target: &Target, entry: &Entry, function: Option<&Function>) -> Vec<Pa
     let declared: Vec<_> = entry.parameters.clone().unwrap_or_else(written);
     declared
         .into_iter()
-        .map(|it| parameter(target, entry, it, &doc, &body))
+        .map(|it| parameter(subject, entry, it, &doc, &body))
         .collect()
 }
 
@@ -131,22 +130,26 @@ fn from_source(parameter: &crate::source::Parameter) -> protocol::Parameter {
 }
 
 fn parameter(
-    target: &Target,
+    subject: &Subject,
     entry: &Entry,
     it: protocol::Parameter,
     doc: &str,
     body: &str,
 ) -> Parameter {
-    let default = it.default.as_deref().map(|source| target.read(source));
-    let known = |kind: &Kind| kind.options().iter().any(|option| target.can_build(option));
+    let default = it.default.as_deref().map(|source| subject.read(source));
+    let known = |kind: &Kind| {
+        kind.options()
+            .iter()
+            .any(|option| subject.can_build(option))
+    };
     let annotated = it
         .annotation
         .as_deref()
-        .map(|text| target.kind(text))
+        .map(|text| subject.kind(text))
         .filter(|kind| *kind != Kind::Any);
     let declared = annotated.or_else(|| {
         documented(doc, &it.name)
-            .map(|text| target.kind(&text))
+            .map(|text| subject.kind(&text))
             .filter(known)
     });
     let by_default = default.as_ref().filter(|value| {
@@ -165,15 +168,17 @@ fn parameter(
             other => other,
         };
         (by_default.map(Kind::of).map(widened))
-            .or_else(|| by_use(target, &it.name, body))
+            .or_else(|| by_use(subject, &it.name, body))
             .or(operand.map(Kind::Object))
-            .unwrap_or_else(|| by_name(target, &it.name))
+            .unwrap_or_else(|| by_name(subject, &it.name))
     };
     let kind = declared.clone().unwrap_or_else(guess);
     Parameter {
         kind: match it.passing {
             Passing::Rest => Kind::list(kind),
-            Passing::Keywords => fields(target, &it.name, body).unwrap_or(Kind::Record(Vec::new())),
+            Passing::Keywords => {
+                fields(subject, &it.name, body).unwrap_or(Kind::Record(Vec::new()))
+            }
             _ => kind,
         },
         declared: declared.is_some(),
@@ -214,7 +219,7 @@ fn documented(doc: &str, name: &str) -> Option<String> {
     })
 }
 
-fn by_use(target: &Target, name: &str, body: &str) -> Option<Kind> {
+fn by_use(subject: &Subject, name: &str, body: &str) -> Option<Kind> {
     let lines = body
         .lines()
         .filter(|line| read::names(line).contains(&name))
@@ -222,46 +227,46 @@ fn by_use(target: &Target, name: &str, body: &str) -> Option<Kind> {
     if lines.is_empty() {
         return None;
     }
-    fields(target, name, &lines).or_else(|| {
+    fields(subject, name, &lines).or_else(|| {
         let lines = format!(" {}", lines.replace(name, "NAME"));
-        let (_, kind) = target
+        let (_, kind) = subject
             .usages
             .iter()
             .find(|(pattern, _)| pattern.is_match(&lines))?;
-        Some(target.kind(kind))
+        Some(subject.kind(kind))
     })
 }
 
 /// The keys that the body reads from `name`.
-fn fields(target: &Target, name: &str, body: &str) -> Option<Kind> {
+fn fields(subject: &Subject, name: &str, body: &str) -> Option<Kind> {
     let body = body.replace(name, "NAME");
-    let keys = target
+    let keys = subject
         .keys
         .iter()
         .flat_map(|pattern| pattern.captures_iter(&body));
     let field = |key: String| Field {
-        kind: by_name(target, &key),
+        kind: by_name(subject, &key),
         name: key,
         optional: true,
     };
     let fields = keys
         .filter_map(|found| Some(found.get(1)?.as_str().replace("NAME", name)))
-        .filter(|key| !target.dialect.not_keys.contains(&key.as_str()))
+        .filter(|key| !subject.dialect.not_keys.contains(&key.as_str()))
         .unique()
         .map(field)
         .collect_vec();
     (!fields.is_empty()).then_some(Kind::Record(fields))
 }
 
-pub fn by_name(target: &Target, name: &str) -> Kind {
+pub fn by_name(subject: &Subject, name: &str) -> Kind {
     let words = name.to_snake_case();
-    let class = target
+    let class = subject
         .api
         .entries
         .iter()
         .filter_map(|entry| entry.constructs.as_ref());
     if let Some(class) = class
-        .chain(target.api.constants.keys())
+        .chain(subject.api.constants.keys())
         .find(|it| it.to_snake_case() == words)
     {
         return Kind::Object(class.clone());
@@ -281,12 +286,12 @@ pub fn by_name(target: &Target, name: &str) -> Kind {
         .iter()
         .find(|(names, _)| names.split_whitespace().any(|it| it == last));
     found
-        .map(|(_, kind)| target.kind(kind))
-        .filter(|kind| kind.options().iter().all(|it| target.can_build(it)))
+        .map(|(_, kind)| subject.kind(kind))
+        .filter(|kind| kind.options().iter().all(|it| subject.can_build(it)))
         .unwrap_or(Kind::Any)
 }
 
-impl Target<'_> {
+impl Subject<'_> {
     pub fn kind(&self, annotation: &str) -> Kind {
         Kind::parse(annotation, &self.dialect.spelling, &|name| {
             self.api.aliases.get(name).cloned()

@@ -20,8 +20,8 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use fastrand::Rng;
 use itertools::Itertools;
 
+use super::Subject;
 use super::lab::Lab;
-use super::target::Target;
 use crate::error::Result;
 use crate::explore::protocol::{Detail, End, Outcome, Passing, Probe};
 use crate::explore::{Expr, Kind};
@@ -42,7 +42,7 @@ const MAX_OBJECTS: usize = 40;
 const MAX_DEATHS: u32 = 3;
 
 pub struct Search<'a> {
-    target: &'a Target<'a>,
+    subject: &'a Subject<'a>,
     stock: Stock,
     kinds: Vec<Vec<Kind>>,
     mutators: Vec<usize>,
@@ -96,9 +96,9 @@ pub struct Harvest {
 
 impl<'a> Search<'a> {
     /// Each `pass` over one module makes other choices.
-    pub fn new(target: &'a Target<'a>, pass: u32) -> Self {
-        let stock = Stock::gather(target);
-        let believed = |(callee, seeds): (&super::target::Callee, &Vec<case::Invocation>)| {
+    pub fn new(subject: &'a Subject<'a>, pass: u32) -> Self {
+        let stock = Stock::gather(subject);
+        let believed = |(callee, seeds): (&super::Callee, &Vec<case::Invocation>)| {
             let kind = |(at, parameter): (usize, &super::parameters::Parameter)| {
                 // One call is enough to show a type, but may be a test of a wrong one.
                 let passed = seeds
@@ -121,19 +121,23 @@ impl<'a> Search<'a> {
             callee.parameters.iter().enumerate().map(kind).collect()
         };
         Self {
-            kinds: target
+            kinds: subject
                 .callees
                 .iter()
                 .zip(&stock.seeds)
                 .map(believed)
                 .collect(),
-            progress: target.callees.iter().map(|_| Progress::default()).collect(),
+            progress: subject
+                .callees
+                .iter()
+                .map(|_| Progress::default())
+                .collect(),
             archive: Archive::default(),
             mutators: Vec::new(),
-            rng: Rng::with_seed(target.brief.settings.seed.wrapping_add(pass.into())),
+            rng: Rng::with_seed(subject.seed.wrapping_add(pass.into())),
             tried: HashSet::new(),
             spent: 0,
-            target,
+            subject,
             stock,
         }
     }
@@ -187,7 +191,7 @@ impl<'a> Search<'a> {
     }
 
     fn is_active(&self, callee: usize, wanted: &BTreeSet<usize>, missing: &BTreeSet<u32>) -> bool {
-        let (progress, callees) = (&self.progress[callee], &self.target.callees);
+        let (progress, callees) = (&self.progress[callee], &self.subject.callees);
         let entry = &callees[callee].entry;
         if progress.deaths >= MAX_DEATHS {
             return false;
@@ -220,13 +224,13 @@ impl<'a> Search<'a> {
     fn generation(&mut self, callee: usize, share: usize) -> Vec<Case> {
         let parents = self.archive.parents(callee);
         let progress = &mut self.progress[callee];
-        let vague = self.target.callees[callee]
+        let vague = self.subject.callees[callee]
             .parameters
             .iter()
             .any(|it| !it.declared || it.kind.is_vague());
         let trial = vague && (progress.age < TRIALS || !parents.iter().any(|it| it.usable));
         let mut inventor = Inventor {
-            target: self.target,
+            subject: self.subject,
             stock: &self.stock,
             kinds: &self.kinds,
             mutators: &self.mutators,
@@ -263,7 +267,7 @@ impl<'a> Search<'a> {
 
     /// Runs the cases that are new, and returns the places of those that reached something new.
     fn try_cases(&mut self, lab: &mut Lab, cases: Vec<Case>) -> Result<Vec<usize>> {
-        let longest = self.target.width - 20;
+        let longest = self.subject.width - 20;
         let unwieldy = |part: &Expr| {
             matches!(part, Expr::Text(_) | Expr::Bytes(_)) && part.size() > Some(longest)
         };
@@ -271,7 +275,7 @@ impl<'a> Search<'a> {
             .into_iter()
             .filter(|case| !case.values().any(|value| value.any(&unwieldy)))
             .filter_map(|case| {
-                let probe = case.probe(self.target, self.progress[case.call.callee].frozen);
+                let probe = case.probe(self.subject, self.progress[case.call.callee].frozen);
                 self.tried.insert(probe.clone()).then_some((case, probe))
             })
             .unzip();
@@ -283,9 +287,9 @@ impl<'a> Search<'a> {
             if !self.note(callee, &probe, &outcome) {
                 continue;
             }
-            let found = Found::new(self.target, case, probe, outcome, &self.stock, &self.kinds);
+            let found = Found::new(self.subject, case, probe, outcome, &self.stock, &self.kinds);
             self.learn(&found);
-            let own = self.target.callees[callee].function.map(|it| &it.lines);
+            let own = self.subject.callees[callee].function.map(|it| &it.lines);
             if self.archive.add(found, own) {
                 self.progress[callee].stale = 0;
                 fresh.push(self.archive.found.len() - 1);
@@ -306,7 +310,7 @@ impl<'a> Search<'a> {
                 _ => None,
             };
         }
-        if outcome.reads_clock && self.target.api.can_freeze && !progress.frozen {
+        if outcome.reads_clock && self.subject.api.can_freeze && !progress.frozen {
             (progress.frozen, progress.stale, progress.age) = (true, 0, 0);
         }
         let clock = outcome.reads_clock.then(|| "reads the clock".to_owned());
@@ -323,11 +327,11 @@ impl<'a> Search<'a> {
         if outcome.end != End::Returned || found.odd {
             return;
         }
-        let callee = &self.target.callees[found.callee()];
+        let callee = &self.subject.callees[found.callee()];
         let silent = outcome
             .checks
             .iter()
-            .all(|it| it.subject.is_empty() && it.value == self.target.dialect.spelling.omitted);
+            .all(|it| it.subject.is_empty() && it.value == self.subject.dialect.spelling.omitted);
         let changes = outcome.changed;
         // A property on a line of its own reads like a mistake. It can be chained instead.
         let is_getter = callee.entry.form.is_some() && callee.parameters.is_empty();
@@ -352,9 +356,9 @@ impl<'a> Search<'a> {
             || self.stock.objects[class]
                 .get(2)
                 .is_some_and(|third| found.cost < self.stock.weight(third));
-        if room && !derived && found.cost < 40 && !self.target.api.constants.contains_key(class) {
+        if room && !derived && found.cost < 40 && !self.subject.api.constants.contains_key(class) {
             let mut instances = self.stock.objects.remove(class).unwrap_or_default();
-            instances.push(case.call.expr(self.target, case.receiver.as_ref()));
+            instances.push(case.call.expr(self.subject, case.receiver.as_ref()));
             instances.sort_by_cached_key(|it| self.stock.weight(it));
             self.stock.objects.insert(class.clone(), instances);
         }
@@ -372,7 +376,7 @@ impl<'a> Search<'a> {
             .zip(lab.probe(probes, Detail::Operands, STEPS)?)
         {
             let mut inventor = Inventor {
-                target: self.target,
+                subject: self.subject,
                 stock: &self.stock,
                 kinds: &self.kinds,
                 mutators: &self.mutators,
@@ -394,7 +398,7 @@ impl<'a> Search<'a> {
     /// Replaces guesses about a callee's parameters with the kinds that its trials did best with.
     fn settle(&mut self, callee: usize) {
         let inventor = Inventor {
-            target: self.target,
+            subject: self.subject,
             stock: &self.stock,
             kinds: &self.kinds,
             mutators: &self.mutators,
@@ -410,14 +414,14 @@ impl<'a> Search<'a> {
             .collect_vec();
         // An object of the module's own class always runs more of the module, and is no likelier for that.
         let is_of_another = |line: u32| {
-            let mut others = self.target.callees.iter().filter_map(|it| it.function);
+            let mut others = self.subject.callees.iter().filter_map(|it| it.function);
             others.any(|it| {
                 it.owner.is_some()
                     && it.lines.contains(&line)
-                    && Some(it) != self.target.callees[callee].function
+                    && Some(it) != self.subject.callees[callee].function
             })
         };
-        for (at, parameter) in self.target.callees[callee].parameters.iter().enumerate() {
+        for (at, parameter) in self.subject.callees[callee].parameters.iter().enumerate() {
             let believed = &self.kinds[callee][at];
             // An empty collection passes for anything.
             let given = returned
@@ -463,6 +467,6 @@ impl<'a> Search<'a> {
             }
         }
         self.archive
-            .reassess(callee, self.target, &self.stock, &self.kinds);
+            .reassess(callee, self.subject, &self.stock, &self.kinds);
     }
 }

@@ -41,8 +41,8 @@ pub fn rewrites(case: &Case, change: &mut dyn FnMut(&Expr) -> Vec<Expr>) -> Vec<
 impl Inventor<'_> {
     pub fn steer(&mut self, case: &Case, comparison: &Comparison) -> Vec<Case> {
         let (left, right) = (
-            self.target.read(&comparison.left),
-            self.target.read(&comparison.right),
+            self.subject.read(&comparison.left),
+            self.subject.read(&comparison.right),
         );
         match (comparison.relation, &left, &right) {
             (Relation::Is, ..) => self.retype(case, &left, &comparison.right),
@@ -128,7 +128,7 @@ impl Inventor<'_> {
 
     /// Gives each of the tested types to the argument that was tested.
     fn retype(&mut self, case: &Case, seen: &Expr, types: &str) -> Vec<Case> {
-        let kind = self.target.kind(types);
+        let kind = self.subject.kind(types);
         let object = |value: &Expr| matches!(value, Expr::Call(..) | Expr::Form(..));
         let tested = |value: &Expr| value == seen || (object(value) && !seen.is_literal());
         let outsiders = [Kind::Int, Kind::Text, Kind::Null];
@@ -153,7 +153,7 @@ impl Inventor<'_> {
                 let mut copy = case.clone();
                 copy.call.values[at] = self.value(
                     kind,
-                    &self.target.callees[case.call.callee].parameters[at].name,
+                    &self.subject.callees[case.call.callee].parameters[at].name,
                     0,
                 );
                 cases.extend(copy.call.values[at].is_some().then_some(copy));

@@ -1,17 +1,17 @@
 //! The calls that people wrote in tests and docs, as starting points.
 
 use super::case::Invocation;
+use crate::explore::Subject;
 use crate::explore::protocol::Passing;
 use crate::explore::{Argument, Expr, read};
-use crate::writer::builtin::target::Target;
 
 const MAX_SOURCE: usize = 240;
 /// How far above a call its variables are looked for.
 const MAX_DISTANCE: usize = 2000;
 
 /// The calls of one callee in `text` with those of their arguments that are values.
-pub fn calls_of(target: &Target, callee: usize, text: &str) -> Vec<Invocation> {
-    let name = target.callees[callee]
+pub fn calls_of(subject: &Subject, callee: usize, text: &str) -> Vec<Invocation> {
+    let name = subject.callees[callee]
         .entry
         .callee
         .rsplit(['.', ' '])
@@ -21,10 +21,10 @@ pub fn calls_of(target: &Target, callee: usize, text: &str) -> Vec<Invocation> {
         return Vec::new();
     }
     let usable = |value: &Expr| {
-        let source = target.source(value);
+        let source = subject.source(value);
         let known = read::names(&source)
             .iter()
-            .all(|name| target.api.names.contains_key(*name) || *name == "new");
+            .all(|name| subject.api.names.contains_key(*name) || *name == "new");
         source.len() <= MAX_SOURCE
             && (value.is_literal() || (known && !matches!(value, Expr::Code(_))))
     };
@@ -41,14 +41,14 @@ pub fn calls_of(target: &Target, callee: usize, text: &str) -> Vec<Invocation> {
         .filter_map(|(at, _)| {
             let call =
                 text.get(at..at + name.len() + read::bracketed(&text[at + name.len()..])?)?;
-            let Expr::Call(_, mut arguments) = target.read(call) else {
+            let Expr::Call(_, mut arguments) = subject.read(call) else {
                 return None;
             };
             let above = &text[text.floor_char_boundary(at.saturating_sub(MAX_DISTANCE))..at];
             arguments
                 .iter_mut()
-                .for_each(|it| resolve(target, &mut it.value, above));
-            let mut invocation = bind(target, callee, arguments)?;
+                .for_each(|it| resolve(subject, &mut it.value, above));
+            let mut invocation = bind(subject, callee, arguments)?;
             let written = invocation.values.iter().flatten().count();
             invocation
                 .values
@@ -60,7 +60,7 @@ pub fn calls_of(target: &Target, callee: usize, text: &str) -> Vec<Invocation> {
 }
 
 /// Puts in the plain value that the text `above` last gave to each variable.
-fn resolve(target: &Target, value: &mut Expr, above: &str) {
+fn resolve(subject: &Subject, value: &mut Expr, above: &str) {
     match value {
         Expr::Code(name) => {
             let assignment = format!("{name} = ");
@@ -68,7 +68,7 @@ fn resolve(target: &Target, value: &mut Expr, above: &str) {
                 .rfind(&assignment)
                 .filter(|at| !above[..*at].ends_with(read::is_word));
             let given = start.and_then(|at| {
-                read::prefix(&above[at + assignment.len()..], &target.dialect.spelling)
+                read::prefix(&above[at + assignment.len()..], &subject.dialect.spelling)
             });
             if let Some((given, _)) = given.filter(|(it, _)| it.is_literal()) {
                 *value = given;
@@ -78,12 +78,12 @@ fn resolve(target: &Target, value: &mut Expr, above: &str) {
         other => other
             .children_mut()
             .into_iter()
-            .for_each(|it| resolve(target, it, above)),
+            .for_each(|it| resolve(subject, it, above)),
     }
 }
 
-fn bind(target: &Target, callee: usize, arguments: Vec<Argument>) -> Option<Invocation> {
-    let parameters = &target.callees[callee].parameters;
+fn bind(subject: &Subject, callee: usize, arguments: Vec<Argument>) -> Option<Invocation> {
+    let parameters = &subject.callees[callee].parameters;
     let mut values = vec![None; parameters.len()];
     let place = |passing| parameters.iter().position(|it| it.passing == passing);
     for (at, argument) in arguments.into_iter().enumerate() {

@@ -4,9 +4,8 @@ use std::time::{Duration, Instant};
 
 use crate::error::{Context, Result};
 use crate::explore::protocol::{Api, Job, Load, Outcome};
-use crate::explore::{Dialect, Loaded};
+use crate::explore::{Loaded, Place};
 use crate::workspace::{self, fill_once};
-use crate::writer::Brief;
 
 /// Workers enforce their own limits on each probe. This one is for a worker that has broken down.
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -30,25 +29,24 @@ impl Worker {
     }
 
     /// `Api::error` says if the module did not load.
-    pub fn start(&mut self, brief: &Brief, dialect: &Dialect) -> Result<Api> {
+    pub fn start(&mut self, place: Place) -> Result<Api> {
         self.starts += 1;
         let failed = |why: String| Api {
             error: Some(why),
             ..Api::default()
         };
-        let Brief {
+        let Place {
+            dialect,
             tree,
             module,
             home,
             runner,
             ..
-        } = brief;
+        } = place;
         let Some(command) = runner.interpreter(tree) else {
             return Ok(failed("the project's interpreter is unknown".to_owned()));
         };
-        let folder = tree
-            .scratch()
-            .join(format!("explore-{}", brief.language.name));
+        let folder = tree.scratch().join(format!("explore-{}", dialect.name));
         fill_once(&folder, |draft| {
             let mut files = dialect.worker.iter();
             files.try_for_each(|(name, text)| {
@@ -70,7 +68,7 @@ impl Worker {
             root: tree.root().as_str(),
             path: module.path.as_str(),
             module: &home.module,
-            framework: &home.framework,
+            timers: home.framework.timers.map(|(name, _)| name),
             source: (dialect.variant)(module, None),
             set_up: &set_up,
         };
@@ -102,15 +100,10 @@ impl Worker {
     }
 
     /// One outcome for each probe of each job; an invalid one where the process gave none.
-    pub fn run(
-        &mut self,
-        brief: &Brief,
-        dialect: &Dialect,
-        jobs: &[Job],
-    ) -> Result<Vec<Vec<Outcome>>> {
+    pub fn run(&mut self, place: Place, jobs: &[Job]) -> Result<Vec<Vec<Outcome>>> {
         let probes: usize = jobs.iter().map(|job| job.probes.len()).sum();
         if probes > 0 && self.process.is_none() && self.starts < MAX_STARTS {
-            self.start(brief, dialect)?;
+            self.start(place)?;
         }
         let started = Instant::now();
         let mut replies = if probes > 0 {

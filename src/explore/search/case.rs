@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 
+use crate::explore::Subject;
 use crate::explore::protocol::{Passing, Probe};
 use crate::explore::{Argument, Expr, Step};
-use crate::writer::builtin::target::Target;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Case {
@@ -15,15 +15,15 @@ pub struct Case {
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Invocation {
-    /// An index into `Target::callees`.
+    /// An index into `Subject::callees`.
     pub callee: usize,
     /// One for each parameter; `None` leaves it out.
     pub values: Vec<Option<Expr>>,
 }
 
 impl Invocation {
-    fn arguments(&self, target: &Target) -> Vec<Argument> {
-        let parameters = &target.callees[self.callee].parameters;
+    fn arguments(&self, subject: &Subject) -> Vec<Argument> {
+        let parameters = &subject.callees[self.callee].parameters;
         let given = |at: usize| {
             self.values[at].as_ref().is_some_and(|value| {
                 parameters[at].passing != Passing::Rest || value.size() != Some(0)
@@ -66,7 +66,7 @@ impl Invocation {
                 }
                 (_, None) if positional => {
                     let default = parameter.default.clone().filter(Expr::is_literal);
-                    let omitted = Expr::code(target.dialect.spelling.omitted);
+                    let omitted = Expr::code(subject.dialect.spelling.omitted);
                     arguments.push(named(&parameter.name, false, &default.unwrap_or(omitted)));
                 }
                 (_, None) => {}
@@ -75,11 +75,11 @@ impl Invocation {
         arguments
     }
 
-    pub fn expr(&self, target: &Target, receiver: Option<&Expr>) -> Expr {
-        let entry = &target.callees[self.callee].entry;
+    pub fn expr(&self, subject: &Subject, receiver: Option<&Expr>) -> Expr {
+        let entry = &subject.callees[self.callee].entry;
         let class = entry.receiver.as_deref().unwrap_or_default();
-        let receiver = receiver.map(|it| Argument::new(target.variable(class), it.clone()));
-        let arguments = self.arguments(target);
+        let receiver = receiver.map(|it| Argument::new(subject.variable(class), it.clone()));
+        let arguments = self.arguments(subject);
         match (&entry.form, receiver) {
             (Some(form), receiver) => Expr::Form(
                 form.clone(),
@@ -115,10 +115,10 @@ impl Case {
 
     /// The statements that lead up to the call, and the call. The receiver and the arguments that
     /// could change get a variable where `named` says so, and are written in place otherwise.
-    pub fn unfold(&self, target: &Target, named: &dyn Fn(&str) -> bool) -> (Vec<Step>, Expr) {
-        let callee = &target.callees[self.call.callee];
+    pub fn unfold(&self, subject: &Subject, named: &dyn Fn(&str) -> bool) -> (Vec<Step>, Expr) {
+        let callee = &subject.callees[self.call.callee];
         let mut steps = Vec::new();
-        let recorder = Expr::code(target.dialect.callables.recorder);
+        let recorder = Expr::code(subject.dialect.callables.recorder);
         if self
             .values()
             .any(|value| value.any(&|part| *part == recorder))
@@ -126,7 +126,7 @@ impl Case {
             steps.push(Step::Bind("calls".to_owned(), Expr::List(Vec::new())));
         }
         let mut receiver = self.receiver.clone();
-        let name = target.variable(callee.entry.receiver.as_deref().unwrap_or_default());
+        let name = subject.variable(callee.entry.receiver.as_deref().unwrap_or_default());
         let assigns = callee
             .entry
             .form
@@ -144,7 +144,7 @@ impl Case {
         steps.extend(
             self.before
                 .iter()
-                .map(|it| Step::Do(it.expr(target, receiver.as_ref()))),
+                .map(|it| Step::Do(it.expr(subject, receiver.as_ref()))),
         );
         let mut call = self.call.clone();
         for (parameter, value) in callee.parameters.iter().zip(&mut call.values) {
@@ -154,7 +154,7 @@ impl Case {
             else {
                 continue;
             };
-            let variable = target.variable(&parameter.name);
+            let variable = subject.variable(&parameter.name);
             if !spread && variable != name && named(&variable) {
                 steps.push(Step::Bind(
                     variable.clone(),
@@ -162,11 +162,11 @@ impl Case {
                 ));
             }
         }
-        (steps, call.expr(target, receiver.as_ref()))
+        (steps, call.expr(subject, receiver.as_ref()))
     }
 
-    pub fn probe(&self, target: &Target, frozen: bool) -> Probe {
-        let (steps, call) = self.unfold(target, &|_| true);
+    pub fn probe(&self, subject: &Subject, frozen: bool) -> Probe {
+        let (steps, call) = self.unfold(subject, &|_| true);
         let watch = steps.iter().filter_map(|step| match step {
             Step::Bind(name, _) => Some(name.clone()),
             _ => None,
@@ -178,13 +178,13 @@ impl Case {
         let sources = |steps: Vec<&Step>| {
             steps
                 .iter()
-                .map(|it| it.source(&target.dialect.spelling))
+                .map(|it| it.source(&subject.dialect.spelling))
                 .collect_vec()
         };
         Probe {
             setup: sources(setup),
             steps: sources(traced),
-            call: target.source(&call),
+            call: subject.source(&call),
             watch: watch.collect(),
             frozen,
         }

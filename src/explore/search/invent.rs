@@ -5,16 +5,16 @@ use itertools::Itertools;
 
 use super::case::{Case, Invocation};
 use super::stock::{self, EDGE_INTS, FLOATS, INTS, Stock, TEXTS, THEMES, WORDS};
+use crate::explore::Subject;
+use crate::explore::parameters::by_name;
 use crate::explore::protocol::Passing;
 use crate::explore::{Expr, Kind};
-use crate::writer::builtin::parameters::by_name;
-use crate::writer::builtin::target::Target;
 
 const MAX_DEPTH: usize = 4;
 const MAX_BEFORE: usize = 3;
 
 pub struct Inventor<'a> {
-    pub target: &'a Target<'a>,
+    pub subject: &'a Subject<'a>,
     pub stock: &'a Stock,
     /// What each parameter of each callee is believed to take.
     pub kinds: &'a [Vec<Kind>],
@@ -49,7 +49,7 @@ impl Inventor<'_> {
             pairs,
         ];
         let own = self
-            .target
+            .subject
             .callees
             .iter()
             .filter_map(|it| it.entry.constructs.clone())
@@ -84,7 +84,7 @@ impl Inventor<'_> {
         }
         Some(match kind {
             Kind::Any => {
-                let guess = match by_name(self.target, name) {
+                let guess = match by_name(self.subject, name) {
                     Kind::Any => None,
                     guess => Some(guess)
                         .filter(|it| depth == 1 && !matches!(it, Kind::List(_) | Kind::Map(..))),
@@ -99,7 +99,7 @@ impl Inventor<'_> {
                 None => Expr::Int(self.int(depth)),
             },
             Kind::Float if depth == 0 && self.stock.minds_infinity && self.one_in(5) => {
-                Expr::code(self.pick(self.target.dialect.non_finite)?)
+                Expr::code(self.pick(self.subject.dialect.non_finite)?)
             }
             Kind::Float => Expr::Float(self.float()),
             Kind::Text => Expr::Text(self.text(name, depth)),
@@ -229,7 +229,7 @@ impl Inventor<'_> {
     }
 
     pub fn text(&mut self, name: &str, depth: usize) -> String {
-        let function = self.target.callees[self.callee]
+        let function = self.subject.callees[self.callee]
             .entry
             .function
             .to_lowercase();
@@ -253,13 +253,13 @@ impl Inventor<'_> {
     }
 
     fn callable(&mut self, arity: Option<usize>, name: &str) -> Option<Expr> {
-        let callables = &self.target.dialect.callables;
+        let callables = &self.subject.dialect.callables;
         let listens = [
             "cb", "callback", "handler", "listener", "visit", "hook", "on_", "action",
         ]
         .iter()
         .any(|it| name.contains(it));
-        let typed = (self.target.dialect.checks_types)(&self.target.brief.module.path);
+        let typed = (self.subject.dialect.checks_types)(&self.subject.module.path);
         if listens && !typed && self.rng.bool() {
             return Some(Expr::code(callables.recorder));
         }
@@ -278,7 +278,7 @@ impl Inventor<'_> {
 
     /// With `trial`, undeclared parameters get kinds other than the believed ones.
     pub fn invocation(&mut self, callee: usize, trial: bool) -> Option<Invocation> {
-        let parameters = &self.target.callees[callee].parameters;
+        let parameters = &self.subject.callees[callee].parameters;
         let trials = if trial {
             self.trial_kinds()
         } else {
@@ -322,7 +322,7 @@ impl Inventor<'_> {
     /// A case of a written call, with values made up for what it lacks.
     pub fn completed(&mut self, seed: &Invocation) -> Option<Case> {
         let mut call = seed.clone();
-        let parameters = self.target.callees[seed.callee]
+        let parameters = self.subject.callees[seed.callee]
             .parameters
             .iter()
             .zip(&self.kinds[seed.callee]);
@@ -341,7 +341,7 @@ impl Inventor<'_> {
             before: Vec::new(),
             call,
         };
-        if let Some(class) = &self.target.callees[case.call.callee].entry.receiver {
+        if let Some(class) = &self.subject.callees[case.call.callee].entry.receiver {
             case.receiver = Some(self.value(&Kind::Object(class.clone()), "", 1)?);
             while self.rng.bool() && self.prepare(&mut case).is_some() {}
         }
@@ -350,7 +350,7 @@ impl Inventor<'_> {
 
     /// Adds a call that changes the receiver. Often the two calls share a value, such as a key.
     pub fn prepare(&mut self, case: &mut Case) -> Option<()> {
-        let callees = &self.target.callees;
+        let callees = &self.subject.callees;
         let class = &callees[case.call.callee].entry.receiver;
         let mutators = self
             .mutators
