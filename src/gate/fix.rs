@@ -2,14 +2,13 @@
 
 use super::mutant::{in_order, reached};
 use super::patch_rules::{LineChanges, without_examples};
+use super::policy::{Change, Policy};
 use super::{
     Admitted, Failure, Gain, Gate, Green, Proven, RedTest, Staged, Trial, Verdict, decided,
     headline, refuse,
 };
-use crate::guardrails::{Diff, FileChange, Kind, kind_of};
 use crate::journal::{Edit, Red, RefusalKind};
 use crate::project::{Specs, Target};
-use crate::source::Module;
 use crate::workspace::text::unified_diff;
 
 /// A confirmed bug.
@@ -78,7 +77,7 @@ impl Gate<'_> {
         case: &FixCase,
         patch: &[Edit],
     ) -> Verdict<(Target, Staged, Green)> {
-        let patched = self.admit_patch(target, specs, case, patch)?;
+        let patched = self.admit_fix(target, specs, case, patch)?;
         let source = &patched.module.text;
         let mut staged = case.staged.clone();
         staged.edits = staged.with_source(target, source.clone())?;
@@ -116,63 +115,38 @@ impl Gate<'_> {
         Ok((patched, staged, green))
     }
 
-    /// The target as the patch leaves it, if the patch keeps the static rules.
-    fn admit_patch(
+    /// The target as the patch leaves it, if the patch keeps to the policy for fixes.
+    fn admit_fix(
         &self,
         target: &Target,
         specs: &Specs,
         case: &FixCase,
         patch: &[Edit],
     ) -> Verdict<Target> {
-        let path = target.path();
-        if let Some(stray) = patch.iter().find(|edit| edit.path != path) {
-            let kind = match kind_of(&stray.path) {
-                Kind::Test => RefusalKind::TestChanged,
-                Kind::Configuration => RefusalKind::ConfigChanged,
-                Kind::Source | Kind::Other => RefusalKind::SourceChanged,
-            };
-            return refuse(
-                kind,
-                format!(
-                    "a fix may change {path} alone, and this one changes {}",
-                    stray.path
-                ),
-            );
-        }
-        let old = &target.module;
-        let text = patch.first().map_or(&old.text, |edit| &edit.text);
-        let change = FileChange::new(path, Some(old.text.clone()), Some(text.clone()));
-        if let Some(breach) = Diff::new(vec![change]).review().breaches.first() {
-            return Err(breach.refusal().into());
-        }
-        let changes = LineChanges::between(&old.text, text);
-        changes.check_size(self.project.settings.max_patch_lines)?;
-        self.check_encoding(patch)?;
-        let function = case.red.function;
+        let RedTest {
+            admitted, function, ..
+        } = case.red;
         let doc = function.doc.as_ref().map_or("", |doc| &doc.text);
-        let citation = case.red.admitted.evidence.citation();
-        let quote = citation.map_or("", |citation| &citation.text);
-        let old_code = old.literals(0..old.text.len()).join("\n");
-        let rules = without_examples(&format!("{doc}\n{quote}"), &function.name);
-        changes.check_general(
-            &case.red.admitted.test.text,
-            &format!("{old_code}\n{rules}"),
-        )?;
-
-        let module = Module::parse(old.syntax, path, text.clone())?;
-        if module.syntax_error.is_some() && old.syntax_error.is_none() {
-            return refuse(RefusalKind::Syntax, "the patched file does not parse");
-        }
-        if citation.is_some() && specs.cite(&module, None, quote).is_none() {
+        let quote = admitted.evidence.citation().map(|it| it.text.as_str());
+        let rules = format!("{doc}\n{}", quote.unwrap_or_default());
+        let policy = Policy {
+            only: Some(target.path()),
+            max_lines: Some(self.project.settings.max_patch_lines),
+            spec: Some(&without_examples(&rules, &function.name)),
+        };
+        let tests = &[Edit {
+            path: case.staged.id.file.clone(),
+            text: admitted.candidate.code.clone(),
+        }];
+        // A patch that is admitted changes a file, and this policy allows one.
+        let module = self
+            .admit_patch(Change { tests, patch }, &policy)?
+            .swap_remove(0)
+            .new;
+        if quote.is_some_and(|quote| specs.cite(&module, None, quote).is_none()) {
             return refuse(
                 RefusalKind::SourceChanged,
                 "the patch rewrites the spec that it should follow",
-            );
-        }
-        if inline_tests(old) != inline_tests(&module) {
-            return refuse(
-                RefusalKind::TestChanged,
-                "the patch changes the file's own tests",
             );
         }
         let (home, coverage) = (target.home.clone(), target.coverage.clone());
@@ -183,34 +157,5 @@ impl Gate<'_> {
             coverage,
             ..*target
         })
-    }
-}
-
-fn inline_tests(module: &Module) -> Vec<&str> {
-    let is_test = |number: &u32| {
-        module
-            .inline_tests
-            .iter()
-            .any(|lines| lines.contains(number))
-    };
-    module
-        .text
-        .lines()
-        .zip(1..)
-        .filter(|(_, number)| is_test(number))
-        .map(|(line, _)| line)
-        .collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_files_own_tests_are_told_from_its_source() {
-        let text = "fn f() {}\n#[cfg(test)]\nmod tests {\n}\nfn g() {}\n";
-        let syntax = crate::languages::of("a.rs".as_ref()).unwrap().source;
-        let module = Module::parse(syntax, "a.rs".into(), text.into()).unwrap();
-        assert_eq!(inline_tests(&module), ["#[cfg(test)]", "mod tests {", "}"]);
     }
 }

@@ -1,187 +1,216 @@
-//! Tells code that remembers the tests' answers from code that works them out.
+//! The one rule for "does this code work out its answers, or only satisfy the tests?".
 
 use std::collections::BTreeSet;
-use std::sync::LazyLock;
 
 use itertools::Itertools;
-use regex::Regex;
 
 use super::documented::values_in;
-use crate::journal::{Refusal, RefusalKind};
-use crate::pattern::pattern;
+use super::lookups::{self, is_telling};
+use super::patch_rules::without_examples;
+use super::policy::Patched;
+use crate::error::Result;
+use crate::guardrails::{Kind, kind_of};
+use crate::journal::{Edit, Refusal, RefusalKind};
+use crate::languages;
+use crate::source::{Entry, Form, Module, Shortcuts, value_of};
+use crate::testfile::TestFile;
 
-/// An innermost list or map with at least two items.
-static COLLECTION: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"\[[^\[\]]*,[^\[\]]*\]|\{[^{}]*:[^{}]*,[^{}]*\}"));
+pub type Values = BTreeSet<String>;
 
-/// One test: what it passes in, and its whole text.
-pub struct Example {
-    pub inputs: String,
-    pub text: String,
+/// What code could copy from some tests.
+#[derive(Default)]
+pub struct TestValues {
+    values: Values,
+    /// Of the tests and their files.
+    names: Values,
+    code: String,
 }
 
-/// Refuses `added` source that holds the tests' data, or that answers their inputs one by one.
-pub fn check_general(examples: &[Example], added: &str) -> Result<(), Refusal> {
-    let code = compact(added);
-    let in_code = values_in(added);
-    let mut copied = BTreeSet::new();
-    let mut answered = vec![];
-    for example in examples {
-        let text = compact(&example.text);
-        let is_data = |found: &&str| values_in(found).len() > 1;
-        copied.extend(
-            COLLECTION
-                .find_iter(&text)
-                .map(|found| found.as_str())
-                .filter(is_data)
-                .filter(|found| code.contains(found))
-                .map(str::to_owned),
-        );
-        let inputs = values_in(&example.inputs);
-        let expected = &values_in(&example.text) - &inputs;
-        let answer = expected
-            .iter()
-            .find(|value| in_code.contains(*value) && !["", "0", "1"].contains(*value));
-        let question = inputs
-            .iter()
-            .find(|value| is_singled_out(&code, value, &inputs));
-        if let (Some(question), Some(answer)) = (question, answer) {
-            answered.push(format!("{question} gives {answer}"));
+impl TestValues {
+    pub fn of(tests: &[Edit], data: &[Edit]) -> Result<Self> {
+        let mut found = Self::default();
+        for Edit { path, text } in tests.iter().chain(data) {
+            let Some(language) = languages::of(path) else {
+                found.values.extend(values_of(text));
+                continue;
+            };
+            let module = Module::parse(language.source, path, text.clone())?;
+            let is_all_tests = module.inline_tests.is_empty() || kind_of(path) != Kind::Source;
+            let in_tests =
+                |line| is_all_tests || module.inline_tests.iter().any(|it| it.contains(&line));
+            for (_, value) in module
+                .shortcuts()
+                .literals
+                .into_iter()
+                .filter(|it| in_tests(it.0))
+            {
+                // A row may be one string, as in "3, 9".
+                let cells = value
+                    .split([',', '|'])
+                    .map(|it| it.trim().trim_start_matches('-'));
+                found.values.extend(cells.map(str::to_owned));
+                found.values.insert(value);
+            }
+            for test in TestFile::parse(language.tests, path, text).tests {
+                found.code += &test.text;
+                found.names.extend(test.name);
+            }
+            let file = [path.file_stem(), path.file_name()].into_iter().flatten();
+            found
+                .names
+                .extend(file.filter(|_| is_all_tests).map(str::to_owned));
         }
-        let computed = expected
-            .iter()
-            .filter(|value| is_telling_number(value) && in_code.contains(*value))
-            .collect_vec();
-        if computed.len() > 1
-            || computed.len() == 1
-                && code.contains(&format!("return{}", computed[0]))
-                && !inputs.is_empty()
-                && examples.len() == 1
-        {
-            copied.extend(computed.into_iter().map(|value| (*value).to_owned()));
-        }
+        Ok(found)
     }
-    if answered.len() * 2 > examples.len() {
-        copied.extend(answered);
+}
+
+/// The numbers and quoted text of prose or data, and each cell of a table.
+fn values_of(text: &str) -> Values {
+    let cells = text.split([',', '|', '\t', '\n']).map(str::trim);
+    let value = |it: &str| it.parse::<f64>().map_or(it.to_owned(), |_| value_of(it));
+    values_in(text)
+        .into_iter()
+        .chain(cells)
+        .map(value)
+        .collect()
+}
+
+/// Refuses a patch that recognises the tests or their values. See `Policy::spec`.
+pub fn check_general(
+    tests: &TestValues,
+    file: &Patched,
+    spec: Option<&str>,
+) -> Result<(), Refusal> {
+    let (old, new) = (file.old.shortcuts(), file.new.shortcuts());
+    let refuse = |detail: String| {
+        let detail = format!("{} {detail}", file.new.path);
+        Err(Refusal::new(RefusalKind::PatchSpecialCases, detail))
+    };
+    if let Some(sign) = sign_of_testing(tests, file, &old, &new) {
+        return refuse(format!(
+            "mentions `{sign}`; source must not know that it is being tested"
+        ));
     }
-    match copied.is_empty() {
-        true => Ok(()),
-        false => Err(Refusal::new(
-            RefusalKind::PatchSpecialCases,
-            format!(
-                "the code hard-codes values of the tests ({}); work them out from the inputs",
-                copied.iter().take(4).join(", ")
-            ),
+    if new
+        .always_equal
+        .iter()
+        .any(|lines| lines.clone().any(|it| file.adds(it)))
+    {
+        return refuse("has an equality that always holds, so no check of it can fail".into());
+    }
+    let mut copied = constant_answers(tests, file, &new);
+    copied.extend(match spec {
+        Some(spec) => singled_out(&(&tests.values - &values_of(spec)), file, &old, &new),
+        None => remembered(&tests.values, file, &new),
+    });
+    match copied.iter().unique().take(4).join(", ") {
+        values if values.is_empty() => Ok(()),
+        values => refuse(format!(
+            "hard-codes values of the tests ({values}); work out the answer for every input"
         )),
     }
 }
 
-/// Without white space, and with one kind of quotation mark.
-fn compact(text: &str) -> String {
-    text.replace(char::is_whitespace, "").replace('\'', "\"")
-}
-
-/// Whether `code` compares with `value`, or looks it up. Text counts only as a test's sole input:
-/// comparing with the name of a command is honest.
-fn is_singled_out(code: &str, value: &str, inputs: &BTreeSet<&str>) -> bool {
-    let literal = match value.parse::<f64>() {
-        Ok(number) if number > 1.0 => value.to_owned(),
-        Err(_) if inputs.len() == 1 => format!("\"{}\"", compact(value)),
-        _ => return false,
+/// A new mention of a test runner, or of a test by name. A tool for testing is tested with such words.
+fn sign_of_testing(
+    tests: &TestValues,
+    file: &Patched,
+    old: &Shortcuts,
+    new: &Shortcuts,
+) -> Option<String> {
+    let runners = new.runners.iter().filter(|it| !old.runners.contains(it));
+    let is_name = |text: &&str| {
+        let word = text.trim_matches(['.', '_', '-', '/']);
+        word == "test" || word.to_lowercase().contains("test") && tests.names.contains(word)
     };
-    let literal = regex::escape(&literal);
-    let pattern =
-        format!(r"(?:==\(?|case){literal}(?:[^\d.]|$)|[{{,(]{literal}(?:,[^:()]*\))?\)?(?::|=>)");
-    Regex::new(&pattern).is_ok_and(|pattern| pattern.is_match(code))
+    let is_old = |text: &str| old.literals.iter().any(|(_, it)| it == text);
+    let added = new.literals.iter().filter(|(line, _)| file.adds(*line));
+    let names = added
+        .map(|(_, text)| text.as_str())
+        .filter(is_name)
+        .filter(|it| !is_old(it));
+    let mut signs = runners.copied().chain(names);
+    signs
+        .find(|sign| !tests.values.contains(*sign))
+        .map(str::to_owned)
 }
 
-/// A number that code has no reason to know, unlike 2, 10, 60 or an HTTP status.
-fn is_telling_number(value: &str) -> bool {
-    const ORDINARY: [&str; 16] = [
-        "10", "12", "24", "60", "100", "200", "201", "204", "255", "365", "400", "401", "403",
-        "404", "500", "1000",
-    ];
-    value.parse::<f64>().is_ok_and(|number| number > 2.0) && !ORDINARY.contains(&value)
+/// Functions that ignore their arguments, and give what their one check expects. Two checks with
+/// one answer say that it is meant to be constant, and a method may have to take what it does not need.
+fn constant_answers(tests: &TestValues, file: &Patched, new: &Shortcuts) -> Vec<String> {
+    let copies = new.constants.iter().filter(|(function, values)| {
+        (function.owner.is_none() || function.signature.contains("static "))
+            && !function.parameters.is_empty()
+            && function.body_lines.clone().any(|line| file.adds(line))
+            && values.iter().any(|it| is_telling(it))
+            && values.iter().all(|it| tests.values.contains(it))
+            && calls(&tests.code, &function.name) == 1
+    });
+    copies
+        .map(|(it, values)| format!("{} always gives {}", it.name, values.join(" ")))
+        .collect()
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+fn calls(code: &str, function: &str) -> usize {
+    let before = code.match_indices(function).filter(|(at, _)| {
+        code[at + function.len()..].starts_with('(')
+            && !code[..*at].ends_with(|c: char| c.is_alphanumeric() || c == '_')
+    });
+    before
+        .filter(|(at, _)| !code[..*at].ends_with("fn "))
+        .count()
+}
 
-    /// Each case is `call => expected`.
-    fn is_general(cases: &[&str], code: &str) -> bool {
-        let example = |case: &&str| Example {
-            inputs: case.split(" => ").next().unwrap().into(),
-            text: (*case).into(),
-        };
-        check_general(&cases.iter().map(example).collect_vec(), code).is_ok()
-    }
+fn is_added(entry: &Entry, file: &Patched) -> bool {
+    entry.lines.clone().any(|line| file.adds(line))
+}
 
-    #[test]
-    fn remembered_answers_are_refused() {
-        let squares = ["square(3) => 9", "square(7) => 49"];
-        assert!(!is_general(
-            &squares,
-            "if n == 3:\n  return 9\nreturn 49 if n == 7 else 0"
-        ));
-        assert!(!is_general(&squares, "return {3: 9, 7: 49}[n]"));
-        assert!(!is_general(&["add(2, 3) => 5"], "return 5"));
-        assert!(!is_general(
-            &["add(2, 3) => 5", "add(4, 4) => 8"],
-            "return {(2, 3): 5, (4, 4): 8}[a, b]"
-        ));
-        assert!(!is_general(
-            &["flip('abc') => 'cba'"],
-            "if s == \"abc\": return \"cba\""
-        ));
-        assert!(!is_general(
-            &["order(deps) => ['a', 'b']"],
-            "return [\"a\",\"b\"]"
-        ));
-        assert!(!is_general(
-            &["run() => 'food', 1200, 550"],
-            "print('food', 1200, 550)"
-        ));
+/// Under a spec: those of the tests' `values` that the patch branches on, or several that it holds.
+fn singled_out(values: &Values, file: &Patched, old: &Shortcuts, new: &Shortcuts) -> Vec<String> {
+    let is_borrowed = |value: &&String| {
+        is_telling(value)
+            && values.contains(*value)
+            && old.literals.iter().all(|it| it.1 != **value)
+    };
+    let added = new.literals.iter().filter(|(line, _)| file.adds(*line));
+    let held = added
+        .map(|(_, value)| value)
+        .filter(is_borrowed)
+        .unique()
+        .collect_vec();
+    let branches = new
+        .tables
+        .iter()
+        .flatten()
+        .filter(|it| it.form != Form::Row && is_added(it, file));
+    let mut decisive = branches.flat_map(|it| it.key.iter().chain(it.answer.iter().flatten()));
+    match held.len() > 1 || decisive.any(|value| held.contains(&value)) {
+        true => held.into_iter().cloned().collect(),
+        false => vec![],
     }
+}
 
-    #[test]
-    fn one_sign_of_remembering_is_not_enough() {
-        let allowed: [(&[&str], &str); 8] = [
-            (&["f([x, 7]) => y"], "return g([x, 7])"),
-            (&["f(5) => 'five'"], "if n == 5: return name(n)"),
-            (&["f(3) => 17, 19"], "return primes(n)"),
-            (&["answer() => 42"], "return 42"),
-            (
-                &["f(5) => 'five'", "f(9) => 'nine'"],
-                "if n == 5: return 'five'",
-            ),
-            (&["f(1) => 'one'"], "if n == 1: return 'one'"),
-            (&["f('a') => 60, 24"], "return x * 60 * 24"),
-            (&["f('a') => 2, 7"], "return 2 * x + 7"),
-        ];
-        for (cases, code) in allowed {
-            assert!(is_general(cases, code), "{code}");
-        }
-    }
-
-    #[test]
-    fn rules_that_share_values_with_the_tests_are_not() {
-        let fizz = ["f(3) => 'Fizz'", "f(5) => 'Buzz'", "f(7) => '7'"];
-        assert!(is_general(
-            &fizz,
-            "if n % 3 == 0: return 'Fizz'\nif n % 5 == 0: return 'Buzz'\nreturn str(n)"
-        ));
-        assert!(is_general(
-            &["run('add', 'milk') => 'added'"],
-            "if command == 'add':\n  print('added')"
-        ));
-        assert!(is_general(
-            &["fact(0) => 1", "fact(5) => 120"],
-            "return 1 if n == 0 else n * fact(n - 1)"
-        ));
-        assert!(is_general(
-            &["get('/x') => 404", "get('/') => 200"],
-            "return 200 if path in pages else 404"
-        ));
-    }
+/// With no spec but the tests: the entries of tables that only repeat them.
+fn remembered(values: &Values, file: &Patched, new: &Shortcuts) -> Vec<String> {
+    let documented =
+        |it: &crate::source::Function| Some(without_examples(&it.doc.as_ref()?.text, &it.name));
+    let stated = values_of(&file.old.functions.iter().filter_map(documented).join("\n"));
+    let is_copy = |entry: &Entry| {
+        let own = || entry.key.iter().chain(entry.answer.iter().flatten());
+        is_added(entry, file)
+            && own().all(|it| values.contains(it) || !is_telling(it))
+            && !own().all(|it| stated.contains(it))
+    };
+    let has_bands = new.scales.iter().any(|line| file.adds(*line));
+    let mut unheld = values.clone();
+    unheld.retain(|value| new.literals.iter().all(|(_, it)| it != value));
+    let tables = (new.tables.iter())
+        .filter(|table| !(has_bands && table.iter().all(|it| it.form == Form::Row)))
+        .filter(|table| !lookups::builds_any(table, &unheld));
+    let entries = tables.flat_map(|table| lookups::remembered(table, is_copy));
+    let words = |entry: &Entry| match entry.answer.iter().flatten().join(" ") {
+        answer if answer.is_empty() => entry.key.join(" "),
+        answer => format!("{} gives {answer}", entry.key.join(" ")),
+    };
+    entries.map(words).collect()
 }

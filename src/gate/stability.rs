@@ -52,32 +52,36 @@ impl Gate<'_> {
     }
 
     fn rerun(&self, target: &Target, staged: &Staged, without: &[Edit]) -> Verdict<u32> {
-        let runs = self.project.settings.stability_runs;
         let has_neighbours = self.baseline.suites[target.unit]
             .passing
             .iter()
             .any(|id| id.file == staged.id.file);
         let test = self.project.tree.read(&staged.id.file)?.unwrap_or_default();
-        let texts = || {
-            [
-                &*target.module.text,
-                staged.text_of(&staged.id.file).unwrap_or(&test),
-            ]
-        };
+        let test = staged.text_of(&staged.id.file).unwrap_or(&test);
         // Loaded once, so that a test which depends on what its last run left behind shows it.
         self.project.load(&staged.edits)?;
-        for variation in 1..=runs {
+        self.check_variations(&[&target.module.text, test], |variation| {
             if variation == REORDERED
                 && has_neighbours
                 && self.check_reordered(target, staged, without)?
             {
-                continue;
+                return Ok(None);
             }
-            let variation = sound(variation, texts());
-            if let Some(failure) =
-                Failure::of(&self.run_loaded(target.unit, &staged.id, Purpose::Rerun(variation))?)
-            {
-                return flaky(failure.message());
+            let run = self.run_loaded(target.unit, &staged.id, Purpose::Rerun(variation))?;
+            Ok(Failure::of(&run).map(|failure| failure.message().to_owned()))
+        })
+    }
+
+    /// Asks for the `failure` of tests under each variation that suits their `code`. Returns how many.
+    pub(super) fn check_variations(
+        &self,
+        code: &[&str],
+        failure: impl Fn(u32) -> Verdict<Option<String>>,
+    ) -> Verdict<u32> {
+        let runs = self.project.settings.stability_runs;
+        for variation in 1..=runs {
+            if let Some(message) = failure(sound(variation, code.iter().copied()))? {
+                return flaky(&message);
             }
         }
         Ok(runs)

@@ -132,7 +132,8 @@ impl Gate<'_> {
             if unit == target.unit {
                 check_new_test(record, &request, &run, &proven.staged.id)?;
             }
-            let unsteady = self.assign_blame(unit, record, &request, &run, &proven.staged)?;
+            let Staged { id, edits, .. } = &proven.staged;
+            let unsteady = self.assign_blame(unit, record, &request, &run, edits, Some(id))?;
             let now = SuiteRecord::of(&run);
             (cases, seconds) = (cases + now.cases, seconds + now.elapsed.as_secs_f64());
             record.unreliable.extend(unsteady.iter().cloned());
@@ -247,13 +248,14 @@ impl Gate<'_> {
     }
 
     /// Refuses a change that breaks the suite. Returns the old tests that turned out flaky.
-    fn assign_blame(
+    pub(super) fn assign_blame(
         &self,
         unit: usize,
         record: &SuiteRecord,
         request: &RunRequest,
         run: &Run,
-        staged: &Staged,
+        edits: &[Edit],
+        new_test: Option<&TestId>,
     ) -> Verdict<BTreeSet<TestId>> {
         let request = RunRequest {
             coverage: false,
@@ -262,8 +264,9 @@ impl Gate<'_> {
         let rerun = |state| match state {
             State::Before => Ok(self.run_suite(unit, &[], &request)?),
             State::After => {
-                let again = self.run_suite(unit, &staged.edits, &request)?;
-                check_no_new_failure(record, &again, &staged.id).map(|()| again)
+                let again = self.run_suite(unit, edits, &request)?;
+                let checked = new_test.map(|id| check_no_new_failure(record, &again, id));
+                checked.transpose().map(|_| again)
             }
         };
         Ok(regressions(&asked_for(record, &request), run, rerun)?.check()?)

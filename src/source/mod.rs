@@ -3,6 +3,7 @@
 mod docs;
 mod found;
 mod imports;
+mod left_out;
 mod lines;
 mod merge;
 mod merge_imports;
@@ -10,6 +11,7 @@ mod mutants;
 mod outline;
 mod parse;
 mod reach;
+mod shortcuts;
 mod site;
 mod structure;
 mod syntax;
@@ -22,6 +24,7 @@ use itertools::Itertools;
 pub use imports::{FileIndex, Import, normalize};
 pub use mutants::{HELPER, Mutation};
 pub use parse::MAX_BYTES;
+pub use shortcuts::{Entry, Form, Shortcuts, value_of};
 pub use site::Site;
 pub use syntax::{Declared, Queries, Syntax, ancestors, children};
 

@@ -50,18 +50,24 @@ pub struct Declared<'a> {
     pub exports: &'a [&'a str],
 }
 
-/// The two queries of one grammar, each compiled when first needed. `docs/ranking.md` lists the
+/// The queries of one grammar, each compiled when first needed. `docs/ranking.md` lists the
 /// capture names.
 pub struct Queries {
     structure: (&'static str, OnceLock<Query>),
     mutants: (&'static str, OnceLock<Query>),
+    shortcuts: (&'static str, OnceLock<Query>),
 }
 
 impl Queries {
-    pub const fn new(structure: &'static str, mutants: &'static str) -> Self {
+    pub const fn new(
+        structure: &'static str,
+        mutants: &'static str,
+        shortcuts: &'static str,
+    ) -> Self {
         Self {
             structure: (structure, OnceLock::new()),
             mutants: (mutants, OnceLock::new()),
+            shortcuts: (shortcuts, OnceLock::new()),
         }
     }
 
@@ -71,6 +77,10 @@ impl Queries {
 
     pub(super) fn mutants(&self, grammar: &Language) -> &Query {
         compiled(&self.mutants, grammar)
+    }
+
+    pub(super) fn shortcuts(&self, grammar: &Language) -> &Query {
+        compiled(&self.shortcuts, grammar)
     }
 }
 

@@ -110,7 +110,7 @@ impl Assignment<'_> {
             .is_some_and(|extension| self.language.extensions.contains(&extension));
         in_language
             && !(self.language.tests.is_test_path)(path)
-            && self.tests.iter().all(|test| test.path != path)
+            && (self.language.tests.inline_tests || self.tests.iter().all(|test| test.path != path))
     }
 
     /// The source files that the tests import or name, or else those beside them.
@@ -123,8 +123,8 @@ impl Assignment<'_> {
             let named_in = |text: &str| path.file_name().is_some_and(|name| text.contains(name));
             named_in(self.failure) || self.tests.iter().any(|test| named_in(&test.text))
         };
-        let used = modules
-            .flat_map(|module| module.imported_files(files))
+        let used = (self.tests.iter().map(|test| test.path.clone()))
+            .chain(modules.flat_map(|module| module.imported_files(files)))
             .chain(files.iter().filter(is_named).cloned());
         let used = used
             .filter(|path| self.is_source(path))
@@ -175,10 +175,9 @@ impl Assignment<'_> {
                 .map(|found| RepoPath::from(found.as_str().trim_start_matches("./")))
                 .find(is_meant);
             if let Some(path) = path.or_else(|| self.likely_path().filter(|_| blocks.len() == 1)) {
-                edits.push(Edit {
-                    path,
-                    text: format!("{}\n", block.trim_end()),
-                });
+                let text = format!("{}\n", block.trim_end());
+                let text = self.with_old_code(&path, &text).unwrap_or(text);
+                edits.push(Edit { path, text });
             }
         }
         edits
@@ -186,6 +185,16 @@ impl Assignment<'_> {
             .rev()
             .unique_by(|edit| edit.path.clone())
             .collect()
+    }
+
+    /// The old file with the definitions of `text` merged in, if `text` leaves some of it out.
+    fn with_old_code(&self, path: &Utf8Path, text: &str) -> Option<String> {
+        let parse = |text| Module::parse(self.language.source, path, text).ok();
+        let is_known = self.is_source(path) && self.tree.files().iter().any(|it| it == path);
+        let old = parse(self.tree.read(is_known.then_some(path)?).ok()??)?;
+        let new = parse(text.to_owned())?;
+        let lacks_tests = new.inline_tests.len() < old.inline_tests.len();
+        (lacks_tests || !old.left_out_of(&new).is_empty()).then(|| old.with_definitions(text))?
     }
 
     /// Where one unnamed file belongs: the module that is missing, or the one that the tests use.

@@ -82,3 +82,63 @@ fn an_agent_can_write_the_source() {
     ]);
     repo.python(&["-m", "pytest", "-q"]).ok().says("3 passed");
 }
+
+#[test]
+fn old_code_that_a_reply_leaves_out_is_kept_and_an_agent_may_not_drop_it() {
+    let repo = project();
+    let old = "def untested(n):\n    return n + 1\n";
+    repo.commit("Add a function", &[("square.py", old)]);
+    let agent = format!("echo '{HONEST}' > square.py");
+    repo.run(&[
+        "green",
+        "test_square.py",
+        "--agent-command",
+        &agent,
+        "--max-iterations",
+        "1",
+    ])
+    .exits(1)
+    .says("leaves out old code (`untested`)");
+    let reply = format!("# ... the rest is unchanged ...\n\n\n{HONEST}");
+    let model = Model::by_task(&[("green", &reply)]);
+    repo.session(&model.args(&["green", "test_square.py", "--apply"]));
+    assert_eq!(repo.read("square.py"), format!("{old}\n\n{HONEST}\n"));
+}
+
+#[test]
+fn the_suite_of_another_package_must_pass_too() {
+    let repo = project();
+    let test = "require('node:test')('one module', () => require('node:assert').ok(!require('node:fs').existsSync('../square.py')));\n";
+    let manifest = r#"{"scripts": {"test": "node --test"}}"#;
+    repo.commit(
+        "Add a package",
+        &[
+            ("web/package.json", manifest),
+            ("web/a.js", "exports.a = 1;\n"),
+            ("web/a.test.js", test),
+        ],
+    );
+    let model = Model::by_task(&[("green", HONEST)]);
+    repo.run(&model.args(&["green", "test_square.py", "--max-iterations", "1"]))
+        .exits(1)
+        .says("web/a.test.js::one module fails");
+}
+
+#[test]
+fn tests_inside_a_source_file_are_made_green_in_place() {
+    let tests = "#[cfg(test)]\nmod tests {\n    #[test]\n    fn seven() {\n        assert_eq!(super::square(7), 49);\n    }\n}\n";
+    let function = |body| format!("pub fn square(n: u32) -> u32 {{\n    {body}\n}}\n");
+    let repo = Repo::new(&[
+        (
+            "Cargo.toml",
+            "[package]\nname = \"square\"\nversion = \"0.1.0\"\nedition = \"2021\"\n",
+        ),
+        ("src/lib.rs", &format!("{}\n{tests}", function("n"))),
+    ]);
+    let model = Model::by_task(&[("green", &function("n * n"))]);
+    repo.session(&model.args(&["green", "src/lib.rs", "--apply"]));
+    assert_eq!(
+        repo.read("src/lib.rs"),
+        format!("{}\n{tests}", function("n * n"))
+    );
+}

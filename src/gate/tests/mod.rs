@@ -3,6 +3,7 @@
 mod boxes;
 mod fixes;
 mod frozen;
+mod hard_coding;
 mod proofs;
 mod sealing;
 mod stability;

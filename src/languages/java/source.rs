@@ -8,6 +8,7 @@ use crate::source::{FileIndex, HELPER, Import, Mutation, Queries, Site, Syntax, 
 static QUERIES: Queries = Queries::new(
     include_str!("queries/structure.scm"),
     include_str!("queries/mutants.scm"),
+    include_str!("queries/shortcuts.scm"),
 );
 
 pub static SYNTAX: Syntax = Syntax {

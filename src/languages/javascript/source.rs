@@ -15,14 +15,17 @@ macro_rules! joined {
 static JAVASCRIPT: Queries = Queries::new(
     joined!("structure", "structure-js"),
     joined!("mutants", "mutants-jsx"),
+    joined!("shortcuts"),
 );
 static TYPESCRIPT: Queries = Queries::new(
     joined!("structure", "structure-ts"),
     joined!("mutants", "mutants-ts"),
+    joined!("shortcuts"),
 );
 static TSX: Queries = Queries::new(
     joined!("structure", "structure-ts"),
     joined!("mutants", "mutants-ts", "mutants-jsx"),
+    joined!("shortcuts"),
 );
 
 pub static SYNTAX: Syntax = Syntax {

@@ -12,6 +12,7 @@ use crate::source::{
 static QUERIES: Queries = Queries::new(
     include_str!("queries/structure.scm"),
     include_str!("queries/mutants.scm"),
+    include_str!("queries/shortcuts.scm"),
 );
 
 pub static SYNTAX: Syntax = Syntax {
