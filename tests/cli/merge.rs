@@ -100,3 +100,28 @@ fn tests_for_one_file_are_joined_and_a_repeated_one_is_dropped() {
         "{tests}"
     );
 }
+
+#[test]
+fn only_the_commit_that_breaks_the_joined_suite_is_dropped() {
+    let repo = shop(&[]);
+    let checks = [
+        ("apples", "True"),
+        ("beans", "not os.path.exists('tests/test_apples.py')"),
+        ("corn", "True"),
+    ];
+    for (name, _) in checks {
+        let source = format!("def {name}(n):\n    return n * 2\n");
+        repo.commit("A function", &[(&format!("shop/{name}.py"), &source)]);
+    }
+    for (name, check) in checks {
+        let test = format!(
+            "import os\n\nfrom shop.{name} import {name}\n\n\ndef test_{name}():\n    assert [{name}(3), {check}] == [6, True]\n"
+        );
+        let model = crate::support::Model::by_task(&[("spec", &test)]);
+        let path = format!("shop/{name}.py");
+        shard(&repo, name, &model.args(&[&path, "--max-iterations", "1"]));
+    }
+    let session = repo.session(&["merge", "../shards"]);
+    assert_eq!(outcomes(&session), ["kept", "rejected", "kept"]);
+    assert_eq!(session["rejected"][0]["kind"], "breaks_suite");
+}
