@@ -159,7 +159,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Exit> {
             base_branch: repo.current_branch()?,
             branch,
             writer: writer_name(&settings),
-            aim: format!("{:?}", settings.aim).to_lowercase(),
+            aim: settings.aim.name().into(),
             changed_lines_only: invocation.options.since.is_some(),
             command: command_line(),
             scope: paths,

@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 use std::slice;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use parking_lot::Mutex;
 
 use super::mutant::reached;
 use super::{Admitted, Gate, Green, Staged, Verdict};
@@ -20,23 +21,19 @@ pub struct KnownCaught(Mutex<HashSet<(usize, String)>>);
 
 impl KnownCaught {
     pub fn contains(&self, mutant: &Mutant) -> bool {
-        self.keys().contains(&key(mutant))
+        self.0.lock().contains(&key(mutant))
     }
 
     pub fn copy(&self) -> Self {
-        Self(Mutex::new(self.keys().clone()))
+        Self(Mutex::new(self.0.lock().clone()))
     }
 
     pub fn extend(&mut self, other: &Self) {
-        self.keys().extend(other.keys().iter().cloned());
+        self.0.lock().extend(other.0.lock().iter().cloned());
     }
 
     fn insert(&self, mutant: &Mutant) {
-        self.keys().insert(key(mutant));
-    }
-
-    fn keys(&self) -> MutexGuard<'_, HashSet<(usize, String)>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock().insert(key(mutant));
     }
 }
 

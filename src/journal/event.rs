@@ -92,10 +92,8 @@ pub struct Start {
     /// Such as "builtin" or "model gpt-4.1".
     pub writer: String,
     /// `coverage` or `mutants`.
-    #[serde(default)]
     pub aim: String,
     /// It took only what changed, so a target that ended may still have work in it.
-    #[serde(default)]
     pub changed_lines_only: bool,
     /// The command line that reproduces the session.
     pub command: String,
@@ -188,7 +186,6 @@ pub enum Outcome {
     Kept,
     Fixed,
     Finding,
-    Deferred,
     Rejected,
 }
 

@@ -2,10 +2,11 @@
 
 use std::fs::{self, File, OpenOptions};
 use std::io::Write;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Instant;
 
 use camino::Utf8Path;
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use super::{Event, FORMAT, Summary};
@@ -68,7 +69,7 @@ impl Journal {
     }
 
     pub fn listen(&self, listener: Listener) {
-        self.state().listeners.push(listener);
+        self.0.lock().listeners.push(listener);
     }
 
     pub fn record(&self, event: Event) -> Result<()> {
@@ -76,7 +77,7 @@ impl Journal {
             at: self.seconds(),
             event: without_secrets(event)?,
         };
-        let state = &mut *self.state();
+        let state = &mut *self.0.lock();
         if let Some(file) = &mut state.file {
             let mut line = serde_json::to_vec(&entry).cannot("encode a journal event")?;
             line.push(b'\n');
@@ -101,17 +102,13 @@ impl Journal {
 
     /// Looks at the summary so far. `look` must not use the journal.
     pub fn read<T>(&self, look: impl FnOnce(&Summary) -> T) -> T {
-        look(&self.state().summary)
+        look(&self.0.lock().summary)
     }
 
     /// Seconds of work so far, those before a `resume` included.
     pub fn seconds(&self) -> f64 {
-        let state = self.state();
+        let state = self.0.lock();
         state.earlier_seconds + state.opened.elapsed().as_secs_f64()
-    }
-
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

@@ -1,10 +1,11 @@
 //! Asks one prompt: from a tape if it can, else with bounded retries inside the budget.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
+use std::sync::{Arc, Once};
 use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
+use parking_lot::Mutex;
 
 use super::address::{Address, Variables};
 use super::budget::Budget;
@@ -109,7 +110,7 @@ impl Client {
         {
             return Ok(take.reply);
         }
-        let _purse = self.budget.limits_spending().then(|| lock(&self.purse));
+        let _purse = self.budget.limits_spending().then(|| self.purse.lock());
         let take = match &self.source {
             Source::Endpoint(transport) => self.request(transport, prompt)?,
             Source::Replay(dir) => self.replay(dir, &name, prompt)?,
@@ -128,20 +129,24 @@ impl Client {
         let Source::Endpoint(transport) = &self.source else {
             return Ok(());
         };
-        let is_sent = (lock(&self.early).iter()).any(|early| early.prompt() == *prompt);
+        let is_sent = self
+            .early
+            .lock()
+            .iter()
+            .any(|early| early.prompt() == *prompt);
         if self.budget.limits_spending() || is_sent || self.is_on_tape(prompt) {
             return Ok(());
         }
         self.abandon_early()?;
-        let dialect = lock(&self.dialect).clone();
+        let dialect = self.dialect.lock().clone();
         let early = Early::send(transport, prompt, dialect, self.time_limit()?)?;
-        *lock(&self.early) = Some(early);
+        *self.early.lock() = Some(early);
         Ok(())
     }
 
     /// Journals an early request whose answer nobody asked for, since it is billed all the same.
     pub fn abandon_early(&self) -> Result<()> {
-        let Some(early) = lock(&self.early).take() else {
+        let Some(early) = self.early.lock().take() else {
             return Ok(());
         };
         let Attempt { outcome, took } = early.ended().unwrap_or_else(|| Attempt {
@@ -161,7 +166,7 @@ impl Client {
 
     fn next_take_name(&self, prompt: &Prompt) -> String {
         let hash = tape::hash(prompt);
-        let mut asked = lock(&self.asked);
+        let mut asked = self.asked.lock();
         let times = asked.entry(hash.clone()).or_default();
         *times += 1;
         take_name(&hash, *times)
@@ -169,7 +174,7 @@ impl Client {
 
     /// Counts the recorded tokens, so that a budget ends the rerun where it ended the original.
     fn replay(&self, dir: &Utf8Path, name: &str, prompt: &Prompt) -> Result<Take> {
-        let wanted = lock(&self.dialect).reply_tokens;
+        let wanted = self.dialect.lock().reply_tokens;
         self.reply_room(prompt, wanted)?;
         let take = Take::load(dir, name)?.ok_or_else(|| {
             let purpose = prompt.purpose;
@@ -214,11 +219,11 @@ impl Client {
 
     /// Also gives the dialect that it was sent in.
     fn attempt(&self, transport: &Transport, prompt: &Prompt) -> Result<(Attempt, Dialect)> {
-        let early = lock(&self.early).take_if(|early| early.prompt() == *prompt);
+        let early = self.early.lock().take_if(|early| early.prompt() == *prompt);
         if let Some(early) = early {
             return early.wait();
         }
-        let dialect = lock(&self.dialect).clone();
+        let dialect = self.dialect.lock().clone();
         let body = dialect.body(prompt, self.reply_room(prompt, dialect.reply_tokens)?);
         Ok((transport.attempt(&body, self.time_limit()?)?, dialect))
     }
@@ -259,7 +264,7 @@ impl Client {
 
     /// Whether the next request will differ from the one that was `sent`.
     fn adapt(&self, sent: &Dialect, refused: Parameter) -> Result<bool> {
-        let mut dialect = lock(&self.dialect);
+        let mut dialect = self.dialect.lock();
         if *dialect == *sent
             && let Some(change) = dialect.adapt(refused)
         {
@@ -321,8 +326,4 @@ fn filled_the_context(prompt: &Prompt, completion: &Completion) -> bool {
 
 fn take_name(hash: &str, times: u32) -> String {
     format!("{hash}-{times}.json")
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -9,11 +9,12 @@ mod specs;
 mod target;
 mod timings;
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use camino::Utf8Path;
 use itertools::Itertools;
+use parking_lot::Mutex;
 
 pub use baseline::{Baseline, SuiteRecord};
 pub use ready_report::read_ready_report;
@@ -310,10 +311,7 @@ impl Project {
 
     /// The file's text as the project's own formatter would write it; `None` if it has none.
     pub fn format(&self, unit: usize, file: &Edit) -> Result<Option<String>> {
-        let mut last = self
-            .formatted
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner);
+        let mut last = self.formatted.lock();
         if let Some((_, text)) = last.as_ref().filter(|(asked, _)| asked == file) {
             return Ok(text.clone());
         }

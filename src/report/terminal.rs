@@ -11,7 +11,7 @@ use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 use super::text::{excerpt, line};
 use super::wording::{self, count};
 use crate::journal::{
-    Baseline, Commit, Event, Finding, FindingKind, Iteration, Listener, Outcome, Red, Summary,
+    Baseline, Commit, Event, Finding, FindingKind, Iteration, Listener, Red, Summary,
 };
 
 const MOST_NAMED: usize = 10;
@@ -52,7 +52,7 @@ pub fn terminal(quiet: bool, verbose: bool) -> Listener {
         };
         match &bar {
             Some(bar) => {
-                bar.set_position(wording::iterations_run(summary) as u64);
+                bar.set_position(summary.iterations.len() as u64);
                 bar.set_message(activity(summary));
                 bar.suspend(print);
             }
@@ -81,7 +81,7 @@ pub fn closing(summary: &Summary, report_dir: &Utf8Path) -> String {
         ("branch", branch),
         ("report", report_dir.join("report.md").into_string()),
     ]);
-    let iterations = count(wording::iterations_run(summary), "iteration");
+    let iterations = count(summary.iterations.len(), "iteration");
     let mut text = format!(
         "{}, in {iterations}",
         style(wording::headline(summary)).bold()
@@ -171,9 +171,7 @@ pub(super) fn draw(event: &Event, summary: &Summary) -> Vec<String> {
                 .chain(rows)
                 .collect();
         }
-        Event::Iteration(iteration) if iteration.outcome != Outcome::Deferred => {
-            return draw_iteration(iteration, summary);
-        }
+        Event::Iteration(iteration) => return draw_iteration(iteration, summary),
         Event::Finding(finding) => draw_finding(finding),
         Event::Deferred(deferral) => {
             let why = format!(
@@ -182,8 +180,7 @@ pub(super) fn draw(event: &Event, summary: &Summary) -> Vec<String> {
             );
             row("deferred", look.yellow(), &why)
         }
-        Event::Iteration(_)
-        | Event::Resumed { .. }
+        Event::Resumed { .. }
         | Event::Settled { .. }
         | Event::Withdrawn { .. }
         | Event::Placed { .. }
@@ -232,10 +229,7 @@ fn draw_baseline(baseline: &Baseline, summary: &Summary) -> Vec<String> {
 }
 
 fn draw_iteration(iteration: &Iteration, summary: &Summary) -> Vec<String> {
-    let number = match (
-        wording::iterations_run(summary),
-        summary.start.max_iterations,
-    ) {
+    let number = match (summary.iterations.len(), summary.start.max_iterations) {
         (number, 0) => format!("[{number}]"),
         (number, most) => format!("[{number}/{most}]"),
     };

@@ -171,7 +171,6 @@ pub fn outcome(outcome: Outcome) -> &'static str {
         Outcome::Kept => "kept",
         Outcome::Fixed => "fixed",
         Outcome::Finding => "finding",
-        Outcome::Deferred => "deferred",
         Outcome::Rejected => "rejected",
     }
 }
@@ -189,12 +188,6 @@ pub fn stop(summary: &Summary) -> (String, &str) {
             "the session has not finished; `tw-loop resume` continues it",
         ),
     }
-}
-
-/// Deferrals use up no iteration.
-pub fn iterations_run(summary: &Summary) -> usize {
-    let all = summary.iterations.iter();
-    all.filter(|it| it.outcome != Outcome::Deferred).count()
 }
 
 pub fn usage(usage: &Usage) -> String {

@@ -8,8 +8,9 @@ mod tests;
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::ops::Range;
-use std::sync::{LazyLock, PoisonError, RwLock};
+use std::sync::LazyLock;
 
+use parking_lot::RwLock;
 use serde_json::Value;
 
 pub use recognise::{is_distinctive, is_secret_name, other_value};
@@ -24,7 +25,7 @@ static KNOWN: LazyLock<RwLock<BTreeSet<String>>> = LazyLock::new(|| {
 });
 
 fn change(how: impl FnOnce(&mut BTreeSet<String>)) {
-    how(&mut KNOWN.write().unwrap_or_else(PoisonError::into_inner));
+    how(&mut KNOWN.write());
 }
 
 /// Takes note of a value from elsewhere than the environment, if it is a secret or holds one.
@@ -45,7 +46,7 @@ pub fn forget(is_public: impl Fn(&str) -> bool) {
 }
 
 fn places(text: &str) -> Vec<Range<usize>> {
-    let known = KNOWN.read().unwrap_or_else(PoisonError::into_inner);
+    let known = KNOWN.read();
     let places = known.iter().flat_map(|secret| pieces::of(secret, text));
     places.collect()
 }

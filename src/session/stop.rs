@@ -99,11 +99,7 @@ pub fn has_plateaued(summary: &Summary, settings: &Settings) -> bool {
 
 /// `None` where there is no limit.
 pub fn iterations_left(summary: &Summary, settings: &Settings) -> Option<usize> {
-    let used = summary
-        .iterations
-        .iter()
-        .filter(|it| it.outcome != Outcome::Deferred)
-        .count();
+    let used = summary.iterations.len();
     (settings.max_iterations > 0).then(|| (settings.max_iterations as usize).saturating_sub(used))
 }
 
@@ -114,7 +110,7 @@ fn iterations_on<'a>(
     summary
         .iterations
         .iter()
-        .filter(|it| it.target == target.path && it.outcome != Outcome::Deferred)
+        .filter(|it| it.target == target.path)
 }
 
 fn in_scope(summary: &Summary) -> Totals {

@@ -121,3 +121,13 @@ choices! {
     SuitePolicy { Full, Affected }
     SandboxKind { Auto, Bubblewrap, Landlock, None }
 }
+
+impl Aim {
+    /// As journals and the bot's memory store it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Coverage => "coverage",
+            Self::Mutants => "mutants",
+        }
+    }
+}

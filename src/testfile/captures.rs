@@ -1,8 +1,9 @@
 //! Runs a tree-sitter query, compiled once, and returns its captures as byte ranges.
 
 use std::collections::HashMap;
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::LazyLock;
 
+use parking_lot::Mutex;
 use tree_sitter::{Language, Query, QueryCursor, StreamingIterator, Tree};
 
 use super::Span;
@@ -41,7 +42,7 @@ pub fn run(source: &'static str, tree: &Tree, text: &str) -> Vec<Match> {
 fn compiled(language: &Language, source: &'static str) -> &'static Query {
     type Cache = HashMap<(Language, &'static str), &'static Query>;
     static CACHE: LazyLock<Mutex<Cache>> = LazyLock::new(Mutex::default);
-    let mut cache = CACHE.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut cache = CACHE.lock();
     cache.entry((language.clone(), source)).or_insert_with(|| {
         let query = Query::new(language, source).expect("a compiled-in query is valid");
         Box::leak(Box::new(query))

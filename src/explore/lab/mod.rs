@@ -2,10 +2,10 @@
 
 mod worker;
 
-use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use itertools::Itertools;
+use parking_lot::Mutex;
 use rayon::prelude::*;
 
 use self::worker::Worker;
@@ -154,12 +154,7 @@ impl<'a> Lab<'a> {
         let (place, opened) = (self.place, self.opened);
         let messages = messages(jobs);
         let waiting = Mutex::new(messages.iter().enumerate());
-        let next = || {
-            waiting
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .next()
-        };
+        let next = || waiting.lock().next();
         let drain = |worker: &mut Worker| -> Result<Vec<_>> {
             let mut replies = Vec::new();
             while let Some((at, jobs)) = next() {

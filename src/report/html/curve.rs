@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::journal::{Outcome, Summary};
+use crate::journal::Summary;
 use crate::report::{text, wording};
 
 #[derive(Serialize)]
@@ -34,17 +34,15 @@ pub fn curve(summary: &Summary) -> Option<Curve> {
     let of_whole = |(hit, total): (u64, u64)| (hit, total.max(whole));
     let mut steps = vec![(total, "baseline", "baseline")];
     for iteration in &summary.iterations {
-        if iteration.outcome != Outcome::Deferred {
-            total = iteration
-                .commit
-                .as_ref()
-                .map_or(total, |it| of_whole(it.total_after.combined()));
-            steps.push((
-                total,
-                wording::outcome(iteration.outcome),
-                &iteration.behaviour,
-            ));
-        }
+        total = iteration
+            .commit
+            .as_ref()
+            .map_or(total, |it| of_whole(it.total_after.combined()));
+        steps.push((
+            total,
+            wording::outcome(iteration.outcome),
+            &iteration.behaviour,
+        ));
     }
     let last = Some(steps.len() - 1).filter(|&last| last > 0)?;
     let values = || steps.iter().map(|(total, ..)| share(*total));

@@ -55,7 +55,7 @@ fn view(summary: &Summary, repo: &Repo, dir: &Utf8Path) -> Value {
         "branch": summary.branch(),
         "headline": wording::headline(summary),
         "stop": {"reason": reason, "detail": detail},
-        "iterations": wording::count(wording::iterations_run(summary), "iteration"),
+        "iterations": wording::count(summary.iterations.len(), "iteration"),
         "measured": !summary.baseline.files.is_empty(),
         "lines": wording::line_change(before, after),
         "branches": wording::branch_change(before, after),

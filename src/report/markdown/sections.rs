@@ -35,7 +35,7 @@ pub fn outcome(summary: &Summary) -> String {
         rows.push(format!("- **Needs your decision:** {}", names.join(", ")));
     }
     let (reason, detail) = wording::stop(summary);
-    let iterations = count(wording::iterations_run(summary), "iteration");
+    let iterations = count(summary.iterations.len(), "iteration");
     rows.push(format!(
         "- **Stopped** after {iterations}, on `{reason}`: {}",
         prose(detail)

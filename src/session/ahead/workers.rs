@@ -1,8 +1,8 @@
 //! Further worktrees, in which candidates are screened and proven beside the main one.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, PoisonError};
 
+use parking_lot::Mutex;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::error::{Context, ErrorKind, Result};
@@ -59,10 +59,7 @@ impl Workers {
                 && let Some(item) = items.get(index)
             {
                 let result = work(Gate { project, ..main }, item);
-                results
-                    .lock()
-                    .unwrap_or_else(PoisonError::into_inner)
-                    .push((index, result));
+                results.lock().push((index, result));
             }
         };
         threads.in_place_scope(|scope| {
@@ -71,7 +68,7 @@ impl Workers {
                 .for_each(|project| scope.spawn(|_| drain(project)));
             drain(main.project);
         });
-        let mut results = results.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let mut results = results.into_inner();
         results.sort_by_key(|(index, _)| *index);
         results.into_iter().map(|(_, result)| result).collect()
     }

@@ -27,7 +27,7 @@ fn summary(script: &str) -> Summary {
         let event = match word {
             "x" => Event::Iteration(iteration(Outcome::Rejected, 0.0, None)),
             "bug" => Event::Iteration(iteration(Outcome::Finding, 0.0, None)),
-            "deferred" => Event::Iteration(iteration(Outcome::Deferred, 0.0, None)),
+            "deferred" => Event::Deferred(crate::journal::Deferral::new(&path, "f", "")),
             "?" => Event::Finding(question()),
             "." => Event::TargetEnded {
                 path: path.clone(),

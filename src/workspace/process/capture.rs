@@ -2,9 +2,11 @@
 
 use std::collections::VecDeque;
 use std::io::{self, Read, Write};
+use std::sync::Arc;
 use std::sync::mpsc::{Receiver, channel};
-use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
+
+use parking_lot::Mutex;
 
 /// How long to wait for a stream that a process outside the child's group still holds open.
 const STRAY_WRITER_GRACE: Duration = Duration::from_secs(2);
@@ -41,7 +43,7 @@ impl Capture {
     }
 
     pub fn so_far(&self) -> Vec<u8> {
-        let ends = self.ends.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let ends = self.ends.0.lock();
         let mut bytes = ends.head.clone();
         if ends.cut > 0 {
             bytes.extend(cut_notice(ends.cut).bytes());
@@ -59,7 +61,7 @@ impl Capture {
 
 impl Write for SharedEnds {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let mut ends = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut ends = self.0.lock();
         let (head, tail) = bytes.split_at(bytes.len().min(ends.each - ends.head.len()));
         ends.head.extend_from_slice(head);
         ends.tail.extend(tail);

@@ -11,9 +11,10 @@ mod service;
 mod tests;
 mod view;
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
+use parking_lot::{Mutex, MutexGuard};
 
 pub use home::Homes;
 pub use places::{Secret, download_caches, is_credential, secrets};
@@ -75,7 +76,7 @@ impl Policy {
     }
 
     pub fn view(&self) -> MutexGuard<'_, View> {
-        self.view.lock().unwrap_or_else(PoisonError::into_inner)
+        self.view.lock()
     }
 
     /// What lies under the command's own variables. One that fetches needs the user's settings.

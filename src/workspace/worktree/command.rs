@@ -1,8 +1,9 @@
 //! Commands that run project code: the sandbox's policy and the environment, from the settings.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
+use parking_lot::Mutex;
 
 use super::Worktree;
 use crate::error::Result;

@@ -12,10 +12,10 @@ use std::collections::{BTreeMap, HashMap};
 use std::fs::{self, File, Permissions};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, SystemTime};
 
 use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
+use parking_lot::Mutex;
 
 use self::checkout::Checkout;
 use self::slot::Slot;
@@ -168,7 +168,7 @@ impl Worktree {
             read => Some(read.cannot(format!("read {path}"))?),
         };
         let bytes = text::encode_like(old.as_deref().unwrap_or_default(), text, path)?;
-        let mut state = self.state();
+        let mut state = self.state.lock();
         if state.snapshot.is_kept(path.as_ref()) && !state.snapshot.is_tracked(path.as_ref()) {
             state.overwritten.entry(path.to_owned()).or_insert(old);
         } else if state
@@ -211,7 +211,7 @@ impl Worktree {
 
     /// Copies an untracked file from the user's checkout, as part of the set-up.
     pub fn bring(&self, path: &Utf8Path) -> Result<()> {
-        let mut state = self.state();
+        let mut state = self.state.lock();
         if !state.snapshot.is_tracked(path.as_ref()) {
             let file = self.writable_path(path)?;
             file.parent().map_or(Ok(()), files::create_dir)?;
@@ -224,7 +224,7 @@ impl Worktree {
 
     /// Marks what is untracked now (dependencies, generated files) as part of the set-up.
     pub fn keep_untracked(&mut self) -> Result<()> {
-        let mut state = self.state();
+        let mut state = self.state.lock();
         for path in state.snapshot.drift(self.root().as_ref())?.litter {
             state.snapshot.keep(&path);
         }
@@ -234,13 +234,13 @@ impl Worktree {
 
     /// The files and whole folders that the tree has besides the commit's.
     pub fn set_up(&self) -> Vec<RepoPath> {
-        self.state().snapshot.kept()
+        self.state.lock().snapshot.kept()
     }
 
     /// Undoes every write, ours or a test's, since the checkout. Only the set-up stays.
     pub fn restore(&self) -> Result<()> {
         let root = self.root().as_std_path();
-        let mut state = self.state();
+        let mut state = self.state.lock();
         for (path, old) in std::mem::take(&mut state.overwritten) {
             let file = self.writable_path(&path)?;
             old.map_or_else(|| files::remove(&file), |old| files::write(&file, old))?;
@@ -299,7 +299,7 @@ impl Worktree {
         let (submodules, tracked): (Vec<_>, Vec<_>) = entries
             .iter()
             .partition(|entry| entry.mode == SUBMODULE_MODE);
-        let mut state = self.state();
+        let mut state = self.state.lock();
         let tracked = tracked.iter().map(|entry| entry.path.as_std_path());
         state.snapshot.track(self.root().as_ref(), tracked);
         for submodule in submodules {
@@ -313,23 +313,19 @@ impl Worktree {
 
     /// How the files differ from `commit()`, whatever was staged or committed in the tree.
     pub fn changes(&self) -> Result<Vec<Change>> {
-        let state = self.state();
+        let state = self.state.lock();
         let mut changes = self.checkout.changes(&self.commit)?;
         changes.retain(|change| {
             change.kind != ChangeKind::Added || !state.snapshot.is_kept(change.path.as_ref())
         });
         Ok(changes)
     }
-
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
-    }
 }
 
 impl Drop for Worktree {
     fn drop(&mut self) {
         // Copies of files such as .env should not lie in the cache. The next session tries again.
-        self.state().snapshot.forget_set_up();
+        self.state.lock().snapshot.forget_set_up();
         let _ = self.restore();
         let _ = files::remove(&self.scratch);
     }

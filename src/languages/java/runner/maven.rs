@@ -1,10 +1,11 @@
 //! Maven, with Surefire's reports. Only `prepare` lets it reach the network.
 
 use std::collections::BTreeMap;
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::LazyLock;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use itertools::Itertools;
+use parking_lot::Mutex;
 use regex::Regex;
 
 use super::build::{BuildTool, JavaModule, Job, QUICK_START, SourceSet, jdk_tool};
@@ -259,7 +260,7 @@ impl Maven {
     }
 
     fn remove_stale_classes(&self, job: &Job) {
-        let mut compiled = self.compiled.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut compiled = self.compiled.lock();
         for (path, file) in compiled.iter() {
             let module = job.modules.get(file.module);
             if let Some(module) = module.filter(|_| !job.sources.files.contains_key(path)) {

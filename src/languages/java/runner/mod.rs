@@ -13,9 +13,8 @@ mod sources;
 #[cfg(test)]
 mod tests;
 
-use std::sync::{Mutex, PoisonError};
-
 use camino::Utf8Path;
+use parking_lot::Mutex;
 
 use crate::error::{Error, Result};
 use crate::journal::RepoPath;
@@ -104,10 +103,7 @@ impl Runner for JavaTests {
         let sources = Sources::scan(tree, &prepared.modules)?;
         let job = || Job::new(tree, request, &prepared.modules, &sources, &prepared.jacoco);
 
-        let mut direct = prepared
-            .direct
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner);
+        let mut direct = prepared.direct.lock();
         let quick = match direct.as_mut() {
             Some(direct) => direct.run(&job()?)?,
             None => None,

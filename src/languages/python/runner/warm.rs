@@ -3,10 +3,10 @@
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use camino::Utf8Path;
+use parking_lot::Mutex;
 
 use super::job::{Ending, Job};
 use crate::error::Result;
@@ -36,7 +36,7 @@ pub struct Parents {
 impl Parents {
     /// Starts a parent, unless one is idle.
     pub fn start(&self, variation: u32, server: Command) -> Result<()> {
-        let mut idle = self.idle();
+        let mut idle = self.idle.lock();
         if !self.unusable.load(Ordering::Relaxed) && idle.iter().all(|it| it.variation != variation)
         {
             let process = server.start()?;
@@ -75,7 +75,7 @@ impl Parents {
             parent.process.stderr()
         };
         if answered {
-            self.idle().insert(0, parent);
+            self.idle.lock().insert(0, parent);
         } else if elapsed < limit && !output.exists() {
             return Ok(None);
         }
@@ -88,7 +88,8 @@ impl Parents {
 
     fn take(&self, variation: u32) -> Result<Option<Parent>> {
         let taken = self
-            .idle()
+            .idle
+            .lock()
             .extract_if(.., |it| it.variation == variation)
             .next();
         let Some(mut parent) = taken else {
@@ -107,10 +108,6 @@ impl Parents {
             }
         }
         Ok(parent.ready.then_some(parent))
-    }
-
-    fn idle(&self) -> MutexGuard<'_, Vec<Parent>> {
-        self.idle.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

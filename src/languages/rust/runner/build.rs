@@ -1,8 +1,9 @@
 //! What Cargo's JSON messages say of a build.
 
 use camino::{Utf8Path, Utf8PathBuf};
+use cargo_metadata::Message;
+use cargo_metadata::diagnostic::{Diagnostic, DiagnosticCode, DiagnosticLevel};
 use itertools::Itertools;
-use serde::Deserialize;
 
 use crate::journal::RepoPath;
 use crate::runner::Problem;
@@ -10,50 +11,6 @@ use crate::runner::toolchain::locate;
 use crate::workspace::{Output, Worktree};
 
 const ERRORS_SHOWN: usize = 5;
-
-#[derive(Deserialize)]
-#[serde(tag = "reason", rename_all = "kebab-case")]
-enum Record {
-    CompilerArtifact(Artifact),
-    CompilerMessage { message: Diagnostic },
-    BuildFinished { success: bool },
-}
-
-#[derive(Deserialize)]
-struct Artifact {
-    target: Crate,
-    profile: Profile,
-    executable: Option<Utf8PathBuf>,
-}
-
-#[derive(Deserialize)]
-struct Crate {
-    src_path: String,
-}
-
-#[derive(Deserialize)]
-struct Profile {
-    test: bool,
-}
-
-#[derive(Deserialize)]
-struct Diagnostic {
-    level: String,
-    code: Option<Code>,
-    rendered: Option<String>,
-    spans: Vec<Span>,
-}
-
-#[derive(Deserialize)]
-struct Code {
-    code: String,
-}
-
-#[derive(Deserialize)]
-struct Span {
-    file_name: String,
-    is_primary: bool,
-}
 
 pub struct Binary {
     pub path: Utf8PathBuf,
@@ -72,14 +29,14 @@ pub struct Build {
 impl Build {
     pub fn read(tree: &Worktree, root: &Utf8Path, messages: &str) -> Self {
         let mut build = Self::default();
-        for line in messages.lines() {
-            match serde_json::from_str(line) {
-                Ok(Record::BuildFinished { success }) => build.succeeded = success,
-                Ok(Record::CompilerMessage { message }) if message.level == "error" => {
-                    build.errors.push(message);
+        for message in Message::parse_stream(messages.as_bytes()).flatten() {
+            match message {
+                Message::BuildFinished(end) => build.succeeded = end.success,
+                Message::CompilerMessage(it) if it.message.level == DiagnosticLevel::Error => {
+                    build.errors.push(it.message);
                 }
-                Ok(Record::CompilerArtifact(artifact)) => {
-                    let file = locate(tree, root, &artifact.target.src_path);
+                Message::CompilerArtifact(artifact) => {
+                    let file = locate(tree, root, artifact.target.src_path.as_str());
                     let binary = artifact.executable.zip(file).map(|(path, file)| Binary {
                         path,
                         file,
@@ -101,7 +58,7 @@ impl Build {
             .filter(|error| !error.spans.is_empty())
             .peekable();
         // Real errors have codes such as E0308, or none; a lint's code is its name.
-        let is_lint = |code: &Code| code.code.starts_with(|first: char| first.is_lowercase());
+        let is_lint = |it: &DiagnosticCode| it.code.starts_with(char::is_lowercase);
         errors.peek().is_some() && errors.all(|error| error.code.as_ref().is_some_and(is_lint))
     }
 

@@ -1,10 +1,10 @@
 //! Cargo's workspaces and targets, and `cargo` set up to build them with no network.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::os::unix::fs::PermissionsExt;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use serde::Deserialize;
+use cargo_metadata::{Edition, MetadataCommand, TargetKind};
 
 use super::arguments::Arguments;
 use super::llvm::Rustc;
@@ -64,7 +64,7 @@ pub struct Target {
     pub name: String,
     /// The crate's root file.
     pub file: RepoPath,
-    pub edition: String,
+    pub edition: Edition,
     /// `cargo test` runs its tests.
     pub tested: bool,
     pub has_doctests: bool,
@@ -102,50 +102,26 @@ pub struct Metadata {
     pub suite: Vec<String>,
 }
 
-#[derive(Deserialize)]
-struct RawMetadata {
-    packages: Vec<RawPackage>,
-}
-
-#[derive(Deserialize)]
-struct RawPackage {
-    name: String,
-    version: String,
-    manifest_path: Utf8PathBuf,
-    features: BTreeMap<String, Vec<String>>,
-    targets: Vec<RawTarget>,
-}
-
-#[derive(Deserialize)]
-struct RawTarget {
-    kind: Vec<String>,
-    name: String,
-    src_path: String,
-    edition: String,
-    test: bool,
-    doctest: bool,
-}
-
 pub fn metadata(tree: &Worktree, root: &Utf8Path, arguments: &Arguments) -> Result<Metadata> {
     let cargo = Command::new("cargo").cwd(tree.root().join(root));
     let ask = cargo.args(["metadata", "--no-deps", "--offline", "--format-version=1"]);
     let answer = toolchain::fetch(ask, "read the Cargo workspace", CHECK)?;
-    let raw: RawMetadata = serde_json::from_str(&answer).cannot("read `cargo metadata`")?;
+    let raw = MetadataCommand::parse(answer).cannot("read `cargo metadata`")?;
     let mut targets = vec![];
-    let members = BTreeSet::from_iter(raw.packages.iter().map(|it| it.name.clone()));
+    let members = BTreeSet::from_iter(raw.packages.iter().map(|it| it.name.to_string()));
     for package in raw.packages {
         // With one package chosen, Cargo refuses the features of the others.
         let feature_flags = arguments.feature_flags(|feature| match feature.split_once('/') {
-            Some((owner, _)) => owner == package.name || !members.contains(owner),
+            Some((owner, _)) => owner == package.name.as_str() || !members.contains(owner),
             None => package.features.contains_key(feature),
         });
-        let target = |raw: RawTarget| {
-            let kind = match raw.kind.first()?.as_str() {
-                "custom-build" => return None,
-                "bin" => Kind::Bin,
-                "test" => Kind::Test,
-                "example" => Kind::Example,
-                "bench" => Kind::Bench,
+        let target = |raw: cargo_metadata::Target| {
+            let kind = match raw.kind.first()? {
+                TargetKind::CustomBuild => return None,
+                TargetKind::Bin => Kind::Bin,
+                TargetKind::Test => Kind::Test,
+                TargetKind::Example => Kind::Example,
+                TargetKind::Bench => Kind::Bench,
                 _ => Kind::Lib,
             };
             Some(Target {
@@ -153,7 +129,7 @@ pub fn metadata(tree: &Worktree, root: &Utf8Path, arguments: &Arguments) -> Resu
                 package_root: locate(tree, root, folder_of(&package.manifest_path).as_str())?,
                 kind,
                 name: raw.name,
-                file: locate(tree, root, &raw.src_path)?,
+                file: locate(tree, root, raw.src_path.as_str())?,
                 edition: raw.edition,
                 tested: raw.test,
                 has_doctests: raw.doctest,

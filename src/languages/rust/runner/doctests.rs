@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::sync::{Mutex, PoisonError};
+
+use parking_lot::Mutex;
 
 use super::cargo::Cargo;
 use super::layout;
@@ -31,7 +32,7 @@ impl Memory {
         run: &mut Run,
     ) -> Result<()> {
         let digest = digest(tree, sources)?;
-        let mut last = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut last = self.0.lock();
         if let Some((_, results)) = last.as_ref().filter(|(old, _)| *old == digest) {
             run.results.extend(results.iter().cloned());
             return Ok(());

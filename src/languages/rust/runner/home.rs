@@ -1,6 +1,7 @@
 //! Where the tests of a Rust file go: beside it, inside it, or under `tests/`, as the crate has it.
 
 use camino::Utf8Path;
+use cargo_metadata::Edition;
 
 use super::cargo::{Kind, Target};
 use super::layout::{self, Layout};
@@ -59,8 +60,8 @@ impl Subject<'_> {
                 .concat()
                 .join("::");
             // In the first edition, other crates must be declared.
-            let declared =
-                (self.target.edition == "2015").then(|| format!("extern crate {crate_name};\n\n"));
+            let declared = (self.target.edition == Edition::E2015)
+                .then(|| format!("extern crate {crate_name};\n\n"));
             home(
                 path,
                 &module,
@@ -128,7 +129,8 @@ impl Subject<'_> {
             .unwrap_or_default();
         let setting =
             (manifest.get("package")).and_then(|package| package.get("autotests")?.as_bool());
-        Ok(setting.unwrap_or(self.target.edition != "2015" || !manifest.contains_key("test")))
+        Ok(setting
+            .unwrap_or(self.target.edition != Edition::E2015 || !manifest.contains_key("test")))
     }
 }
 

@@ -130,7 +130,7 @@ impl Runner for CargoTest {
         let targets = (self.prepared.iter()).flat_map(|prepared| &prepared.cargo.targets);
         let owners = targets.filter(|target| path.starts_with(&target.package_root));
         let owner = owners.max_by_key(|target| target.package_root.as_str().len());
-        let edition = owner.map_or("2021", |target| &target.edition);
+        let edition = owner.map_or("2021", |target| target.edition.as_str());
         // On standard input rustfmt follows no `mod`, and looks for its settings from where it starts.
         let mut folders = folder_of(path).ancestors().map(|dir| tree.root().join(dir));
         let folder = folders.find(|dir| dir.is_dir()).unwrap_or_default();
