@@ -5,6 +5,7 @@
 mod cli;
 mod commands;
 mod coverage;
+mod encoding;
 mod error;
 mod explore;
 mod gate;
@@ -12,6 +13,7 @@ mod guardrails;
 mod journal;
 mod languages;
 mod llm;
+mod paths;
 mod pattern;
 mod project;
 mod publish;

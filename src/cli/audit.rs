@@ -9,6 +9,7 @@ use crate::commands::Audit;
 use crate::error::{Context as _, Error, Result};
 use crate::gate::Boxes;
 use crate::journal::{Edit, RepoPath};
+use crate::paths::without_dots;
 use crate::session::new_writer;
 use crate::workspace::{Repo, text};
 use crate::writer::Sight;
@@ -145,7 +146,7 @@ fn read_tests(
     path: &Utf8Path,
 ) -> Result<Vec<Edit>> {
     if !context.absolute(path).exists() {
-        let wanted = crate::workspace::without_dots(&repo.prefix.join(path));
+        let wanted = without_dots(&repo.prefix.join(path));
         for commit in commits {
             let mut files = vec![];
             for path in repo

@@ -6,8 +6,9 @@ use itertools::Itertools;
 
 use crate::error::{Context as _, Error, Result};
 use crate::journal::{Journal, RepoPath};
+use crate::paths::without_dots;
 use crate::settings::{self, Layer, REPOSITORY_FILE, Settings, SettingsFile, Sources};
-use crate::workspace::{Repo, text, without_dots};
+use crate::workspace::{Repo, text};
 use crate::{publish, report, secrets};
 
 const NAMED_FILES: usize = 3;

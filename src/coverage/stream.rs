@@ -39,13 +39,9 @@ pub fn open(path: &Utf8Path) -> Parsed<impl BufRead + use<>> {
     }
     let mut file = File::open(path)?;
     let mut head = Vec::new();
-    file.by_ref().take(2).read_to_end(&mut head)?;
+    file.by_ref().take(4).read_to_end(&mut head)?;
     file.rewind()?;
-    let encoding = match head[..] {
-        [1..=255, 0] => encoding_rs::UTF_16LE,
-        [0, 1..=255] => encoding_rs::UTF_16BE,
-        _ => encoding_rs::UTF_8,
-    };
+    let encoding = crate::encoding::shown_by(&head).map_or(encoding_rs::UTF_8, |(shown, _)| shown);
     let decoded = DecodeReaderBytesBuilder::new()
         .encoding(Some(encoding))
         .bom_override(true)

@@ -9,6 +9,7 @@ use regex::Regex;
 use serde_json::Value;
 
 use crate::journal::RepoPath;
+use crate::paths::folder_of;
 use crate::pattern::pattern;
 use crate::workspace::text;
 
@@ -62,7 +63,7 @@ impl Foreign {
         let mut found = BTreeMap::new();
         let is_django = files.iter().any(|path| path.ends_with("manage.py"));
         for path in files {
-            let folder = path.parent().unwrap_or(Utf8Path::new(""));
+            let folder = folder_of(path);
             if let Some(mark) = COLLECTED_MARKS
                 .iter()
                 .find(|mark| is_django && path.ends_with(mark))

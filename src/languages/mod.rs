@@ -19,6 +19,12 @@ use crate::runner::Detect;
 use crate::source::Syntax;
 use crate::testfile::TestSyntax;
 
+/// These hold test data, examples or other people's code, in a project of any language.
+#[rustfmt::skip]
+pub const SAMPLE_FOLDERS: [&str; 9] = [
+    "testdata", "fixtures", "example", "examples", "bench", "benchmark", "benchmarks", "vendor", "node_modules",
+];
+
 pub struct Language {
     pub name: &'static str,
     pub extensions: &'static [&'static str],

@@ -3,18 +3,16 @@
 use camino::Utf8Path;
 
 use crate::journal::RepoPath;
+use crate::languages::SAMPLE_FOLDERS;
 
+/// Some languages keep source or tests in these, but no package of the product lies there.
 #[rustfmt::skip]
-const FOLDERS: [&str; 15] = [
-    "test", "tests", "testdata", "fixtures", "__fixtures__", "fuzz",
-    "example", "examples", "samples", "bench", "benches", "benchmarks",
-    "vendor", "third_party", "node_modules",
-];
+const FOLDERS: [&str; 7] = ["test", "tests", "__fixtures__", "fuzz", "samples", "benches", "third_party"];
 
 /// Whether the package at `root` lies in such a folder, which no path of `scope` leads into.
 pub fn is_sample(root: &Utf8Path, scope: &[RepoPath]) -> bool {
     root.ancestors().any(|folder| {
-        folder.file_name().is_some_and(|it| FOLDERS.contains(&it))
+        (folder.file_name()).is_some_and(|it| SAMPLE_FOLDERS.contains(&it) || FOLDERS.contains(&it))
             && !scope.iter().any(|path| path.starts_with(folder))
     })
 }

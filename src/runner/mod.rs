@@ -115,21 +115,6 @@ pub struct TestHome {
     pub companions: Vec<RepoPath>,
 }
 
-/// `target` as seen from the file `from`, such as `./cart.js` or `../src/cart.js`.
-pub fn import_path(from: &Utf8Path, target: &Utf8Path) -> String {
-    let folder = from.parent().unwrap_or(Utf8Path::new(""));
-    let shared = folder
-        .iter()
-        .zip(target)
-        .take_while(|(a, b)| a == b)
-        .count();
-    let down: Vec<_> = target.iter().skip(shared).collect();
-    match folder.iter().count() - shared {
-        0 => format!("./{}", down.join("/")),
-        levels => "../".repeat(levels) + &down.join("/"),
-    }
-}
-
 #[derive(Debug, Clone)]
 pub struct RunRequest<'a> {
     pub selection: Selection<'a>,

@@ -2,11 +2,12 @@
 
 use std::time::{Duration, Instant};
 
-use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
+use camino::{Utf8Path, Utf8PathBuf};
 
 use super::Tool;
 use crate::error::{Context, Error, Result};
 use crate::journal::RepoPath;
+use crate::paths::normalise;
 use crate::workspace::{self, Command, Worktree};
 
 /// The longest that fetching a project's dependencies, or a tool, may take.
@@ -125,25 +126,6 @@ pub fn locate(tree: &Worktree, base: &Utf8Path, printed: &str) -> Option<RepoPat
     // A sandbox may show the worktree at the place of the user's checkout.
     let roots = [tree.root(), &tree.repo().root];
     normalise((roots.iter()).find_map(|root| printed.strip_prefix(root).ok())?)
-}
-
-/// Resolves `.` and `..`; `None` if the path leaves the repository.
-pub fn normalise(path: &Utf8Path) -> Option<RepoPath> {
-    let mut clean = RepoPath::new();
-    for part in path.components() {
-        match part {
-            Utf8Component::Normal(name) => clean.push(name),
-            Utf8Component::CurDir => {}
-            Utf8Component::ParentDir if clean.pop() => {}
-            _ => return None,
-        }
-    }
-    Some(clean)
-}
-
-/// The folder of a file; empty at the repository's root.
-pub fn folder_of(path: &Utf8Path) -> &Utf8Path {
-    path.parent().unwrap_or(Utf8Path::new(""))
 }
 
 /// `text` after a formatter that reads and writes standard streams; `None` if that fails.

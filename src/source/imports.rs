@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
+use camino::Utf8Path;
 
 use crate::journal::RepoPath;
+use crate::paths::folder_of;
 
 /// One imported thing. A statement that imports three names gives three.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -41,7 +42,7 @@ impl<'a> FileIndex<'a> {
             for ending in endings(file) {
                 index.files_by_ending.entry(ending).or_default().push(file);
             }
-            let folder = file.parent().unwrap_or(Utf8Path::new(""));
+            let folder = folder_of(file);
             let siblings = index.files_by_folder.entry(folder.as_str()).or_default();
             siblings.push(file);
             if siblings.len() == 1 {
@@ -101,18 +102,4 @@ impl<'a> FileIndex<'a> {
 
 fn endings(path: &Utf8Path) -> impl Iterator<Item = &str> {
     std::iter::successors(Some(path.as_str()), |rest| Some(rest.split_once('/')?.1))
-}
-
-/// A path without `.` and `..`, or `None` if it leaves the repository.
-pub fn normalize(path: &Utf8Path) -> Option<Utf8PathBuf> {
-    let mut normal = Utf8PathBuf::new();
-    for component in path.components() {
-        match component {
-            Utf8Component::Normal(name) => normal.push(name),
-            Utf8Component::CurDir => {}
-            Utf8Component::ParentDir if normal.pop() => {}
-            _ => return None,
-        }
-    }
-    Some(normal)
 }

@@ -21,7 +21,7 @@ use std::ops::{Range, RangeInclusive};
 use camino::Utf8Path;
 use itertools::Itertools;
 
-pub use imports::{FileIndex, Import, normalize};
+pub use imports::{FileIndex, Import};
 pub use mutants::{HELPER, Mutation};
 pub use parse::MAX_BYTES;
 pub use shortcuts::{Entry, Form, Shortcuts, value_of};

@@ -93,16 +93,3 @@ fn unlock_folders(top: &Path) {
         pending.extend(folders.map(|entry| entry.path()));
     }
 }
-
-/// `path` with each `.` and `..` resolved, by its text alone.
-pub fn without_dots(path: &camino::Utf8Path) -> camino::Utf8PathBuf {
-    let mut plain = camino::Utf8PathBuf::new();
-    for part in path.components() {
-        match part {
-            camino::Utf8Component::ParentDir => _ = plain.pop(),
-            camino::Utf8Component::CurDir => {}
-            part => plain.push(part),
-        }
-    }
-    plain
-}

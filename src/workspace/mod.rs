@@ -17,7 +17,6 @@ mod worktree;
 use camino::Utf8PathBuf;
 use etcetera::BaseStrategy;
 
-pub use files::without_dots;
 pub use files::{fill_once, remove as remove_folder};
 pub use process::{Command, Exit, LATER, NOT_LATER, Output, Worker, two_ends};
 pub use repo::{Change, ChangeKind, Repo};

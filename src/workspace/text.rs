@@ -6,6 +6,7 @@ use camino::Utf8Path;
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
+use crate::encoding;
 use crate::error::{Context, Error, Result};
 
 /// A file's text with no byte-order mark and with `\n` line ends.
@@ -67,13 +68,12 @@ struct Saved<'a> {
 
 impl<'a> Saved<'a> {
     fn new(bytes: &'a [u8]) -> Self {
-        let (encoding, mark_length) = Encoding::for_bom(bytes).unwrap_or_else(|| match bytes {
-            [1..=127, 0, 1..=127, 0, ..] => (UTF_16LE, 0),
-            [0, 1..=127, 0, 1..=127, ..] => (UTF_16BE, 0),
-            _ if str::from_utf8(bytes).is_ok() => (UTF_8, 0),
-            // Every byte survives a round trip through this one, whatever the true encoding.
-            _ => (WINDOWS_1252, 0),
-        });
+        let (encoding, mark_length) =
+            encoding::shown_by(bytes).unwrap_or_else(|| match str::from_utf8(bytes) {
+                Ok(_) => (UTF_8, 0),
+                // Every byte survives a round trip through this one, whatever the true encoding.
+                Err(_) => (WINDOWS_1252, 0),
+            });
         let (mark, body) = bytes.split_at(mark_length);
         let text = encoding.decode_without_bom_handling(body).0;
         Self {

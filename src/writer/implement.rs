@@ -13,6 +13,7 @@ use crate::error::Result;
 use crate::journal::{Edit, Refusal, RepoPath};
 use crate::languages::Language;
 use crate::llm::{Client, Prompt, Reply, code_blocks};
+use crate::paths::normalise;
 use crate::pattern::pattern;
 use crate::settings::Settings;
 use crate::source::Module;
@@ -207,8 +208,7 @@ impl Assignment<'_> {
                     RepoPath::from(dotted.as_str().replace('.', "/")).with_extension(extension),
                 ),
                 (_, Some(relative)) => Some(
-                    crate::workspace::without_dots(&test.parent()?.join(relative.as_str()))
-                        .with_extension(extension),
+                    normalise(&test.parent()?.join(relative.as_str()))?.with_extension(extension),
                 ),
                 _ => None,
             }

@@ -4,9 +4,8 @@ use camino::Utf8Path;
 use itertools::Itertools;
 use tree_sitter::Node;
 
-use crate::source::{
-    Declared, FileIndex, HELPER, Mutation, Queries, Site, Syntax, ancestors, normalize,
-};
+use crate::paths::normalise;
+use crate::source::{Declared, FileIndex, HELPER, Mutation, Queries, Site, Syntax, ancestors};
 
 macro_rules! joined {
     ($($name:literal),+) => { concat!($(include_str!(concat!("queries/", $name, ".scm"))),+) };
@@ -105,7 +104,7 @@ pub fn resolve<'a>(
     index: &FileIndex<'a>,
 ) -> Option<&'a Utf8Path> {
     let file_at = |path: &Utf8Path| {
-        let path = normalize(path)?;
+        let path = normalise(path)?;
         // TypeScript imports a file by the name that it will be compiled to.
         let compiled = matches!(path.extension(), Some("js" | "mjs" | "cjs" | "jsx"))
             .then(|| path.with_extension(""));

@@ -4,8 +4,8 @@ use camino::Utf8Path;
 
 use crate::error::{Error, Result};
 use crate::journal::RepoPath;
-use crate::runner::{Checks, Framework};
-use crate::runner::{TestHome, import_path};
+use crate::paths::import_path;
+use crate::runner::{Checks, Framework, TestHome};
 use crate::workspace::Worktree;
 
 const MARKS: [&str; 4] = ["test", "Test", "spec", "Spec"];

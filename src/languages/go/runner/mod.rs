@@ -11,7 +11,8 @@ mod tests;
 use camino::Utf8Path;
 
 use crate::error::{Error, Result};
-use crate::runner::toolchain::{self, folder_of};
+use crate::paths::folder_of;
+use crate::runner::toolchain;
 use crate::runner::{Checks, Framework};
 use crate::runner::{Description, Package, Run, RunRequest, Runner, TestHome, Tool};
 use crate::settings::Settings;

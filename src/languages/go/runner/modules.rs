@@ -8,8 +8,9 @@ use regex::Regex;
 
 use crate::error::Result;
 use crate::journal::RepoPath;
+use crate::paths::{folder_of, normalise};
 use crate::pattern::pattern;
-use crate::runner::toolchain::{self, folder_of, normalise};
+use crate::runner::toolchain;
 use crate::workspace::Worktree;
 
 pub struct GoModule {

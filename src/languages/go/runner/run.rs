@@ -14,8 +14,9 @@ use super::setup::Go;
 use crate::coverage::{self, Coverage, Origin};
 use crate::error::Result;
 use crate::journal::{RepoPath, TestId};
+use crate::paths::folder_of;
 use crate::pattern::pattern;
-use crate::runner::toolchain::{self, Deadline, folder_of, locate};
+use crate::runner::toolchain::{self, Deadline, locate};
 use crate::runner::{Problem, Run, RunRequest, Selection, Status, TestResult};
 use crate::workspace::{Command, Exit, Output, Worktree};
 

@@ -11,7 +11,8 @@ use super::build::{BuildTool, JavaModule, Job, QUICK_START, SourceSet};
 use super::{is_beside_the_point, results};
 use crate::error::{Context, Error, Result};
 use crate::journal::RepoPath;
-use crate::runner::toolchain::{self, folder_of, locate};
+use crate::paths::folder_of;
+use crate::runner::toolchain::{self, locate};
 use crate::runner::{Description, Run, Tool};
 use crate::workspace::{Command, Worktree};
 

@@ -7,9 +7,9 @@ use itertools::Itertools;
 use super::build::JavaModule;
 use super::sources::{self, Sources};
 use crate::error::{Error, Result};
+use crate::paths::folder_of;
 use crate::pattern::pattern;
 use crate::runner::TestHome;
-use crate::runner::toolchain::folder_of;
 use crate::runner::{self, Checks};
 use crate::workspace::Worktree;
 

@@ -13,8 +13,9 @@ use super::sources::SourceFile;
 use super::{home, is_beside_the_point, pom, probe};
 use crate::error::{Context, Result};
 use crate::journal::RepoPath;
+use crate::paths::{folder_of, normalise};
 use crate::pattern::pattern;
-use crate::runner::toolchain::{self, FETCH_LIMIT, folder_of, normalise};
+use crate::runner::toolchain::{self, FETCH_LIMIT};
 use crate::runner::{Description, Run, Tool, junit};
 use crate::workspace::{Command, Worktree};
 

@@ -166,21 +166,9 @@ fn is_green(run: &Run) -> bool {
         && statuses.all(|status| matches!(status, Status::Passed | Status::Skipped))
 }
 
-/// Whether a build in `folder` is a sample or test data, or has no Java to test.
+/// Whether a build in `folder` only supports another, as Java projects lay those out, or has no Java to test.
 fn is_beside_the_point(tree: &Worktree, folder: &Utf8Path) -> bool {
-    let is_data = |part| {
-        matches!(
-            part,
-            "resources"
-                | "it"
-                | "test"
-                | "tests"
-                | "testdata"
-                | "fixtures"
-                | "buildSrc"
-                | "android"
-        )
-    };
+    let is_data = |part| matches!(part, "resources" | "it" | "buildSrc" | "android");
     let is_java = |file: &RepoPath| file.extension() == Some("java") && file.starts_with(folder);
     folder.iter().any(is_data) || !tree.files().iter().any(is_java)
 }

@@ -5,7 +5,7 @@ use camino::Utf8Path;
 use crate::coverage::xml::{self, Node};
 use crate::error::Result;
 use crate::journal::RepoPath;
-use crate::runner::toolchain::normalise;
+use crate::paths::normalise;
 use crate::workspace::Worktree;
 
 #[derive(Debug, Default)]

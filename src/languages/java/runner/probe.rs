@@ -11,8 +11,9 @@ use super::home::Framework;
 use super::sources::Sources;
 use super::{maven, results};
 use crate::error::{Error, Result};
+use crate::paths::folder_of;
 use crate::pattern::pattern;
-use crate::runner::toolchain::{self, FETCH_LIMIT, folder_of};
+use crate::runner::toolchain::{self, FETCH_LIMIT};
 use crate::workspace::{Command, Worktree};
 
 /// Has `maven` fetch and compile everything, and fills in each module's class path.

@@ -10,6 +10,7 @@ use regex::Regex;
 use super::build::JavaModule;
 use crate::error::Result;
 use crate::journal::RepoPath;
+use crate::paths::folder_of;
 use crate::pattern::pattern;
 use crate::runner::toolchain;
 use crate::workspace::Worktree;
@@ -34,7 +35,7 @@ impl SourceFile {
     pub fn remove_classes(&self, classes: &Utf8Path) {
         let own = classes.join(self.class.replace('.', "/"));
         let inner = format!("{own}$");
-        for file in toolchain::entries(toolchain::folder_of(&own)) {
+        for file in toolchain::entries(folder_of(&own)) {
             if file == format!("{own}.class") || file.as_str().starts_with(&inner) {
                 // A file that stays is compiled over, or is not selected.
                 let _ = std::fs::remove_file(file);

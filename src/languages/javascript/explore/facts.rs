@@ -14,8 +14,9 @@ use super::super::source::{SYNTAX, resolve};
 use super::outline::{Import, Outline, is_function};
 use crate::explore::Loaded;
 use crate::explore::protocol::Guards;
+use crate::paths::normalise;
 use crate::pattern::pattern;
-use crate::source::{FileIndex, ancestors, children, normalize};
+use crate::source::{FileIndex, ancestors, children};
 
 const PLACE: &str = "where the project lies";
 const INSTALLED: &str = "which packages are installed";
@@ -134,7 +135,7 @@ impl<'a> Study<'a> {
                 let mut set_up = self.loaded.set_up.iter();
                 set_up.any(|it| *it == path || it.with_extension("") == path)
             };
-            if specifier.starts_with('.') && normalize(&beside).is_some_and(is_copy) {
+            if specifier.starts_with('.') && normalise(&beside).is_some_and(is_copy) {
                 file.names.insert(name.clone(), fixed(UNCOMMITTED));
             }
             let member = member.as_deref().filter(|it| *it != "default");

@@ -13,15 +13,15 @@ use super::plan::Plan;
 use super::script::listed;
 use crate::error::Result;
 use crate::journal::RepoPath;
-use crate::languages::{self, Foreign};
+use crate::languages::{self, Foreign, SAMPLE_FOLDERS};
 use crate::pattern::pattern;
 use crate::runner::Package;
 use crate::settings::{Settings, WriterKind};
 use crate::workspace::Worktree;
 
-/// Packages in these folders show or support the product, and are no part of it.
-const ASIDE: &str = "node_modules example examples demo demos docs website templates template \
-    fixtures __fixtures__ testdata test tests __tests__ e2e bench benchmark benchmarks vendor";
+/// Packages in these folders, too, show or support the product, and are no part of it.
+const ASIDE: &str =
+    "demo demos docs website templates template __fixtures__ test tests __tests__ e2e";
 
 const SERVED: &str = "static _static public assets wwwroot";
 
@@ -42,10 +42,9 @@ pub fn detect(tree: &Worktree, settings: &Settings) -> Result<Vec<Package>> {
     let foreign = Foreign::among(tree.files(), tree.root(), &tree.repo().root);
     let is_own = |path: &RepoPath| foreign.reason(path, &[]).is_none();
     for root in package_roots(tree, is_own) {
-        if root
-            .iter()
-            .any(|part| listed(ASIDE, part) || part.starts_with('.'))
-            || !is_own(&root.join("package.json"))
+        if root.iter().any(|part| {
+            SAMPLE_FOLDERS.contains(&part) || listed(ASIDE, part) || part.starts_with('.')
+        }) || !is_own(&root.join("package.json"))
         {
             found.push(Found::left_alone(root));
         } else if let Some(package) = examine(tree, root, &found)? {

@@ -2,16 +2,16 @@
 
 use std::sync::LazyLock;
 
-use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
+use camino::{Utf8Path, Utf8PathBuf};
 use regex::Regex;
 
 use super::NodeRunner;
 use super::frameworks::Framework;
 use super::home::Home;
 use super::layout::{compiled_extension, is_script, is_typescript};
+use crate::paths::{folder_of, import_path, without_dots};
 use crate::pattern::pattern;
-use crate::runner::{self, Checks};
-use crate::runner::{TestHome, import_path};
+use crate::runner::{self, Checks, TestHome};
 use crate::workspace::Worktree;
 
 static RELATIVE_IMPORT: LazyLock<Regex> =
@@ -40,15 +40,7 @@ pub fn relative_imports<'t>(
         .captures_iter(text)
         .filter_map(move |found| {
             let written = found.get(1)?.as_str();
-            let mut target = path.parent()?.to_owned();
-            for part in Utf8Path::new(written).components() {
-                match part {
-                    Utf8Component::ParentDir => drop(target.pop()),
-                    Utf8Component::Normal(name) => target.push(name),
-                    _ => {}
-                }
-            }
-            Some((target, written))
+            Some((without_dots(&folder_of(path).join(written)), written))
         })
 }
 

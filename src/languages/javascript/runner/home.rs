@@ -11,6 +11,7 @@ use super::frameworks::Framework;
 use super::header::relative_imports;
 use super::layout::{compiled_extension, is_typescript};
 use crate::journal::RepoPath;
+use crate::paths::folder_of;
 use crate::pattern::pattern;
 use crate::workspace::Worktree;
 
@@ -59,8 +60,8 @@ pub fn choose(
         _ => {}
     }
     let layout = &runner.layout;
-    let folder = layout.relative(parent(source));
-    let habit = own.map(|own| (Place::Flat(layout.relative(parent(own.0)).into()), own));
+    let folder = layout.relative(folder_of(source));
+    let habit = own.map(|own| (Place::Flat(layout.relative(folder_of(own.0)).into()), own));
     let (place, model) = match habit.or_else(|| usual_place(runner, tree, source, &tests)) {
         Some((place, model)) => (place, Some(model)),
         None => (Place::Flat(Utf8PathBuf::new()), None),
@@ -85,16 +86,12 @@ pub fn choose(
         .unwrap_or_default();
     let named = |stem: &str| folder.join(format!("{prefix}{stem}{topic}{suffix}.{extension}"));
     // In a flat folder, the plain name may be taken by the tests of a namesake.
-    let qualified = format!("{}-{stem}", parent(source).file_name().unwrap_or("main"));
+    let qualified = format!("{}-{stem}", folder_of(source).file_name().unwrap_or("main"));
     let path = match tree.files().contains(&named(stem)) && topic.is_empty() {
         true => named(&qualified),
         false => named(stem),
     };
     home(path.components().collect(), model)
-}
-
-fn parent(path: &Utf8Path) -> &Utf8Path {
-    path.parent().unwrap_or(Utf8Path::new(""))
 }
 
 fn name_parts(file_name: &str) -> (&str, &str, &str) {
@@ -127,11 +124,11 @@ fn own_tests<'t>(
         .sources(tree)
         .filter(|path| subject(path) == name)
         .count();
-    let folder_name = subject(&parent(source).with_extension("js"));
+    let folder_name = subject(&folder_of(source).with_extension("js"));
     let is_only_source = runner.layout.sources(tree).count() == 1;
     let scored = tests.iter().filter_map(|test| {
         let imports_it = relative_imports(test.0, &test.1).any(|(target, _)| {
-            [source.with_extension(""), parent(source).to_owned()]
+            [source.with_extension(""), folder_of(source).to_owned()]
                 [..1 + usize::from(name == "index")]
                 .iter()
                 .any(|it| *it == target || *it == target.with_extension(""))
@@ -139,7 +136,7 @@ fn own_tests<'t>(
         let is_named = subject(test.0) == name;
         let is_qualified = subject(test.0) == format!("{folder_name}{name}");
         let is_beside =
-            [parent(source), &parent(source).join("__tests__")].contains(&parent(test.0));
+            [folder_of(source), &folder_of(source).join("__tests__")].contains(&folder_of(test.0));
         let fits = match imports_it {
             true => {
                 is_named
@@ -174,13 +171,13 @@ fn usual_place<'t>(
 ) -> Option<(Place, &'t (&'t RepoPath, String))> {
     let layout = &runner.layout;
     let sources = layout.sources(tree).into_group_map_by(|path| subject(path));
-    let folder = layout.relative(parent(source));
+    let folder = layout.relative(folder_of(source));
     let placed: Vec<_> = tests
         .iter()
         .map(|test| {
-            let tests = layout.relative(parent(test.0));
+            let tests = layout.relative(folder_of(test.0));
             let namesakes = sources.get(&subject(test.0)).into_iter().flatten();
-            let mut places = namesakes.filter_map(|it| relation(layout.relative(parent(it)), tests));
+            let mut places = namesakes.filter_map(|it| relation(layout.relative(folder_of(it)), tests));
             let applies = |place: &Place| !matches!(place, Place::Mirrored { sources, .. } if !folder.starts_with(sources));
             (places.find(applies).unwrap_or_else(|| Place::Flat(tests.into())), test)
         })

@@ -2,9 +2,10 @@
 
 use camino::Utf8Path;
 
-use super::layout::{Layout, folder_of};
+use super::layout::Layout;
 use crate::error::Result;
 use crate::journal::RepoPath;
+use crate::paths::folder_of;
 use crate::workspace::Worktree;
 
 const BINARY_EXTENSIONS: [&str; 5] = ["so", "pyd", "dylib", "dll", "mo"];

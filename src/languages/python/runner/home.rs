@@ -5,10 +5,10 @@ use std::cmp::Reverse;
 use camino::Utf8Path;
 use itertools::Itertools;
 
-use super::layout::folder_of;
 use super::project::{Framework, Project, Style, imports, style_of};
 use crate::error::Result;
 use crate::journal::RepoPath;
+use crate::paths::folder_of;
 use crate::runner::TestHome;
 use crate::runner::{self, Checks};
 use crate::workspace::Worktree;

@@ -6,7 +6,9 @@ use camino::Utf8Path;
 use globset::{Glob, GlobSet};
 
 use crate::journal::RepoPath;
+use crate::languages::SAMPLE_FOLDERS;
 use crate::languages::python::testfile::SYNTAX;
+use crate::paths::folder_of;
 
 const MANIFESTS: [&str; 4] = ["pyproject.toml", "setup.py", "setup.cfg", "pytest.ini"];
 /// These mark a project only where none lies above.
@@ -21,24 +23,19 @@ const FOREIGN_MANIFESTS: [&str; 6] = [
 ];
 
 /// Top-level folders that hold no source, unless they are packages.
-const ASIDE: [&str; 16] = [
-    "docs",
-    "doc",
-    "examples",
-    "example",
-    "samples",
-    "benchmarks",
-    "benchmark",
-    "bench",
-    "build",
-    "dist",
-    "vendor",
-    "third_party",
-    "node_modules",
-    "venv",
-    "fixtures",
-    "testdata",
-];
+fn is_aside_folder(name: &str) -> bool {
+    let own = [
+        "docs",
+        "doc",
+        "samples",
+        "build",
+        "dist",
+        "third_party",
+        "venv",
+    ];
+    SAMPLE_FOLDERS.contains(&name) || own.contains(&name)
+}
+
 /// These hold none either, in a project that has a package.
 const CHORES: [&str; 5] = ["scripts", "tools", "bin", "misc", "ci"];
 const CHORE_FILES: [&str; 8] = [
@@ -85,10 +82,6 @@ pub fn is_test_module(path: &Utf8Path) -> bool {
 
 pub fn is_test_code(path: &Utf8Path) -> bool {
     (SYNTAX.is_test_path)(path)
-}
-
-pub fn folder_of(path: &Utf8Path) -> &Utf8Path {
-    path.parent().unwrap_or(Utf8Path::new(""))
 }
 
 pub fn find(files: &[RepoPath]) -> Vec<Layout> {
@@ -171,7 +164,7 @@ fn marked_roots(files: &[RepoPath], packages: &BTreeSet<RepoPath>) -> BTreeSet<R
 }
 
 fn is_aside(path: &Utf8Path) -> bool {
-    (folder_of(path).iter()).any(|part| part.starts_with(['.', '{']) || ASIDE.contains(&part))
+    (folder_of(path).iter()).any(|part| part.starts_with(['.', '{']) || is_aside_folder(part))
 }
 
 impl Layout {
@@ -203,7 +196,7 @@ impl Layout {
     pub fn is_test(&self, file: &Utf8Path) -> bool {
         self.owns(file)
             && (is_test_module(file) || self.is_named_as_test(file))
-            && !self.lies_in(file, &ASIDE)
+            && !self.lies_in(file, is_aside_folder)
     }
 
     /// Whether a file, tracked or not, counts in this project's coverage.
@@ -219,8 +212,8 @@ impl Layout {
             && name.ends_with(".py")
             && !(is_test_code(file) || is_test_module(file) || self.is_named_as_test(file))
             && !(CHORE_FILES.contains(&name) && (!in_package || folder_of(file) == self.root))
-            && !self.lies_in(file, &ASIDE)
-            && !(self.lies_in(file, &CHORES) && has_package())
+            && !self.lies_in(file, is_aside_folder)
+            && !(self.lies_in(file, |top| CHORES.contains(&top)) && has_package())
             && !self.is_beside_src(file)
     }
 
@@ -264,7 +257,7 @@ impl Layout {
                 .any(|part| part.starts_with('.') || part == "site-packages")
     }
 
-    fn lies_in(&self, file: &Utf8Path, names: &[&str]) -> bool {
+    fn lies_in(&self, file: &Utf8Path, is_listed: fn(&str) -> bool) -> bool {
         self.members.iter().any(|member| {
             let top = folder_of(file)
                 .strip_prefix(member)
@@ -272,7 +265,7 @@ impl Layout {
                 .and_then(|rest| rest.iter().next());
             top.is_some_and(|top| {
                 let always = ["docs", "doc", "examples", "benchmarks"].contains(&top);
-                names.contains(&top) && (always || !self.packages.contains(&member.join(top)))
+                is_listed(top) && (always || !self.packages.contains(&member.join(top)))
             })
         })
     }

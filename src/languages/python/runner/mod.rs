@@ -22,9 +22,10 @@ use itertools::Itertools;
 
 use self::interpreter::Interpreter;
 use self::job::{Ending, Job};
-use self::layout::{Layout, folder_of};
+use self::layout::Layout;
 use self::project::{Framework, Project};
 use crate::error::{Error, Result};
+use crate::paths::folder_of;
 use crate::runner::{Description, Package, Run, RunRequest, Runner, TestHome, Tool};
 use crate::settings::Settings;
 use crate::workspace::{Command, Exit, Worktree};

@@ -9,8 +9,9 @@ use serde::Serialize;
 
 use super::config::PytestConfig;
 use super::interpreter::Interpreter;
-use super::layout::{Layout, folder_of};
+use super::layout::Layout;
 use crate::journal::RepoPath;
+use crate::paths::folder_of;
 use crate::pattern::pattern;
 use crate::workspace::Worktree;
 

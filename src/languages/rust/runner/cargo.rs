@@ -10,7 +10,8 @@ use super::arguments::Arguments;
 use super::llvm::Rustc;
 use crate::error::{Context, Result};
 use crate::journal::RepoPath;
-use crate::runner::toolchain::{self, folder_of, locate, normalise};
+use crate::paths::{folder_of, normalise};
+use crate::runner::toolchain::{self, locate};
 use crate::workspace::{Command, Worktree};
 
 const CHECK: &str = "check that `cargo test` works in a fresh clone";

@@ -10,8 +10,8 @@ use tree_sitter::Node;
 
 use crate::error::Result;
 use crate::journal::{RepoPath, TestId};
+use crate::paths::{folder_of, normalise};
 use crate::pattern::pattern;
-use crate::runner::toolchain::{folder_of, normalise};
 use crate::source::Module;
 use crate::workspace::Worktree;
 

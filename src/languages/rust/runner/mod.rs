@@ -17,7 +17,8 @@ use camino::Utf8Path;
 
 use crate::error::{Error, Result};
 use crate::journal::RepoPath;
-use crate::runner::toolchain::{self, folder_of};
+use crate::paths::folder_of;
+use crate::runner::toolchain;
 use crate::runner::{Description, Package, Run, RunRequest, Runner, TestHome, Tool};
 use crate::settings::Settings;
 use crate::workspace::{Command, Worktree};
