@@ -116,6 +116,15 @@ fn the_settings_file_changes_nothing_and_is_never_overwritten_unasked() {
 }
 
 #[test]
+fn the_projects_own_workflows_are_valid() {
+    let repo = Repo::empty();
+    for (path, text) in crate::tidy::files(".github/workflows", "yml") {
+        repo.write(path.to_str().unwrap(), text);
+    }
+    actionlint(&repo);
+}
+
+#[test]
 fn github_workflows_take_over_the_test_jobs_setup() {
     let repo = Repo::new(&[(".github/workflows/ci.yml", GITHUB_CI)]);
     repo.run(&["init", "--ci", "github"]).ok().says("ci.yml");

@@ -25,15 +25,20 @@ pub fn files(folder: &str, extension: &str) -> Vec<(PathBuf, String)> {
 
 /// Each top-level module's name with the code of one of its files, tests left out.
 fn product_code() -> Vec<(String, PathBuf, String)> {
-    let is_test = |path: &Path| {
-        path.iter().any(|part| {
-            part.to_str()
-                .unwrap()
-                .trim_end_matches(".rs")
-                .ends_with("tests")
-        })
-    };
-    let code = files("src", "rs")
+    // A module is test code if the file that declares it says so.
+    let sources = files("src", "rs");
+    let declared = Regex::new(r"(?m)^#\[cfg\(test\)\]\n(?:pub )?mod (\w+);").unwrap();
+    let mut test_modules = vec![];
+    for (path, text) in &sources {
+        let folder = match path.ends_with("mod.rs") || path.ends_with("lib.rs") {
+            true => path.with_file_name(""),
+            false => path.with_extension(""),
+        };
+        test_modules.extend(declared.captures_iter(text).map(|it| folder.join(&it[1])));
+    }
+    let is_test =
+        |path: &Path| (test_modules.iter()).any(|it| path.with_extension("").starts_with(it));
+    let code = sources
         .into_iter()
         .filter(|(path, _)| !is_test(path))
         .map(|(path, text)| {

@@ -3,6 +3,7 @@
 //! Each project under `tests/fixtures/conformance` has the same four functions: `sign` is right,
 //! `larger` contradicts its docs, `twice` is undocumented, and `wait` never returns. The model's
 //! `spec` reply holds one test for each thing shown, known by a word in its name.
+//! A hang must be sat out, so all rows but one show it only among the ignored tests.
 
 mod monorepos;
 
@@ -19,12 +20,26 @@ use crate::support::{Model, Repo, tool};
 /// one another to make the project, the model's replies, and what else the project needs.
 macro_rules! table {
     ($($(#[$mark:meta])* $test:ident: $runner:literal, $layers:expr, $replies:literal, $set_up:expr;)+) => {$(
-        #[test]
-        $(#[$mark])*
-        fn $test() {
-            let repo = project(&$layers.map(|layer| (layer, "")));
-            $set_up(&repo);
-            check(&repo, $runner, $replies);
+        mod $test {
+            use super::*;
+
+            pub fn run(with_hang: bool) {
+                let repo = project(&$layers.map(|layer| (layer, "")));
+                $set_up(&repo);
+                check(&repo, $runner, $replies, with_hang);
+            }
+
+            #[test]
+            $(#[$mark])*
+            fn session() {
+                run(false);
+            }
+
+            #[test]
+            #[ignore = "slow; run scripts/test -- --ignored"]
+            fn session_with_a_hang() {
+                run(true);
+            }
         }
     )+};
 }
@@ -48,6 +63,11 @@ table! {
     gradle: "Gradle", ["java", "junit5", "gradle"], "junit5", nothing;
 }
 
+#[test]
+fn a_hang_is_killed_and_refused() {
+    unittest::run(true);
+}
+
 fn nothing(_: &Repo) {}
 
 fn with_django(repo: &Repo) {
@@ -62,24 +82,20 @@ fn lend(repo: &Repo, runner: &str) {
     repo.commit("Ignore dependencies", &[(".gitignore", "node_modules\n")]);
 }
 
-fn check(repo: &Repo, runner: &str, replies: &'static str) {
+fn check(repo: &Repo, runner: &str, replies: &'static str, with_hang: bool) {
     repo.run(&["doctor"]).says(runner);
     let model = Model::new(move |prompt| {
-        reply(replies, &prompt.task).unwrap_or("I have nothing to add.".into())
+        let reply = reply(replies, &prompt.task).unwrap_or("I have nothing to add.".into());
+        let is_wanted = |test: &&str| with_hang || !test.to_lowercase().contains("endless");
+        let tests = reply.split_inclusive("\n\n");
+        tests.filter(is_wanted).collect()
     });
-    // The endless test takes all of this, and a first build would make the derived limit long.
-    let is_slow = ["ts-jest", "junit4", "junit5", "cargo", "go"].contains(&replies);
-    repo.commit(
-        "Limit a test's time",
-        &[(
-            "tw-loop.yaml",
-            if is_slow {
-                "test_timeout: 25"
-            } else {
-                "test_timeout: 10"
-            },
-        )],
-    );
+    if with_hang {
+        // The endless test takes all of this, and a first build would make the derived limit long.
+        let is_slow = ["ts-jest", "junit4", "junit5", "cargo", "go"].contains(&replies);
+        let limit = format!("test_timeout: {}", if is_slow { 25 } else { 10 });
+        repo.commit("Limit a test's time", &[("tw-loop.yaml", &limit)]);
+    }
     let session = repo.session(&model.args(&["--min-gain", "0"]));
     let refusal = |word| about(&session["rejected"], word)["kind"].clone();
 
@@ -97,7 +113,11 @@ fn check(repo: &Repo, runner: &str, replies: &'static str) {
     );
     assert_eq!(refusal("unchecked"), "no_assertion", "{session:#}");
     assert_eq!(refusal("unbuilt"), "build_error", "{session:#}");
-    assert_eq!(refusal("endless"), "timed_out", "{session:#}");
+    assert_eq!(
+        refusal("endless").as_str(),
+        with_hang.then_some("timed_out"),
+        "{session:#}"
+    );
 
     let branch = session["branch"].as_str().unwrap();
     let diff = repo.git(&["diff", "main", branch]).to_lowercase();

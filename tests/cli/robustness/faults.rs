@@ -10,8 +10,6 @@ use std::sync::{Arc, Barrier};
 use super::*;
 use crate::support::{Ran, fenced};
 
-const KILLS: usize = 50;
-
 fn journal_path(repo: &Repo) -> Option<PathBuf> {
     let sessions = fs::read_dir(repo.root.join(".git/tw-loop/sessions")).ok()?;
     Some(
@@ -80,13 +78,23 @@ fn kill_until_done(random: &mut fastrand::Rng) -> usize {
     unreachable!()
 }
 
-#[test]
-fn resume_finishes_after_any_kill() {
-    let mut random = fastrand::Rng::with_seed(5);
+fn kill_at_least(times: usize, seed: u64) {
+    let mut random = fastrand::Rng::with_seed(seed);
     let mut kills = 0;
-    while kills < KILLS {
+    while kills < times {
         kills += kill_until_done(&mut random);
     }
+}
+
+#[test]
+fn resume_finishes_after_any_kill() {
+    kill_at_least(8, 5);
+}
+
+#[test]
+#[ignore = "slow; run scripts/test -- --ignored"]
+fn resume_finishes_after_fifty_kills() {
+    kill_at_least(50, 6);
 }
 
 #[test]

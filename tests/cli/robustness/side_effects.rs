@@ -127,6 +127,7 @@ fn an_ordinary_user_is_confined_with_or_without_namespaces() {
 }
 
 #[test]
+#[ignore = "slow; run scripts/test -- --ignored"]
 fn a_healthy_suite_that_outlasts_the_least_limit_of_a_test_still_gets_its_tests() {
     let repo = project("pass");
     // Every run of the test file pays for this, as it would for a framework that is slow to load.
