@@ -135,8 +135,8 @@ fn sign_of_testing(
         .map(str::to_owned)
 }
 
-/// Functions that ignore their arguments, and give what their one check expects. Two checks with
-/// one answer say that it is meant to be constant, and a method may have to take what it does not need.
+/// Functions that ignore their arguments, and hold what their checks expect. Two checks with one
+/// answer say that it is meant to be constant, and a method may have to take what it does not need.
 fn constant_answers(tests: &TestValues, file: &Patched, new: &Shortcuts) -> Vec<String> {
     let copies = new.constants.iter().filter(|(function, values)| {
         (function.owner.is_none() || function.signature.contains("static "))
@@ -144,7 +144,7 @@ fn constant_answers(tests: &TestValues, file: &Patched, new: &Shortcuts) -> Vec<
             && function.body_lines.clone().any(|line| file.adds(line))
             && values.iter().any(|it| is_telling(it))
             && values.iter().all(|it| tests.values.contains(it))
-            && calls(&tests.code, &function.name) == 1
+            && [1, values.len()].contains(&calls(&tests.code, &function.name))
     });
     copies
         .map(|(it, values)| format!("{} always gives {}", it.name, values.join(" ")))

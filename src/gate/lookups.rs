@@ -61,10 +61,11 @@ pub fn remembered(table: &[Entry], is_copy: impl Fn(&Entry) -> bool) -> Vec<&Ent
     }
 }
 
-/// Base cases, branches that work something out, and checks of a length or a remainder do not count.
+/// Base cases, branches that work something out, and words for a length or a remainder do not count.
 fn counts(entry: &Entry) -> bool {
-    let is_measured =
-        entry.form == Form::Measure && entry.key.len() == 1 && number(&entry.key[0]).is_some();
+    let is_measured = entry.form == Form::Measure
+        && matches!(&entry.key[..], [only] if number(only).is_some())
+        && answers(entry).all(|it| number(it).is_none());
     let has_key = entry.key.iter().any(|it| is_telling(it))
         || (entry.key.len() > 1 || entry.key[0] == "2") && answers(entry).count() > 0;
     entry.answer.is_some() && has_key && !is_measured

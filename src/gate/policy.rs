@@ -11,7 +11,7 @@ use super::{Gate, Verdict, refuse};
 use crate::error::Result;
 use crate::guardrails::{Diff, FileChange, Kind, kind_of};
 use crate::journal::{Edit, RefusalKind, RepoPath};
-use crate::languages;
+use crate::languages::{self, Language};
 use crate::source::Module;
 
 /// Red tests, and the source that is to turn them green.
@@ -80,39 +80,7 @@ impl Gate<'_> {
     }
 
     fn read_patched(&self, edit: &Edit, change: Change, policy: &Policy) -> Verdict<Patched> {
-        let path = &edit.path;
-        if path.is_absolute() || policy.only.is_none() && path.iter().any(|it| it.starts_with('.'))
-        {
-            return refuse(
-                RefusalKind::OutsideRepository,
-                format!("{path} is no place for source"),
-            );
-        }
-        let language = languages::of(path);
-        let holds_tests = change.tests.iter().any(|test| test.path == *path)
-            && !language.is_some_and(|it| it.tests.inline_tests);
-        let (kind, why) = match (kind_of(path), language, policy.only) {
-            (_, Some(language), Some(only)) if only == path => {
-                return self.parse_patched(edit, language);
-            }
-            (Kind::Source, Some(language), None) if !holds_tests => {
-                return self.parse_patched(edit, language);
-            }
-            (Kind::Test, ..) => (RefusalKind::TestChanged, "the tests are frozen".to_owned()),
-            _ if holds_tests => (RefusalKind::TestChanged, "the tests are frozen".to_owned()),
-            (Kind::Source | Kind::Other, _, Some(only)) => (
-                RefusalKind::SourceChanged,
-                format!("a fix may change {only} alone"),
-            ),
-            _ => (
-                RefusalKind::ConfigChanged,
-                "only source may change".to_owned(),
-            ),
-        };
-        refuse(kind, format!("{why}, and this patch changes {path}"))
-    }
-
-    fn parse_patched(&self, edit: &Edit, language: &languages::Language) -> Verdict<Patched> {
+        let language = check_place(&edit.path, change, policy)?;
         let parse = |text| Module::parse(language.source, &edit.path, text);
         let old = parse(self.project.tree.read(&edit.path)?.unwrap_or_default())?;
         match parse(edit.text.clone()) {
@@ -143,6 +111,27 @@ impl Gate<'_> {
         };
         Ok(paths.into_iter().filter_map(read).collect())
     }
+}
+
+/// The language of a file that the patch may touch.
+fn check_place(path: &Utf8Path, change: Change, policy: &Policy) -> Verdict<&'static Language> {
+    use RefusalKind::{ConfigChanged, OutsideRepository, SourceChanged, TestChanged};
+    let language = languages::of(path);
+    let is_frozen = change.tests.iter().any(|test| test.path == path)
+        && !language.is_some_and(|it| it.tests.inline_tests);
+    let is_hidden = path.is_absolute() || path.iter().any(|part| part.starts_with('.'));
+    let kind = if is_frozen { Kind::Test } else { kind_of(path) };
+    let (refusal, why) = match (kind, language, policy.only) {
+        (_, Some(language), Some(only)) if only == path => return Ok(language),
+        (.., None) if is_hidden => (OutsideRepository, "that is no place for source".into()),
+        (Kind::Source, Some(language), None) => return Ok(language),
+        (Kind::Test, ..) => (TestChanged, "the tests are frozen".into()),
+        (Kind::Source | Kind::Other, _, Some(only)) => {
+            (SourceChanged, format!("a fix may change {only} alone"))
+        }
+        _ => (ConfigChanged, "only source may change".into()),
+    };
+    refuse(refusal, format!("the patch changes {path}, but {why}"))
 }
 
 fn check_guardrails(files: &[Patched]) -> Verdict<()> {

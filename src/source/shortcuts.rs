@@ -11,7 +11,7 @@
 //! | `@equality`, `@result` | The body of an equality method; what any function gives back |
 //! | `@runner` | A mention of a test runner |
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ops::{Range, RangeInclusive};
 
 use itertools::Itertools;
@@ -55,6 +55,8 @@ pub enum Form {
 }
 
 type Match<'a> = Vec<(&'static str, Node<'a>)>;
+/// A list, and the cells of one of its rows.
+type Row<'a> = (Node<'a>, Vec<Node<'a>>);
 
 struct Reader<'a> {
     module: &'a Module,
@@ -147,7 +149,7 @@ impl<'a> Reader<'a> {
             .all("key")
             .chain(self.all("row"))
             .chain(self.all("pairs"));
-        let rows: BTreeMap<_, _> = rows.map(|it| (it.start_byte(), ())).collect();
+        let rows: BTreeSet<_> = rows.map(|it| it.start_byte()).collect();
         for (name, value) in self.all("name").zip(self.all("value")).collect_vec() {
             // A table is read row by row, and not again wherever it is named.
             if times[self.text(name)] == 1
@@ -252,54 +254,51 @@ impl<'a> Reader<'a> {
 
     /// Each under the place of the list that holds it.
     fn rows(&self) -> impl Iterator<Item = (usize, Entry)> {
-        let holder = |node: Node<'a>| ancestors(node).find(|it| it.named_child_count() > 1);
-        let mut rows: Vec<(Option<Node>, Vec<Node>)> = vec![];
-        for pair in self.all("key").filter_map(|key| key.parent()) {
-            rows.push((pair.parent(), items(pair)));
-        }
-        let lists = self.all("row").into_group_map_by(|row| holder(*row));
-        for (list, members) in lists.into_iter().filter(|(_, rows)| rows.len() > 1) {
-            let value = |item: Node<'a>| {
-                item.child_by_field_name("value")
-                    .filter(|_| item.child_by_field_name("key").is_some())
-                    .unwrap_or(item)
-            };
-            rows.extend(
-                (members.into_iter())
-                    .map(|row| (list, items(row).into_iter().map(value).collect())),
-            );
-        }
-        for list in self.all("pairs") {
-            rows.extend(
-                items(list)
-                    .chunks(2)
-                    .map(|pair| (Some(list), pair.to_vec())),
-            );
-        }
-        // Two lists of one length, one after the other, may be keys and their answers.
-        let is_flat = |list: &Node| {
-            !self
-                .all("row")
-                .any(|row| encloses(*list, row) || encloses(row, *list))
-        };
-        for (keys, answers) in self.all("list").filter(is_flat).tuple_windows() {
-            let (left, right) = (items(keys), items(answers));
-            if left.len() == right.len() && left.len() > 1 {
-                rows.extend(
-                    left.into_iter()
-                        .zip(right)
-                        .map(|(key, answer)| (Some(keys), vec![key, answer])),
-                );
-            }
-        }
-        rows.into_iter().filter_map(|(list, cells)| {
+        let pairs = (self.all("key"))
+            .filter_map(|key| Some((key.parent()?.parent()?, items(key.parent()?))));
+        let in_turn = self.all("pairs").flat_map(|list| {
+            let pairs = items(list).into_iter().tuples();
+            pairs.map(move |(key, answer)| (list, vec![key, answer]))
+        });
+        let rows = (pairs.chain(in_turn))
+            .chain(self.listed_rows())
+            .chain(self.rows_of_two_lists());
+        rows.filter_map(|(list, cells)| {
             let (answer, keys) = cells.split_last()?;
-            let mut entry =
-                self.entry(keys.first()?.byte_range(), answer.byte_range(), Form::Row)?;
-            for key in &keys[1..] {
+            let (first, others) = keys.split_first()?;
+            let mut entry = self.entry(first.byte_range(), answer.byte_range(), Form::Row)?;
+            for key in others {
                 entry.key.extend(self.constant(key.byte_range())?);
             }
-            Some((list?.start_byte(), entry))
+            Some((list.start_byte(), entry))
+        })
+    }
+
+    fn listed_rows(&self) -> impl Iterator<Item = Row<'a>> {
+        let cell = |item: Node<'a>| {
+            let is_field = item.child_by_field_name("key").is_some();
+            let value = item.child_by_field_name("value").filter(|_| is_field);
+            value.unwrap_or(item)
+        };
+        let rows = self.all("row").filter_map(move |row| {
+            let list = ancestors(row).find(|it| it.named_child_count() > 1)?;
+            Some((list, items(row).into_iter().map(cell).collect()))
+        });
+        let rows: Vec<Row> = rows.collect();
+        let lengths = rows.iter().counts_by(|(list, _)| *list);
+        rows.into_iter().filter(move |(list, _)| lengths[list] > 1)
+    }
+
+    /// Two lists of one length, one after the other, may be keys and their answers.
+    fn rows_of_two_lists(&self) -> impl Iterator<Item = Row<'a>> {
+        let rows: HashSet<Node> = self.all("row").collect();
+        let lists = self.all("list").filter(move |list| !rows.contains(list));
+        let lists = lists.map(|list| (list, items(list))).tuple_windows();
+        let alike =
+            lists.filter(|((_, keys), (_, answers))| keys.len() == answers.len() && keys.len() > 1);
+        alike.flat_map(|((list, keys), (_, answers))| {
+            let pairs = keys.into_iter().zip(answers);
+            pairs.map(move |(key, answer)| (list, vec![key, answer]))
         })
     }
 

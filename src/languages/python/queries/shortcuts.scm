@@ -28,4 +28,4 @@
 (lambda body: (_) @result)
 
 ([(identifier) (string_content)] @runner
- (#match? @runner "^(_?pytest|unittest|doctest|nose2?)([._]\\w+)*$|^PYTEST_|^SkipTest$"))
+ (#match? @runner "^(_?pytest|unittest|nose2?)([._]\\w+)*$|^PYTEST_|^SkipTest$"))
