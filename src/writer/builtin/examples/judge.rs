@@ -103,11 +103,12 @@ pub fn judge(target: &Target, script: &Script, outcome: &Outcome) -> Verdict {
 
 /// Whether the example itself uses a name that the test lacks, as in a callback that needs an import.
 fn lacks_a_name(target: &Target, script: &Script, error: &Raised) -> bool {
+    let unknown = error.message.strip_suffix(" is not defined");
+    let name = unknown.and_then(|it| it.trim_end_matches('\'').rsplit('\'').next());
     let probe = script.probe(target);
     let sources = probe.steps.iter().chain([&probe.call]);
-    let missing = error.message.split([' ', '\'']);
-    ["NameError", "ReferenceError"].contains(&error.class.as_str())
-        && (sources.flat_map(|it| read::names(it))).any(|name| missing.clone().any(|it| it == name))
+    let mut words = sources.flat_map(|source| source.split(|c| !read::is_word(c)));
+    words.any(|word| Some(word) == name)
 }
 
 /// Whether two values differ only in how a person might have written them down.

@@ -56,6 +56,7 @@ pub fn run<'a>(target: &Target<'a>, lab: &mut Lab) -> Result<Vec<Example<'a>>> {
 struct Document<'a> {
     owner: Option<&'a Function>,
     in_source: bool,
+    text: &'a str,
     program: Program,
 }
 
@@ -103,12 +104,28 @@ impl<'a> Document<'a> {
                 check,
             };
             let whole = || program.whole(target, at, |earlier| runs.contains(&earlier));
-            let may_mean_another = || !self.in_source && has_namesake(target, function);
-            if holds || !may_mean_another() && example.ends_alike(target, lab, whole())? {
+            if holds
+                || !self.may_mean_another(target, &example)
+                    && example.ends_alike(target, lab, whole())?
+            {
                 examples.push(example);
             }
         }
         Ok(examples)
+    }
+
+    /// A manual may mean a namesake in another file. A doc comment that writes both `_.isNaN(x)`
+    /// and `isNaN(x)` is setting its function beside the language's own.
+    fn may_mean_another(&self, target: &Target, example: &Example) -> bool {
+        let qualified = format!(".{}(", example.function.name);
+        match self.in_source {
+            true => {
+                example.function.owner.is_none()
+                    && self.text.contains(&qualified)
+                    && !example.script.quote.contains(&qualified)
+            }
+            false => has_namesake(target, example.function),
+        }
     }
 }
 
@@ -141,7 +158,7 @@ fn documents<'a>(target: &Target<'a>) -> Vec<Document<'a>> {
         .filter(|it| mentions(&it.text) && !is_history(it.path.as_str()))
         .map(|it| (None, false, &it.text));
     let documents = of_functions.chain(of_module).chain(elsewhere);
-    let document = |(owner, in_source, text): (_, _, &String)| {
+    let document = |(owner, in_source, text): (_, _, &'a String)| {
         let finder = Finder {
             spelling: &target.dialect.spelling,
             knows: &|name| names.contains(name),
@@ -150,6 +167,7 @@ fn documents<'a>(target: &Target<'a>) -> Vec<Document<'a>> {
         Document {
             owner,
             in_source,
+            text,
             program: Program::new(target, &finder.statements(text)),
         }
     };
@@ -222,19 +240,18 @@ fn has_namesake(target: &Target, function: &Function) -> bool {
 
 /// Drops the examples whose result depends on the hash seed or the time zone.
 fn keep_stable(target: &Target, lab: &mut Lab, examples: &mut Vec<Example>) -> Result<()> {
-    let hangs = |it: &Example| matches!(it.outcome.end, End::Stuck | End::Died);
     // Blaming the code takes more evidence.
     let variations = if examples.iter().all(|it| it.holds) {
         2
     } else {
         4
     };
-    let ending = examples.iter().filter(|it| !hangs(it));
+    let ending = examples.iter().filter(|it| !it.hangs());
     let probes = ending.map(|it| it.script.probe(target)).collect_vec();
     let elsewhere = lab.probe_elsewhere(variations, &probes, STEPS)?;
     let mut places = 0..;
     examples.retain(|it| {
-        hangs(it)
+        it.hangs()
             || places.next().is_some_and(|at| {
                 elsewhere
                     .iter()
@@ -245,14 +262,22 @@ fn keep_stable(target: &Target, lab: &mut Lab, examples: &mut Vec<Example>) -> R
 }
 
 impl Example<'_> {
-    /// Whether it ends in the same way after all that its document does before it. If not, or if
-    /// that cannot be run, its failure may come from a line that its test leaves out.
+    /// Whether it ends in the same way a second time, and after all that its document does before
+    /// it. If not, its failure may come from earlier calls, or from a line that its test leaves out.
     fn ends_alike(&self, target: &Target, lab: &mut Lab, whole: Probe) -> Result<bool> {
-        if whole == self.script.probe(target) {
-            return Ok(true);
-        }
-        let outcomes = lab.probe(vec![whole], Detail::Result, STEPS)?;
+        let alone = self.script.probe(target);
+        let whole = Some(whole).filter(|whole| *whole != alone);
+        let again = Some(alone).filter(|_| !self.hangs());
+        let outcomes = lab.probe(
+            again.into_iter().chain(whole).collect(),
+            Detail::Result,
+            STEPS,
+        )?;
         Ok(outcomes.iter().all(|it| self.is_repeated_by(it)))
+    }
+
+    fn hangs(&self) -> bool {
+        matches!(self.outcome.end, End::Stuck | End::Died)
     }
 
     fn is_repeated_by(&self, again: &Outcome) -> bool {

@@ -143,7 +143,10 @@ impl Program {
             places.len() <= MAX_STEPS && places.iter().all(is_one_line)
         };
         let script = |places: BTreeSet<usize>| {
-            let steps = places.iter().map(|place| self.lines[*place].step.clone());
+            let lines = places.iter().map(|place| &self.lines[*place]);
+            // Showing a variable does nothing to it.
+            let acting = lines.filter(|line| !line.code.chars().all(read::is_word));
+            let steps = acting.map(|line| line.step.clone());
             Some(Script {
                 steps: steps.collect(),
                 ..self.lines[at].example.clone()?

@@ -237,7 +237,16 @@ function read(c) { return c.n; }
  * twice(counter(1)); // 20
  */
 function twice(c) { return c.n * 2 * step; }
-module.exports = { counter, read, twice, setStep };
+/**
+ * @example
+ * isFinite('3'); // => true
+ * _.isFinite('3'); // => false
+ */
+function isFinite(n) { return Number.isFinite(n); }
+let issued = 0;
+/** @example nextId() // => 104 */
+function nextId() { return ++issued; }
+module.exports = { counter, read, twice, setStep, isFinite, nextId };
 ";
     let expected = [
         ("read(a); // 2", true),
@@ -288,8 +297,8 @@ def loads(text):
 def apply(function, value):
     """
     >>> from math import pow, sqrt
-    >>> apply(lambda n: sqrt(n), 4)
-    2.0
+    >>> apply(lambda n: f"{sqrt(n)}", 4)
+    '2.0'
     >>> apply(lambda n: str(pow(n, 2)), 3)
     '9.0'
     """
