@@ -105,7 +105,7 @@ def main() -> None:
     parser.add_argument("--binary", default="tw-loop")
     parser.add_argument("--wait", type=float, default=0)
     parser.add_argument("--base-url", default="")
-    parser.add_argument("--model", default="gpt-4.1")
+    parser.add_argument("--model", default="scripted")
     options = parser.parse_args()
     benchmarks[options.benchmark](options)
 

@@ -35,7 +35,7 @@ use crate::workspace::interrupt;
 const EXAMPLES: &str = "\
 Examples:
   tw-loop                                  ten iterations on the files that need them most
-  tw-loop src/billing --model gpt-4.1      one folder, with a model (key in OPENAI_API_KEY)
+  tw-loop src/billing --model NAME         one folder, with a model (key in OPENAI_API_KEY)
   tw-loop --base-url http://localhost:11434/v1 --model qwen3    with a local model
   tw-loop rank                             what it would test, and why
   tw-loop verify main..HEAD                prove the tests of a pull request

@@ -89,7 +89,7 @@ pub struct Start {
     pub base_branch: Option<String>,
     /// Where commits go. It exists only once there is one.
     pub branch: String,
-    /// Such as "builtin" or "model gpt-4.1".
+    /// Such as "builtin" or "model NAME".
     pub writer: String,
     /// `coverage` or `mutants`.
     pub aim: String,
