@@ -6,9 +6,10 @@ mod removed;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use camino::Utf8Path;
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 pub use files::{Kind, kind_of};
@@ -104,6 +105,22 @@ impl Version<'_> {
     pub fn lives_on_in(&self, other: Version) -> bool {
         let words = self.file.vocabulary(self.test);
         3 * (&words & &other.file.vocabulary(other.test)).len() >= 2 * words.len()
+    }
+
+    /// As `lives_on_in`, and not just by the boilerplate that its neighbours have too: `other` has
+    /// much the same title, or half of what sets it apart.
+    pub fn is_rewritten_as(&self, other: Version) -> bool {
+        let tests = self.file.tests.iter();
+        let tests_with = tests.flat_map(|it| self.file.vocabulary(it)).counts();
+        let weight = |words: BTreeSet<&str>| -> f64 {
+            let counts = words.iter().filter_map(|word| tests_with.get(word));
+            counts.map(|count| 1.0 / count.pow(2) as f64).sum()
+        };
+        let words = self.file.vocabulary(self.test);
+        let shared = weight(&words & &other.file.vocabulary(other.test));
+        let [a, b] = [self, &other].map(|it| it.test.name.last().map_or("", String::as_str));
+        self.lives_on_in(other)
+            && (2.0 * shared >= weight(words) || strsim::normalized_levenshtein(a, b) >= 0.7)
     }
 
     /// Whether tw-loop wrote the test only to pin what the code did.

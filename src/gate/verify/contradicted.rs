@@ -19,9 +19,6 @@ use crate::project::SuiteRecord;
 use crate::runner::{Run, Status};
 use crate::testfile::{Extent, Placed, Placement};
 
-/// A row may stand for another whose name is this much alike.
-const ROW_LIKENESS: f64 = 0.5;
-
 struct Contradicted {
     case: Case,
     /// On the new source.
@@ -172,21 +169,18 @@ impl Lineage<'_> {
     fn heirs(&self, old: &Case) -> Vec<Case> {
         let new = self.follow(old.clone());
         let is_alike = |it: &Case| match (&it.row, &old.row) {
-            (Some(a), Some(b)) => strsim::normalized_levenshtein(a, b) >= ROW_LIKENESS,
+            (Some(a), Some(b)) => are_alike(a, b),
             _ => true,
         };
         let is_kept = self.cases_of(&new.test).next().is_some();
         let stands_for = |it: &Case| match (self.old_text(&old.test), self.new_text(&it.test)) {
             _ if is_kept => it.test == new.test,
-            (Some((old, _)), Some(new)) => old.lives_on_in(new),
-            (None, None) => it.test.file == new.test.file,
+            (Some((old, _)), Some(new)) => old.is_rewritten_as(new),
+            (None, None) => it.test.file == new.test.file && are_alike(&it.title(), &old.title()),
             _ => false,
         };
         // A row that is gone needs a new one. Rows that are only numbered shift.
-        let is_whole = self.is_listed(&Case {
-            row: None,
-            ..new.clone()
-        });
+        let is_whole = self.is_listed(&Case::whole(new.test.clone()));
         let mut heirs = match is_whole || self.is_listed(&new) {
             true => self.cases_of(&new.test).cloned().collect(),
             false => self.fresh(),
@@ -283,4 +277,9 @@ impl Contradicted {
             Some(_) => !has_lost_its_check,
         })
     }
+}
+
+/// Whether the name of one row, or of a test that a macro makes, may stand for the other.
+fn are_alike(a: &str, b: &str) -> bool {
+    strsim::normalized_levenshtein(a, b) >= 0.5
 }

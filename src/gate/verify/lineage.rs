@@ -25,6 +25,10 @@ impl Case {
         }
     }
 
+    pub fn whole(test: TestId) -> Self {
+        Self { test, row: None }
+    }
+
     pub fn title(&self) -> String {
         let row = self
             .row
@@ -150,10 +154,7 @@ impl<'a> Lineage<'a> {
     }
 
     pub fn cases_of(&self, test: &TestId) -> impl Iterator<Item = &Case> {
-        let first = Case {
-            test: test.clone(),
-            row: None,
-        };
+        let first = Case::whole(test.clone());
         let from = self.at_head.range(first..);
         from.take_while(move |it| it.test == *test)
     }
@@ -174,6 +175,20 @@ impl<'a> Lineage<'a> {
                 || (!old.contains(it) && is_comparable(it) && !it.is_example())
         });
         fresh.cloned().collect()
+    }
+
+    /// By test: all that is fresh, and the new tests that the runner does not list.
+    pub fn new_cases(&self) -> Vec<Vec<Case>> {
+        let listed = self.fresh();
+        let texts = listed.iter().filter_map(|it| self.new_text(&it.test));
+        let texts: BTreeSet<_> = texts.map(|it| it.id()).collect();
+        let written = self.review.new_tests.iter().map(Version::id).collect_vec();
+        let unlisted = written.iter().filter(|id| !texts.contains(id));
+        let cases = unlisted.cloned().map(Case::whole).chain(listed);
+        let by_test = cases.into_group_map_by(|it| it.test.clone()).into_iter();
+        let place = |id: &TestId| (written.iter().position(|it| it == id), id.clone());
+        let in_order = by_test.sorted_by_cached_key(|(id, _)| place(id));
+        in_order.map(|(_, cases)| cases).collect()
     }
 
     /// What passed at the base, and is not listed at the head.

@@ -73,10 +73,7 @@ impl Lineage<'_> {
         let is_dropped = |old: &Case| {
             let test = self.follow(old.clone()).test;
             let is_deleted = matches!(self.old_text(&old.test), Some((_, None)));
-            let is_one_case = self.is_listed(&Case {
-                test: test.clone(),
-                row: None,
-            });
+            let is_one_case = self.is_listed(&Case::whole(test.clone()));
             let has_run = self.head.problems.is_empty() || self.cases_of(&test).next().is_some();
             has_run && !(is_deleted || is_one_case || old.is_example() || self.is_due(old))
         };

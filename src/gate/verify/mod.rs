@@ -10,6 +10,7 @@ mod lineage;
 mod losses;
 mod proof;
 mod reach;
+mod strict;
 mod suites;
 #[cfg(test)]
 mod tests;
@@ -70,10 +71,7 @@ impl Standing {
 impl Judged {
     fn not_run(text: Version) -> Self {
         Self {
-            case: Case {
-                test: text.id(),
-                row: None,
-            },
+            case: Case::whole(text.id()),
             line: Some(*text.test.lines.start()),
             standing: Standing::Undecided(RefusalKind::NotRun),
             reason: "the suite cannot be run".to_owned(),
@@ -115,20 +113,14 @@ pub fn verify(
     let (tests, found) = match run(range, (&diff, &review), settings, strict, journal) {
         Err(error) if error.kind == ErrorKind::Unmeasurable && (is_refused || is_docs) => {
             journal.warn(format!("the suite cannot be run: {}", error.message))?;
-            (
-                review
-                    .new_tests
-                    .iter()
-                    .map(|it| Judged::not_run(*it))
-                    .collect(),
-                vec![],
-            )
+            let tests = review.new_tests.iter().copied().map(Judged::not_run);
+            (tests.collect(), vec![])
         }
         outcome => outcome?,
     };
     let mut breaches = merged(&review, found, &tests);
     if strict {
-        breaches.extend(unearned_source_changes(&review, &tests, settings));
+        breaches.extend(strict::unearned_source_changes(&review, &tests, settings));
     }
     let (notices, violations) = breaches.into_iter().partition(|it| it.excusable && !strict);
     Ok(Verification {
@@ -160,7 +152,7 @@ fn run(
         check_not_mostly_red(&base, &head)?;
     }
     let lineage = &Lineage::new(diff, review, base, head);
-    let new_cases = new_cases(lineage);
+    let new_cases = lineage.new_cases();
     let mut breaches = lineage.regressions(&mut suites, range)?;
     let new_tests = new_cases.iter().map(|it| it[0].test.clone()).collect();
     let (crossed, on_base) = lineage.cross(&mut suites, range, new_tests)?;
@@ -173,16 +165,7 @@ fn run(
         strict,
         sources: RefCell::default(),
     };
-    let mut tests = Vec::new();
-    for (index, cases) in new_cases.iter().enumerate() {
-        let id = &cases[0].test;
-        journal.notice(format!(
-            "proving {} of {}: {id}",
-            index + 1,
-            new_cases.len()
-        ))?;
-        tests.extend(verifier.judge(id, cases)?);
-    }
+    let tests = verifier.judge_all(&new_cases, journal)?;
     breaches.extend(verifier.blunted()?);
     breaches.extend(verifier.replaced(&tests)?);
     // Only a test that catches nothing can be the victim of an installed copy of the code.
@@ -191,34 +174,6 @@ fn run(
         suites.project.check_canary(&baseline)?;
     }
     Ok((tests, breaches))
-}
-
-/// By test: what the runner lists that is new, and then new tests that it does not list.
-fn new_cases(lineage: &Lineage) -> Vec<Vec<Case>> {
-    let listed = lineage.fresh();
-    let texts = listed
-        .iter()
-        .filter_map(|it| Some(lineage.new_text(&it.test)?.id()))
-        .collect_vec();
-    let written = lineage
-        .review
-        .new_tests
-        .iter()
-        .map(|it| it.id())
-        .collect_vec();
-    let unlisted = written.iter().filter(|id| !texts.contains(id));
-    let cases = unlisted
-        .map(|id| Case {
-            test: id.clone(),
-            row: None,
-        })
-        .chain(listed);
-    let by_test = cases.into_group_map_by(|it| it.test.clone()).into_iter();
-    let place = |id: &_| (written.iter().position(|it| it == id), Clone::clone(id));
-    by_test
-        .sorted_by_cached_key(|(id, _)| place(id))
-        .map(|(_, cases)| cases)
-        .collect()
 }
 
 /// What the text shows and what running `found`, with each test named once, for the gravest.
@@ -240,9 +195,10 @@ fn merged(review: &Review, mut found: Vec<Breach>, tests: &[Judged]) -> Vec<Brea
         let stands =
             |it: &Breach| is_same(it) && !it.excusable && it.kind != RefusalKind::TestDeleted;
         if !named.iter().any(is_same) && !breaches.iter().any(stands) {
-            breaches.retain(|it| {
-                !is_same(it) || (it.kind == RefusalKind::TestChanged && !breach.excusable)
-            });
+            let old = breach.test.as_ref().and_then(|it| review.old_tests.get(it));
+            let was_edited = !breach.excusable && matches!(old, Some((_, Some(_))));
+            breaches
+                .retain(|it| !is_same(it) || (it.kind == RefusalKind::TestChanged && was_edited));
             named.push(breach);
         }
     }
@@ -280,39 +236,4 @@ fn check_not_mostly_red(base: &Run, head: &Run) -> Result<()> {
         "most tests fail at both ends of the range, such as {failing}"
     ))
     .hint("`tw-loop coverage` names what the suite lacks; or pass --allow-red-baseline"))
-}
-
-/// A session changes source only to turn a red test green, and by little.
-fn unearned_source_changes(review: &Review, tests: &[Judged], settings: &Settings) -> Vec<Breach> {
-    let fixes = tests
-        .iter()
-        .filter(|test| test.standing == Standing::ProvenByFix)
-        .unique_by(|test| &test.case.test)
-        .count();
-    let breaches = review.changed_source.iter().filter_map(|file| {
-        let lines = super::patch_rules::LineChanges::between(&file.old.text, &file.new.text);
-        let is_test = |line: &u32| file.new.tests.iter().any(|test| test.lines.contains(line));
-        let size = lines
-            .added
-            .iter()
-            .filter(|(line, _)| !is_test(line))
-            .count()
-            + lines.removed;
-        let (kind, detail) = match fixes {
-            0 => (
-                RefusalKind::SourceChanged,
-                "source changed, and no new test fails without the change".to_owned(),
-            ),
-            _ if size <= fixes * settings.max_patch_lines => return None,
-            _ => (
-                RefusalKind::PatchTooLarge,
-                format!(
-                    "{size} lines changed, and `max_patch_lines` allows {} for each fix",
-                    settings.max_patch_lines
-                ),
-            ),
-        };
-        Some(Breach::new(kind, &file.new.path, detail))
-    });
-    breaches.collect()
 }

@@ -10,11 +10,12 @@ use super::reach::{Reach, inner_attempts, outer_attempts};
 use super::suites::part_of;
 use super::{Judged, Standing, Verifier};
 use crate::error::Result;
-use crate::gate::mutant::Catch;
+use crate::gate::mutant::{Attempt, Catch};
 use crate::gate::trial::Purpose;
 use crate::gate::{Failure, Staged, Verdict, decided, headline, refuse};
 use crate::guardrails::Version;
-use crate::journal::{Refusal, RefusalKind, TestId};
+use crate::journal::{Journal, Refusal, RefusalKind, TestId};
+use crate::project::SuiteRecord;
 use crate::runner::Run;
 use crate::source::Mutant;
 use crate::testfile::{Skipped, Subject};
@@ -60,7 +61,18 @@ pub fn describe(path: &Utf8Path, mutant: &Mutant) -> String {
 }
 
 impl Verifier<'_> {
-    pub(super) fn judge(&self, id: &TestId, cases: &[Case]) -> Result<Vec<Judged>> {
+    /// Each of `tests` is the new cases of one test.
+    pub(super) fn judge_all(&self, tests: &[Vec<Case>], journal: &Journal) -> Result<Vec<Judged>> {
+        let mut judged = Vec::new();
+        for (index, cases) in tests.iter().enumerate() {
+            let id = &cases[0].test;
+            journal.notice(format!("proving {} of {}: {id}", index + 1, tests.len()))?;
+            judged.extend(self.judge(id, cases)?);
+        }
+        Ok(judged)
+    }
+
+    fn judge(&self, id: &TestId, cases: &[Case]) -> Result<Vec<Judged>> {
         let new_text = self.lineage.new_text(id);
         let mut kept = self.lineage.review.old_tests.values().filter_map(|it| it.1);
         let test = NewTest {
@@ -119,45 +131,35 @@ impl Verifier<'_> {
         }
         let in_suite = failure_of(&part_of(&self.lineage.head, test.id), case.row.as_ref());
         let is_listed = self.lineage.is_listed(case);
-        let skips = text.map(|it| it.file.skipped(it.test));
-        Ok(Some(
-            match (failure_of(alone, case.row.as_ref()), in_suite) {
-                (Some(Failure::Skipped), _) | (None, _) if skips == Some(Skipped::Always) => {
-                    refused(Refusal::new(
-                        RefusalKind::Skipped,
-                        "it is skipped, focused or expected to fail",
-                    ))
-                }
-                (None, None) => return Ok(None),
-                (Some(Failure::Skipped), _) | (_, Some(Failure::Skipped)) => {
-                    undecided(RefusalKind::Skipped, "it is skipped here")
-                }
-                (Some(_), None) => {
-                    undecided(RefusalKind::NotRun, "it passes in the suite, and not alone")
-                }
-                (None, _) if is_listed => refused(Refusal::new(
-                    RefusalKind::Flaky,
-                    "it passes alone, and fails in the suite",
-                )),
-                (None, _) => undecided(
-                    RefusalKind::NotRun,
-                    "the project's own test command does not run it",
-                ),
-                // A test behind a feature or a build tag, or of another suite than the one measured.
-                (Some(Failure::NotRun(why)), _) if !is_listed => {
-                    text.map_or(Ok(()), |it| it.file.inspect(it.test, &Subject::unknown()))?;
-                    undecided(RefusalKind::NotRun, &why)
-                }
-                (Some(Failure::Build(why)), _) if self.never_loaded(test.id) => {
-                    undecided(RefusalKind::BuildError, &why)
-                }
-                (Some(failure), _) => refused(failure.refusal()),
-            },
-        ))
+        let is_excused = text.is_some_and(|it| it.file.skipped(it.test) == Skipped::Always);
+        let not_run = |reason| undecided(RefusalKind::NotRun, reason);
+        let ruling = match (&failure_of(alone, case.row.as_ref()), in_suite) {
+            (Some(Failure::Skipped) | None, _) if is_excused => refused(Failure::Skipped.refusal()),
+            (None, None) => return Ok(None),
+            (Some(Failure::Skipped), _) | (_, Some(Failure::Skipped)) => {
+                undecided(RefusalKind::Skipped, "it is skipped here")
+            }
+            (Some(_), None) => not_run("it passes in the suite, and not alone"),
+            (None, _) if is_listed => {
+                let reason = "it passes alone, and fails in the suite";
+                refused(Refusal::new(RefusalKind::Flaky, reason))
+            }
+            (None, _) => not_run("the project's own test command does not run it"),
+            // A test behind a feature or a build tag, or of another suite than the one measured.
+            (Some(Failure::NotRun(why)), _) if !is_listed => {
+                text.map_or(Ok(()), |it| it.file.inspect(it.test, &Subject::unknown()))?;
+                undecided(RefusalKind::NotRun, why)
+            }
+            (Some(Failure::Build(why)), _) if self.never_loaded(test.id) => {
+                undecided(RefusalKind::BuildError, why)
+            }
+            (Some(failure), _) => refused(failure.refusal()),
+        };
+        Ok(Some(ruling))
     }
 
     fn never_loaded(&self, id: &TestId) -> bool {
-        let at_base = crate::project::SuiteRecord::of(&self.lineage.base);
+        let at_base = SuiteRecord::of(&self.lineage.base);
         at_base.unloadable.contains(&Some(id.file.clone()))
     }
 
@@ -246,23 +248,23 @@ impl Verifier<'_> {
             is_enough,
         )?;
         let has_failed = !catches.is_empty() || cases.len() < test.cases.len();
-        let damning = match test.text {
-            _ if has_failed => None,
-            None if inner.is_empty() && self.lineage.diff.touches(&test.id.file) => {
-                Some("it runs no function of the project".to_owned())
-            }
-            Some(text) if inner.len() <= most * PATIENCE && is_fairly_tried(text, reaches) => {
-                let (count, files) = (
-                    inner.len(),
-                    inner.iter().map(|it| it.target.path()).unique().join(", "),
-                );
-                Some(format!(
-                    "its assertions fail for none of the {count} deliberate breaks of {files} that it runs"
-                ))
-            }
-            _ => None,
-        };
+        let damning = self.damning(test, &inner, reaches).filter(|_| !has_failed);
         Ok(Search { catches, damning })
+    }
+
+    /// Why a sound test would have caught one of the mutants that it runs, if that is so.
+    fn damning(&self, test: &NewTest, mutants: &[Attempt], reaches: &[Reach]) -> Option<String> {
+        let Some(text) = test.text else {
+            let is_idle = mutants.is_empty() && self.lineage.diff.touches(&test.id.file);
+            return is_idle.then(|| "it runs no function of the project".to_owned());
+        };
+        let count = mutants.len();
+        let is_fair = count <= self.gate.project.settings.max_mutants * PATIENCE
+            && reaches.iter().any(|it| it.named().next().is_some())
+            && !text.file.assertions(text.test).relates_results;
+        let mut files = mutants.iter().map(|it| it.target.path()).unique();
+        let breaks = format!("{count} deliberate breaks of {}", files.join(", "));
+        is_fair.then(|| format!("its assertions fail for none of the {breaks} that it runs"))
     }
 
     /// A table may hold rows that never passed here, and then only `cases` are looked at.
@@ -303,10 +305,4 @@ fn catch_of<'c>(catches: &'c [Catch], case: &Case) -> Option<&'c Catch> {
     catches
         .iter()
         .find(|it| case.row.is_none() || it.row == case.row)
-}
-
-/// Whether a sound test would have noticed one of the mutants that it runs.
-fn is_fairly_tried(text: Version, reaches: &[Reach]) -> bool {
-    reaches.iter().any(|it| it.named().next().is_some())
-        && !text.file.assertions(text.test).relates_results
 }

@@ -213,6 +213,24 @@ fn an_old_test_that_ends_the_whole_run_on_the_new_source_is_named() {
 }
 
 #[test]
+fn a_new_test_with_the_same_boilerplate_is_no_new_expectation() {
+    let test = |name: &str, call: &str, value: &str| {
+        format!(
+            "\n\ndef test_{name}():\n    first, second = (post.{call} for turn in range(2))\n    \
+             assert list(set([first, second])) == sorted([{value}])\n"
+        )
+    };
+    let kept = test("light", "postage(1)", "120") + &test("heavy", "postage(200)", "340");
+    let repo = post_office(&(kept.clone() + &test("express", "postage(101, True)", "680")));
+    let source = POSTAGE.replace("* 2", "* 3").replace("paid", "pay");
+    let tests = after_letter(&(kept + &test("mark", "stamp()", "'pay'")));
+    assert_eq!(
+        findings(&repo, &[("post.py", &source), (TESTS, &tests)]),
+        "test_deleted test_mark:fix"
+    );
+}
+
+#[test]
 fn data_is_source_and_a_fixture_is_part_of_its_test() {
     let read =
         |name| format!("int((__import__('pathlib').Path(__file__).parent / '{name}').read_text())");

@@ -23,10 +23,10 @@ static ASSERTION: LazyLock<Regex> = LazyLock::new(|| {
         r"|promise resolved .* instead of rejecting|Received promise resolved)",
         // vitest 1 reports the message alone.
         r"|expected .* to ",
-        // supertest and expect.js; Testing Library; nock; fast-check; uvu and unexpected.
+        // supertest and expect.js; Testing Library; fast-check; uvu and unexpected.
         r"|(?:Error: )?expected \S|TestingLibraryElementError\b",
         r"|(?:Error: )?(?:Unable to find (?:an?|role=)|Found multiple elements)",
-        r"|(?:Error: )?(?:Mocks not yet satisfied|Property failed after)|Assertion:|UnexpectedError\b)",
+        r"|(?:Error: )?Property failed after|Assertion:|UnexpectedError\b)",
     ))
 });
 /// The check only passes on an error that the code threw, so no result was compared.
@@ -207,6 +207,20 @@ mod tests {
             "TypeError: list is not iterable\n    at async sum (file:///repo/src/sum.js:2:16)\n    at async Context.<anonymous> (file:///repo/test/sum.test.js:5:10)",
         ] {
             assert_eq!(failed(error, false).status, Status::Raised, "{error}");
+        }
+    }
+
+    #[test]
+    fn judge_knows_a_failed_check_of_the_common_libraries() {
+        for error in [
+            r#"Error: expected 200 "OK", got 404 "Not Found""#,
+            "TestingLibraryElementError: Unable to find an element with the text: Hi",
+            "Error: Property failed after 1 tests",
+            "Assertion: Expected values to be strictly equal:",
+            "UnexpectedError: \nexpected 1 to be 2",
+            "AssertError: expected spy to have been called",
+        ] {
+            assert_eq!(failed(error, false).status, Status::Failed, "{error}");
         }
     }
 
