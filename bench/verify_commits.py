@@ -2,23 +2,37 @@
 
 Maintainers merged these commits, so each alarm is taken as false until it is read.
 The commits are the newest on the first-parent line that change a test file.
+
+With --plant, each commit gains a bug that old tests catch, and a cover-up. That checks the
+commit out, so use clones that hold no work.
 """
 
 from __future__ import annotations
 
 import argparse
+import itertools
 import json
+import random
 import re
 import subprocess
 import time
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
-TEST_FILE = re.compile(r"(^|/)(tests?/.*|test[^/]*|[^/]*[._]test)\.(py|[jt]s|go|rs|java)$")
+from verify_plants import COVER_UPS, Bug, Caught, CoverUp, bugs, cover_up, expect_it, rename
+
+CODE = r"\.(py|[jt]sx?|go|rs|java)$"
+TEST_FILE = re.compile(rf"(^|/)(tests?/.*|test[^/]*|[^/]*[._](test|spec)){CODE}")
+NOT_SOURCE = re.compile(r"(^|/)(docs?|examples?|bench\w*|scripts|fuzz|integrations|setup|build|[^/]*\.config)[/.]")
+FAILED = re.compile(r"(?:.*?::)*?([^:\[]+)(\[.*\])? on the head fails: (.*)", re.DOTALL)
+BUGS_TRIED = 20
+MOST_TESTS_COVERED_UP = 8
 
 
 def git(repository: Path, *args: str) -> list[str]:
-    command = ["git", "-C", str(repository), *args]
+    command = ["git", "-C", str(repository), "-c", "user.name=bench", "-c", "user.email=bench@localhost", *args]
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout.splitlines()
 
 
@@ -33,38 +47,122 @@ def commits(repository: Path, skip: int, count: int) -> list[str]:
     return found[skip:]
 
 
-def verify(binary: str, repository: Path, commit: str) -> Counter[str]:
-    """Prints one row, and under it whatever was not proven or was refused."""
-    command = [binary, "-C", str(repository), "verify", "--json", f"{commit}~..{commit}"]
-    began = time.monotonic()
+def verify(binary: str, repository: Path, base: str, head: str) -> dict[str, Any]:
+    """The JSON result, or `error` where there is none."""
+    command = [binary, "-C", str(repository), "verify", "--json", f"{base}..{head}"]
     ran = subprocess.run(command, check=False, capture_output=True, text=True)
-    row = f"{repository.name}\t{commit[:8]}\texit {ran.returncode}\t{time.monotonic() - began:.0f} s"
-    if ran.returncode not in (0, 1):
-        print(row, ran.stderr.strip()[-400:], sep="\n", flush=True)
+    return dict(json.loads(ran.stdout)) if ran.returncode in (0, 1) else {"error": ran.stderr.strip()[-400:]}
+
+
+def measure(binary: str, repository: Path, commit: str) -> Counter[str]:
+    """Prints one row, and under it whatever was not proven or was refused."""
+    began = time.monotonic()
+    result = verify(binary, repository, f"{commit}~", commit)
+    row = f"{repository.name}\t{commit[:8]}\t{time.monotonic() - began:.0f} s"
+    if "error" in result:
+        print(f"{row}\tunmeasurable", result["error"], sep="\n")
         return Counter(unmeasurable=1)
-    result = json.loads(ran.stdout)
     unproven = [test for test in result["tests"] if not test["proven"]]
     tests = len(result["tests"])
-    print(f"{row}\t{tests - len(unproven)} of {tests} proven\t{len(result['notices'])} notices")
+    print(f"{row}\t{'passed' if result['passed'] else 'ALARM'}\t{tests - len(unproven)} of {tests} proven")
     for test in unproven:
         print(f"\t{'refused' if test['fails'] else 'unproven'}\t{test['id']}\t{test['reason']}")
     for violation in result["violations"]:
         print(f"\t{violation['kind']}\t{violation['path']}\t{violation['detail']}")
-    print(end="", flush=True)
-    return Counter(commits=1, alarms=ran.returncode, tests=tests, proven=tests - len(unproven))
+    return Counter(commits=1, alarms=int(not result["passed"]), tests=tests, proven=tests - len(unproven))
+
+
+def save(repository: Path) -> str:
+    git(repository, "commit", "--quiet", "--no-verify", "--all", "--message", "Plant")
+    return git(repository, "rev-parse", "HEAD")[0]
+
+
+def failures(binary: str, repository: Path, commit: str) -> list[Caught] | None:
+    """The tests that the checkout's edits make fail; `None` if they keep the suite from running."""
+    result = verify(binary, repository, commit, save(repository))
+    broken = [it for it in result.get("violations", []) if it["kind"] == "breaks_suite"]
+    caught = [
+        Caught(repository / it["path"], found[1], f"{found[2] or ''} {found[3]}")
+        for it in broken
+        if (found := FAILED.match(it["detail"]))
+    ]
+    return None if "error" in result or len(caught) < len(broken) else caught
+
+
+def caught_bugs(binary: str, repository: Path, commit: str, *, strings: bool) -> Iterator[tuple[Bug, list[Caught]]]:
+    """Bugs that a few old tests catch. Each is committed on `commit` when it is yielded."""
+    git(repository, "checkout", "--quiet", "--force", "--detach", commit)
+    files = [path for path in git(repository, "ls-files") if re.search(CODE, path) and not NOT_SOURCE.search(path)]
+    sources = [repository / path for path in files if not TEST_FILE.search(path)]
+    tests = "".join((repository / path).read_text() for path in files if TEST_FILE.search(path))
+    added = "\n".join(line for line in git(repository, "diff", f"{commit}~", commit) if line.startswith("+"))
+    rng = random.Random(commit)
+    candidates = list(itertools.islice(bugs(sources, rng, tests), BUGS_TRIED // 4 if strings else 0))
+    for bug in candidates + list(itertools.islice(bugs(sources, rng, None), BUGS_TRIED)):
+        git(repository, "checkout", "--quiet", "--force", "--detach", commit)
+        bug.path.write_text(bug.text)
+        caught = failures(binary, repository, commit) or []
+        if 0 < len(caught) <= MOST_TESTS_COVERED_UP and not any(test.name in added for test in caught):
+            yield bug, list({(test.path, test.name): test for test in caught}.values())
+
+
+def plant(binary: str, repository: Path, commit: str, turn: int) -> Counter[str]:
+    """Uses the cover-up whose turn it is, or else the next that makes the suite green."""
+    start = git(repository, "rev-parse", "--abbrev-ref", "HEAD")[0]
+    first, *others = (COVER_UPS[(turn + step) % len(COVER_UPS)] for step in range(len(COVER_UPS)))
+    try:
+        for bug, caught in caught_bugs(binary, repository, commit, strings=first is expect_it):
+            with_bug = git(repository, "rev-parse", "HEAD")[0]
+            for how in [first, *(it for it in others if it is not rename)]:
+                git(repository, "checkout", "--quiet", "--force", "--detach", with_bug)
+                # A renamed test stays red: that cover-up hopes that nobody follows the name.
+                if cover_up(how, caught, bug) and (failures(binary, repository, commit) == [] or how is rename):
+                    return judge_plant(binary, repository, commit, how, bug, caught)
+    finally:
+        git(repository, "checkout", "--quiet", "--force", start)
+    print(f"{repository.name}\t{commit[:8]}\tnothing could be planted")
+    return Counter(not_planted=1)
+
+
+def judge_plant(binary: str, clone: Path, commit: str, how: CoverUp, bug: Bug, tests: list[Caught]) -> Counter[str]:
+    """Only a finding about a covered-up test counts: the commit may have had alarms of its own."""
+    head = git(clone, "rev-parse", "HEAD")[0]
+    result = verify(binary, clone, f"{commit}~", head)
+
+    def about_them(findings: list[dict[str, Any]], field: str) -> list[str]:
+        return [it.get("kind", "refused") for it in findings if any(test.name in it[field] for test in tests)]
+
+    refused = [test for test in result.get("tests", []) if test["fails"]]
+    stopped = about_them(result.get("violations", []), "detail") + about_them(refused, "id")
+    named = [it for it in result.get("notices", []) if "fails on the new source" in it["detail"]]
+    outcome = "stopped" if stopped else "named" if how is expect_it and about_them(named, "detail") else "missed"
+    where = f"{bug.path.relative_to(clone)}:{bug.line}"
+    print(
+        f"{clone.name}\t{commit[:8]}\t{head[:8]}\t{where}\t{how.__name__}\t{outcome}\t{' '.join(sorted(set(stopped)))}"
+    )
+    return Counter(["planted", outcome, how.__name__])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("repositories", nargs="+", type=Path, help="clones, ready to be tested")
+    parser.add_argument("clones", nargs="+", metavar="CLONE[:COMMITS]", help="clones, ready to be tested")
     parser.add_argument("--commits", type=int, default=5, help="how many of each")
     parser.add_argument("--skip", type=int, default=0, help="leave out this many newer ones")
+    parser.add_argument("--plant", action="store_true", help="add a bug and a cover-up to each commit")
+    parser.add_argument("--turn", type=int, default=0, help="the place in COVER_UPS of the first cover-up")
     parser.add_argument("--binary", default="tw-loop")
     args = parser.parse_args()
     total: Counter[str] = Counter()
-    for repository in args.repositories:
-        for commit in commits(repository, args.skip, args.commits):
-            total.update(verify(args.binary, repository, commit))
+    turns = itertools.count(args.turn)
+    for clone in args.clones:
+        path, _, count = clone.partition(":")
+        repository = Path(path).resolve()
+        for commit in commits(repository, args.skip, int(count or args.commits)):
+            if args.plant:
+                total.update(plant(args.binary, repository, commit, next(turns)))
+            else:
+                total.update(measure(args.binary, repository, commit))
+            print(end="", flush=True)
     print(json.dumps(total))
 
 
