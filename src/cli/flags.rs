@@ -4,7 +4,9 @@ use camino::Utf8PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::settings::{Aim, FixPolicy, Layer, OnQuestion, SandboxKind, SuitePolicy, WriterKind};
+use crate::settings::{
+    Aim, Effort, FixPolicy, Layer, OnQuestion, SandboxKind, SuitePolicy, WriterKind,
+};
 
 /// The flags in `flags` that were given.
 pub fn layer(flags: &impl Serialize) -> Layer {
@@ -86,9 +88,12 @@ struct WriterFlags {
     /// The model's context, which prompts are cut to fit [default: 32000]
     #[arg(long, value_name = "TOKENS")]
     context_tokens: Option<u32>,
-    /// The longest reply [default: 8000]
+    /// The longest reply, with its reasoning [default: 25000, or the context if less]
     #[arg(long, value_name = "TOKENS")]
     reply_tokens: Option<u32>,
+    /// How long a reasoning model thinks
+    #[arg(long, value_name = "HOW")]
+    reasoning_effort: Option<Effort>,
     /// Your coding agent, as a shell command that reads the prompt from standard input
     #[arg(long, value_name = "CMD")]
     agent_command: Option<String>,

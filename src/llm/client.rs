@@ -30,6 +30,9 @@ pub struct Client {
     tapes: Tapes,
     budget: Budget,
     request_timeout: Duration,
+    /// As `Settings::reply_limit` and `Settings::reply_share`.
+    reply_limit: u64,
+    reply_share: u64,
     dialect: Mutex<Dialect>,
     /// How often each prompt was asked, since asking again is asking for another answer.
     asked: Mutex<HashMap<String, u32>>,
@@ -85,6 +88,8 @@ impl Client {
             tapes,
             budget,
             request_timeout: Duration::from_secs(settings.request_timeout),
+            reply_limit: settings.reply_limit().into(),
+            reply_share: settings.reply_share().into(),
             dialect: Mutex::new(Dialect::new(settings, first_party)),
             asked: Mutex::default(),
             purse: Mutex::default(),
@@ -155,7 +160,7 @@ impl Client {
         });
         self.journal.record(Event::Requested(Request {
             class: "unused".to_owned(),
-            ..self.row(&early.prompt(), &outcome, took)
+            ..self.row(&early.prompt(), early.dialect.reply_tokens, &outcome, took)
         }))
     }
 
@@ -191,24 +196,35 @@ impl Client {
 
     fn request(&self, transport: &Transport, prompt: &Prompt) -> Result<Take> {
         let mut failures = 0;
+        let mut longest = self.reply_limit;
         loop {
-            let (Attempt { outcome, took }, dialect) = self.attempt(transport, prompt)?;
-            let row = self.row(prompt, &outcome, took);
+            let (Attempt { outcome, took }, dialect, limit) =
+                self.attempt(transport, prompt, longest)?;
+            let row = self.row(prompt, limit, &outcome, took);
             self.journal.record(Event::Requested(row.clone()))?;
             let fault = match outcome {
                 Ok(completion) => {
                     self.warn_of_truncation(prompt, &completion)?;
-                    let reply = match filled_the_context(prompt, &completion) {
-                        true => Reply::ContextFull,
-                        false => completion.into_reply(),
-                    };
-                    return Ok(Take::new(prompt, reply, row));
+                    if filled_the_context(prompt, &completion) {
+                        return Ok(Take::new(prompt, Reply::ContextFull, row));
+                    }
+                    match completion.fault() {
+                        Some(fault) => fault,
+                        None => return Ok(Take::new(prompt, completion.into_reply(), row)),
+                    }
                 }
                 Err(fault) => fault,
             };
             match fault.class {
                 Class::RefusedParameter(refused) if self.adapt(&dialect, refused)? => {}
+                // Many servers count the reply limit as part of the request.
+                Class::ContextFull if limit > self.reply_share => longest = self.reply_share,
                 Class::ContextFull => return Ok(Take::new(prompt, Reply::ContextFull, row)),
+                Class::LimitUsedUp => {
+                    // If a budget set the limit, it is the budget that has run out.
+                    self.reply_room(prompt, limit)?;
+                    return Err(self.used_up(fault, limit).into_error(&transport.address, 1));
+                }
                 _ => {
                     failures += 1;
                     self.back_off(transport, fault, failures)?;
@@ -217,15 +233,35 @@ impl Client {
         }
     }
 
-    /// Also gives the dialect that it was sent in.
-    fn attempt(&self, transport: &Transport, prompt: &Prompt) -> Result<(Attempt, Dialect)> {
+    /// Also gives the dialect and the reply limit that it was sent with.
+    fn attempt(
+        &self,
+        transport: &Transport,
+        prompt: &Prompt,
+        longest: u64,
+    ) -> Result<(Attempt, Dialect, u64)> {
         let early = self.early.lock().take_if(|early| early.prompt() == *prompt);
         if let Some(early) = early {
-            return early.wait();
+            let limit = early.dialect.reply_tokens;
+            return Ok((early.wait()?, early.dialect, limit));
         }
         let dialect = self.dialect.lock().clone();
-        let body = dialect.body(prompt, self.reply_room(prompt, dialect.reply_tokens)?);
-        Ok((transport.attempt(&body, self.time_limit()?)?, dialect))
+        let limit = self.reply_room(prompt, dialect.reply_tokens.min(longest))?;
+        let body = dialect.body(prompt, limit);
+        Ok((
+            transport.attempt(&body, self.time_limit()?)?,
+            dialect,
+            limit,
+        ))
+    }
+
+    fn used_up(&self, fault: Fault, limit: u64) -> Fault {
+        let cause = match limit < self.reply_limit {
+            true => ", lowered to suit the server or a budget",
+            false => "",
+        };
+        let detail = format!("the limit was {limit} tokens{cause}; {fault}");
+        Fault { detail, ..fault }
     }
 
     fn time_limit(&self) -> Result<Duration> {
@@ -238,7 +274,13 @@ impl Client {
         (self.journal).read(|summary| self.budget.reply_room(&summary.usage, tokens, wanted))
     }
 
-    fn row(&self, prompt: &Prompt, outcome: &Result<Completion, Fault>, time: Duration) -> Request {
+    fn row(
+        &self,
+        prompt: &Prompt,
+        limit: u64,
+        outcome: &Result<Completion, Fault>,
+        time: Duration,
+    ) -> Request {
         let (class, prompt_tokens, completion_tokens, estimated) = match outcome {
             Ok(reply) => (
                 reply.class(),
@@ -247,7 +289,12 @@ impl Client {
                 reply.lacks_usage(),
             ),
             Err(Fault { class, .. }) if class.may_be_billed() => {
-                (class.name(), prompt.tokens(), 0, true)
+                let written = if *class == Class::LimitUsedUp {
+                    limit
+                } else {
+                    0
+                };
+                (class.name(), prompt.tokens(), written, true)
             }
             Err(Fault { class, .. }) => (class.name(), 0, 0, false),
         };

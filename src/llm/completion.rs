@@ -1,17 +1,32 @@
 //! Reads a chat completion leniently: only the message is required.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
 use serde_json::Value;
 
 use super::Reply;
 use super::fault::{Class, Fault};
 use super::text::{code_blocks, estimate_tokens, without_reasoning};
+use crate::pattern::pattern;
 
 /// No model reads or writes this many tokens at once; it keeps sums from overflowing.
 const IMPLAUSIBLE_TOKENS: u64 = 1 << 32;
+/// A cut-off answer of fewer tokens than this has hardly begun.
+const SHORT_ANSWER: usize = 500;
+
+/// The stock sentence of a model that declines, where the server does not mark it.
+static STOCK_REFUSAL: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i)^\s*((I.m |I am )?sorry,? (but )?)?I (can.?t|cannot|won.t) (help|assist|comply) with (that|this)( request)?\.?\s*$",
+    )
+});
 
 pub struct Completion {
     answer: String,
     cut_off: bool,
+    /// Why the model would not answer.
+    refusal: Option<String>,
     reasoned: bool,
     /// As the server counted them.
     pub prompt_tokens: Option<u64>,
@@ -27,7 +42,10 @@ impl Completion {
         }
         let choice = &document["choices"][0];
         let message = &choice["message"];
-        let finish = choice["finish_reason"].as_str().unwrap_or_default();
+        let finish = choice["finish_reason"]
+            .as_str()
+            .unwrap_or_default()
+            .to_lowercase();
         if finish == "error" || (!message.is_object() && finish.is_empty()) {
             let detail = format!("no message in {document}");
             return Err(Fault::new(Class::BrokenReply, detail));
@@ -50,10 +68,21 @@ impl Completion {
         // Gemini counts its thinking in the total alone.
         let beyond_prompt = (count("total_tokens").zip(prompt_tokens))
             .and_then(|(total, prompt)| total.checked_sub(prompt));
+        let reasoned_unseen = beyond_prompt > count("completion_tokens")
+            || document["usage"]["completion_tokens_details"]["reasoning_tokens"].as_u64()
+                > Some(0);
+        let filters = ["content_filter", "refusal", "safety", "recitation"];
+        let is_filtered = filters.iter().any(|name| finish.starts_with(name));
+        let refusal = (message["refusal"]
+            .as_str()
+            .filter(|words| !words.is_empty()))
+        .or(is_filtered.then_some(&finish))
+        .or(STOCK_REFUSAL.is_match(answer).then_some(answer));
         Ok(Self {
             answer: answer.to_owned(),
-            cut_off: matches!(&*finish.to_lowercase(), "length" | "max_tokens"),
-            reasoned: !reasoning.is_empty() || answer.len() < content.len(),
+            cut_off: matches!(&*finish, "length" | "max_tokens"),
+            refusal: refusal.map(str::to_owned),
+            reasoned: !reasoning.is_empty() || answer.len() < content.len() || reasoned_unseen,
             prompt_tokens,
             completion_tokens: count("completion_tokens").max(beyond_prompt),
             estimated_tokens: (estimate_tokens(&content) + estimate_tokens(reasoning)) as u64,
@@ -64,9 +93,25 @@ impl Completion {
         self.prompt_tokens.is_none() || self.completion_tokens.is_none()
     }
 
+    /// Why there is no answer in it, if that is the fault of the model and not of the code.
+    pub fn fault(&self) -> Option<Fault> {
+        if let Some(words) = &self.refusal {
+            return Some(Fault::new(Class::Declined, words));
+        }
+        let only_reasoned = match estimate_tokens(&self.answer) < SHORT_ANSWER {
+            true => self.reasoned || self.answer.trim().is_empty(),
+            // Where the chat template opens the tag, unfinished reasoning looks like prose.
+            false => code_blocks(&self.answer).is_empty(),
+        };
+        (self.cut_off && only_reasoned)
+            .then(|| Fault::new(Class::LimitUsedUp, "it was still reasoning"))
+    }
+
     /// The most notable thing about the reply, as the journal counts it.
     pub fn class(&self) -> &'static str {
-        if self.cut_off {
+        if let Some(fault) = self.fault() {
+            fault.class.name()
+        } else if self.cut_off {
             "cut_off"
         } else if self.answer.trim().is_empty() {
             "empty"

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::Prompt;
 use super::fault::Parameter;
-use crate::settings::Settings;
+use crate::settings::{Effort, Settings};
 
 const SMALLEST_LIMIT: u64 = 1000;
 
@@ -15,6 +15,7 @@ pub struct Dialect {
     modern_limit: bool,
     limit_renamed: bool,
     temperature: Option<f64>,
+    effort: Option<Effort>,
     system_role: bool,
     pub reply_tokens: u64,
 }
@@ -26,8 +27,9 @@ impl Dialect {
             modern_limit: first_party,
             limit_renamed: false,
             temperature: settings.temperature,
+            effort: settings.reasoning_effort,
             system_role: true,
-            reply_tokens: settings.reply_tokens.into(),
+            reply_tokens: settings.reply_limit().into(),
         }
     }
 
@@ -43,6 +45,9 @@ impl Dialect {
         if let Some(temperature) = self.temperature {
             body["temperature"] = temperature.into();
         }
+        if let Some(effort) = self.effort {
+            body["reasoning_effort"] = json!(effort);
+        }
         body
     }
 
@@ -55,7 +60,9 @@ impl Dialect {
                 Some(format!("the model wants {}", self.limit_name()))
             }
             Parameter::LimitSize if self.reply_tokens > SMALLEST_LIMIT => {
-                self.reply_tokens = (self.reply_tokens / 2).max(SMALLEST_LIMIT);
+                // Models' own limits lie just above 16,000, 8,000, 4,000 and so on.
+                let doublings = ((self.reply_tokens - 1) / SMALLEST_LIMIT).ilog2();
+                self.reply_tokens = SMALLEST_LIMIT << doublings;
                 let tokens = self.reply_tokens;
                 Some(format!(
                     "the model wants shorter replies: trying {tokens} tokens"
@@ -63,6 +70,9 @@ impl Dialect {
             }
             Parameter::Temperature if self.temperature.take().is_some() => {
                 Some("the model takes no temperature: leaving it out".to_owned())
+            }
+            Parameter::Effort if self.effort.take().is_some() => {
+                Some("the model does not take this reasoning_effort: leaving it out".to_owned())
             }
             Parameter::SystemRole if std::mem::take(&mut self.system_role) => {
                 Some("the model takes no system message: joining it to the prompt".to_owned())

@@ -13,7 +13,7 @@ pub struct Early {
     purpose: String,
     system: String,
     user: String,
-    dialect: Dialect,
+    pub dialect: Dialect,
     attempt: Receiver<Result<Attempt>>,
 }
 
@@ -52,9 +52,7 @@ impl Early {
         self.attempt.try_recv().ok()?.ok()
     }
 
-    /// How it ended, and the dialect that it was sent in.
-    pub fn wait(self) -> Result<(Attempt, Dialect)> {
-        let attempt = self.attempt.recv().cannot("wait for the model")??;
-        Ok((attempt, self.dialect))
+    pub fn wait(&self) -> Result<Attempt> {
+        self.attempt.recv().cannot("wait for the model")?
     }
 }

@@ -20,6 +20,10 @@ pub enum Class {
     ServerError,
     RefusedParameter(Parameter),
     ContextFull,
+    /// The reply limit was reached before an answer, as when reasoning takes it all.
+    LimitUsedUp,
+    /// The model, or a filter before it, would not answer.
+    Declined,
     Unauthorized,
     NoCredit,
     NotFound,
@@ -31,6 +35,7 @@ pub enum Parameter {
     LimitName,
     LimitSize,
     Temperature,
+    Effort,
     SystemRole,
 }
 
@@ -53,6 +58,8 @@ impl Class {
             Self::ServerError => "server_error",
             Self::RefusedParameter(_) => "refused_parameter",
             Self::ContextFull => "context_full",
+            Self::LimitUsedUp => "limit_used_up",
+            Self::Declined => "declined",
             Self::Unauthorized => "unauthorized",
             Self::NoCredit => "no_credit",
             Self::NotFound => "not_found",
@@ -73,7 +80,7 @@ impl Class {
 
     /// The model may have read the prompt, so the provider may charge for it.
     pub fn may_be_billed(self) -> bool {
-        matches!(self, Self::Timeout | Self::BrokenReply)
+        matches!(self, Self::Timeout | Self::BrokenReply | Self::LimitUsedUp)
     }
 }
 
@@ -139,6 +146,15 @@ impl Fault {
                 "keeps failing",
                 "check the server, then run `tw-loop resume`".to_owned(),
             ),
+            Class::LimitUsedUp => (
+                "used up reply_tokens before it answered",
+                "raise reply_tokens or lower reasoning_effort, then run `tw-loop resume`"
+                    .to_owned(),
+            ),
+            Class::Declined => (
+                "declined to answer",
+                "choose another model, or add the file to `exclude`".to_owned(),
+            ),
             Class::Unauthorized => (
                 "refused the key",
                 format!("set {} to a key for this address", address.key_variable),
@@ -181,18 +197,30 @@ fn message_in(document: &Value) -> Option<&str> {
 
 fn classify(status: u16, body: &str) -> Class {
     let says = |phrases: &[&str]| phrases.iter().any(|phrase| body.contains(phrase));
-    let names_limit = says(&["max_tokens", "max_completion_tokens"]);
+    let names_limit = says(&["max_tokens", "max_completion_tokens", "maxoutputtokens"]);
     let context_full = says(&[
         "context_length",
         "context length",
         "context size",
         "context window",
+        "context limit",
+        "tokens + `max_new_tokens`",
         "prompt is too long",
         "input token count",
         "maximum model length",
     ]);
+    let declined = says(&[
+        "content_filter",
+        "content_policy",
+        "bio_policy",
+        "policy_violation",
+        "usage policy",
+        "input was flagged",
+    ]);
     let refused = Class::RefusedParameter;
     match status {
+        _ if says(&["output limit was reached"]) => Class::LimitUsedUp,
+        400 | 403 | 502 if declined => Class::Declined,
         401 | 403 => Class::Unauthorized,
         402 => Class::NoCredit,
         _ if says(&["insufficient_quota", "credit balance"]) => Class::NoCredit,
@@ -205,8 +233,12 @@ fn classify(status: u16, body: &str) -> Class {
         }
         _ if context_full => Class::ContextFull,
         409 | 500.. => Class::ServerError,
+        _ if names_limit && says(&["range", "exceed", "maximum", "<=", "between"]) => {
+            refused(Parameter::LimitSize)
+        }
         _ if names_limit => refused(Parameter::LimitName),
         _ if says(&["temperature"]) => refused(Parameter::Temperature),
+        _ if says(&["effort", "support thinking"]) => refused(Parameter::Effort),
         _ if says(&["system role", "'system'", "developer instruction"]) => {
             refused(Parameter::SystemRole)
         }

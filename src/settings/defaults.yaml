@@ -14,8 +14,10 @@ model: null
 base_url: null
 # The model's context, in tokens. Prompts are cut to fit it, with room for the reply.
 context_tokens: 32000
-# The longest reply, in tokens.
-reply_tokens: 8000
+# The longest reply, in tokens, with its reasoning. By default 25000, or context_tokens if that is less.
+reply_tokens: null
+# How long a reasoning model thinks: none, minimal, low, medium, high, xhigh or max. Sent only if set.
+reasoning_effort: null
 # Sent only if set.
 temperature: null
 # Seconds to wait for one reply.

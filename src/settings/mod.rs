@@ -24,7 +24,8 @@ pub struct Settings {
     pub model: Option<String>,
     pub base_url: Option<String>,
     pub context_tokens: u32,
-    pub reply_tokens: u32,
+    pub reply_tokens: Option<u32>,
+    pub reasoning_effort: Option<Effort>,
     pub temperature: Option<f64>,
     pub request_timeout: u64,
     pub prompt_price: Option<f64>,
@@ -95,6 +96,19 @@ impl Settings {
         }
     }
 
+    /// `reply_tokens`, or by default the room that OpenAI advises for reasoning.
+    pub fn reply_limit(&self) -> u32 {
+        self.reply_tokens.unwrap_or(self.context_tokens.min(25_000))
+    }
+
+    /// The tokens of the context that prompts leave free. It is less than the default limit, since
+    /// most models that reason at length have far more context than `context_tokens`.
+    pub fn reply_share(&self) -> u32 {
+        self.reply_tokens
+            .unwrap_or(8000)
+            .min(self.context_tokens / 3)
+    }
+
     pub fn writer_kind(&self) -> WriterKind {
         match (self.writer, &self.agent_command, &self.model) {
             (Some(kind), ..) => kind,
@@ -115,6 +129,7 @@ macro_rules! choices {
 
 choices! {
     WriterKind { Builtin, Model, Agent }
+    Effort { None, Minimal, Low, Medium, High, Xhigh, Max }
     OnQuestion { Continue, Stop }
     Aim { Coverage, Mutants }
     FixPolicy { Confirmed, Ask, Never }

@@ -64,7 +64,7 @@ fn out_of_range(settings: &Settings) -> Option<String> {
         settings.max_mutants as u64,
         settings.stability_runs.into(),
         settings.context_tokens.into(),
-        settings.reply_tokens.into(),
+        settings.reply_limit().into(),
         settings.request_timeout,
         settings.agent_timeout,
         settings.suite_timeout,

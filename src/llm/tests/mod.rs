@@ -3,6 +3,7 @@
 mod addresses;
 mod budgets;
 mod early;
+mod reasoning;
 mod replies;
 mod tapes;
 
@@ -110,6 +111,14 @@ impl Scene {
         self.received().last().unwrap().body_json().unwrap()
     }
 
+    /// The reply limit of each request.
+    fn limits(&self) -> Vec<u64> {
+        let limit = |request: &wiremock::Request| {
+            request.body_json::<Value>().unwrap()["max_tokens"].as_u64()
+        };
+        self.received().iter().filter_map(limit).collect()
+    }
+
     /// `expected` is the reply, or words from the error and its hint.
     #[track_caller]
     fn check(&self, expected: Result<Reply, &str>, classes: &[&str]) {
@@ -161,7 +170,7 @@ fn hanging_up_after(bytes: &'static str) -> Scene {
     std::thread::spawn(move || {
         for mut stream in listener.incoming().flatten() {
             let (mut request, mut byte) = (Vec::new(), [0]);
-            while !request.ends_with(b"8000}") && stream.read_exact(&mut byte).is_ok() {
+            while !request.ends_with(b"25000}") && stream.read_exact(&mut byte).is_ok() {
                 request.extend(byte);
             }
             stream.write_all(bytes.as_bytes()).unwrap();

@@ -168,7 +168,7 @@ fn a_full_context_is_an_answer() {
         json!({"object": "error", "message": "This model's maximum context length is 4096 tokens."}),
         json!([{"error": {"message": "The input token count (9) exceeds the maximum"}}]),
     ] {
-        Scene::new([status(400, body)]).check(Ok(Reply::ContextFull), &["context_full"]);
+        Scene::new([status(400, body)]).check(Ok(Reply::ContextFull), &["context_full"; 2]);
     }
 }
 
@@ -184,7 +184,7 @@ fn refused_parameters_are_adapted_once_and_remembered() {
             400,
             "'messages[0].role' does not support 'system' with this model.",
         ),
-        refusal(400, "max_completion_tokens is too large: 8000."),
+        refusal(400, "max_completion_tokens is too large: 25000."),
         good(),
     ]);
     scene.settings.temperature = Some(0.2);
@@ -194,7 +194,7 @@ fn refused_parameters_are_adapted_once_and_remembered() {
     let message = json!({"role": "user", "content": "Write tests.\n\ndef f(x): ..."});
     assert_eq!(
         scene.last_body(),
-        json!({"model": "m", "messages": [message], "max_completion_tokens": 4000})
+        json!({"model": "m", "messages": [message], "max_completion_tokens": 16000})
     );
     assert_eq!(scene.rows().len(), 6);
     Scene::new([refusal(400, "no max_tokens")])

@@ -127,7 +127,7 @@ impl<R: Respondent> ModelWriter<R> {
         }
         Err(
             Error::writer("the model's context is too small for the shortest prompt")
-                .hint("give the server a larger context, and set `context_tokens` to it"),
+                .hint("give the server a larger context and set `context_tokens` to it, or lower `reply_tokens`"),
         )
     }
 
@@ -226,8 +226,7 @@ impl<R: Respondent> Writer for ModelWriter<R> {
 
 /// The tokens that the context leaves for a prompt, beside its reply.
 pub fn prompt_room(settings: &Settings) -> usize {
-    let context = settings.context_tokens as usize;
-    context - (settings.reply_tokens as usize).min(context / 3)
+    (settings.context_tokens - settings.reply_share()) as usize
 }
 
 fn shows_values(refusal: &Refusal) -> bool {

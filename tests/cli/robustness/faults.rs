@@ -168,6 +168,19 @@ fn a_session_whose_endpoint_died_is_resumed() {
 }
 
 #[test]
+fn a_model_that_declines_leaves_its_target_unfinished() {
+    let declining = Model::new(|_| "I'm sorry, but I can't help with that.".into());
+    let repo = project("pass");
+    let stopped = repo.run(&declining.args(&["--json"])).exits(4).json();
+    assert_eq!(stopped["stop"]["reason"], "writer_failed");
+    assert_eq!(declining.prompts().len(), 1);
+    // The bot remembers as exhausted only what has ended.
+    let journal = journal(&repo);
+    assert!(journal.contains("target_started") && !journal.contains("target_ended"));
+    check_complete(&repo, &repo.session(&model().args(&["resume"])));
+}
+
+#[test]
 fn two_sessions_at_once_do_not_collide() {
     let repo = project("pass");
     // Neither goes on until both hold a worktree.
