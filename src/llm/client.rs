@@ -328,7 +328,7 @@ impl Client {
         }
         let doubled = FIRST_WAIT * 2_u32.pow(failures - 1);
         let jittered = doubled.mul_f64(0.75 + fastrand::f64() / 2.0);
-        let wait = fault.retry_after.unwrap_or(jittered);
+        let wait = fault.retry_after.unwrap_or_default().max(jittered);
         let seconds = wait.as_secs();
         if wait > LONGEST_WAIT {
             fault.detail = format!("it asks for a wait of {seconds} s; {}", fault.detail);

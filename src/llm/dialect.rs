@@ -3,10 +3,8 @@
 use serde_json::{Value, json};
 
 use super::Prompt;
-use super::fault::Parameter;
+use super::fault::{Parameter, SMALLEST_LIMIT};
 use crate::settings::{Effort, Settings};
-
-const SMALLEST_LIMIT: u64 = 1000;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Dialect {
@@ -66,6 +64,12 @@ impl Dialect {
                 let tokens = self.reply_tokens;
                 Some(format!(
                     "the model wants shorter replies: trying {tokens} tokens"
+                ))
+            }
+            Parameter::LimitCost(tokens) if tokens < self.reply_tokens => {
+                self.reply_tokens = tokens;
+                Some(format!(
+                    "credit is low: replies are limited to {tokens} tokens"
                 ))
             }
             Parameter::Temperature if self.temperature.take().is_some() => {

@@ -6,9 +6,12 @@ use reqwest::header::HeaderMap;
 use serde_json::Value;
 
 use super::address::{Address, REACH_HINT};
+use super::delay;
 use crate::error::Error;
 
 const LONGEST_DETAIL: usize = 400;
+/// No server talks the reply limit down further than this.
+pub const SMALLEST_LIMIT: u64 = 1000;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Class {
@@ -34,6 +37,8 @@ pub enum Class {
 pub enum Parameter {
     LimitName,
     LimitSize,
+    /// The credit pays for a reply of only so many tokens.
+    LimitCost(u64),
     Temperature,
     Effort,
     SystemRole,
@@ -108,7 +113,7 @@ impl Fault {
         Self {
             class: classify(status, &body.to_lowercase()),
             detail: format!("HTTP {status}: {}", message.trim()),
-            retry_after: retry_after(headers),
+            retry_after: delay::retry_after(headers).or_else(|| delay::named_in(body)),
         }
     }
 
@@ -159,7 +164,7 @@ impl Fault {
                 "refused the key",
                 format!("set {} to a key for this address", address.key_variable),
             ),
-            Class::NoCredit => (
+            Class::NoCredit | Class::RefusedParameter(Parameter::LimitCost(_)) => (
                 "has no credit left",
                 "add credit, then run `tw-loop resume`".to_owned(),
             ),
@@ -222,11 +227,15 @@ fn classify(status: u16, body: &str) -> Class {
         _ if says(&["output limit was reached"]) => Class::LimitUsedUp,
         400 | 403 | 502 if declined => Class::Declined,
         401 | 403 => Class::Unauthorized,
-        402 => Class::NoCredit,
+        402 => affordable(body).map_or(Class::NoCredit, |tokens| {
+            refused(Parameter::LimitCost(tokens))
+        }),
         _ if says(&["insufficient_quota", "credit balance"]) => Class::NoCredit,
         404 | 405 => Class::NotFound,
         408 => Class::Timeout,
         413 => Class::ContextFull,
+        // It is over a whole minute's allowance, so no wait would help.
+        429 if says(&["request too large"]) => Class::ContextFull,
         429 => Class::RateLimited,
         _ if names_limit && says(&["too large", "at most", "less than", "maximum allowed"]) => {
             refused(Parameter::LimitSize)
@@ -247,17 +256,12 @@ fn classify(status: u16, body: &str) -> Class {
     }
 }
 
-/// Seconds or a date, as HTTP has it; OpenAI and Azure also give milliseconds.
-pub fn retry_after(headers: &HeaderMap) -> Option<Duration> {
-    let header = |name: &str| Some(headers.get(name)?.to_str().ok()?.trim());
-    let number = |name: &str| header(name)?.parse::<f64>().ok();
-    let until_date = || {
-        let date = jiff::fmt::rfc2822::parse(header("retry-after")?).ok()?;
-        let left = date.timestamp().duration_since(jiff::Timestamp::now());
-        Some(left.as_secs_f64())
-    };
-    let seconds = (number("retry-after-ms").map(|millis| millis / 1000.0))
-        .or_else(|| number("retry-after"))
-        .or_else(until_date)?;
-    Some(Duration::try_from_secs_f64(seconds.max(0.0)).unwrap_or(Duration::MAX))
+/// The reply tokens that the credit still pays for, if they are enough for an answer.
+fn affordable(body: &str) -> Option<u64> {
+    let (_, rest) = body.split_once("can only afford ")?;
+    let digits = rest.split(|c: char| !c.is_ascii_digit()).next()?;
+    digits
+        .parse()
+        .ok()
+        .filter(|tokens| *tokens >= SMALLEST_LIMIT)
 }

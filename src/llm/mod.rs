@@ -4,6 +4,7 @@ mod address;
 mod budget;
 mod client;
 mod completion;
+mod delay;
 mod dialect;
 mod early;
 mod fault;
@@ -16,7 +17,7 @@ mod transport;
 use serde::{Deserialize, Serialize};
 
 pub use client::Client;
-pub use fault::retry_after;
+pub use delay::retry_after;
 pub use tape::{Tapes, hash as prompt_hash};
 pub use text::{code_blocks, estimate_tokens};
 pub use transport::install_tls;

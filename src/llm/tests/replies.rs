@@ -135,6 +135,42 @@ fn a_long_wait_is_not_slept() {
 }
 
 #[test]
+fn a_wait_in_the_body_counts_unless_a_header_gives_one() {
+    let info = json!({"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": "400s"});
+    let reply = status(
+        429,
+        json!([{"error": {"code": 429, "message": "Quota", "details": [info]}}]),
+    );
+    Scene::new([reply.clone()]).check(Err("asks for a wait of 400 s"), &["rate_limited"]);
+    Scene::new([reply.insert_header("retry-after", "0"), good()])
+        .check(text(CODE), &["rate_limited", "ok"]);
+}
+
+#[test]
+fn a_request_over_the_minutes_allowance_is_never_sent_again_unchanged() {
+    let words = "Request too large for m on tokens per min (TPM): Limit 30000, Requested 61337.";
+    let scene = Scene::new([refusal(429, words)]);
+    scene.check(Ok(Reply::ContextFull), &["context_full"; 2]);
+    assert_eq!(scene.limits(), [25_000, 8000]);
+}
+
+#[test]
+fn low_credit_lowers_the_reply_limit_while_an_answer_fits() {
+    let afford = |tokens: u32| {
+        let words = "This request requires more credits, or fewer max_tokens. You";
+        refusal(
+            402,
+            &format!("{words} can only afford {tokens}. To increase, pay."),
+        )
+    };
+    let scene = Scene::new([afford(4000), good()]);
+    scene.check(text(CODE), &["refused_parameter", "ok"]);
+    assert_eq!(scene.limits(), [25_000, 4000]);
+    Scene::new([afford(4000)]).check(Err("add credit"), &["refused_parameter"; 2]);
+    Scene::new([afford(12)]).check(Err("add credit"), &["no_credit"]);
+}
+
+#[test]
 fn lasting_faults_end_at_once_and_never_show_the_key() {
     let check = |reply, words, class| Scene::new([reply]).check(Err(words), &[class]);
     check(
