@@ -17,8 +17,15 @@ pub const REACH_HINT: &str = "start the server, or correct --base-url (or OPENAI
 /// Looks up an environment variable.
 pub type Variables<'a> = &'a dyn Fn(&str) -> Option<String>;
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Api {
+    Chat,
+    Responses,
+}
+
 #[derive(Clone)]
 pub struct Address {
+    api: Api,
     /// Without credentials, query or final slash, so that it is safe to show.
     url: Url,
     query: Vec<(String, String)>,
@@ -86,6 +93,7 @@ impl Address {
             && (proxy_variables.iter())
                 .any(|name| variable(name).or(variable(&name.to_uppercase())).is_some());
         Ok(Self {
+            api: Api::Chat,
             url,
             query,
             key: key.unwrap_or_default().into(),
@@ -94,6 +102,13 @@ impl Address {
             key_variable,
             first_party: openai || azure,
         })
+    }
+
+    pub fn of(&self, api: Api) -> Self {
+        Self {
+            api,
+            ..self.clone()
+        }
     }
 
     pub fn is_proxied(&self) -> bool {
@@ -151,7 +166,8 @@ fn parse(text: &str) -> Result<(Url, Vec<(String, String)>)> {
     }
     let query = url.query_pairs().into_owned().collect();
     let path = url.path().trim_end_matches('/');
-    let path = path.trim_end_matches("/chat/completions").to_owned();
+    let path = path.trim_end_matches("/chat/completions");
+    let path = path.trim_end_matches("/responses").to_owned();
     url.set_path(&path);
     url.set_query(None);
     url.set_fragment(None);
@@ -178,8 +194,14 @@ impl Config for Address {
         self.headers.clone()
     }
 
+    /// Both APIs go through the crate's one call for chat, since their bodies are our own.
     fn url(&self, path: &str) -> String {
-        format!("{self}{path}")
+        match (self.api, self.api_base().split_once("/openai/deployments/")) {
+            (Api::Chat, _) => format!("{self}{path}"),
+            // Azure has this API beside its deployments, not under them.
+            (Api::Responses, Some((resource, _))) => format!("{resource}/openai/responses"),
+            (Api::Responses, None) => format!("{self}/responses"),
+        }
     }
 
     fn query(&self) -> Vec<(&str, &str)> {

@@ -249,7 +249,7 @@ impl Client {
         let limit = self.reply_room(prompt, dialect.reply_tokens.min(longest))?;
         let body = dialect.body(prompt, limit);
         Ok((
-            transport.attempt(&body, self.time_limit()?)?,
+            transport.attempt(dialect.api, &body, self.time_limit()?)?,
             dialect,
             limit,
         ))

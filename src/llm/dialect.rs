@@ -3,12 +3,14 @@
 use serde_json::{Value, json};
 
 use super::Prompt;
+use super::address::Api;
 use super::fault::{Parameter, SMALLEST_LIMIT};
 use crate::settings::{Effort, Settings};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Dialect {
     model: String,
+    pub api: Api,
     /// Reasoning models take only `max_completion_tokens`; many local servers ignore it.
     modern_limit: bool,
     limit_renamed: bool,
@@ -22,6 +24,7 @@ impl Dialect {
     pub fn new(settings: &Settings, first_party: bool) -> Self {
         Self {
             model: settings.model.clone().unwrap_or_default(),
+            api: Api::Chat,
             modern_limit: first_party,
             limit_renamed: false,
             temperature: settings.temperature,
@@ -38,13 +41,19 @@ impl Dialect {
             (system, true) => vec![message("system", system), message("user", prompt.user)],
             (system, false) => vec![message("user", &format!("{system}\n\n{}", prompt.user))],
         };
-        let mut body = json!({"model": self.model, "messages": messages});
+        let mut body = match self.api {
+            Api::Chat => json!({"model": self.model, "messages": messages}),
+            // Unlike a chat completion, a response is kept by the server unless it is told not to.
+            Api::Responses => json!({"model": self.model, "input": messages, "store": false}),
+        };
         body[self.limit_name()] = reply_tokens.into();
         if let Some(temperature) = self.temperature {
             body["temperature"] = temperature.into();
         }
-        if let Some(effort) = self.effort {
-            body["reasoning_effort"] = json!(effort);
+        match (self.effort, self.api) {
+            (Some(effort), Api::Chat) => body["reasoning_effort"] = json!(effort),
+            (Some(effort), Api::Responses) => body["reasoning"] = json!({"effort": effort}),
+            (None, _) => {}
         }
         body
     }
@@ -52,7 +61,11 @@ impl Dialect {
     /// Changes the form so as to avoid a refusal, and says how; `None` if that was tried already.
     pub fn adapt(&mut self, refused: Parameter) -> Option<String> {
         match refused {
-            Parameter::LimitName if !self.limit_renamed => {
+            Parameter::Api if self.api == Api::Chat => {
+                self.api = Api::Responses;
+                Some("the model has no chat completions: using the Responses API".to_owned())
+            }
+            Parameter::LimitName if self.api == Api::Chat && !self.limit_renamed => {
                 self.limit_renamed = true;
                 self.modern_limit = !self.modern_limit;
                 Some(format!("the model wants {}", self.limit_name()))
@@ -86,9 +99,10 @@ impl Dialect {
     }
 
     fn limit_name(&self) -> &'static str {
-        match self.modern_limit {
-            true => "max_completion_tokens",
-            false => "max_tokens",
+        match (self.api, self.modern_limit) {
+            (Api::Responses, _) => "max_output_tokens",
+            (Api::Chat, true) => "max_completion_tokens",
+            (Api::Chat, false) => "max_tokens",
         }
     }
 }

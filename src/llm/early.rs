@@ -25,10 +25,10 @@ impl Early {
         limit: Duration,
     ) -> Result<Self> {
         let transport = Arc::clone(transport);
-        let body = dialect.body(prompt, dialect.reply_tokens);
+        let (api, body) = (dialect.api, dialect.body(prompt, dialect.reply_tokens));
         let (ended, attempt) = channel();
         std::thread::Builder::new()
-            .spawn(move || ended.send(transport.attempt(&body, limit)).is_ok())
+            .spawn(move || ended.send(transport.attempt(api, &body, limit)).is_ok())
             .cannot("start a thread")?;
         Ok(Self {
             purpose: prompt.purpose.to_owned(),

@@ -35,6 +35,8 @@ pub enum Class {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Parameter {
+    /// The model has no chat completions.
+    Api,
     LimitName,
     LimitSize,
     /// The credit pays for a reply of only so many tokens.
@@ -202,7 +204,12 @@ fn message_in(document: &Value) -> Option<&str> {
 
 fn classify(status: u16, body: &str) -> Class {
     let says = |phrases: &[&str]| phrases.iter().any(|phrase| body.contains(phrase));
-    let names_limit = says(&["max_tokens", "max_completion_tokens", "maxoutputtokens"]);
+    let names_limit = says(&[
+        "max_tokens",
+        "max_completion_tokens",
+        "max_output_tokens",
+        "maxoutputtokens",
+    ]);
     let context_full = says(&[
         "context_length",
         "context length",
@@ -222,6 +229,13 @@ fn classify(status: u16, body: &str) -> Class {
         "usage policy",
         "input was flagged",
     ]);
+    let has_no_chat = says(&[
+        "v1/responses",
+        "responses api",
+        "not a chat model",
+        "unsupported_api_for_model",
+        "chatcompletion operation does not work",
+    ]);
     let refused = Class::RefusedParameter;
     match status {
         _ if says(&["output limit was reached"]) => Class::LimitUsedUp,
@@ -231,6 +245,7 @@ fn classify(status: u16, body: &str) -> Class {
             refused(Parameter::LimitCost(tokens))
         }),
         _ if says(&["insufficient_quota", "credit balance"]) => Class::NoCredit,
+        400 | 404 | 405 if has_no_chat => refused(Parameter::Api),
         404 | 405 => Class::NotFound,
         408 => Class::Timeout,
         413 => Class::ContextFull,

@@ -8,6 +8,7 @@ mod delay;
 mod dialect;
 mod early;
 mod fault;
+mod responses;
 mod tape;
 #[cfg(test)]
 mod tests;

@@ -8,9 +8,10 @@ use serde_json::Value;
 use tokio::runtime::Runtime;
 
 use super::Cancel;
-use super::address::{Address, CONNECT_TIMEOUT};
+use super::address::{Address, Api, CONNECT_TIMEOUT};
 use super::completion::Completion;
 use super::fault::{Class, Fault};
+use super::responses;
 use crate::error::{Context, Result};
 
 const LARGEST_REPLY: usize = 16 << 20;
@@ -33,7 +34,7 @@ pub struct Attempt {
 
 pub struct Transport {
     pub address: Address,
-    api: async_openai::Client<Address>,
+    http: reqwest::Client,
     runtime: Runtime,
     cancel: Cancel,
 }
@@ -51,14 +52,11 @@ impl Transport {
         if !address.is_proxied() {
             builder = builder.no_proxy();
         }
-        let http = builder.build().cannot("set up an HTTP client")?;
-        let sender = http.clone();
-        let service = tower::service_fn(move |request| exchange(sender.clone(), request));
         let runtime = tokio::runtime::Builder::new_current_thread()
             .enable_all()
             .build();
         Ok(Self {
-            api: async_openai::Client::build(http, address.clone()).with_http_service(service),
+            http: builder.build().cannot("set up an HTTP client")?,
             address,
             runtime: runtime.cannot("start the network runtime")?,
             cancel,
@@ -66,17 +64,25 @@ impl Transport {
     }
 
     /// An error is an interrupt.
-    pub fn attempt(&self, body: &Value, limit: Duration) -> Result<Attempt> {
+    pub fn attempt(&self, api: Api, body: &Value, limit: Duration) -> Result<Attempt> {
         let began = Instant::now();
-        let document = self.post(body, limit)?;
+        let document = self.post(api, body, limit)?;
+        let document = match api {
+            Api::Chat => document,
+            Api::Responses => document.and_then(|it| responses::as_chat_completion(&it)),
+        };
         Ok(Attempt {
             outcome: document.and_then(|document| Completion::read(&document)),
             took: began.elapsed(),
         })
     }
 
-    fn post(&self, body: &Value, limit: Duration) -> Result<Result<Value, Fault>> {
-        let chat = self.api.chat();
+    fn post(&self, api: Api, body: &Value, limit: Duration) -> Result<Result<Value, Fault>> {
+        let sender = self.http.clone();
+        let service = tower::service_fn(move |request| exchange(sender.clone(), request));
+        let client = async_openai::Client::build(self.http.clone(), self.address.of(api))
+            .with_http_service(service);
+        let chat = client.chat();
         self.cancellable(async {
             match tokio::time::timeout(limit, chat.create_byot::<_, Value>(body)).await {
                 Ok(reply) => reply.map_err(fault_of),

@@ -5,6 +5,7 @@ mod budgets;
 mod early;
 mod reasoning;
 mod replies;
+mod responses;
 mod tapes;
 
 use std::io::{Read, Write};
