@@ -40,6 +40,7 @@ pub struct Client {
     purse: Mutex<()>,
     early: Mutex<Option<Early>>,
     truncation_warning: Once,
+    cut_warning: Once,
 }
 
 enum Source {
@@ -95,6 +96,7 @@ impl Client {
             purse: Mutex::default(),
             early: Mutex::default(),
             truncation_warning: Once::new(),
+            cut_warning: Once::new(),
         })
     }
 
@@ -210,7 +212,11 @@ impl Client {
                     }
                     match completion.fault() {
                         Some(fault) => fault,
-                        None => return Ok(Take::new(prompt, completion.into_reply(), row)),
+                        None => {
+                            let reply = completion.into_reply();
+                            self.warn_of_cut(&reply)?;
+                            return Ok(Take::new(prompt, reply, row));
+                        }
                     }
                 }
                 Err(fault) => fault,
@@ -285,7 +291,9 @@ impl Client {
             Ok(reply) => (
                 reply.class(),
                 reply.prompt_tokens.unwrap_or_else(|| prompt.tokens()),
-                reply.completion_tokens.unwrap_or(reply.estimated_tokens),
+                reply
+                    .completion_tokens
+                    .unwrap_or_else(|| reply.estimated_tokens(limit)),
                 reply.lacks_usage(),
             ),
             Err(Fault { class, .. }) if class.may_be_billed() => {
@@ -340,6 +348,17 @@ impl Client {
             (self.journal).notice(format!("{why}: asking the model again in {seconds} s"))?;
         }
         transport.sleep(wait)
+    }
+
+    fn warn_of_cut(&self, reply: &Reply) -> Result<()> {
+        let mut result = Ok(());
+        if matches!(reply, Reply::CutOff(_)) {
+            self.cut_warning.call_once(|| {
+                let words = "a reply was cut off at its limit; if that recurs, raise reply_tokens";
+                result = self.journal.warn(words.to_owned());
+            });
+        }
+        result
     }
 
     /// Ollama drops the start of a prompt that is too long, and says nothing.

@@ -31,8 +31,8 @@ pub struct Completion {
     /// As the server counted them.
     pub prompt_tokens: Option<u64>,
     pub completion_tokens: Option<u64>,
-    /// Our own count of all that was written, reasoning included.
-    pub estimated_tokens: u64,
+    /// Our own count of all that was sent back, reasoning included.
+    seen_tokens: u64,
 }
 
 impl Completion {
@@ -85,8 +85,16 @@ impl Completion {
             reasoned: !reasoning.is_empty() || answer.len() < content.len() || reasoned_unseen,
             prompt_tokens,
             completion_tokens: count("completion_tokens").max(beyond_prompt),
-            estimated_tokens: (estimate_tokens(&content) + estimate_tokens(reasoning)) as u64,
+            seen_tokens: (estimate_tokens(&content) + estimate_tokens(reasoning)) as u64,
         })
+    }
+
+    /// Reasoning may be hidden, but a reply that gave nothing else has taken its whole `limit`.
+    pub fn estimated_tokens(&self, limit: u64) -> u64 {
+        match self.fault() {
+            Some(fault) if fault.class == Class::LimitUsedUp => limit,
+            _ => self.seen_tokens,
+        }
     }
 
     pub fn lacks_usage(&self) -> bool {

@@ -41,15 +41,20 @@ fn reasoning_that_takes_the_whole_limit_fails_at_once_with_the_remedy() {
 fn a_long_answer_after_reasoning_is_kept_though_cut_off() {
     let answer = format!("```py\n{}", "assert f(1) == 2\n".repeat(100));
     let reply = finished(json!({"content": answer, "reasoning": "hm"}), "length");
-    Scene::new([reply]).check(Ok(Reply::CutOff(answer)), &["cut_off"]);
+    let scene = Scene::new([reply]);
+    scene.check(Ok(Reply::CutOff(answer)), &["cut_off"]);
+    let warnings = scene.journal.read(|summary| summary.warnings.clone());
+    assert!(matches!(&warnings[..], [only] if only.contains("raise reply_tokens")));
 }
 
 #[test]
 fn a_limit_that_a_budget_set_ends_on_the_budget() {
-    let mut scene = Scene::new([refusal(400, LIMIT_REACHED)]);
-    scene.settings.max_tokens = Some(3000);
-    assert_eq!(scene.ask().unwrap_err().kind, ErrorKind::Budget);
-    assert_eq!(scene.journal.read(|summary| summary.usage.tokens()), 3000);
+    for reply in [refusal(400, LIMIT_REACHED), cut_off("", Value::Null)] {
+        let mut scene = Scene::new([reply]);
+        scene.settings.max_tokens = Some(3000);
+        assert_eq!(scene.ask().unwrap_err().kind, ErrorKind::Budget);
+        assert_eq!(scene.journal.read(|summary| summary.usage.tokens()), 3000);
+    }
 }
 
 #[test]
