@@ -159,7 +159,7 @@ pub fn failures_explained(tree: &Worktree, run: &Run) -> Vec<String> {
 pub fn first_failures(run: &Run) -> String {
     let lines = failures(run)
         .map(|(name, message)| format!("  {name}: {}", message.lines().next().unwrap_or_default()));
-    lines.take(SHOWN_FAILURES).join("\n")
+    lines.unique().take(SHOWN_FAILURES).join("\n")
 }
 
 fn failures(run: &Run) -> impl Iterator<Item = (String, &str)> {

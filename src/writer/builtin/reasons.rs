@@ -43,7 +43,7 @@ pub fn unexplained(
     let place = match lines[..] {
         [] => return None,
         [line] => format!("line {line}"),
-        [first, .., last] => format!("its untested lines, from {first} to {last}"),
+        [first, .., last] => format!("its untested lines ({first} to {last})"),
     };
     let reason = match &harvest.obstacles[callee] {
         _ if returns(&harvest.found) && !returns(usable) => {

@@ -137,6 +137,7 @@ pub fn explored(target: &Target, lab: &mut Lab, round: Round, again: bool) -> Re
     candidates.extend(compose::candidates(target, &picks));
 
     let mut left = open.clone();
+    left.retain(|line| gaps.is_untested(*line));
     for line in picks.iter().flat_map(|it| it.found.lines()) {
         left.remove(&line);
     }

@@ -152,7 +152,8 @@ class Facts:
                     source = strongest([around, *self.sources(path, node.test)])
                     source = self.follow(path, node.body + node.orelse, source, owner)
             elif isinstance(node, ast.Try):
-                source = strongest([around, self.optional(file, node)])
+                # Under a check of the version, an import is of a backport or of an old name.
+                source = around if around == VERSION else strongest([around, self.optional(file, node)])
                 source = strongest([source, self.follow(path, node.body, source, owner)])
                 handlers = [it for handler in node.handlers for it in handler.body]
                 self.follow(path, handlers + node.orelse + node.finalbody, source, owner)

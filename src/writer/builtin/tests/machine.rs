@@ -51,6 +51,13 @@ try:
     from functools import cache
 except ImportError:
     from functools import lru_cache as cache
+if sys.hexversion < 0x03000000:
+    try:
+        from __builtin__ import reduce
+    except ImportError:
+        from old_tools import reduce
+else:
+    from functools import reduce
 
 log = logging.getLogger(__name__)
 log.setLevel(os.environ.get("LEVEL", "INFO"))
@@ -95,7 +102,7 @@ def lazy(name: str):
     from lazy import USER
     return USER + name
 
-def pure_rate(n: int): return n * RATES["vat"]
+def pure_rate(n: int): return reduce(max, [n * RATES["vat"]])
 def pure_limit(n: int): return n + LIMIT + config.LIMIT
 def pure_shadow(YEAR: int): return YEAR * 2
 def pure_old(n: int): return n if PY2 or sys.version_info < (3, 0) else n * 3
