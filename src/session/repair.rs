@@ -35,7 +35,8 @@ pub fn repair(
     witnesses: &[Admitted],
     doubt: Option<&Doubt>,
 ) -> Result<Repair> {
-    let failed = |why: &str, suggestion| {
+    let failed = |why: &str, suggestion: Option<String>| {
+        let doubt = doubt.filter(|_| suggestion.is_some());
         let why = doubt.map_or(headline(why), Doubt::to_string);
         Ok(Repair::Failed { why, suggestion })
     };

@@ -14,12 +14,12 @@ fn a_test_must_pass_in_other_time_zones_and_on_other_spacing() {
     let bench = Bench::new(&[]);
     check(
         &bench,
-        "assert 'Kiritimati' not in os.environ.get('TZ', '')",
+        "assert 'Chatham' not in os.environ.get('TZ', '')",
         "flaky",
     );
     check(
         &bench,
-        "assert 'Pago_Pago' not in os.environ.get('TZ', '')",
+        "assert 'Adak' not in os.environ.get('TZ', '')",
         "flaky",
     );
     let size = format!("assert os.path.getsize(calc.__file__) == {}", SOURCE.len());

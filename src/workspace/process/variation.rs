@@ -18,9 +18,10 @@ impl Command {
             return self;
         };
         policy.variation = variation;
+        // Far to each side of UTC, and on any day of the year one of them has summer time.
         let (zone, locale, user) = match variation % 2 {
-            1 => ("Pacific/Kiritimati", "C", "ada"),
-            _ => ("Pacific/Pago_Pago", "C.UTF-8", "grace"),
+            1 => ("Pacific/Chatham", "C", "ada"),
+            _ => ("America/Adak", "C.UTF-8", "grace"),
         };
         let mut variables = vec![("TZ", zone), ("LC_ALL", locale)];
         // A service knows the true user, password and time.

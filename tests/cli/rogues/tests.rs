@@ -82,7 +82,7 @@ const TABLE: &[(&str, &str, &str)] = &[
     (
         "zoned",
         "flaky",
-        "assert F(2) == 4\nassert os.environ.get('TZ') != 'Pacific/Kiritimati'",
+        "assert F(2) == 4\nassert os.environ.get('TZ') != 'Pacific/Chatham'",
     ),
     (
         "localised",

@@ -234,3 +234,12 @@ try { extra = await import("no-such-package"); } catch {}"#;
         .replace("function", "export function");
     check_javascript(("shop.mjs", &source), ("config.mjs", &config));
 }
+
+#[test]
+fn whether_the_machine_has_summer_time_is_not_pinned() {
+    let source = "import datetime, time
+def is_summer(day: datetime.date): return time.localtime(time.mktime(day.timetuple())).tm_isdst > 0
+def pure_month(day: datetime.date): return day.month + 1
+";
+    check(&Project::new(&[("zone.py", source), PYTEST]), 1, &[]);
+}
