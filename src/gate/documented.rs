@@ -6,8 +6,9 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 
-use super::{Admitted, Gate};
+use super::{Admitted, Evidence, Gate};
 use crate::error::Result;
+use crate::journal::TestId;
 use crate::pattern::pattern;
 use crate::project::Target;
 use crate::testfile::TestFile;
@@ -33,6 +34,22 @@ pub fn errors_in(text: &str) -> BTreeSet<&str> {
 }
 
 impl Gate<'_> {
+    /// Whether the test is of a doctest that the project's own suite runs and passes, perhaps with
+    /// options or fixtures that the test lacks.
+    pub fn passes_as_doctest(&self, target: &Target, admitted: &Admitted) -> bool {
+        let (Evidence::Example(citation), Some(function)) =
+            (&admitted.evidence, &admitted.function)
+        else {
+            return false;
+        };
+        let record = &self.baseline.suites[target.unit];
+        let holds_it = |id: &TestId| {
+            let is_own = id.name.concat().ends_with(&format!(".{function}"));
+            id.file == citation.path && (is_own || id.file != target.path())
+        };
+        citation.text.starts_with(">>>") && record.passing.iter().any(holds_it)
+    }
+
     /// "example" or "error", if the test is the first to check one.
     pub(super) fn unchecked_documentation(
         &self,

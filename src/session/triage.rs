@@ -117,7 +117,7 @@ impl<'a> Case<'a> {
             now.defer(Deferral::new(target.path(), &function.qualified, reason))?;
             return Ok(Err(failure.refusal()));
         }
-        if !failure.counts_against(target, &admitted) {
+        if !failure.counts_against(target, &admitted) || gate.passes_as_doctest(target, &admitted) {
             return Ok(Err(failure.refusal()));
         }
         if is_reported(now, function, &admitted.evidence) {

@@ -174,3 +174,15 @@ fn a_quote_that_settles_nothing_demands_no_fix() {
         );
     }
 }
+
+#[test]
+fn a_doctest_that_passes_in_the_projects_own_suite_is_no_finding() {
+    let source = "def pad(text):\n    \"\"\"\n    >>> pad('a')\n    'a |'\n    \"\"\"\n    if not text:\n        return ''\n    return text + '    |'\n";
+    let lenient =
+        "[pytest]\naddopts = --doctest-modules\ndoctest_optionflags = NORMALIZE_WHITESPACE\n";
+    for (settings, findings) in [("[pytest]\n", 1), (lenient, 0)] {
+        let repo = Repo::new(&[("pad.py", source), ("pytest.ini", settings)]);
+        let session = first_iteration(&repo, "pad.py", &[]);
+        assert_eq!(session["findings"].as_array().unwrap().len(), findings);
+    }
+}

@@ -75,10 +75,16 @@ impl Finder<'_> {
             line.matches(['(', '[', '{']).count() as i32
                 - line.matches([')', ']', '}']).count() as i32
         };
+        let goes_on = |count: usize| {
+            let next = lines.get(count).map_or("", |line| line.trim_start());
+            let member = next.strip_prefix('.').or(next.strip_prefix("?."));
+            member.is_some_and(|name| name.starts_with(read::is_word))
+                || is_code && lines[count - 1].trim_end().ends_with(['=', '\\'])
+        };
         let closed = (1..=lines.len().min(MAX_LINES))
-            .find(|count| lines[..*count].iter().map(depth).sum::<i32>() <= 0);
+            .find(|count| lines[..*count].iter().map(depth).sum::<i32>() <= 0 && !goes_on(*count));
         let own = closed
-            .filter(|_| lines[0].contains(['(', '=']))
+            .filter(|_| lines[0].contains(['(', '=']) || goes_on(1))
             .unwrap_or(1);
         let answers = |line: &&&str| {
             let line = line.trim_start();
@@ -99,7 +105,9 @@ impl Finder<'_> {
                 .join(" ");
             let code = code.trim().trim_end_matches(';');
             let is_statement = match examples.is_empty() {
-                true => looks_like_code(code) || is_code && may_be_code(code),
+                true => {
+                    looks_like_code(code) || is_code && may_be_code(code) && !self.is_value(code)
+                }
                 false => is_assignment(code),
             };
             if !examples.is_empty() {
@@ -189,9 +197,11 @@ fn looks_like_code(code: &str) -> bool {
     is_assignment(code) || STATEMENT.is_match(code)
 }
 
-/// Not a caption, a shell command or a shown result.
+/// Not a tag, a caption or a shell command.
 fn may_be_code(code: &str) -> bool {
     static WORDS: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[^(=\[]+ [^(=\[]+$"));
-    let starts_well = code.starts_with(|c| read::is_word(c) || "(!;".contains(c));
-    starts_well && !code.starts_with("$ ") && !WORDS.is_match(code)
+    let is_marked = ["@", "<", "$ ", "=>", "->"]
+        .iter()
+        .any(|mark| code.starts_with(mark));
+    code.contains(read::is_word) && !is_marked && !WORDS.is_match(code)
 }

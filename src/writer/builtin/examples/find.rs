@@ -138,7 +138,7 @@ impl Finder<'_> {
         Some((vec![statement], used))
     }
 
-    fn is_value(&self, text: &str) -> bool {
+    pub(super) fn is_value(&self, text: &str) -> bool {
         read::expression(self.uncommented(text), self.spelling).is_literal()
     }
 

@@ -309,6 +309,12 @@ fn localized(target: &Target, code: &str, renames: &BTreeMap<String, String>) ->
             segments[..*at].iter().all(|it| is_package(it)) && is_own(target, segments[*at])
         });
         let (length, replacement) = match (own, renames.get(name)) {
+            // `pkg.LIMIT = 3` sets the module's own, which no variable of a test can stand for.
+            (Some(at), _)
+                if at + 1 == segments.len() && is_assigned(&code[start + path.len()..]) =>
+            {
+                continue;
+            }
             (Some(at), _) => (segments[..at].join(".").len() + 1, ""),
             (None, Some(meaning)) if !meaning.is_empty() => (name.len(), meaning.as_str()),
             _ => continue,
@@ -317,6 +323,12 @@ fn localized(target: &Target, code: &str, renames: &BTreeMap<String, String>) ->
         copied = start + length;
     }
     out + &code[copied..]
+}
+
+fn is_assigned(after: &str) -> bool {
+    static OPERATOR: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"^ *(?:[-+*/%|&^?]{0,2}=[^=]|\+\+|--)"));
+    OPERATOR.is_match(after)
 }
 
 fn is_own(target: &Target, name: &str) -> bool {

@@ -226,6 +226,12 @@ const setStep = (n) => { step = n; return true; };
  *   c.n += x;
  * }
  * read(c); // 7
+ * const d = { n: 0, add(x) { this.n += x; return this; } };
+ * d
+ *   .add(2)
+ *   .add(3);
+ * [4].forEach((x) => d.add(x));
+ * read(d); // 9
  */
 function read(c) { return c.n; }
 /**
@@ -252,6 +258,7 @@ module.exports = { counter, read, twice, setStep, isFinite, nextId };
         ("read(a); // 2", true),
         ("read(b); // 6", true),
         ("read(c); // 7", true),
+        ("read(d); // 9", true),
         ("twice(c); // 9", false),
     ];
     assert_verdicts(&[("count.js", source), PACKAGE], &expected);
@@ -293,6 +300,17 @@ def loads(text):
     [1]
     """
     return text
+
+RATE = 1
+
+def charge(n):
+    """
+    >>> import views
+    >>> views.RATE = 3
+    >>> charge(2)
+    6
+    """
+    return n * RATE
 
 def apply(function, value):
     """
