@@ -4,7 +4,7 @@ use camino::Utf8Path;
 use itertools::Itertools;
 
 use super::{Admitted, Failure, Gate, decided};
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
 use crate::guardrails::{Kind, kind_of};
 use crate::journal::{Citation, Edit};
 use crate::project::{Specs, Target};
@@ -167,7 +167,13 @@ impl Gate<'_> {
             old.extend(staged.with_source(target, source)?);
             Ok(self.failure_on(target, &staged.id, &old)?)
         });
-        Ok(decided(run)?.unwrap_or_else(|refusal| Some(Failure::NotRun(refusal.detail))))
+        match decided(run) {
+            // An old file may have no place today, where a folder or a link has taken its name.
+            Err(error) if error.kind == ErrorKind::Unmeasurable => {
+                Ok(Some(Failure::NotRun(error.message)))
+            }
+            ran => Ok(ran?.unwrap_or_else(|refusal| Some(Failure::NotRun(refusal.detail)))),
+        }
     }
 }
 

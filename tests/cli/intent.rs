@@ -106,6 +106,14 @@ fn changes_of_other_code_and_of_comments_do_not_stand_in_the_way_of_a_fix() {
 }
 
 #[test]
+fn a_past_that_cannot_be_run_gets_a_suggestion() {
+    let repo = Repo::new(&[("ship.py", SHIP), ("data", "1\n")]);
+    repo.git(&["rm", "-q", "data"]);
+    repo.commit("Make it a folder", &[("data/rates", "1\n")]);
+    assert_only_suggested(&first_iteration(&repo, "ship.py", &[]), "bug", "history");
+}
+
+#[test]
 fn a_shallow_clone_gets_a_suggestion() {
     let origin = Repo::new(&[("ship.py", &SHIP.replace(" and ", " or "))]);
     origin.commit("Members only", &[("ship.py", SHIP)]);
