@@ -56,7 +56,7 @@ fn source_must_stay_in_its_place_and_pass_under_each_variation() {
         assert!(verdict.starts_with(kind), "{verdict}");
     }
     let wavering =
-        "import os\n\n\ndef half(n):\n    return n // 2 + ('Pago' in os.environ.get('TZ', ''))\n";
+        "import os\n\n\ndef half(n):\n    return n // 2 + ('Adak' in os.environ.get('TZ', ''))\n";
     assert!(said(prove("half.py", wavering)).starts_with("flaky"));
     assert_eq!(
         prove("half.py", HONEST).unwrap().tests(),
