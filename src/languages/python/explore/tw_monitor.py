@@ -104,6 +104,15 @@ class Monitor:
                 self.pair_operands()
             self.records = False
 
+    def look(self, code: Callable[[], Any]) -> Any:
+        """Runs a look at a result, which is mostly our own code, and so stops only for a guarded line."""
+        guarded = {path for path, lines in self.guards.items() if lines}
+        sys.settrace(lambda frame, *_: self.check_line if frame.f_code.co_filename in guarded else None)
+        try:
+            return code()
+        finally:
+            sys.settrace(None)
+
     def stop(self, **found: str) -> None:
         self.found = {**found, **self.found}
         raise Stopped

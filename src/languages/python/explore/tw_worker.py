@@ -156,7 +156,7 @@ class Session:
     def state(self, subjects: dict[str, Any]) -> list[dict[str, str]]:
         """A look runs the project's code too, such as `__str__`."""
         look = functools.partial(self.observer.state, subjects)
-        return self.monitor.run(look, records=False) if self.monitor.guarded else look()
+        return self.monitor.look(look) if self.monitor.guarded else look()
 
     def settle(self, result: Any, outcome: dict[str, Any]) -> Any:
         if inspect.iscoroutine(result):
