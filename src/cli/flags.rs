@@ -114,9 +114,12 @@ struct WriterFlags {
 #[derive(Debug, Clone, Default, clap::Args, Serialize)]
 #[command(next_help_heading = "The gate")]
 struct GateFlags {
-    /// Aim at uncovered code, or at mutants that the suite misses [default: coverage]
+    /// Aim at uncovered code, at mutants that the suite misses, or only at bugs [default: coverage]
     #[arg(long)]
     aim: Option<Aim>,
+    /// Do not hunt for bugs in a file before writing its tests
+    #[arg(long)]
+    no_hunt: bool,
     /// When source may change for a confirmed bug [default: confirmed]
     #[arg(long, value_name = "WHEN")]
     fix: Option<FixPolicy>,

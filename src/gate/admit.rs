@@ -7,7 +7,7 @@ use heck::ToSnakeCase;
 use super::evidence::{Evidence, states_a_rule};
 use crate::journal::{Candidate, Citation, Iteration, Oracle, Outcome, Refusal, RefusalKind};
 use crate::project::{Specs, Target};
-use crate::source::Function;
+use crate::source::{Function, Module};
 use crate::testfile::{Extent, Subject, Test, TestFile};
 
 /// A candidate that passed the static guardrails.
@@ -43,19 +43,9 @@ impl Admitted {
                 functions: &functions,
             },
         )?;
-        let citation = match (&candidate.quote, candidate.oracle) {
-            (Some(quote), Oracle::Spec) => Some(specs.cite(&target.module, function, quote).ok_or_else(|| {
-                let detail = format!("\"{quote}\" is not in the docs word for word; quote them exactly, or say `spec: none`");
-                Refusal::new(RefusalKind::InventedCitation, detail)
-            })?),
-            _ => None,
-        };
-        let evidence = match (citation, candidate.oracle) {
-            (Some(citation), _) if candidate.transcribed => Evidence::Example(citation),
-            (Some(citation), _) => Evidence::Quote(citation),
-            (None, Oracle::Observed) => Evidence::Observed,
-            (None, _) => Evidence::Inferred,
-        };
+        let evidence = evidence_of(candidate, |quote| {
+            specs.cite(&target.module, function, quote)
+        })?;
         let function = function.map(|function| function.qualified.clone());
         Ok(Self {
             candidate: candidate.clone(),
@@ -97,7 +87,9 @@ impl Admitted {
         let doc = (self.function_in(target)).and_then(|function| function.doc.as_ref());
         let quote = match &self.evidence {
             Evidence::Quote(citation) => Some(citation.clone()),
-            Evidence::Inferred if self.candidate.oracle == Oracle::Spec => {
+            Evidence::Inferred
+                if self.candidate.oracle == Oracle::Spec && self.candidate.suspicion.is_none() =>
+            {
                 self.nearest_sentence(target, specs)
             }
             _ => return self,
@@ -128,6 +120,55 @@ impl Admitted {
     }
 }
 
+fn evidence_of(
+    candidate: &Candidate,
+    cite: impl Fn(&str) -> Option<Citation>,
+) -> Result<Evidence, Refusal> {
+    let quote = candidate.quote.as_deref();
+    // A suspicion gets no second try, and may be right although its quote is not.
+    if let Some(suspicion) = &candidate.suspicion {
+        return Ok(Evidence::of_suspicion(suspicion, quote.and_then(cite)));
+    }
+    match (quote, candidate.oracle) {
+        (Some(quote), Oracle::Spec) => match cite(quote) {
+            Some(citation) if candidate.transcribed => Ok(Evidence::Example(citation)),
+            Some(citation) => Ok(Evidence::Quote(citation)),
+            None => Err(Refusal::new(
+                RefusalKind::InventedCitation,
+                format!(
+                    "\"{quote}\" is not in the docs word for word; quote them exactly, or say `spec: none`"
+                ),
+            )),
+        },
+        (_, Oracle::Observed) => Ok(Evidence::Observed),
+        _ => Ok(Evidence::Inferred),
+    }
+}
+
+/// The function that a suspicion is held against. Its `name` may begin with the module's, and may
+/// be that of a class, or of a method that a class lacks: then the class's first method stands in.
+fn accused<'a>(module: &'a Module, name: &str) -> Option<&'a Function> {
+    let parts: Vec<&str> = name.split(['.', ':']).filter(|it| !it.is_empty()).collect();
+    let is_named = |function: &&Function, tail: &[&str]| {
+        let own = function.qualified.split(['.', ':']);
+        own.filter(|it| !it.is_empty()).eq(tail.iter().copied())
+    };
+    let by_tail = (0..parts.len()).find_map(|skipped| {
+        let mut functions = module.functions.iter();
+        module.function(
+            &functions
+                .find(|it| is_named(it, &parts[skipped..]))?
+                .qualified,
+        )
+    });
+    by_tail.or_else(|| {
+        parts.iter().rev().find_map(|class| {
+            let is_member = |it: &&Function| it.qualified.split(['.', ':']).next() == Some(class);
+            module.functions.iter().find(is_member)
+        })
+    })
+}
+
 /// The one that the writer names, else the one that the test is named after, else any that it calls.
 fn function_under_test<'a>(
     target: &'a Target,
@@ -135,10 +176,15 @@ fn function_under_test<'a>(
     file: &TestFile,
     test: &Test,
 ) -> Option<&'a Function> {
-    let declared = candidate
-        .function
-        .as_ref()
-        .and_then(|name| target.module.function(name));
+    let declared = candidate.function.as_ref().and_then(|name| {
+        let suspected = || {
+            candidate
+                .suspicion
+                .as_ref()
+                .and_then(|_| accused(&target.module, name))
+        };
+        target.module.function(name).or_else(suspected)
+    });
     let title = test.name.join("_").to_snake_case();
     let namesake = |functions: &[&'a Function]| {
         let namesakes = functions
@@ -172,4 +218,26 @@ fn word_stems(text: &str) -> BTreeSet<String> {
         .filter(|word| word.len() > 3)
         .map(|word| word.chars().take(5).collect())
         .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_suspicion_may_name_a_class_or_a_method_that_it_lacks() {
+        let text = "def _pad(a):\n    return a\n\nclass Bag:\n    def __init__(self):\n        self.n = 0\n\n    def __eq__(self, other):\n        return True\n";
+        let python = crate::languages::of("bag.py".into()).unwrap();
+        let module = Module::parse(python.source, "bag.py".into(), text.to_owned()).unwrap();
+        for (name, expected) in [
+            ("shop.bag._pad", Some("_pad")),
+            ("bag.Bag.__eq__", Some("Bag.__eq__")),
+            ("Bag", Some("Bag.__init__")),
+            ("Bag.__copy__", Some("Bag.__init__")),
+            ("Box.__copy__", None),
+        ] {
+            let found = accused(&module, name).map(|it| it.qualified.as_str());
+            assert_eq!(found, expected, "{name}");
+        }
+    }
 }

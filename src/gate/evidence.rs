@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::documented::{errors_in, values_in};
-use crate::journal::{Basis, Citation, Oracle};
+use crate::journal::{Basis, Citation, Ground, Oracle, Suspicion};
 use crate::pattern::pattern;
 
 /// With no more words than this, and no rule in them, a quote is a caption.
@@ -17,17 +17,53 @@ pub enum Evidence {
     Example(Citation),
     /// Words that people wrote, as a writer read them.
     Quote(Citation),
-    /// Names, types and callers, with the body withheld.
+    /// What the language, a base class or a pair of functions promises.
+    Law(Footing),
+    /// A valid input, and an error or hang that nobody meant.
+    Crash(Footing),
+    /// Names, types and callers, or a reader's suspicion.
     Inferred,
     /// The body, or a run.
     Observed,
 }
 
+/// What shows that a law holds here, or that an input is valid.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Footing {
+    pub words: String,
+    /// A rule established it, from more than names.
+    pub is_firm: bool,
+    pub citation: Option<Citation>,
+}
+
 impl Evidence {
+    pub(super) fn of_suspicion(suspicion: &Suspicion, citation: Option<Citation>) -> Self {
+        match &suspicion.ground {
+            Ground::Law { law, guessed } => Self::Law(Footing {
+                words: law.clone(),
+                is_firm: suspicion.by_rule && !guessed,
+                citation,
+            }),
+            Ground::Crash { valid_because } => Self::Crash(Footing {
+                words: valid_because.clone(),
+                is_firm: suspicion.by_rule,
+                citation,
+            }),
+            Ground::Reading => citation.map_or(Self::Inferred, Self::Quote),
+        }
+    }
+
+    /// Whether it is a law or a crash that needs no witness.
+    pub fn is_firm(&self) -> bool {
+        matches!(self, Self::Law(footing) | Self::Crash(footing) if footing.is_firm)
+    }
+
     pub fn basis(&self) -> Basis {
         match self {
             Self::Example(_) => Basis::Example,
             Self::Quote(_) => Basis::Quote,
+            Self::Law(_) => Basis::Law,
+            Self::Crash(_) => Basis::Crash,
             Self::Inferred => Basis::Inferred,
             Self::Observed => Basis::Observed,
         }
@@ -35,15 +71,16 @@ impl Evidence {
 
     pub fn oracle(&self) -> Oracle {
         match self {
-            Self::Example(_) | Self::Quote(_) => Oracle::Spec,
-            Self::Inferred => Oracle::Inferred,
             Self::Observed => Oracle::Observed,
+            _ if self.citation().is_some() => Oracle::Spec,
+            _ => Oracle::Inferred,
         }
     }
 
     pub fn citation(&self) -> Option<&Citation> {
         match self {
             Self::Example(citation) | Self::Quote(citation) => Some(citation),
+            Self::Law(footing) | Self::Crash(footing) => footing.citation.as_ref(),
             Self::Inferred | Self::Observed => None,
         }
     }
@@ -73,16 +110,25 @@ pub enum Triage {
     Bug,
 }
 
-/// What a red test amounts to.
-pub fn triage(basis: Basis, testimony: Testimony) -> Triage {
+/// What a red test amounts to. `is_firm` is that of a law's or a crash's footing.
+pub fn triage(basis: Basis, is_firm: bool, testimony: Testimony) -> Triage {
     use Testimony::{Agrees, Contradicts, Differs, Missing, Undecided};
     match (basis, testimony) {
         (Basis::Observed, _) | (Basis::Quote, Contradicts) => Triage::WrongTest,
         (Basis::Example, Contradicts) => Triage::Question(
             "the rest of the spec agrees with the code, so the example may be wrong",
         ),
-        (Basis::Example, _) | (Basis::Quote | Basis::Inferred, Agrees) => Triage::Bug,
-        (Basis::Quote, Differs) => Triage::BugIfPatched,
+        (Basis::Report, Contradicts) => {
+            Triage::Question("the docs or a passing test say otherwise than the report")
+        }
+        (Basis::Law | Basis::Crash, Contradicts) => {
+            Triage::Question("a second reading, without the body, agrees with the code")
+        }
+        (Basis::Example | Basis::Report, _) | (_, Agrees) => Triage::Bug,
+        (Basis::Law | Basis::Crash, _) if is_firm => Triage::Bug,
+        (Basis::Quote | Basis::Law | Basis::Crash, Differs) => Triage::BugIfPatched,
+        (Basis::Law, _) => Triage::Question("nothing confirms that the law holds here"),
+        (Basis::Crash, _) => Triage::Question("nothing confirms that the input is valid"),
         (Basis::Quote, Undecided) => Triage::Question("the spec does not settle it"),
         (Basis::Quote, Missing) => Triage::Question("no second witness could confirm it"),
         (Basis::Inferred, _) => {
@@ -121,18 +167,27 @@ mod tests {
     #[test]
     fn triage_follows_the_table_of_the_manual() {
         use Testimony::*;
-        let row = |basis| {
-            [Agrees, Differs, Contradicts, Undecided, Missing].map(|it| match triage(basis, it) {
-                Triage::WrongTest => "wrong",
-                Triage::Question(_) => "question",
-                Triage::BugIfPatched => "if patched",
-                Triage::Bug => "bug",
+        let row_of = |basis, is_firm| {
+            [Agrees, Differs, Contradicts, Undecided, Missing].map(|it| {
+                match triage(basis, is_firm, it) {
+                    Triage::WrongTest => "wrong",
+                    Triage::Question(_) => "question",
+                    Triage::BugIfPatched => "if patched",
+                    Triage::Bug => "bug",
+                }
             })
         };
-        assert_eq!(
-            row(Basis::Example),
-            ["bug", "bug", "question", "bug", "bug"]
-        );
+        let row = |basis| row_of(basis, false);
+        let needs_no_witness = ["bug", "bug", "question", "bug", "bug"];
+        assert_eq!(row(Basis::Example), needs_no_witness);
+        assert_eq!(row(Basis::Report), needs_no_witness);
+        for basis in [Basis::Law, Basis::Crash] {
+            assert_eq!(row_of(basis, true), needs_no_witness);
+            assert_eq!(
+                row(basis),
+                ["bug", "if patched", "question", "question", "question"]
+            );
+        }
         assert_eq!(
             row(Basis::Quote),
             ["bug", "if patched", "wrong", "question", "question"]
@@ -142,6 +197,31 @@ mod tests {
             ["bug", "question", "question", "question", "question"]
         );
         assert_eq!(row(Basis::Observed), ["wrong"; 5]);
+    }
+
+    #[test]
+    fn only_a_rule_that_went_by_more_than_names_makes_a_firm_footing() {
+        let is_firm = |ground, by_rule| {
+            let [cause, expected, got] = Default::default();
+            let suspicion = Suspicion {
+                ground,
+                by_rule,
+                cause,
+                expected,
+                got,
+            };
+            Evidence::of_suspicion(&suspicion, None).is_firm()
+        };
+        let law = |guessed| Ground::Law {
+            law: "a copy equals its original".into(),
+            guessed,
+        };
+        let crash = || Ground::Crash {
+            valid_because: "any int is allowed".into(),
+        };
+        assert!(is_firm(law(false), true) && is_firm(crash(), true));
+        assert!(!is_firm(law(false), false) && !is_firm(crash(), false));
+        assert!(!is_firm(law(true), true) && !is_firm(Ground::Reading, true));
     }
 
     #[test]

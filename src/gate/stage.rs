@@ -5,7 +5,7 @@ use heck::ToSnakeCase;
 use itertools::Itertools;
 use similar::{ChangeTag, TextDiff};
 
-use super::{Admitted, Evidence, Gate, Verdict, refuse, shortened};
+use super::{Admitted, Evidence, Gate, Verdict, headline, refuse, shortened};
 use crate::error::Result;
 use crate::journal::{Edit, OBSERVED_COMMENT, RefusalKind, RepoPath, TestId};
 use crate::project::{Project, Target};
@@ -230,7 +230,11 @@ fn comment_for(admitted: &Admitted) -> Option<String> {
             "Spec: \"{}\"",
             shortened(&citation.text, MAX_COMMENT_CHARS)
         )),
+        Evidence::Law(footing) => Some(format!(
+            "Law: {}",
+            shortened(&headline(&footing.words), MAX_COMMENT_CHARS)
+        )),
         // An example would only repeat the test below it.
-        Evidence::Example(_) | Evidence::Inferred => None,
+        Evidence::Example(_) | Evidence::Crash(_) | Evidence::Inferred => None,
     }
 }

@@ -32,14 +32,26 @@ impl Failure {
         matches!(self, Self::Assertion(_) | Self::Raised(_) | Self::Hung)
     }
 
-    /// Whether this can be the code's fault. With a citation, a name that the spec gives and that is
+    /// An error with no frame of the code under test looks like the test's own. But the language
+    /// raises such errors for a broken protocol too, as when an object cannot be copied or hashed.
+    fn was_foretold(&self, got: &str) -> bool {
+        let Self::Errored(message) = self else {
+            return false;
+        };
+        !errors_in(got).is_disjoint(&errors_in(&headline(message)))
+    }
+
+    /// Whether this can be the code's fault. For a suspicion, any red counts. With a citation, a name that the spec gives and that is
     /// missing counts too; without one, only a failed check does.
     pub fn counts_against(&self, target: &Target, admitted: &Admitted) -> bool {
-        let citation = match &admitted.evidence {
-            _ if admitted.candidate.seen_to_pass => return false,
-            Evidence::Observed => return false,
-            Evidence::Inferred => return matches!(self, Self::Assertion(_)),
-            Evidence::Example(citation) | Evidence::Quote(citation) => citation,
+        if let Some(suspicion) = &admitted.candidate.suspicion {
+            return self.is_red() || self.was_foretold(&suspicion.got);
+        }
+        if admitted.candidate.seen_to_pass || admitted.evidence == Evidence::Observed {
+            return false;
+        }
+        let Some(citation) = admitted.evidence.citation() else {
+            return matches!(self, Self::Assertion(_));
         };
         let message = match self {
             Self::Assertion(_) | Self::Raised(_) | Self::Hung => return true,
@@ -78,6 +90,10 @@ impl Failure {
                 let (ours, theirs) = (headline(ours), headline(theirs));
                 let named = |text| &errors_in(text) - &["AssertionError"].into();
                 values_in(&ours) == values_in(&theirs) && named(&ours) == named(&theirs)
+            }
+            (Self::Raised(ours), Self::Raised(theirs))
+            | (Self::Errored(ours), Self::Errored(theirs)) => {
+                errors_in(&headline(ours)) == errors_in(&headline(theirs))
             }
             _ => std::mem::discriminant(self) == std::mem::discriminant(other),
         }
@@ -169,5 +185,16 @@ mod tests {
         assert!(!failed("assert 4 == 5").agrees_with(&failed("assert 4 == 6")));
         assert!(!failed("DID NOT RAISE ValueError").agrees_with(&failed("DID NOT RAISE KeyError")));
         assert!(!failed("assert 4 == 5").agrees_with(&Failure::Hung));
+        let raised = |message: &str| Failure::Raised(message.into());
+        assert!(raised("KeyError: 1").agrees_with(&raised("KeyError: 2")));
+        assert!(!raised("KeyError: 1").agrees_with(&raised("TypeError: 1")));
+    }
+
+    #[test]
+    fn an_error_in_the_test_counts_only_if_the_suspicion_named_it() {
+        let errored = Failure::Errored("TypeError: cannot pickle 'generator' object".into());
+        assert!(errored.was_foretold("a TypeError"));
+        assert!(!errored.was_foretold("a KeyError") && !errored.was_foretold("[2]"));
+        assert!(!Failure::Build("TypeError".into()).was_foretold("a TypeError"));
     }
 }

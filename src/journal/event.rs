@@ -38,6 +38,12 @@ pub enum Event {
         first_id: usize,
         candidates: Vec<Candidate>,
     },
+    /// The writer's answer to the one hunt of a target.
+    Hunted {
+        target: RepoPath,
+        first_id: usize,
+        candidates: Vec<Candidate>,
+    },
     /// `candidate` is `None` when a whole reply or diff was refused.
     Rejected {
         candidate: Option<usize>,
@@ -48,7 +54,7 @@ pub enum Event {
     },
     Iteration(Iteration),
     Finding(Finding),
-    /// The candidate became a question.
+    /// The candidate ended without an iteration: as a finding, or as a suspicion that proved wrong.
     Settled {
         candidate: usize,
     },

@@ -42,6 +42,7 @@ pub struct TargetSummary {
     pub attempt: u32,
     /// The functions that observed tests were proposed for.
     pub explored: BTreeSet<String>,
+    pub hunted: bool,
     pub end: Option<TargetEnd>,
 }
 
@@ -110,10 +111,7 @@ impl Summary {
                 path: path.clone(),
                 reason: reason.clone(),
                 before: *before,
-                rounds: 0,
-                attempt: 0,
-                explored: BTreeSet::new(),
-                end: None,
+                ..TargetSummary::default()
             }),
             Event::Requested(request) => self.usage.add(request),
             Event::Proposed {
@@ -122,14 +120,22 @@ impl Summary {
                 first_id,
                 candidates,
             } => {
-                self.pending
-                    .extend((*first_id..).zip(candidates.iter().cloned()));
-                self.next_candidate = first_id + candidates.len();
+                self.await_verdicts(*first_id, candidates);
                 if let Some(target) = self.target_mut(target) {
                     target.rounds += u32::from(*attempt == 1);
                     target.attempt = *attempt;
                     let observed = candidates.iter().filter(|it| it.oracle == Oracle::Observed);
                     (target.explored).extend(observed.filter_map(|it| it.function.clone()));
+                }
+            }
+            Event::Hunted {
+                target,
+                first_id,
+                candidates,
+            } => {
+                self.await_verdicts(*first_id, candidates);
+                if let Some(target) = self.target_mut(target) {
+                    target.hunted = true;
                 }
             }
             Event::Rejected {
@@ -204,6 +210,12 @@ impl Summary {
                 (super::Outcome::Rejected, 0.0, None);
             iteration.reason = Some(reason.to_owned());
         }
+    }
+
+    fn await_verdicts(&mut self, first_id: usize, candidates: &[Candidate]) {
+        self.pending
+            .extend((first_id..).zip(candidates.iter().cloned()));
+        self.next_candidate = first_id + candidates.len();
     }
 
     fn settle(&mut self, candidate: Option<usize>) {

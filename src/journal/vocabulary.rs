@@ -75,14 +75,48 @@ impl Oracle {
     }
 }
 
-/// What an expectation rests on. It tells the two kinds of `Oracle::Spec` apart.
+/// What an expectation rests on, in more detail than `Oracle` tells.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Basis {
     Example,
     Quote,
+    Report,
+    Law,
+    Crash,
     Inferred,
     Observed,
+}
+
+/// Why a writer that saw the body, or a result, holds the code to be wrong.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Suspicion {
+    pub ground: Ground,
+    /// A rule found the ground. A model's word for it always needs a witness.
+    pub by_rule: bool,
+    /// Suspicions of one file with the same cause are one finding.
+    pub cause: String,
+    /// In plain words, such as "an empty list".
+    pub expected: String,
+    /// In plain words. Where that is an error, it names the error's type.
+    pub got: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Ground {
+    Law {
+        /// Such as "equal objects hash alike".
+        law: String,
+        /// Only names suggest that it holds here.
+        guessed: bool,
+    },
+    Crash {
+        /// What shows the input to be valid, such as "`size` is annotated as int".
+        valid_because: String,
+    },
+    /// A reader's suspicion. It may rest on the candidate's quote.
+    Reading,
 }
 
 /// A quote that was found, word for word, in text that people wrote.
@@ -125,6 +159,9 @@ pub struct Candidate {
     /// The mutants that its writer saw it catch, by their places among the module's. They are tried first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub likely_catches: Vec<usize>,
+    /// The test is meant to be red. If it is green it is dropped, since it was written from the body.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub suspicion: Option<Suspicion>,
 }
 
 /// Why a test, patch or change was turned down.
@@ -248,6 +285,8 @@ pub struct Finding {
     pub test: Option<String>,
     /// A unified diff that would make the test pass, but was not committed.
     pub suggestion: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub suspicion: Option<Suspicion>,
 }
 
 /// Work that was left for people, with the reason.

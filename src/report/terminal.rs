@@ -30,9 +30,10 @@ pub fn terminal(quiet: bool, verbose: bool) -> Listener {
     Box::new(move |event, summary| {
         let shown = match event {
             Event::Warning { .. } => true,
-            Event::Rejected { .. } | Event::Requested(_) | Event::Proposed { .. } => {
-                verbose && !quiet
-            }
+            Event::Rejected { .. }
+            | Event::Requested(_)
+            | Event::Proposed { .. }
+            | Event::Hunted { .. } => verbose && !quiet,
             _ => !quiet,
         };
         // Only a session has a bar: other commands print their result with no event to clear it.
@@ -158,6 +159,9 @@ pub(super) fn draw(event: &Event, summary: &Summary) -> Vec<String> {
         }
         Event::Proposed { candidates, .. } => {
             detail("proposed", look.dim(), &count(candidates.len(), "test"))
+        }
+        Event::Hunted { candidates, .. } => {
+            detail("hunted", look.dim(), &count(candidates.len(), "suspicion"))
         }
         Event::Rejected {
             behaviour, refusal, ..

@@ -83,6 +83,7 @@ fn events(foreign: impl Fn(&str) -> String) -> Vec<Event> {
         citation: (kind == FindingKind::Bug).then(|| citation.clone()),
         test: Some(foreign("assert discount(0.15) == 0.14")),
         suggestion: None,
+        suspicion: None,
     };
     let reason = foreign("20% covered, imported by 9 modules");
     let factors = Factors {

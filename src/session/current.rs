@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::{Session, stop};
 use crate::error::Result;
 use crate::gate::Gate;
-use crate::journal::{Deferral, Event, Finding, FindingKind, Summary};
+use crate::journal::{Deferral, Event, Finding, FindingKind, Summary, TargetSummary};
 use crate::project::Target;
 use crate::settings::Settings;
 
@@ -36,6 +36,13 @@ impl<'a> Current<'a> {
         self.read(|summary| stop::has_plateaued(summary, self.settings()))
     }
 
+    /// Whether the examples have been asked for, and the hunt has not.
+    pub fn is_hunt_due(self) -> bool {
+        let is_due = |it: &TargetSummary| it.rounds > 0 && !it.hunted;
+        (self.settings().only_hunts() || !self.settings().no_hunt)
+            && self.read(|summary| summary.targets.last().is_some_and(is_due))
+    }
+
     pub fn iterations_left(self) -> Option<usize> {
         self.read(|summary| stop::iterations_left(summary, self.settings()))
     }
@@ -57,10 +64,16 @@ impl<'a> Current<'a> {
 
     /// The qualified names of the functions that the writer should leave alone.
     pub fn left_alone(self) -> BTreeSet<String> {
+        let mut names = self.out_of_reach();
+        names.extend(self.findings().into_iter().map(|finding| finding.function));
+        names
+    }
+
+    /// The functions that not even a hunt takes. One with a finding may well have another bug.
+    pub fn out_of_reach(self) -> BTreeSet<String> {
         let path = self.target.path();
         let mut names = self.session.scope.untouched_functions(&self.target.module);
         names.extend(self.session.recalled.functions(path));
-        names.extend(self.findings().into_iter().map(|finding| finding.function));
         self.read(|summary| {
             let deferred = summary.deferred.iter().filter(|it| it.path == path);
             names.extend(deferred.map(|it| it.function.clone()));
@@ -89,6 +102,7 @@ impl<'a> Current<'a> {
             citation: None,
             test: None,
             suggestion: None,
+            suspicion: None,
         }
     }
 }

@@ -12,7 +12,7 @@ use crate::gate::{
     Admitted, Failure, Gain, Gate, Green, Grounds, KnownCaught, MutationSample, Sealed, Trial,
     Verdict, check_pin, decided,
 };
-use crate::journal::{Candidate, Oracle, Refusal, RefusalKind};
+use crate::journal::{Candidate, Event, Oracle, Refusal, RefusalKind};
 use crate::project::Target;
 use crate::settings::Aim;
 use crate::source::Mutant;
@@ -93,7 +93,12 @@ impl Pool {
     /// Whether anything waits to be screened, triaged or, for a large gain, proven.
     pub fn has_work(&self, now: Current) -> bool {
         let has_large_gain = (self.best(now.target)).is_some_and(|(_, gain)| now.is_large(gain));
-        has_large_gain || !self.suspects.is_empty() || !self.unscreened(now).is_empty()
+        has_large_gain || self.may_show_a_bug(now)
+    }
+
+    /// Whether anything waits to be screened or triaged.
+    pub fn may_show_a_bug(&self, now: Current) -> bool {
+        !self.suspects.is_empty() || !self.unscreened(now).is_empty()
     }
 
     fn unscreened(&self, now: Current) -> Vec<(usize, Candidate)> {
@@ -113,7 +118,7 @@ impl Pool {
             let staged = gate.stage(target, &admitted)?;
             let trial = gate.trial(target, &staged)?;
             let catches = match (&trial, sample) {
-                (Trial::Green(green), Some(sample)) => {
+                (Trial::Green(green), Some(sample)) if candidate.suspicion.is_none() => {
                     gate.catches(target, &staged, &admitted, green, sample)?
                 }
                 _ => vec![],
@@ -123,6 +128,9 @@ impl Pool {
         let verdicts = ahead.map(now, &batch, screen)?;
         for (&(id, ref candidate), verdict) in batch.iter().zip(verdicts) {
             match decided(verdict)? {
+                Ok((_, Trial::Green(_), _)) if candidate.suspicion.is_some() => {
+                    now.record(Event::Settled { candidate: id })?;
+                }
                 Ok((admitted, Trial::Green(green), catches)) => {
                     rounds.note_survivor();
                     self.entries.insert(

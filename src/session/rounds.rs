@@ -6,9 +6,10 @@ use super::pool::{Entry, Pool};
 use crate::error::Result;
 use crate::gate::{Admitted, headline};
 use crate::journal::{
-    Candidate, Event, FindingKind, Iteration, Oracle, Outcome, Refusal, RefusalKind, TargetSummary,
+    Candidate, Deferral, Event, FindingKind, Iteration, Oracle, Outcome, Refusal, RefusalKind,
+    TargetSummary,
 };
-use crate::writer::{Brief, Proposal, Round, Task, Writer};
+use crate::writer::{Brief, Proposal, Question, Round, Task, Writer};
 
 /// Tries at one round's tests, and at one patch.
 pub const TRIES: u32 = 3;
@@ -85,6 +86,36 @@ impl<'w> Rounds<'w> {
             proposal => self.accept(now, proposal.unwrap_or_default(), attempt)?,
         }
         Ok(true)
+    }
+
+    /// Asks for the target's suspicions. That is no round: it is not revised, and costs no iteration.
+    pub fn hunt(&mut self, now: Current, pool: &Pool) -> Result<()> {
+        let left_alone = &now.out_of_reach();
+        let proposal = self.consult(now, pool, 1, |writer, brief| {
+            writer.propose(
+                &Brief {
+                    left_alone,
+                    ..*brief
+                },
+                Task::Hunt,
+            )
+        })?;
+        let Proposal {
+            candidates,
+            deferrals,
+            questions,
+            refusals,
+        } = proposal.unwrap_or_default();
+        self.note_remarks(now, deferrals, questions)?;
+        now.record(Event::Hunted {
+            target: now.target.path().into(),
+            first_id: now.read(|summary| summary.next_candidate),
+            candidates,
+        })?;
+        let what = format!("a hunt in {}", now.target.path());
+        refusals
+            .iter()
+            .try_for_each(|it| self.refuse(now, what.clone(), it))
     }
 
     /// The round that follows `earlier` ones. `None` for the first, which is of the examples.
@@ -170,14 +201,7 @@ impl<'w> Rounds<'w> {
             || repeats_itself
             || candidates.iter().any(|candidate| !candidate.transcribed);
 
-        deferrals.into_iter().try_for_each(|it| now.defer(it))?;
-        for question in questions {
-            if !now.left_alone().contains(&question.function) {
-                self.note_survivor();
-                let finding = now.finding(FindingKind::Question, &question.function, question.text);
-                now.record(Event::Finding(finding))?;
-            }
-        }
+        self.note_remarks(now, deferrals, questions)?;
         now.record(Event::Proposed {
             target: now.target.path().into(),
             attempt,
@@ -187,6 +211,23 @@ impl<'w> Rounds<'w> {
         for refusal in refusals {
             self.refuse(now, format!("tests of {}", now.target.path()), &refusal)?;
             self.refusals.push(refusal);
+        }
+        Ok(())
+    }
+
+    fn note_remarks(
+        &mut self,
+        now: Current,
+        deferrals: Vec<Deferral>,
+        questions: Vec<Question>,
+    ) -> Result<()> {
+        deferrals.into_iter().try_for_each(|it| now.defer(it))?;
+        for question in questions {
+            if !now.left_alone().contains(&question.function) {
+                self.note_survivor();
+                let finding = now.finding(FindingKind::Question, &question.function, question.text);
+                now.record(Event::Finding(finding))?;
+            }
         }
         Ok(())
     }
@@ -286,5 +327,5 @@ fn may_be_revised(candidate: &Candidate, refusal: &Refusal) -> bool {
         refusal.kind,
         NoGain | Duplicate | OpenFinding | WitnessDisagrees
     );
-    !is_final && !candidate.transcribed
+    !is_final && !candidate.transcribed && candidate.suspicion.is_none()
 }

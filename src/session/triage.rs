@@ -43,7 +43,8 @@ pub fn settle(
         writer.witness(brief, &case.claim())
     })?;
     let hearing = case.hear(now, witness)?;
-    match triage(case.admitted.evidence.basis(), hearing.testimony) {
+    let evidence = &case.admitted.evidence;
+    match triage(evidence.basis(), evidence.is_firm(), hearing.testimony) {
         Triage::WrongTest => {
             let detail = "a second reading of the spec agrees with the code";
             let refusal = Refusal::new(RefusalKind::WitnessDisagrees, detail);
@@ -120,7 +121,7 @@ impl<'a> Case<'a> {
         if !failure.counts_against(target, &admitted) || gate.passes_as_doctest(target, &admitted) {
             return Ok(Err(failure.refusal()));
         }
-        if is_reported(now, function, &admitted.evidence) {
+        if is_reported(now, function, &admitted) {
             let detail = format!("{} has an open finding already", function.qualified);
             return Ok(Err(Refusal::new(RefusalKind::OpenFinding, detail)));
         }
@@ -218,15 +219,20 @@ impl<'a> Case<'a> {
             citation: evidence.citation().cloned(),
             test: Some(candidate.code.clone()),
             suggestion,
+            suspicion: candidate.suspicion.clone(),
             ..now.finding(kind, &self.function.qualified, summary)
         }))
     }
 }
 
-fn is_reported(now: Current, function: &Function, evidence: &Evidence) -> bool {
+fn is_reported(now: Current, function: &Function, admitted: &Admitted) -> bool {
     let mut earlier = now.findings();
+    if let Some(ours) = &admitted.candidate.suspicion {
+        let mut suspicions = earlier.iter().filter_map(|it| it.suspicion.as_ref());
+        return suspicions.any(|theirs| theirs.cause == ours.cause);
+    }
     earlier.retain(|finding| finding.function == function.qualified);
-    let citation = evidence.citation();
+    let citation = admitted.evidence.citation();
     let repeats = |finding: &Finding| citation.is_none() || finding.citation.as_ref() == citation;
     earlier.len() >= FINDINGS_PER_FUNCTION || earlier.iter().any(repeats)
 }

@@ -23,6 +23,11 @@ pub fn take(
     let mut pool = Pool::new(session.at(&target))?;
     while session.ending()?.is_none() {
         let now = session.at(&target);
+        // Hunt, once the examples are judged, and before any green test is committed.
+        if now.is_hunt_due() && !pool.may_show_a_bug(now) {
+            rounds.hunt(now, &pool)?;
+            continue;
+        }
         if now.has_plateaued() {
             return end(now, &pool, true);
         }

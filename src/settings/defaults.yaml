@@ -52,8 +52,10 @@ on_question: continue
 
 ## What to write
 
-# coverage, or mutants to aim at the mutants that the suite misses.
+# coverage; mutants, to aim at the mutants that the suite misses; or bugs, which is `tw-loop hunt`.
 aim: coverage
+# Do not hunt for bugs in a file before writing its tests. Documented examples are still checked.
+no_hunt: false
 # When source may change for a confirmed bug: confirmed, ask or never.
 fix: confirmed
 # The most lines that a fix may add and remove.

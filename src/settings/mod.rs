@@ -45,6 +45,7 @@ pub struct Settings {
     pub on_question: OnQuestion,
 
     pub aim: Aim,
+    pub no_hunt: bool,
     pub fix: FixPolicy,
     pub max_patch_lines: usize,
     pub exclude: Vec<String>,
@@ -109,6 +110,11 @@ impl Settings {
             .min(self.context_tokens / 3)
     }
 
+    /// Whether the session looks only for bugs, so that a writer may spend more on each hunt.
+    pub fn only_hunts(&self) -> bool {
+        self.aim == Aim::Bugs
+    }
+
     pub fn writer_kind(&self) -> WriterKind {
         match (self.writer, &self.agent_command, &self.model) {
             (Some(kind), ..) => kind,
@@ -131,7 +137,7 @@ choices! {
     WriterKind { Builtin, Model, Agent }
     Effort { None, Minimal, Low, Medium, High, Xhigh, Max }
     OnQuestion { Continue, Stop }
-    Aim { Coverage, Mutants }
+    Aim { Coverage, Mutants, Bugs }
     FixPolicy { Confirmed, Ask, Never }
     SuitePolicy { Full, Affected }
     SandboxKind { Auto, Bubblewrap, Landlock, None }
@@ -143,6 +149,7 @@ impl Aim {
         match self {
             Self::Coverage => "coverage",
             Self::Mutants => "mutants",
+            Self::Bugs => "bugs",
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Spends no tokens on what needs no model: documented examples come first, by rule.
+//! Spends no tokens on what needs no model: documented examples, laws and crashes come first, by rule.
 
 use super::builtin::Builtin;
 use super::{Brief, Claim, Offer, Patch, Proposal, Round, Task, Witness, Writer};
@@ -23,6 +23,11 @@ impl<W: Writer> Writer for ExamplesFirst<W> {
     fn propose(&mut self, brief: &Brief, task: Task) -> Result<Option<Proposal>> {
         match task {
             Task::Examples => self.builtin.propose(brief, task),
+            Task::Hunt => {
+                let mut both = self.builtin.propose(brief, task)?.unwrap_or_default();
+                both.extend(self.then.propose(brief, task)?.unwrap_or_default());
+                Ok(Some(both))
+            }
             _ => self.then.propose(brief, task),
         }
     }

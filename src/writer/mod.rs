@@ -82,6 +82,9 @@ impl<'a> Brief<'a> {
 pub enum Task<'a> {
     /// The documented examples and errors, transcribed by rule.
     Examples,
+    /// Tests that are red today, each with its `suspicion`. It is asked once for each target, and
+    /// never revised. `Settings::only_hunts` says how much it may cost.
+    Hunt,
     Tests(Round<'a>),
     /// Another try at a round. `refusals` are those of whole replies.
     Revise {

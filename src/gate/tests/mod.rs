@@ -115,6 +115,7 @@ fn candidate(code: String) -> Candidate {
         transcribed: false,
         seen_to_pass: false,
         likely_catches: vec![],
+        suspicion: None,
     }
 }
 

@@ -104,6 +104,7 @@ impl Writer for Builtin {
         };
         match task {
             Task::Examples | Task::Audit(Sight::Spec) => self.examples(brief).map(Some),
+            Task::Hunt => Ok(Some(Proposal::default())),
             Task::Tests(round) => self.explore(brief, round),
             // Every case was run before it was proposed, so a second try would be the same.
             Task::Revise { .. } => Ok(None),
@@ -117,6 +118,10 @@ impl Writer for Builtin {
     }
 
     fn witness(&mut self, brief: &Brief, claim: &Claim) -> Result<Witness> {
+        // A failing example of the same function may be of another bug.
+        if claim.candidate.suspicion.is_some() {
+            return Ok(Witness::None);
+        }
         let Some((target, mut lab)) = self.open(brief)? else {
             return Ok(Witness::None);
         };

@@ -78,6 +78,7 @@ impl Target<'_> {
             transcribed: quote.is_some(),
             seen_to_pass: false,
             likely_catches: Vec::new(),
+            suspicion: None,
         }
     }
 }

@@ -177,7 +177,7 @@ impl<R: Respondent> Writer for ModelWriter<R> {
             Task::Tests(round) if !self.composer(brief).is_idle_round(round.number) => {
                 self.ask_for_tests(brief, |composer| composer.round(round.number, &[]))
             }
-            Task::Examples | Task::Tests(_) => Ok(Some(Proposal::default())),
+            Task::Examples | Task::Hunt | Task::Tests(_) => Ok(Some(Proposal::default())),
             Task::Revise {
                 round,
                 rejected,

@@ -124,6 +124,7 @@ pub fn candidate(file: &TestFile, test: &Test, oracle: Oracle) -> Candidate {
         transcribed: false,
         seen_to_pass: false,
         likely_catches: vec![],
+        suspicion: None,
     }
 }
 
