@@ -21,4 +21,5 @@ jobs:
       - run: rustup update stable
       - name: Let bubblewrap make user namespaces
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - run: scripts/install-agents
       - run: scripts/test --no-fail-fast -- --ignored

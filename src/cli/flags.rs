@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::settings::{
-    Aim, Effort, FixPolicy, Layer, OnQuestion, SandboxKind, SuitePolicy, WriterKind,
+    Aim, Effort, FixPolicy, KnownAgent, Layer, OnQuestion, SandboxKind, SuitePolicy, WriterKind,
 };
 
 /// The flags in `flags` that were given.
@@ -94,7 +94,10 @@ struct WriterFlags {
     /// How long a reasoning model thinks
     #[arg(long, value_name = "HOW")]
     reasoning_effort: Option<Effort>,
-    /// Your coding agent, as a shell command that reads the prompt from standard input
+    /// Your coding agent
+    #[arg(long, value_name = "NAME", conflicts_with = "agent_command")]
+    agent: Option<KnownAgent>,
+    /// Any other agent, as a shell command that reads the prompt from standard input
     #[arg(long, value_name = "CMD")]
     agent_command: Option<String>,
     /// A file that specifies behaviour, or an issue of `origin` as '#12' or its URL; may be repeated

@@ -97,7 +97,7 @@ impl Invocation {
     /// The stored flags under `new` ones. Of `needed`, one that was stored without its key must be new.
     pub fn flags_under(&self, new: Layer, needed: impl Fn(&str) -> bool) -> Result<Layer> {
         let mut flags = self.flags.clone();
-        flags.extend(new);
+        crate::settings::overlay(&mut flags, new);
         let masked = flags
             .iter()
             .filter(|(name, value)| needed(name) && value.to_string().contains(secrets::MASK));

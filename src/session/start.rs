@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::recall::Recalled;
-use super::writers::{MODEL_HINT, new_writer};
+use super::writers::{new_writer, writer_hint};
 use super::{Plan, Session};
 use crate::error::{Error, Result};
 use crate::gate::decided;
@@ -186,7 +186,7 @@ fn explain_builtin(project: &Project, journal: &Journal) -> Result<()> {
         return Err(Error::writer(format!(
             "writing tests for {subject} needs a model, and none is set"
         ))
-        .hint(MODEL_HINT));
+        .hint(writer_hint()));
     }
     if !unserved.is_empty() {
         journal.warn(format!(
@@ -195,6 +195,7 @@ fn explain_builtin(project: &Project, journal: &Journal) -> Result<()> {
     }
     journal.notice(format!(
         "the built-in writer tests documented examples and explores inputs; a model would also read \
-         prose for bugs and use your fixtures. To set one, {MODEL_HINT}"
+         prose for bugs and use your fixtures. To set one, {}",
+ writer_hint()
     ))
 }

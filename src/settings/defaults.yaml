@@ -6,7 +6,7 @@ format: 1
 
 ## The writer
 
-# builtin, model or agent. By default: agent if agent_command is set, model if model is set, else builtin.
+# builtin, model or agent. By default: agent if agent or agent_command is set, model if model is set, else builtin.
 writer: null
 # The model's name at an OpenAI-compatible endpoint. The key comes from OPENAI_API_KEY.
 model: null
@@ -25,7 +25,9 @@ request_timeout: 600
 # Dollars per million tokens. Without both, cost shows as unknown.
 prompt_price: null
 completion_price: null
-# A shell command that runs your coding agent, with the prompt on standard input. Trusted.
+# Your coding agent: claude, codex, gemini or aider. Trusted.
+agent: null
+# In place of that, a shell command that runs one, with the prompt on standard input. Trusted.
 agent_command: null
 # Seconds that one run of the agent may take.
 agent_timeout: 900

@@ -10,8 +10,9 @@ pub const REPOSITORY_FILE: &str = "tw-loop.yaml";
 const MAX_FILE_BYTES: usize = 1 << 20;
 
 /// These could send the key elsewhere, run outside the sandbox, or open it.
-const TRUSTED_KEYS: [&str; 8] = [
+const TRUSTED_KEYS: [&str; 9] = [
     "base_url",
+    "agent",
     "agent_command",
     "copy_files",
     "readable",
@@ -44,25 +45,33 @@ pub fn load(sources: Sources) -> Result<(Settings, Vec<String>)> {
     let mut merged = defaults.clone();
     let mut warnings = vec![];
     if let Some(file) = &sources.user {
-        merged.extend(parse_file(file, &defaults)?);
+        overlay(&mut merged, parse_file(file, &defaults)?);
     }
     if let Some(file) = &sources.repository {
         let mut layer = parse_file(file, &defaults)?;
         if !sources.trust_repository {
             warnings = drop_trusted(&mut layer, &defaults);
         }
-        merged.extend(layer);
+        overlay(&mut merged, layer);
     }
-    merged.extend(parse_variables(&sources.variables, &defaults)?);
-    for (key, value) in sources.flags {
-        validate::entry(&defaults, &key, &value)
+    overlay(&mut merged, parse_variables(&sources.variables, &defaults)?);
+    for (key, value) in &sources.flags {
+        validate::entry(&defaults, key, value)
             .map_err(|error| located(&format!("--{}", key.replace('_', "-")), error))?;
-        merged.insert(key, value);
     }
+    overlay(&mut merged, sources.flags);
     let settings = serde_json::from_value(Value::Object(merged))
         .map_err(|cause| Error::usage(format!("the settings are not valid: {cause}")))?;
     validate::together(&settings)?;
     Ok((settings, warnings))
+}
+
+/// Lays settings over others. An agent's name also replaces a command from below, which would outrank it.
+pub fn overlay(below: &mut Layer, above: Layer) {
+    if above.get("agent").is_some_and(|name| !name.is_null()) {
+        below.remove("agent_command");
+    }
+    below.extend(above);
 }
 
 fn default_layer() -> Layer {
@@ -256,6 +265,24 @@ mod tests {
             ..Sources::default()
         };
         assert_eq!(load(trusted).unwrap().0.sandbox, SandboxKind::None);
+    }
+
+    #[test]
+    fn the_agent_of_the_higher_layer_runs_and_a_repository_cannot_name_one() {
+        let codex = Some(crate::settings::KnownAgent::Codex.command());
+        for (user, flag, line) in [
+            ("agent_command: mine", ("agent", "codex"), codex),
+            ("agent: codex", ("agent_command", "mine"), Some("mine")),
+            ("agent: codex", ("model", "any"), codex),
+        ] {
+            let sources = Sources {
+                user: file(user),
+                repository: file("agent: aider"),
+                flags: Layer::from_iter([(flag.0.to_owned(), flag.1.into())]),
+                ..Sources::default()
+            };
+            assert_eq!(load(sources).unwrap().0.agent_line(), line);
+        }
     }
 
     #[test]

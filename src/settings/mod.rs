@@ -1,5 +1,6 @@
 //! Settings, layered: defaults, the user's file, the repository's file, the environment, flags.
 
+mod agents;
 mod layers;
 mod validate;
 
@@ -9,7 +10,8 @@ use camino::Utf8PathBuf;
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
-pub use layers::{Layer, REPOSITORY_FILE, SettingsFile, Sources, load};
+pub use agents::KnownAgent;
+pub use layers::{Layer, REPOSITORY_FILE, SettingsFile, Sources, load, overlay};
 
 /// Every setting with its default and its meaning; also the template that `init` writes.
 pub const DEFAULTS: &str = include_str!("defaults.yaml");
@@ -30,6 +32,7 @@ pub struct Settings {
     pub request_timeout: u64,
     pub prompt_price: Option<f64>,
     pub completion_price: Option<f64>,
+    pub agent: Option<KnownAgent>,
     pub agent_command: Option<String>,
     pub agent_timeout: u64,
     pub instructions: Option<String>,
@@ -115,8 +118,13 @@ impl Settings {
         self.aim == Aim::Bugs
     }
 
+    /// The shell command that runs the agent, however it was chosen.
+    pub fn agent_line(&self) -> Option<&str> {
+        (self.agent_command.as_deref()).or(self.agent.map(KnownAgent::command))
+    }
+
     pub fn writer_kind(&self) -> WriterKind {
-        match (self.writer, &self.agent_command, &self.model) {
+        match (self.writer, self.agent_line(), &self.model) {
             (Some(kind), ..) => kind,
             (None, Some(_), _) => WriterKind::Agent,
             (None, None, Some(_)) => WriterKind::Model,

@@ -99,9 +99,9 @@ pub fn together(settings: &Settings) -> Result<()> {
             Err(Error::usage("the writer is `model`, but no model is named")
                 .hint("add --model NAME"))
         }
-        WriterKind::Agent if settings.agent_command.is_none() => {
-            Err(Error::usage("the writer is `agent`, but no command is set")
-                .hint("add --agent-command CMD"))
+        WriterKind::Agent if settings.agent_line().is_none() => {
+            Err(Error::usage("the writer is `agent`, but no agent is set")
+                .hint("add --agent NAME or --agent-command CMD"))
         }
         _ => Ok(()),
     }

@@ -20,6 +20,8 @@ mod nightly;
 mod numbers;
 mod publish;
 mod ratchet;
+#[cfg(target_os = "linux")]
+mod real_agents;
 mod reports;
 mod robustness;
 mod rogues;

@@ -4,7 +4,11 @@ use regex::Regex;
 
 use crate::support::{Model, Repo, module, shop};
 
-const MASKS: [(&str, &str); 4] = [
+const MASKS: [(&str, &str); 5] = [
+    (
+        r"or (use an agent that is on your PATH:|--agent NAME).*",
+        "or [agents]",
+    ),
     (r"\b\d{8}-\d{6}\b", "[session]"),
     (r"\b[0-9a-f]{8}\b", "[commit]"),
     (r"\b(under )?[\d.]+ (s|min)\b", "[time]"),

@@ -26,7 +26,7 @@ impl Worktree {
             self.bring(&path)?;
         }
         // An agent can read the checkout's own.
-        if self.settings.agent_command.is_some() {
+        if self.settings.agent_line().is_some() {
             for path in self.repo().ignored()? {
                 if is_credential(&path, "") {
                     learn_secrets(&root.join(path));

@@ -182,7 +182,7 @@ impl Agent {
                 .hint("have it run without asking questions, or raise `agent_timeout`"));
         }
         Err(Error::writer(format!("the agent failed:\n{}", output.excerpt()))
-            .hint("check that --agent-command works from any folder, and reads its prompt from standard input"))
+            .hint("check that the agent is signed in, works from any folder, and reads its prompt from standard input"))
     }
 }
 

@@ -92,3 +92,18 @@ fn an_agent_cannot_change_the_users_checkout_or_branches() {
     assert_eq!(repo.git(&["status", "--porcelain"]), "");
     assert_eq!(repo.git(&["branch", "--list", "stray"]), "");
 }
+
+#[test]
+fn agents_on_the_path_are_named_and_one_that_is_not_there_fails_at_once() {
+    let repo = project();
+    let folder = repo.temp.path().join("programs");
+    std::fs::create_dir(&folder).unwrap();
+    for (name, program) in [("git", "git"), ("codex", "false"), ("aider", "false")] {
+        std::os::unix::fs::symlink(which::which(program).unwrap(), folder.join(name)).unwrap();
+    }
+    let mut command = repo.command(&["--agent", "gemini"]);
+    crate::support::Ran::from(command.env("PATH", folder).output().unwrap())
+        .exits(4)
+        .says("the agent `gemini` is not on your PATH")
+        .says("on your PATH: --agent codex or --agent aider\n");
+}
