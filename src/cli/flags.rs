@@ -91,6 +91,9 @@ struct WriterFlags {
     /// The longest reply, with its reasoning [default: 25000, or the context if less]
     #[arg(long, value_name = "TOKENS")]
     reply_tokens: Option<u32>,
+    /// How often the model may search, read or run code for one answer [default: 8]
+    #[arg(long, value_name = "N")]
+    max_tool_calls: Option<usize>,
     /// How long a reasoning model thinks
     #[arg(long, value_name = "HOW")]
     reasoning_effort: Option<Effort>,

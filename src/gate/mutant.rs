@@ -11,7 +11,7 @@ use super::likely::by_shared_words;
 use super::trial::Purpose;
 use super::{Admitted, Gain, Gate, Green, KnownCaught, Proven, Staged, Verdict, headline, refuse};
 use crate::coverage::FileCoverage;
-use crate::journal::{Red, RefusalKind, RepoPath};
+use crate::journal::{Red, Refusal, RefusalKind, RepoPath};
 use crate::pattern::pattern;
 use crate::project::Target;
 use crate::runner::{Run, Status};
@@ -24,6 +24,7 @@ const MIN_BUILD_LIMIT: Duration = Duration::from_secs(5);
 
 /// How many guards are taken away for a test that adds no coverage.
 const GUARDS_TRIED: usize = 3;
+const BREAKS_SHOWN: usize = 3;
 
 static NOTHING: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b(None|undefined|null)\b"));
 /// A test with one of these words asks whether something is there.
@@ -237,7 +238,12 @@ impl Gate<'_> {
                 target.path()
             ),
         };
-        refuse(RefusalKind::NoMutantCaught, detail)
+        let missed = tried.iter().take(BREAKS_SHOWN);
+        let mut missed =
+            missed.map(|it| format!("It missed that `{}` became `{}`.", it.before, it.after));
+        Err(Refusal::new(RefusalKind::NoMutantCaught, detail)
+            .with_trace(missed.join("\n"))
+            .into())
     }
 
     pub(super) fn catch(

@@ -116,7 +116,10 @@ impl Failure {
         };
         // A traceback through the code under test would show its body to the writer.
         match self {
-            Self::Raised(message) => Refusal::new(kind, headline(message)),
+            Self::Raised(message) => {
+                let frames = message.split_once('\n').unwrap_or_default().1;
+                Refusal::new(kind, headline(message)).with_trace(frames)
+            }
             _ => Refusal::new(kind, console::truncate_str(self.message(), 1500, "…")),
         }
     }

@@ -170,6 +170,9 @@ pub struct Refusal {
     pub kind: RefusalKind,
     /// Written for the writer's next try and for the report.
     pub detail: String,
+    /// What shows the code under test, such as an error's frames: only for a writer that may see it.
+    #[serde(skip)]
+    pub trace: String,
 }
 
 impl Refusal {
@@ -177,6 +180,14 @@ impl Refusal {
         Self {
             kind,
             detail: detail.into(),
+            trace: String::new(),
+        }
+    }
+
+    pub fn with_trace(self, trace: impl Into<String>) -> Self {
+        Self {
+            trace: trace.into(),
+            ..self
         }
     }
 }

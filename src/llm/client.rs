@@ -23,6 +23,7 @@ use crate::settings::Settings;
 const FIRST_WAIT: Duration = Duration::from_millis(if cfg!(test) { 1 } else { 500 });
 /// Past this, writing the report serves the user better than sleeping.
 const LONGEST_WAIT: Duration = Duration::from_secs(90);
+const MOST_EMPTY_REPLIES: u32 = 3;
 
 pub struct Client {
     source: Source,
@@ -39,6 +40,7 @@ pub struct Client {
     /// Held while spending under a budget, so that two threads cannot both spend the remainder.
     purse: Mutex<()>,
     early: Mutex<Option<Early>>,
+    empty_replies: Mutex<u32>,
     truncation_warning: Once,
     cut_warning: Once,
 }
@@ -95,6 +97,7 @@ impl Client {
             asked: Mutex::default(),
             purse: Mutex::default(),
             early: Mutex::default(),
+            empty_replies: Mutex::default(),
             truncation_warning: Once::new(),
             cut_warning: Once::new(),
         })
@@ -136,11 +139,7 @@ impl Client {
         let Source::Endpoint(transport) = &self.source else {
             return Ok(());
         };
-        let is_sent = self
-            .early
-            .lock()
-            .iter()
-            .any(|early| early.prompt() == *prompt);
+        let is_sent = self.early.lock().iter().any(|early| early.asks(prompt));
         if self.budget.limits_spending() || is_sent || self.is_on_tape(prompt) {
             return Ok(());
         }
@@ -212,6 +211,13 @@ impl Client {
                     }
                     match completion.fault() {
                         Some(fault) => fault,
+                        None if dialect.tools && completion.imitates(prompt.tools) => Fault::new(
+                            Class::RefusedParameter(Parameter::Tools),
+                            "it wrote a call as text",
+                        ),
+                        None if self.is_mute(&completion) => {
+                            Fault::new(Class::Declined, "its replies are empty")
+                        }
                         None => {
                             let reply = completion.into_reply();
                             self.warn_of_cut(&reply)?;
@@ -223,6 +229,9 @@ impl Client {
             };
             match fault.class {
                 Class::RefusedParameter(refused) if self.adapt(&dialect, refused)? => {}
+                // Servers without tools refuse them in all manner of words.
+                Class::BadRequest
+                    if !prompt.tools.is_empty() && self.adapt(&dialect, Parameter::Tools)? => {}
                 // Many servers count the reply limit as part of the request.
                 Class::ContextFull if limit > self.reply_share => longest = self.reply_share,
                 Class::ContextFull => return Ok(Take::new(prompt, Reply::ContextFull, row)),
@@ -239,6 +248,17 @@ impl Client {
         }
     }
 
+    /// One empty reply is a slip. Several in a row say nothing about the code.
+    fn is_mute(&self, completion: &Completion) -> bool {
+        let mut empty_replies = self.empty_replies.lock();
+        *empty_replies = if completion.is_empty() {
+            *empty_replies + 1
+        } else {
+            0
+        };
+        *empty_replies >= MOST_EMPTY_REPLIES
+    }
+
     /// Also gives the dialect and the reply limit that it was sent with.
     fn attempt(
         &self,
@@ -246,7 +266,7 @@ impl Client {
         prompt: &Prompt,
         longest: u64,
     ) -> Result<(Attempt, Dialect, u64)> {
-        let early = self.early.lock().take_if(|early| early.prompt() == *prompt);
+        let early = self.early.lock().take_if(|early| early.asks(prompt));
         if let Some(early) = early {
             let limit = early.dialect.reply_tokens;
             return Ok((early.wait()?, early.dialect, limit));

@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 
-use super::Reply;
 use super::fault::{Class, Fault};
 use super::text::{code_blocks, estimate_tokens, without_reasoning};
+use super::{Calls, Reply, Tool};
 use crate::pattern::pattern;
 
 /// No model reads or writes this many tokens at once; it keeps sums from overflowing.
@@ -24,6 +24,7 @@ static STOCK_REFUSAL: LazyLock<Regex> = LazyLock::new(|| {
 
 pub struct Completion {
     answer: String,
+    calls: Option<Calls>,
     cut_off: bool,
     /// Why the model would not answer.
     refusal: Option<String>,
@@ -78,14 +79,18 @@ impl Completion {
             .filter(|words| !words.is_empty()))
         .or(is_filtered.then_some(&finish))
         .or(STOCK_REFUSAL.is_match(answer).then_some(answer));
+        let cut_off = matches!(&*finish, "length" | "max_tokens");
+        let calls = Calls::read(message).filter(|_| !cut_off);
+        let seen = estimate_tokens(&content) + estimate_tokens(reasoning);
         Ok(Self {
             answer: answer.to_owned(),
-            cut_off: matches!(&*finish, "length" | "max_tokens"),
+            cut_off,
             refusal: refusal.map(str::to_owned),
             reasoned: !reasoning.is_empty() || answer.len() < content.len() || reasoned_unseen,
             prompt_tokens,
             completion_tokens: count("completion_tokens").max(beyond_prompt),
-            seen_tokens: (estimate_tokens(&content) + estimate_tokens(reasoning)) as u64,
+            seen_tokens: calls.as_ref().map_or(seen, Calls::tokens) as u64,
+            calls,
         })
     }
 
@@ -95,6 +100,14 @@ impl Completion {
             Some(fault) if fault.class == Class::LimitUsedUp => limit,
             _ => self.seen_tokens,
         }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.calls.is_none() && self.answer.trim().is_empty()
+    }
+
+    pub fn imitates(&self, tools: &[Tool]) -> bool {
+        self.calls.is_none() && tools.iter().any(|tool| tool.is_imitated_in(&self.answer))
     }
 
     pub fn lacks_usage(&self) -> bool {
@@ -121,7 +134,9 @@ impl Completion {
             fault.class.name()
         } else if self.cut_off {
             "cut_off"
-        } else if self.answer.trim().is_empty() {
+        } else if self.calls.is_some() {
+            "tool_calls"
+        } else if self.is_empty() {
             "empty"
         } else if code_blocks(&self.answer).is_empty() {
             "prose_only"
@@ -135,9 +150,10 @@ impl Completion {
     }
 
     pub fn into_reply(self) -> Reply {
-        match self.cut_off {
-            true => Reply::CutOff(self.answer),
-            false => Reply::Text(self.answer),
+        match self.calls {
+            Some(calls) => Reply::Calls(calls),
+            None if self.cut_off => Reply::CutOff(self.answer),
+            None => Reply::Text(self.answer),
         }
     }
 }

@@ -17,6 +17,7 @@ pub struct Dialect {
     temperature: Option<f64>,
     effort: Option<Effort>,
     system_role: bool,
+    pub tools: bool,
     pub reply_tokens: u64,
 }
 
@@ -30,23 +31,34 @@ impl Dialect {
             temperature: settings.temperature,
             effort: settings.reasoning_effort,
             system_role: true,
+            tools: true,
             reply_tokens: settings.reply_limit().into(),
         }
     }
 
     pub fn body(&self, prompt: &Prompt, reply_tokens: u64) -> Value {
         let message = |role, content: &str| json!({"role": role, "content": content});
-        let messages = match (prompt.system, self.system_role) {
+        let mut messages = match (prompt.system, self.system_role) {
             ("", _) => vec![message("user", prompt.user)],
             (system, true) => vec![message("system", system), message("user", prompt.user)],
             (system, false) => vec![message("user", &format!("{system}\n\n{}", prompt.user))],
         };
+        let tools = if self.tools { prompt.tools } else { &[] };
+        if !tools.is_empty() {
+            messages.extend(prompt.steps.iter().flat_map(|step| step.messages(self.api)));
+        }
         let mut body = match self.api {
             Api::Chat => json!({"model": self.model, "messages": messages}),
             // Unlike a chat completion, a response is kept by the server unless it is told not to.
             Api::Responses => json!({"model": self.model, "input": messages, "store": false}),
         };
         body[self.limit_name()] = reply_tokens.into();
+        if !tools.is_empty() {
+            body["tools"] = tools.iter().map(|it| it.declaration(self.api)).collect();
+            if prompt.must_answer {
+                body["tool_choice"] = "none".into();
+            }
+        }
         if let Some(temperature) = self.temperature {
             body["temperature"] = temperature.into();
         }
@@ -93,6 +105,9 @@ impl Dialect {
             }
             Parameter::SystemRole if std::mem::take(&mut self.system_role) => {
                 Some("the model takes no system message: joining it to the prompt".to_owned())
+            }
+            Parameter::Tools if std::mem::take(&mut self.tools) => {
+                Some("the model cannot call tools: asking without them".to_owned())
             }
             _ => None,
         }

@@ -4,12 +4,13 @@ use std::sync::Arc;
 use std::sync::mpsc::{Receiver, channel};
 use std::time::Duration;
 
-use super::Prompt;
 use super::dialect::Dialect;
 use super::transport::{Attempt, Transport};
+use super::{Prompt, tape};
 use crate::error::{Context, Result};
 
 pub struct Early {
+    hash: String,
     purpose: String,
     system: String,
     user: String,
@@ -31,6 +32,7 @@ impl Early {
             .spawn(move || ended.send(transport.attempt(api, &body, limit)).is_ok())
             .cannot("start a thread")?;
         Ok(Self {
+            hash: tape::hash(prompt),
             purpose: prompt.purpose.to_owned(),
             system: prompt.system.to_owned(),
             user: prompt.user.to_owned(),
@@ -40,11 +42,11 @@ impl Early {
     }
 
     pub fn prompt(&self) -> Prompt<'_> {
-        Prompt {
-            purpose: &self.purpose,
-            system: &self.system,
-            user: &self.user,
-        }
+        Prompt::new(&self.purpose, &self.system, &self.user)
+    }
+
+    pub fn asks(&self, prompt: &Prompt) -> bool {
+        self.hash == tape::hash(prompt)
     }
 
     /// `None` while it is under way.

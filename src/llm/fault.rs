@@ -44,6 +44,7 @@ pub enum Parameter {
     Temperature,
     Effort,
     SystemRole,
+    Tools,
 }
 
 #[derive(Debug, Clone, thiserror::Error)]
@@ -236,6 +237,14 @@ fn classify(status: u16, body: &str) -> Class {
         "unsupported_api_for_model",
         "chatcompletion operation does not work",
     ]);
+    let has_no_tools = says(&[
+        "tools",
+        "tool use",
+        "tool choice",
+        "tool_choice",
+        "tool call",
+        "function calling",
+    ]);
     let refused = Class::RefusedParameter;
     match status {
         _ if says(&["output limit was reached"]) => Class::LimitUsedUp,
@@ -246,6 +255,7 @@ fn classify(status: u16, body: &str) -> Class {
         }),
         _ if says(&["insufficient_quota", "credit balance"]) => Class::NoCredit,
         400 | 404 | 405 if has_no_chat => refused(Parameter::Api),
+        400 | 404 | 422 | 500 | 501 if has_no_tools && !context_full => refused(Parameter::Tools),
         404 | 405 => Class::NotFound,
         408 => Class::Timeout,
         413 => Class::ContextFull,

@@ -2,6 +2,7 @@
 
 mod address;
 mod budget;
+mod calls;
 mod client;
 mod completion;
 mod delay;
@@ -17,6 +18,7 @@ mod transport;
 
 use serde::{Deserialize, Serialize};
 
+pub use calls::{Call, Calls, Step, Tool};
 pub use client::Client;
 pub use delay::retry_after;
 pub use tape::{Tapes, hash as prompt_hash};
@@ -25,17 +27,41 @@ pub use transport::install_tls;
 
 use crate::error::Result;
 
-#[derive(PartialEq, Eq)]
+#[derive(Clone, Copy)]
 pub struct Prompt<'a> {
     /// As in `journal::Request::purpose`.
     pub purpose: &'a str,
     pub system: &'a str,
     pub user: &'a str,
+    /// A part of `user` that may change without making it another question.
+    pub aside: &'a str,
+    pub tools: &'a [Tool],
+    /// The conversation since `user`.
+    pub steps: &'a [Step],
+    /// No further call is allowed.
+    pub must_answer: bool,
 }
 
-impl Prompt<'_> {
-    fn tokens(&self) -> u64 {
-        (estimate_tokens(self.system) + estimate_tokens(self.user)) as u64
+impl<'a> Prompt<'a> {
+    pub const fn new(purpose: &'a str, system: &'a str, user: &'a str) -> Self {
+        Self {
+            purpose,
+            system,
+            user,
+            aside: "",
+            tools: &[],
+            steps: &[],
+            must_answer: false,
+        }
+    }
+
+    pub fn tokens(&self) -> u64 {
+        let texts = [self.system, self.user].map(estimate_tokens).into_iter();
+        let tools = self.tools.iter().map(Tool::tokens);
+        texts
+            .chain(tools)
+            .chain(self.steps.iter().map(Step::tokens))
+            .sum::<usize>() as u64
     }
 }
 
@@ -46,6 +72,8 @@ pub enum Reply {
     Text(String),
     /// The answer ended at the token limit.
     CutOff(String),
+    /// It wants the results of these before it answers.
+    Calls(Calls),
     /// The prompt did not fit the model's context.
     ContextFull,
 }

@@ -28,7 +28,13 @@ pub fn as_chat_completion(response: &Value) -> Result<Value, Fault> {
             .filter_map(|part| part[field].as_str())
             .collect()
     };
+    let calls = items(&response["output"]).filter(|item| item["type"] == "function_call");
+    let calls = calls.map(|call| {
+        let function = json!({"name": call["name"], "arguments": call["arguments"]});
+        json!({"id": call["call_id"], "type": "function", "function": function})
+    });
     let message = json!({
+        "tool_calls": calls.collect::<Value>(),
         "content": joined("output_text", "text"),
         "refusal": joined("refusal", "refusal"),
     });

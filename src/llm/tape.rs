@@ -30,6 +30,9 @@ pub struct Take {
     format: u32,
     system: String,
     user: String,
+    /// What the calls of the reply before it gave.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    results: Vec<String>,
     pub reply: Reply,
     pub request: Request,
 }
@@ -40,6 +43,7 @@ impl Take {
             format: FORMAT,
             system: prompt.system.to_owned(),
             user: prompt.user.to_owned(),
+            results: (prompt.steps.last()).map_or_else(Vec::new, |step| step.results.clone()),
             reply,
             request,
         }
@@ -77,8 +81,17 @@ impl Take {
     }
 }
 
+/// A conversation is known by its calls and not by their results, which may hold times or addresses.
 pub fn hash(prompt: &Prompt) -> String {
-    let digest = Sha256::digest([prompt.system, prompt.user].join("\0"));
+    let question = prompt.user.replacen(prompt.aside, "", 1);
+    let calls = prompt.steps.iter().flat_map(|step| &step.asked.calls);
+    // A recorded call has its secrets masked.
+    let calls = calls.map(|call| format!("\0{}{}", call.name, secrets::redact(&call.arguments)));
+    let digest = Sha256::digest(format!(
+        "{}\0{question}{}",
+        prompt.system,
+        calls.collect::<String>()
+    ));
     let bytes = digest.iter().take(12);
     bytes.map(|byte| format!("{byte:02x}")).collect()
 }

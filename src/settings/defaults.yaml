@@ -22,6 +22,8 @@ reasoning_effort: null
 temperature: null
 # Seconds to wait for one reply.
 request_timeout: 600
+# How often the model may search, read or run code for one answer. 0 offers it no tools.
+max_tool_calls: 8
 # Dollars per million tokens. Without both, cost shows as unknown.
 prompt_price: null
 completion_price: null

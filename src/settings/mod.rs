@@ -30,6 +30,7 @@ pub struct Settings {
     pub reasoning_effort: Option<Effort>,
     pub temperature: Option<f64>,
     pub request_timeout: u64,
+    pub max_tool_calls: usize,
     pub prompt_price: Option<f64>,
     pub completion_price: Option<f64>,
     pub agent: Option<KnownAgent>,

@@ -43,7 +43,7 @@ impl Module {
             .or_else(|| parse(wrapped).filter(|reply| !reply.functions.is_empty()))
     }
 
-    fn function_of(&self, item: &Item) -> Option<&Function> {
+    pub(super) fn function_of(&self, item: &Item) -> Option<&Function> {
         match item.kind {
             ItemKind::Function(index) => self.functions.get(index),
             _ => None,

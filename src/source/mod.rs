@@ -1,5 +1,6 @@
 //! The syntax of source files: functions, docs, imports and mutants. Pure; knows no language.
 
+mod declarations;
 mod docs;
 mod found;
 mod imports;
@@ -21,6 +22,7 @@ use std::ops::{Range, RangeInclusive};
 use camino::Utf8Path;
 use itertools::Itertools;
 
+pub use declarations::Detail;
 pub use imports::{FileIndex, Import};
 pub use mutants::{HELPER, Mutation};
 pub use parse::MAX_BYTES;

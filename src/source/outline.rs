@@ -57,20 +57,11 @@ impl Module {
         named.map(declaration).join("\n")
     }
 
-    /// An outline of just the types that `code` names, and of those that they are made of.
-    pub fn outline_of_types(&self, code: &str) -> Option<String> {
-        let declarations = Some(self.declarations_for(code)).filter(|it| !it.is_empty())?;
-        let is_wanted = |name: &String| names_type(&declarations, name);
-        let mut cuts =
-            self.function_cuts(&|it| it.public && it.owner.as_ref().is_some_and(is_wanted));
-        let others = self.structure.items.iter().filter(|item| {
-            matches!(item.kind, ItemKind::Class | ItemKind::Value)
-                && item.parent.is_none()
-                && item.group.is_none()
-                && !declarations.contains(&item.name)
-        });
-        cuts.extend(others.map(|item| self.cut(&item.documented)));
-        Some(lines::edited(&self.text, cuts))
+    /// The file with only the functions that `keep` takes, and those whole.
+    pub fn with_only(&self, keep: impl Fn(&Function) -> bool) -> String {
+        let mut cuts = self.function_cuts(&keep);
+        cuts.retain(|(_, stand_in)| stand_in.is_empty());
+        lines::edited(&self.text, cuts)
     }
 
     fn function_cuts(&self, keep: &dyn Fn(&Function) -> bool) -> Vec<Cut> {
@@ -127,24 +118,9 @@ fn names_type(code: &str, name: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::languages::{python, rust};
+    use crate::languages::python;
 
     const TEXT: &str = "\"\"\"Rates.\"\"\"\n_RATES = [\n    1,\n    2,\n    3,\n]\nNAMES = [\n    'a',\n    'b',\n    'c',\n]\nLIMIT = 3\ndef rate(n):\n    return _RATES[n]\n";
-
-    #[test]
-    fn an_outline_of_types_has_those_that_are_named_and_their_parts() {
-        let text = "pub struct Run { pub status: Status }\npub enum Status { Passed }\n\
-            pub struct Runner { pub jobs: u8 }\nimpl Run { pub fn is_green(&self) -> bool { true } }\n\
-            pub fn start() {}\n";
-        let module = Module::parse(rust::LANGUAGE.source, "a.rs".into(), text.into()).unwrap();
-        let outline = module.outline_of_types("fn judge(run: &Run)").unwrap();
-        let parts = ["status:", "Passed", "is_green", "true", "jobs", "start"];
-        assert_eq!(
-            parts.map(|part| outline.contains(part)),
-            [true, true, true, false, false, false]
-        );
-        assert_eq!(module.outline_of_types("fn list(all: Runs)"), None);
-    }
 
     #[test]
     fn tables_are_shown_only_to_a_reader_who_needs_them() {

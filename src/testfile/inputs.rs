@@ -6,7 +6,7 @@ use super::checks::{Check, Facts};
 use super::outline::Chain;
 use super::{Span, TestFile, encloses, isolate};
 
-pub fn inputs(file: &TestFile, chain: &Chain) -> Option<String> {
+pub fn inputs(file: &TestFile, chain: &Chain, with_relations: bool) -> Option<String> {
     let test = chain.test;
     let facts = Facts::new(file, vec![test.span.clone()]);
     let checks = facts.checks();
@@ -34,7 +34,12 @@ pub fn inputs(file: &TestFile, chain: &Chain) -> Option<String> {
             .filter(|it| encloses(&check.span, it) && it.end <= actual.start);
         parts.extend(earlier.map(|it| (it.clone(), false)));
         parts.push((actual.clone(), true));
-        answers.extend(expected);
+        match expected
+            .filter(|it| with_relations && likeness(&facts, it, &checks) == Default::default())
+        {
+            Some(other) => parts.push((other.clone(), true)),
+            None => answers.extend(expected),
+        }
     }
     // A variable that only an answer names holds that answer.
     let mut hidden = answers.iter().flat_map(|it| file.names(it)).collect_vec();
@@ -95,20 +100,22 @@ fn sides<'a>(
         };
         return (!facts.file.tokens_in(actual).iter().any(compares)).then_some((actual, None));
     };
-    let likeness = |span: &'a Span| {
-        let value = facts.resolved(span, checks);
-        let is_named = ["expect", "want"]
-            .iter()
-            .any(|it| facts.file.slice(span).starts_with(it));
-        let is_built = facts
-            .file
-            .names(value)
-            .all(|it| it.starts_with(char::is_uppercase) || matches!(it, "pytest" | "approx"));
-        (facts.is_constant(value), is_named, is_built)
-    };
-    Some(if likeness(actual) > likeness(expected) {
-        (expected, Some(actual))
-    } else {
-        (actual, Some(expected))
-    })
+    Some(
+        if likeness(facts, actual, checks) > likeness(facts, expected, checks) {
+            (expected, Some(actual))
+        } else {
+            (actual, Some(expected))
+        },
+    )
+}
+
+/// How much an expression looks like an answer: it is constant, is named as one, or only builds a value.
+fn likeness<'a>(facts: &Facts<'a>, span: &'a Span, checks: &[Check]) -> (bool, bool, bool) {
+    let value = facts.resolved(span, checks);
+    let is_named = ["expect", "want"]
+        .iter()
+        .any(|it| facts.file.slice(span).starts_with(it));
+    let is_built = (facts.file.names(value))
+        .all(|it| it.starts_with(char::is_uppercase) || matches!(it, "pytest" | "approx"));
+    (facts.is_constant(value), is_named, is_built)
 }

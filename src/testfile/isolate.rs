@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
+
 use super::layout::{self, Splice};
 use super::outline::Chain;
 use super::tokens::{Kind, unquoted};
@@ -65,6 +67,44 @@ pub fn support_of<'a>(file: &TestFile, chain: &Chain<'a>, seeds: Vec<Span>) -> V
     }
     needed.sort_by_key(|item| item.span.start);
     needed
+}
+
+/// The file less its tests but `kept`, and less the suites that hold nothing else.
+pub fn set_up(file: &TestFile, kept: Option<&Chain>) -> String {
+    fn cuts(item: &Item, kept: Option<&Chain>) -> Vec<Span> {
+        fn is_all_tests(item: &Item) -> bool {
+            item.role == Role::Test
+                || item.role == Role::Suite && item.children.iter().all(is_all_tests)
+        }
+        match is_all_tests(item) && !kept.is_some_and(|chain| chain.holds(item)) {
+            true => vec![Span {
+                start: item.lead,
+                end: item.span.end,
+            }],
+            false => item.children.iter().flat_map(|it| cuts(it, kept)).collect(),
+        }
+    }
+    let in_source = file.syntax.inline_tests && !(file.syntax.is_test_path)(&file.path);
+    let cut = file
+        .items()
+        .iter()
+        .flat_map(|item| match in_source && !item.has_tests() {
+            true => vec![Span {
+                start: item.lead,
+                end: item.span.end,
+            }],
+            false => cuts(item, kept),
+        });
+    let (mut text, mut done) = (String::new(), 0);
+    for span in cut {
+        text += file.slice(&(done..span.start));
+        done = span.end;
+    }
+    text += file.slice(&(done..file.text.len()));
+    let lines = text.trim().lines().map(str::trim_end);
+    lines
+        .dedup_by(|a, b| a.is_empty() && b.is_empty())
+        .join("\n")
 }
 
 /// The test, and the heads of its suites.

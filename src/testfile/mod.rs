@@ -117,7 +117,11 @@ impl TestFile {
     /// The test's set-up statements and the expressions that it checks, with no expected value and
     /// no name of the test. `None` where they cannot be told apart, as in a table.
     pub fn inputs(&self, test: &Test) -> Option<String> {
-        inputs::inputs(self, &self.chain(test)?)
+        inputs::inputs(self, &self.chain(test)?, false)
+    }
+    /// As `inputs`, but where a check compares two results, as a law does, both are shown.
+    pub fn inputs_and_relations(&self, test: &Test) -> Option<String> {
+        inputs::inputs(self, &self.chain(test)?, true)
     }
     /// Adds the one test of `isolated` to this file, which may be empty. Imports are merged, the
     /// indentation follows the file's, and every other byte stays.
@@ -128,6 +132,12 @@ impl TestFile {
     pub fn without(&self, test: &Test) -> String {
         self.chain(test)
             .map_or_else(|| self.text.clone(), |chain| isolate::without(self, &chain))
+    }
+
+    /// The file's imports, helpers and set-up, with `sample` as its only test.
+    pub fn set_up(&self, sample: Option<&Test>) -> String {
+        let chain = sample.and_then(|test| self.chain(test));
+        isolate::set_up(self, chain.as_ref())
     }
 
     /// The test of that name. Of several, the last, which is the one that shadows the others.

@@ -47,16 +47,10 @@ pub trait Implementer {
 impl Implementer for Client {
     fn implement(&self, assignment: &Assignment, prompt: &str) -> Result<Vec<Edit>> {
         let system = "You write small, clear, general code that makes given tests pass.";
-        Ok(
-            match self.ask(&Prompt {
-                purpose: "green",
-                system,
-                user: prompt,
-            })? {
-                Reply::Text(reply) => assignment.files_in(&reply),
-                Reply::CutOff(_) | Reply::ContextFull => vec![],
-            },
-        )
+        Ok(match self.ask(&Prompt::new("green", system, prompt))? {
+            Reply::Text(reply) => assignment.files_in(&reply),
+            Reply::CutOff(_) | Reply::Calls(_) | Reply::ContextFull => vec![],
+        })
     }
 }
 

@@ -26,6 +26,8 @@ use crate::workspace::Worktree;
 /// All that a writer is told about one target.
 #[derive(Clone, Copy)]
 pub struct Brief<'a> {
+    /// Where a model's drafts run: the project, and the target's index among its units.
+    pub workshop: Option<(&'a Project, usize)>,
     pub tree: &'a Worktree,
     /// The commit that the session began at.
     pub base: &'a str,
@@ -59,6 +61,7 @@ impl<'a> Brief<'a> {
         left_alone: &'a BTreeSet<String>,
     ) -> Self {
         Self {
+            workshop: Some((project, target.unit)),
             tree: &project.tree,
             base,
             runner: project.units[target.unit].runner(),

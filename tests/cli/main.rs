@@ -31,4 +31,5 @@ mod stored;
 mod support;
 mod terminal;
 mod tidy;
+mod tools;
 mod untested;

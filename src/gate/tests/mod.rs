@@ -91,7 +91,7 @@ pub fn run(results: &str) -> Run {
 pub fn said<T>(verdict: Verdict<T>) -> String {
     match decided(verdict).unwrap() {
         Ok(_) => "passes".to_owned(),
-        Err(Refusal { kind, detail }) => format!("{kind}: {detail}"),
+        Err(Refusal { kind, detail, .. }) => format!("{kind}: {detail}"),
     }
 }
 

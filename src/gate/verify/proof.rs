@@ -46,7 +46,7 @@ fn undecided(kind: RefusalKind, reason: &str) -> Ruling {
     (Standing::Undecided(kind), headline(reason))
 }
 
-fn refused(Refusal { kind, detail }: Refusal) -> Ruling {
+fn refused(Refusal { kind, detail, .. }: Refusal) -> Ruling {
     (Standing::Refused(kind), headline(&detail))
 }
 

@@ -2,6 +2,7 @@
 
 mod addresses;
 mod budgets;
+mod calls;
 mod early;
 mod reasoning;
 mod replies;
@@ -25,11 +26,7 @@ use crate::settings::Settings;
 
 const KEY: &str = "sk-very-secret";
 const CODE: &str = "```py\nassert f(1) == 2\n```";
-const PROMPT: Prompt = Prompt {
-    purpose: "spec",
-    system: "Write tests.",
-    user: "def f(x): ...",
-};
+const PROMPT: Prompt = Prompt::new("spec", "Write tests.", "def f(x): ...");
 
 /// A server that gives `replies` in order, and then the last one for ever.
 struct Scene {

@@ -115,3 +115,23 @@ fn a_model_with_neither_api_is_not_found() {
     Scene::new([refusal(404, NO_CHAT)])
         .check(Err("check --model"), &["refused_parameter", "not_found"]);
 }
+
+#[test]
+fn calls_and_their_results_are_items_of_the_input() {
+    let call = json!({"type": "function_call", "id": "fc_1", "call_id": "c1", "name": "read", "arguments": "{}"});
+    let scene = scene_of(
+        refusal(404, NO_CHAT),
+        json!({"status": "completed", "output": [call]}),
+    );
+    calls::converse(&scene.client().unwrap(), "x = 1");
+    let sent: Value = scene.received()[2].body_json().unwrap();
+    assert_eq!(sent["tools"][0]["name"], "read");
+    assert_eq!(
+        sent["input"][2],
+        json!({"type": "function_call", "call_id": "c1", "name": "read", "arguments": "{}"})
+    );
+    assert_eq!(
+        sent["input"][3],
+        json!({"type": "function_call_output", "call_id": "c1", "output": "x = 1"})
+    );
+}

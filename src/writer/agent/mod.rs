@@ -200,9 +200,8 @@ impl Respondent for Agent {
         .join("\n\n")
             + "\n";
         let name = llm::prompt_hash(&Prompt {
-            purpose: request.purpose.name(),
-            system: "",
-            user: &prompt,
+            aside: &request.aside,
+            ..Prompt::new(request.purpose.name(), "", &prompt)
         });
         let file = self
             .kept

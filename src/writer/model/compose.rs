@@ -5,11 +5,13 @@ use serde_json::{Value, json};
 
 use super::context::{self, fit};
 use super::excerpt::{calls, excerpt, gaps_in, is_constructor};
+use super::related;
+use super::tools::View;
 use crate::error::Result;
 use crate::journal::{Candidate, Oracle, Refusal};
 use crate::llm::estimate_tokens;
 use crate::settings::Aim;
-use crate::source::Function;
+use crate::source::{Detail, Function};
 use crate::testfile::TestFile;
 use crate::workspace::text::unified_diff;
 use crate::writer::prompts::Prompts;
@@ -20,6 +22,7 @@ const SHORT_FILE_TOKENS: usize = 2000;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
+    Hunt,
     Spec,
     Gaps,
     Mutants,
@@ -33,6 +36,7 @@ impl Purpose {
     /// That of its template, and in the journal.
     pub fn name(self) -> &'static str {
         match self {
+            Self::Hunt => "hunt",
             Self::Spec => "spec",
             Self::Gaps => "gaps",
             Self::Mutants => "mutants",
@@ -50,6 +54,12 @@ pub struct Request {
     pub user: String,
     /// The best oracle that an answer can have: `Observed` once a body or a value was shown.
     pub oracle: Oracle,
+    /// As `Prompt::aside`.
+    pub aside: String,
+    /// What the tools show, how often they may be called, and the tokens that the conversation may take.
+    pub view: View,
+    pub most_calls: usize,
+    pub room: usize,
     /// The test that a fix must pass.
     pub frozen: Option<String>,
 }
@@ -98,7 +108,15 @@ impl<'a> Composer<'a> {
         committable.min(functions.count() * 5 / 2).max(6)
     }
 
+    /// It has no tools, since an audit compares what each sight leads to.
     pub fn audit(&self, sight: Sight) -> Result<Request> {
+        Ok(Request {
+            most_calls: 0,
+            ..self.of_sight(sight)?
+        })
+    }
+
+    fn of_sight(&self, sight: Sight) -> Result<Request> {
         let module = self.brief.module;
         let open = module
             .functions
@@ -143,19 +161,12 @@ impl<'a> Composer<'a> {
             .functions
             .iter()
             .filter(|other| functions.iter().any(|function| calls(function, other)));
-        let whole = |function: &Function| {
-            let owner = function
-                .owner
-                .as_ref()
-                .map(|owner| format!("{} in {owner}\n", module.syntax.line_comment));
-            owner.unwrap_or_default() + &module.text[function.bytes.clone()]
-        };
         let bodies = functions
             .iter()
             .copied()
             .chain(callees)
             .unique_by(|function| function.bytes.start)
-            .map(whole)
+            .map(|function| related::with_owner(module, function))
             .join("\n\n");
         let outline = module.surroundings(&bodies);
         format!(
@@ -165,7 +176,7 @@ impl<'a> Composer<'a> {
         )
     }
 
-    /// Whether the round is for a part of the spec that needs no more tests.
+    /// Whether the round is for a part of the spec that needs no more tests, or has nothing to cite.
     pub fn is_idle_round(&self, round: u32) -> bool {
         let parts = self.spec_parts();
         let needs_tests = |function: &&Function| {
@@ -173,7 +184,20 @@ impl<'a> Composer<'a> {
         };
         parts
             .get(round as usize)
-            .is_some_and(|part| !part.iter().any(needs_tests))
+            .is_some_and(|part| !part.iter().any(needs_tests) || !self.has_words_on(part))
+    }
+
+    fn has_words_on(&self, functions: &[&Function]) -> bool {
+        let module = self.brief.module;
+        let comment = module.syntax.line_comment;
+        let declarations = module.declarations(|_| true, Detail::Docs);
+        module.doc.is_some()
+            || functions.iter().any(|it| it.doc.is_some())
+            || module.definitions.iter().any(|it| it.doc.is_some())
+            || declarations
+                .lines()
+                .any(|line| line.trim_start().starts_with(comment))
+            || !self.brief.specs.passages(&names_of(functions)).is_empty()
     }
 
     /// The public functions, in as few parts as fit. They do not depend on coverage, so a round
@@ -273,6 +297,10 @@ impl<'a> Composer<'a> {
             })
         };
         let functions = module.functions.iter().filter(is_tested).collect_vec();
+        let reason = |refusal: &Refusal| {
+            let trace = fit(&refusal.trace, self.room / 60);
+            format!("{}\n{trace}", refusal.detail).trim_end().to_owned()
+        };
         let mut used = 0;
         let fitting = rejected
             .iter()
@@ -280,17 +308,25 @@ impl<'a> Composer<'a> {
                 used += estimate_tokens(&candidate.code) + estimate_tokens(&refusal.detail);
                 used < self.room / 4
             });
-        let tests = fitting.map(|(candidate, refusal)| json!({"code": candidate.code.trim(), "reason": refusal.detail})).collect_vec();
-        let shown = match oracle {
-            Oracle::Observed => excerpt(self.brief, &functions, self.room / 3),
-            _ => String::new(),
+        let tests = fitting.map(|(candidate, refusal)| json!({"code": candidate.code.trim(), "reason": reason(refusal)})).collect_vec();
+        let errors = rejected
+            .iter()
+            .map(|(_, refusal)| reason(refusal))
+            .join("\n");
+        let (shown, frames) = match oracle {
+            Oracle::Observed => (
+                excerpt(self.brief, &functions, self.room / 3),
+                related::frames(self.brief, &errors)?,
+            ),
+            _ => (String::new(), vec![]),
         };
+        let frames = related::within(&frames, self.room / 12);
         self.request(
             Purpose::Revise,
             oracle,
             [
                 self.spec_of(&functions),
-                json!({"excerpt": shown, "rejected": tests}),
+                json!({"excerpt": shown, "rejected": tests, "errors": errors, "frames": frames}),
             ],
         )
     }
@@ -304,7 +340,10 @@ impl<'a> Composer<'a> {
         let inputs = file
             .tests
             .first()
-            .and_then(|test| file.inputs(test))
+            .and_then(|test| match claim.candidate.suspicion {
+                Some(_) => file.inputs_and_relations(test),
+                None => file.inputs(test),
+            })
             .unwrap_or_default();
         let doc = claim.function.doc.as_ref().map_or("", |doc| &doc.text);
         // One function is often specified by way of another: "the inverse of `encode`".
@@ -315,6 +354,7 @@ impl<'a> Composer<'a> {
         let is_used = |function: &&Function| {
             *function == claim.function
                 || inputs.contains(&format!("{}(", function.name))
+                || claim.candidate.suspicion.is_some() && calls(function, claim.function)
                 || is_named(&function.name)
         };
         let functions = self
@@ -324,8 +364,7 @@ impl<'a> Composer<'a> {
             .iter()
             .filter(is_used)
             .collect_vec();
-        // No sample: the witness must not see a test that may be about the same behaviour.
-        let variables = json!({"inputs": inputs.trim(), "function": claim.function.qualified, "quote": claim.quote(), "sample": ""});
+        let variables = json!({"inputs": inputs.trim(), "function": claim.function.qualified, "quote": claim.quote(), "suspected": claim.candidate.suspicion.is_some()});
         self.request(
             Purpose::Witness,
             Oracle::Spec,
@@ -335,7 +374,12 @@ impl<'a> Composer<'a> {
 
     pub fn fix(&self, claim: &Claim, refused: &[(Patch, Refusal)]) -> Result<Request> {
         let module = self.brief.module;
-        let source = self.whole_source(&[claim.function]);
+        let (own, others) = related::run_by(self.brief, &claim.candidate.code)?;
+        let ran = module
+            .functions
+            .iter()
+            .filter(|it| own.contains(&it.qualified));
+        let source = self.whole_source(&std::iter::once(claim.function).chain(ran).collect_vec());
         let tries = refused.iter().map(|(patch, refusal)| {
             let diff = patch
                 .edits
@@ -345,13 +389,14 @@ impl<'a> Composer<'a> {
             json!({"reason": refusal.detail, "diff": fit(&diff, self.room / 20)})
         });
         let variables = json!({
-            "source": source.trim(),
-            "function": claim.function.qualified,
-            "quote": claim.quote(),
-            "test": claim.candidate.code.trim(),
-            "failure": fit(claim.failure, self.room / 20),
-            "refused": tries.collect_vec(),
-        });
+                   "source": source.trim(),
+        "others": related::within(&others, self.room / 5),
+                   "function": claim.function.qualified,
+                   "quote": claim.quote(),
+                   "test": claim.candidate.code.trim(),
+                   "failure": fit(claim.failure, self.room / 20),
+                   "refused": tries.collect_vec(),
+               });
         let frozen = Some(claim.candidate.code.clone());
         Ok(Request {
             frozen,
@@ -371,15 +416,12 @@ impl<'a> Composer<'a> {
             .brief
             .module
             .outline(|function| functions.contains(&function) || builds_one(function));
-        let names = functions
-            .iter()
-            .flat_map(|function| [Some(&function.name), function.owner.as_ref()])
-            .flatten();
-        let passages = self
-            .brief
-            .specs
-            .passages(&names.map(String::as_str).unique().collect_vec());
-        let mut left = self.room / 8;
+        json!({"passages": self.passages(functions, self.room / 8), "outline": fit(outline.trim(), self.room / 2)})
+    }
+
+    /// What the README, the docs and a given spec say of `functions`.
+    pub fn passages(&self, functions: &[&Function], mut left: usize) -> Vec<Value> {
+        let passages = self.brief.specs.passages(&names_of(functions));
         let passages = passages.iter().filter_map(|(path, text)| {
             // What the user pointed at matters more than what was merely found.
             let share = if self.brief.specs.was_given(path) {
@@ -395,32 +437,67 @@ impl<'a> Composer<'a> {
             };
             (share > 0).then(|| json!({"path": path, "text": text.trim()}))
         });
-        json!({"passages": passages.collect_vec(), "outline": fit(outline.trim(), self.room / 2)})
+        passages.collect()
     }
 
-    fn is_open(&self, function: &Function) -> bool {
+    pub fn is_open(&self, function: &Function) -> bool {
         !self.brief.left_alone.contains(&function.qualified)
     }
 
-    fn request(
+    pub fn request(
         &self,
         purpose: Purpose,
         oracle: Oracle,
         parts: impl IntoIterator<Item = Value>,
     ) -> Result<Request> {
-        let mut variables = context::project_variables(self.brief, self.room)?;
+        let view = match (purpose, oracle) {
+            (Purpose::Witness, _) => View::WithoutBodiesOrTests,
+            (_, Oracle::Observed) => View::Whole,
+            _ => View::WithoutBodies,
+        };
+        let mut variables = context::project_variables(self.brief, view, self.room)?;
         for part in parts {
             if let (Value::Object(all), Value::Object(part)) = (&mut variables, part) {
                 all.extend(part);
             }
         }
+        variables["definitions"] = self.definitions(&variables)?.into();
         let system = self.prompts.render("system", &variables)?;
         Ok(Request {
             purpose,
             system,
             user: self.prompts.render(purpose.name(), &variables)?,
             oracle,
+            aside: self.prompts.render("_test_file", &variables)?,
+            view,
+            most_calls: self.brief.settings.max_tool_calls,
+            room: self.room,
             frozen: None,
         })
     }
+
+    /// What other files declare of the names in the code and the errors that a prompt shows.
+    fn definitions(&self, variables: &Value) -> Result<Vec<Value>> {
+        let module = self.brief.module;
+        let text = |name: &str| variables[name].as_str().unwrap_or_default();
+        let mut code = ["excerpt", "source", "errors"].map(text).join("\n");
+        if text("excerpt").is_empty() && text("source").is_empty() {
+            let shown = module
+                .functions
+                .iter()
+                .filter(|it| text("outline").contains(&it.signature));
+            let interface = shown.map(|it| &it.signature).join("\n");
+            code += &format!("{interface}\n{}", module.declarations_for(&interface));
+        }
+        let found = related::declarations(self.brief, &[module], &code)?;
+        Ok(related::within(&found, self.room / 8))
+    }
+}
+
+/// Their own, and those of their types.
+fn names_of<'f>(functions: &[&'f Function]) -> Vec<&'f str> {
+    let names = functions
+        .iter()
+        .flat_map(|it| it.owner.iter().chain([&it.name]));
+    names.map(String::as_str).unique().collect()
 }

@@ -1,5 +1,7 @@
 //! What a prompt says of the project around the target: its habits, fixtures and callers.
 
+use std::cmp::Reverse;
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use camino::Utf8Path;
@@ -7,12 +9,14 @@ use itertools::Itertools;
 use regex::Regex;
 use serde_json::{Value, json};
 
+use super::related::{self, Extract};
+use super::tools::View;
 use crate::error::Result;
 use crate::journal::{OBSERVED_COMMENT, RepoPath};
 use crate::llm::estimate_tokens;
 use crate::pattern::pattern;
 use crate::source::{Function, Module};
-use crate::testfile::TestFile;
+use crate::testfile::{Item, Role, Test, TestFile};
 use crate::writer::Brief;
 
 const GUIDES: [&str; 4] = [
@@ -22,14 +26,22 @@ const GUIDES: [&str; 4] = [
     ".github/CONTRIBUTING.md",
 ];
 const NEAREST_TEST_FILES: usize = 8;
+const MOST_FIXTURE_FILES: usize = 3;
+const MOST_LIBRARIES: usize = 6;
 const CALLS_PER_FUNCTION: usize = 2;
 
-/// The variables that every template may use. They come first in each prompt and come from the
-/// session's base, so that prompts share a prefix that the server can cache.
-pub fn project_variables(brief: &Brief, room: usize) -> Result<Value> {
+/// The variables that every template may use. They come first in each prompt and, but for
+/// `test_file`, from the session's base, so that prompts share a prefix that the server can cache.
+pub fn project_variables(brief: &Brief, view: View, room: usize) -> Result<Value> {
     let test_files = nearest_test_files(brief)?;
-    let support = support(brief, &test_files)?;
-    let share = room / 12 / support.len().max(1);
+    let sample_tokens = (room / 20).min(400);
+    let (sample, test_file) = match view {
+        View::WithoutBodiesOrTests => (String::new(), test_file(brief, 0)?),
+        _ => (
+            sample(brief, &test_files, sample_tokens),
+            test_file(brief, sample_tokens)?,
+        ),
+    };
     Ok(json!({
         "language": brief.language.name,
         "framework": brief.home.framework.name,
@@ -39,9 +51,17 @@ pub fn project_variables(brief: &Brief, room: usize) -> Result<Value> {
         "header": brief.home.header.trim(),
         "comment": brief.module.syntax.line_comment,
         "attempt": brief.attempt,
-        "sample": sample(brief, &test_files, (room / 20).min(400)),
-        "support": support.iter().map(|(path, text)| json!({"path": path, "text": fit(text.trim(), share)})).collect_vec(),
+        "libraries": libraries(brief, &test_files),
+        "support": related::within(&support(brief, &test_files, &sample, view)?, room / 10),
+        "sample": sample,
+        "has_tests": test_files.iter().any(|(path, text)| *path == brief.home.path && has_tests(brief, path, text)),
+        "test_file": fit(&test_file, room / 12),
     }))
+}
+
+/// Sorts first for the paths that share the most folders with `to`.
+pub fn nearness(path: &Utf8Path, to: &Utf8Path) -> Reverse<usize> {
+    Reverse(path.iter().zip(to).take_while(|(a, b)| a == b).count())
 }
 
 /// `text`, cut at a line's end to about `tokens`.
@@ -89,12 +109,6 @@ fn is_about_writing_tests(paragraph: &str) -> bool {
 /// The texts of the target's test file and of those nearest to it, as people wrote them.
 fn nearest_test_files(brief: &Brief) -> Result<Vec<(RepoPath, String)>> {
     let home = &brief.home.path;
-    let shared = |path: &Utf8Path| {
-        path.iter()
-            .zip(home.iter())
-            .take_while(|(a, b)| a == b)
-            .count()
-    };
     let is_test_code = |path: &&RepoPath| {
         let in_language = path
             .extension()
@@ -109,8 +123,7 @@ fn nearest_test_files(brief: &Brief) -> Result<Vec<(RepoPath, String)>> {
                 .file_name()
                 .is_some_and(|name| name.starts_with("test"))
     };
-    let nearest =
-        files.sorted_by_key(|path| (std::cmp::Reverse(shared(path)), named_as_test(path)));
+    let nearest = files.sorted_by_key(|path| (nearness(path, home), named_as_test(path)));
     let above = brief
         .tree
         .files()
@@ -143,11 +156,7 @@ fn nearest_test_files(brief: &Brief) -> Result<Vec<(RepoPath, String)>> {
 fn sample(brief: &Brief, test_files: &[(RepoPath, String)], tokens: usize) -> String {
     let found = test_files.iter().find_map(|(path, text)| {
         let file = TestFile::parse(brief.language.tests, path, text);
-        let written = file.tests.iter().filter(|test| {
-            test.comments
-                .iter()
-                .all(|comment| comment.trim() != OBSERVED_COMMENT)
-        });
+        let written = file.tests.iter().filter(|test| !is_pin(test));
         // Isolating a test inside a source file could bring bodies along.
         let shown = written.take(5).map(|test| {
             if *path == brief.module.path {
@@ -163,40 +172,121 @@ fn sample(brief: &Brief, test_files: &[(RepoPath, String)], tokens: usize) -> St
     found.unwrap_or_default().trim().to_owned()
 }
 
-/// Fixtures and helpers near the tests, then the project's types that the target's signatures lead to.
-fn support(brief: &Brief, test_files: &[(RepoPath, String)]) -> Result<Vec<(RepoPath, String)>> {
-    let parse =
-        |path: &RepoPath, text: String| Module::parse(brief.language.source, path, text).ok();
-    let mut found = vec![];
-    for (path, text) in test_files
-        .iter()
-        .filter(|(path, _)| *path != brief.module.path)
-    {
-        let holds_no_test = TestFile::parse(brief.language.tests, path, text)
-            .tests
-            .is_empty();
-        if holds_no_test
-            && parse(path, text.clone()).is_some_and(|module| {
-                !module.functions.is_empty() || !module.definitions.is_empty()
-            })
-        {
-            found.push((path.clone(), text.clone()));
+fn is_pin(test: &Test) -> bool {
+    (test.comments.iter()).any(|comment| comment.trim() == OBSERVED_COMMENT)
+}
+
+fn has_tests(brief: &Brief, path: &Utf8Path, text: &str) -> bool {
+    !TestFile::parse(brief.language.tests, path, text)
+        .tests
+        .is_empty()
+}
+
+/// The target's test file as it stands: its set-up, and the last test that fits in `sample_tokens`.
+fn test_file(brief: &Brief, sample_tokens: usize) -> Result<String> {
+    let (syntax, home) = (brief.language.tests, &brief.home.path);
+    let at_base = brief
+        .tree
+        .repo()
+        .read(brief.base, home)?
+        .unwrap_or_default();
+    let file = TestFile::parse(syntax, home, &brief.tree.read(home)?.unwrap_or_default());
+    let suits = |test: &&Test| {
+        at_base.contains(&test.text)
+            && !is_pin(test)
+            && estimate_tokens(&test.text) <= sample_tokens
+    };
+    let sample = file.tests.iter().rfind(suits);
+    let sets_up = |item: &Item| match item.role {
+        Role::Suite => item.children.iter().any(|it| it.role != Role::Test),
+        role => {
+            matches!(role, Role::SetUp | Role::Variable | Role::Definition)
+                && *home != brief.module.path
         }
-    }
-    found.truncate(3);
-    let signatures = brief
-        .module
-        .functions
+    };
+    Ok(match sample.is_some() || file.items().iter().any(sets_up) {
+        true => file.set_up(sample),
+        false => String::new(),
+    })
+}
+
+/// The packages that the nearest tests import, the commonest first.
+fn libraries(brief: &Brief, test_files: &[(RepoPath, String)]) -> String {
+    let ours: HashSet<&str> = (brief.tree.files().iter())
+        .flat_map(|path| path.iter().chain(path.file_stem()))
+        .collect();
+    let imports_of = |(path, text): &(RepoPath, String)| {
+        let file = TestFile::parse(brief.language.tests, path, text);
+        let imports = file.items().iter().flat_map(|item| &item.imports);
+        imports
+            .map(|import| import.module.clone())
+            .unique()
+            .collect_vec()
+    };
+    let is_library = |module: &String| {
+        let first = module.split(['.', '/', ':']).next().unwrap_or_default();
+        !first.is_empty() && !ours.contains(first) && !brief.home.header.contains(module)
+    };
+    let tests = test_files
         .iter()
-        .filter(|function| function.public)
-        .map(|function| &function.signature)
+        .filter(|(path, _)| *path != brief.module.path);
+    let counts = tests.flat_map(imports_of).filter(is_library).counts();
+    let commonest = counts
+        .into_iter()
+        .map(|(name, count)| (Reverse(count), name))
+        .sorted();
+    commonest
+        .take(MOST_LIBRARIES)
+        .map(|(_, name)| name)
+        .join(", ")
+}
+
+/// Fixtures near the tests, then the helpers and factories that those and the tests use.
+fn support(
+    brief: &Brief,
+    test_files: &[(RepoPath, String)],
+    sample: &str,
+    view: View,
+) -> Result<Vec<Extract>> {
+    let tests = test_files
+        .iter()
+        .filter(|(path, _)| *path != brief.module.path);
+    let parse = |(path, text): &(RepoPath, String)| {
+        Module::parse(brief.language.source, path, text.clone()).ok()
+    };
+    let (with_tests, fixtures): (Vec<_>, Vec<_>) =
+        (tests.filter_map(parse)).partition(|it| has_tests(brief, &it.path, &it.text));
+    let defines_any = |it: &&Module| !it.functions.is_empty() || !it.definitions.is_empty();
+    let fixtures = fixtures
+        .iter()
+        .filter(defines_any)
+        .take(MOST_FIXTURE_FILES)
+        .collect_vec();
+    let mut found = fixtures
+        .iter()
+        .map(|it| (it.path.clone(), it.text.clone()))
+        .collect_vec();
+
+    let nearest = with_tests
+        .iter()
+        .min_by_key(|it| it.path != brief.home.path);
+    let users = fixtures.iter().copied().chain(nearest).collect_vec();
+    let own_set_up =
+        nearest.map(|it| TestFile::parse(brief.language.tests, &it.path, &it.text).set_up(None));
+    let set_up = fixtures
+        .iter()
+        .map(|it| &it.text)
+        .chain(&own_set_up)
         .join("\n");
-    let interface = signatures.clone() + "\n" + &brief.module.declarations_for(&signatures);
-    for path in brief.module.imported_files(brief.tree.files()) {
-        let Some(module) = brief.tree.read(&path)?.and_then(|text| parse(&path, text)) else {
-            continue;
-        };
-        found.extend(module.outline_of_types(&interface).map(|text| (path, text)));
+    let is_helper = |path: &Utf8Path| {
+        (brief.language.tests.is_test_path)(path)
+            || path.iter().any(|it| matches!(it, "test" | "tests"))
+    };
+    let helpers = related::declarations(brief, &users, &format!("{set_up}\n{sample}"))?;
+    found.extend(helpers.into_iter().filter(|(path, _)| is_helper(path)));
+    if view == View::Whole {
+        let factories = related::factories(brief, &users, &set_up)?;
+        found.extend(factories.into_iter().filter(|(path, _)| !is_helper(path)));
     }
     Ok(found)
 }

@@ -2,8 +2,12 @@
 
 mod compose;
 mod context;
+mod conversation;
 mod excerpt;
+mod hunt;
+mod related;
 pub mod reply;
+mod tools;
 
 use std::cell::Cell;
 
@@ -15,7 +19,7 @@ use super::prompts::Prompts;
 use super::{Brief, Claim, Offer, Patch, Proposal, Round, Task, Witness, Writer};
 use crate::error::{Error, Result};
 use crate::journal::{Candidate, Oracle, Refusal, RefusalKind};
-use crate::llm::{Client, Prompt, Reply};
+use crate::llm::Reply;
 use crate::settings::Settings;
 
 /// Below this many tokens, a prompt cannot hold even one function.
@@ -57,31 +61,6 @@ impl Answer for Reply {
 
     fn patch(&self, brief: &Brief) -> Offer {
         reply::patch(brief, self)
-    }
-}
-
-impl Respondent for Client {
-    type Answer = Reply;
-
-    fn answer(&self, _: &Brief, request: &Request) -> Result<Option<Reply>> {
-        let reply = self.ask(&prompt(request))?;
-        Ok(Some(reply).filter(|reply| *reply != Reply::ContextFull))
-    }
-
-    fn expect(&self, request: &Request) -> Result<()> {
-        self.ask_early(&prompt(request))
-    }
-
-    fn finish(&self) -> Result<()> {
-        self.abandon_early()
-    }
-}
-
-fn prompt(request: &Request) -> Prompt<'_> {
-    Prompt {
-        purpose: request.purpose.name(),
-        system: &request.system,
-        user: &request.user,
     }
 }
 
@@ -140,6 +119,33 @@ impl<R: Respondent> ModelWriter<R> {
         Ok(answered.map(|(request, reply)| reply.proposal(brief, request.oracle)))
     }
 
+    /// Only suspicions count: to find nothing is an answer, and a question with no test is no finding.
+    fn hunt(&self, brief: &Brief) -> Result<Proposal> {
+        let mut candidates = vec![];
+        for nth in 0.. {
+            let request = |composer: &Composer| {
+                composer
+                    .hunt_parts()
+                    .get(nth)
+                    .map(|it| composer.hunt(it))
+                    .transpose()
+            };
+            let Some(found) = self.ask_for_tests(brief, request)? else {
+                break;
+            };
+            candidates.extend(
+                found
+                    .candidates
+                    .into_iter()
+                    .filter(|it| it.suspicion.is_some()),
+            );
+        }
+        Ok(Proposal {
+            candidates,
+            ..Proposal::default()
+        })
+    }
+
     fn revise(
         &self,
         brief: &Brief,
@@ -177,7 +183,8 @@ impl<R: Respondent> Writer for ModelWriter<R> {
             Task::Tests(round) if !self.composer(brief).is_idle_round(round.number) => {
                 self.ask_for_tests(brief, |composer| composer.round(round.number, &[]))
             }
-            Task::Examples | Task::Hunt | Task::Tests(_) => Ok(Some(Proposal::default())),
+            Task::Hunt => self.hunt(brief).map(Some),
+            Task::Examples | Task::Tests(_) => Ok(Some(Proposal::default())),
             Task::Revise {
                 round,
                 rejected,
@@ -230,8 +237,9 @@ pub fn prompt_room(settings: &Settings) -> usize {
 }
 
 fn shows_values(refusal: &Refusal) -> bool {
-    matches!(
-        refusal.kind,
-        RefusalKind::WrongExpectation | RefusalKind::Flaky
-    )
+    !refusal.trace.is_empty()
+        || matches!(
+            refusal.kind,
+            RefusalKind::WrongExpectation | RefusalKind::Flaky
+        )
 }

@@ -1,12 +1,13 @@
 //! Reads a reply: its tests, deferrals, questions or patch. What can be repaired by rule is.
 
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use heck::ToSnakeCase;
 use itertools::Itertools;
 use regex::Regex;
 
-use crate::journal::{Candidate, Deferral, Edit, Oracle, Refusal, RefusalKind};
+use crate::journal::{Candidate, Deferral, Edit, Ground, Oracle, Refusal, RefusalKind, Suspicion};
 use crate::llm::{Reply, code_blocks};
 use crate::pattern::pattern;
 use crate::testfile::{Test, TestFile};
@@ -22,7 +23,7 @@ static REMARK: LazyLock<Regex> = LazyLock::new(|| {
 fn text_of(reply: &Reply) -> &str {
     match reply {
         Reply::Text(text) | Reply::CutOff(text) => text,
-        Reply::ContextFull => "",
+        Reply::Calls(_) | Reply::ContextFull => "",
     }
 }
 
@@ -37,15 +38,16 @@ fn blocks(reply: &Reply) -> Vec<String> {
 
 pub fn proposal(brief: &Brief, reply: &Reply, oracle: Oracle) -> Proposal {
     let mut proposal = remarks(brief, text_of(reply));
+    let mut named = BTreeSet::new();
     for block in blocks(reply) {
         let file = TestFile::parse(
             brief.language.tests,
             &brief.home.path,
             &with_imports(brief, block),
         );
-        proposal
-            .candidates
-            .extend(file.tests.iter().map(|test| candidate(&file, test, oracle)));
+        let new = file.tests.iter().filter(|test| !named.contains(&test.name));
+        (proposal.candidates).extend(new.map(|test| candidate(&file, test, oracle)));
+        named.extend(file.tests.iter().map(|test| test.name.clone()));
     }
     let cut_off = matches!(reply, Reply::CutOff(_));
     if cut_off {
@@ -106,12 +108,27 @@ pub fn candidate(file: &TestFile, test: &Test, oracle: Oracle) -> Candidate {
         }
         Some(value)
     };
-    let quote = labelled("spec:").filter(|_| oracle == Oracle::Spec);
+    let suspected = labelled("suspect:");
+    let suspicion = suspected.as_ref().map(|function| Suspicion {
+        ground: match (labelled("valid:"), labelled("law:")) {
+            (Some(valid_because), _) => Ground::Crash { valid_because },
+            (None, Some(law)) => Ground::Law {
+                law,
+                guessed: false,
+            },
+            (None, None) => Ground::Reading,
+        },
+        by_rule: false,
+        cause: format!("{function}: {}", labelled("cause:").unwrap_or_default()),
+        expected: labelled("expected:").unwrap_or_default(),
+        got: labelled("got:").unwrap_or_default(),
+    });
+    let quote = labelled("spec:").filter(|_| oracle == Oracle::Spec || suspicion.is_some());
     let unquoted = quote
         .as_ref()
         .is_some_and(|quote| quote.trim_matches(['"', '.']).eq_ignore_ascii_case("none"));
     Candidate {
-        function: labelled("covers:")
+        function: (suspected.or_else(|| labelled("covers:")))
             .map(|name| name.trim_matches(['`', '(', ')']).replace("::", ".")),
         behaviour: behaviour(&test.name),
         oracle: if unquoted { Oracle::Inferred } else { oracle },
@@ -124,7 +141,7 @@ pub fn candidate(file: &TestFile, test: &Test, oracle: Oracle) -> Candidate {
         transcribed: false,
         seen_to_pass: false,
         likely_catches: vec![],
-        suspicion: None,
+        suspicion,
     }
 }
 
@@ -153,7 +170,7 @@ fn behaviour(name: &[String]) -> String {
 }
 
 /// Adds the lines of the test file's header that `code` needs and lacks.
-fn with_imports(brief: &Brief, code: String) -> String {
+pub fn with_imports(brief: &Brief, code: String) -> String {
     let file = TestFile::parse(brief.language.tests, &brief.home.path, &code);
     let outside_tests = file
         .tests

@@ -8,7 +8,7 @@ mod shop;
 use std::path::PathBuf;
 
 pub use gitea::Gitea;
-pub use model::{Model, fenced};
+pub use model::{Model, Prompt, fenced};
 pub use repo::{Ran, Repo};
 pub use shop::{module, shop};
 

@@ -14,9 +14,12 @@ pub struct Model {
 
 #[derive(Debug, Clone)]
 pub struct Prompt {
-    /// `spec`, `gaps`, `mutants`, `revise`, `witness`, `fix` or `green`, from the "# Task:" heading.
+    /// `hunt`, `spec`, `gaps`, `mutants`, `revise`, `witness`, `fix` or `green`, from the "# Task:" heading.
     pub task: String,
     pub text: String,
+    /// The names of the tools on offer, and the results of the calls so far.
+    pub tools: Vec<String>,
+    pub results: Vec<String>,
 }
 
 /// A reply that is prose and one fenced file.
@@ -25,6 +28,7 @@ pub fn fenced(code: &str) -> String {
 }
 
 impl Model {
+    /// An answer of the form `CALL NAME JSON` calls a tool.
     pub fn new(answer: impl Fn(&Prompt) -> String + Send + Sync + 'static) -> Self {
         let prompts = Arc::new(Mutex::new(vec![]));
         let seen = Arc::clone(&prompts);
@@ -33,7 +37,16 @@ impl Model {
             let content = answer(&prompt);
             let usage = json!({"prompt_tokens": prompt.text.len() / 4, "completion_tokens": content.len() / 4});
             seen.lock().unwrap().push(prompt);
-            let choice = json!({"message": {"role": "assistant", "content": content}, "finish_reason": "stop"});
+            let message = match content
+                .strip_prefix("CALL ")
+                .and_then(|it| it.split_once(' '))
+            {
+                Some((name, arguments)) => {
+                    json!({"tool_calls": [{"id": "c", "function": {"name": name, "arguments": arguments}}]})
+                }
+                None => json!({"role": "assistant", "content": content}),
+            };
+            let choice = json!({"message": message, "finish_reason": "stop"});
             ResponseTemplate::new(200).set_body_json(json!({"choices": [choice], "usage": usage}))
         };
         let runtime = tokio::runtime::Builder::new_current_thread()
@@ -80,8 +93,16 @@ impl Model {
 impl Prompt {
     fn of(request: &Value) -> Self {
         let messages = request["messages"].as_array().unwrap().iter();
+        let results = messages.clone().filter(|message| message["role"] == "tool");
+        let results = results
+            .map(|it| it["content"].as_str().unwrap().to_owned())
+            .collect();
+        let tools = request["tools"].as_array().into_iter().flatten();
+        let tools = tools
+            .map(|it| it["function"]["name"].as_str().unwrap().to_owned())
+            .collect();
         let text = messages
-            .map(|message| message["content"].as_str().unwrap())
+            .filter_map(|message| message["content"].as_str())
             .collect::<Vec<_>>()
             .join("\n");
         let task = text
@@ -90,6 +111,11 @@ impl Prompt {
             .find_map(|line| line.strip_prefix("# Task: "))
             .unwrap_or_default()
             .to_owned();
-        Self { task, text }
+        Self {
+            task,
+            text,
+            tools,
+            results,
+        }
     }
 }

@@ -69,6 +69,7 @@ impl Project {
             .coverage
             .and_then(|mut it| it.files.remove(&self.module.path));
         ask(&Brief {
+            workshop: None,
             tree: &self.trial.fixture.tree,
             base: "HEAD",
             runner: &*self.trial.package.runner,

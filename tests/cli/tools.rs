@@ -1,0 +1,257 @@
+//! A model searches, reads and runs code; what it may see depends on what it is asked.
+
+use serde_json::{Value, json};
+
+use crate::support::{Model, Prompt, Repo, fenced, outcomes};
+
+const TOKEN: &str = "tok-7f3a9c21e5x";
+const FEES: &str = "from rates import Rate, lookup\n\n\ndef fee(amount, rate: Rate):\n    \"\"\"The fee is the amount times the rate's percentage.\"\"\"\n    share = lookup(rate.name)\n    return amount * share // 100\n";
+const RATES: &str = "class Rate:\n    def __init__(self, name):\n        self.name = name\n\n\ndef lookup(name):\n    return {'gold': 5}[name]\n\n\ndef unrelated():\n    return 1\n";
+const OLD_TESTS: &str = "import pytest\n\nfrom rates import Rate\n\n\n@pytest.fixture\ndef gold():\n    return Rate('gold')\n\n\ndef test_first(gold):\n    assert gold.name\n\n\ndef test_name(gold):\n    assert gold.name == 'gold'\n";
+const TEST: &str =
+    "from fees import fee\n\ndef test_fee_takes_a_share(gold):\n    assert fee(200, gold) == 10\n";
+
+fn fees(source: &str) -> Repo {
+    Repo::new(&[
+        ("fees.py", source),
+        ("rates.py", RATES),
+        ("test_fees.py", OLD_TESTS),
+        (".gitignore", ".env\n"),
+    ])
+}
+
+fn call(tool: &str, arguments: Value) -> String {
+    format!("CALL {tool} {arguments}")
+}
+
+/// For `task`, it says each of `lines` in turn.
+fn saying(task: &'static str, lines: Vec<String>) -> Model {
+    Model::new(move |prompt| match lines.get(prompt.results.len()) {
+        Some(line) if prompt.task == task => line.clone(),
+        _ => "Nothing.".to_owned(),
+    })
+}
+
+fn last(model: &Model, task: &str) -> Prompt {
+    let of_task = model.prompts().into_iter().filter(|it| it.task == task);
+    of_task.max_by_key(|it| it.results.len()).unwrap()
+}
+
+#[test]
+fn a_draft_that_was_run_is_handed_in_as_observed_and_can_be_replayed() {
+    let repo = fees(FEES);
+    let model = saying(
+        "gaps",
+        vec![
+            call("search", json!({"pattern": "gold.: "})),
+            call("read", json!({"name": "lookup"})),
+            call(
+                "run",
+                json!({"code": "import rates, time\nopen('fees.py', 'w')\nprint(rates.lookup('gold'), time.time())"}),
+            ),
+            call("run", json!({"code": TEST.replace("10", "11")})),
+            call("run", json!({"code": TEST})),
+            "AS RUN".into(),
+        ],
+    );
+    let tape = repo.root.with_file_name("tape").display().to_string();
+    let session = repo.session(&model.args(&["fees.py", "--record", &tape]));
+    let results = last(&model, "gaps").results;
+    assert_eq!(results[0], "rates.py:7: return {'gold': 5}[name]");
+    assert_eq!(
+        results[1],
+        "rates.py:\ndef lookup(name):\n    return {'gold': 5}[name]\n"
+    );
+    assert!(results[2].starts_with("5 "), "{results:?}");
+    assert!(
+        results[3].contains("Failed: test_fee_takes_a_share: assert 10 == 11"),
+        "{results:?}"
+    );
+    assert_eq!(results[4], "1 passed, 0 did not.");
+    let kept = |session: &Value| {
+        let iterations = session["iterations"].as_array().unwrap();
+        iterations
+            .iter()
+            .filter(|it| it["outcome"] == "kept")
+            .map(|it| it["basis"].clone())
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(kept(&session), ["observed"]);
+    assert_eq!(repo.on_branch(&session, "fees.py").trim(), FEES.trim());
+
+    let again = fees(FEES).session(&["fees.py", "--model", "m", "--replay", &tape]);
+    assert_eq!(kept(&again), ["observed"]);
+}
+
+#[test]
+fn no_tool_shows_a_body_or_a_result_while_the_spec_is_asked_for() {
+    let model = saying(
+        "spec",
+        vec![
+            call("read", json!({"path": "fees.py"})),
+            call("read", json!({"name": "lookup"})),
+            call("search", json!({"pattern": "share|'gold': 5"})),
+            call("run", json!({"code": "print(open('fees.py').read())"})),
+            fenced(&TEST.replace(
+                "def test",
+                "# spec: \"the amount times the rate's percentage\"\ndef test",
+            )),
+        ],
+    );
+    let session = fees(FEES).session(&model.args(&["fees.py"]));
+    let Prompt {
+        results,
+        tools,
+        text,
+        ..
+    } = last(&model, "spec");
+    assert_eq!(tools, ["search", "read"]);
+    assert!(
+        results[0].contains("The fee is") && results[1].contains("def lookup"),
+        "{results:?}"
+    );
+    assert_eq!(
+        results[2..],
+        ["Nothing matches.", "There is no tool `run` for this task."]
+    );
+    assert!(
+        !text.contains("// 100") && !text.contains("}[name]"),
+        "{text}"
+    );
+    assert_eq!(session["iterations"][0]["basis"], "quote");
+}
+
+#[test]
+fn tools_reach_only_the_commit_and_mask_secrets() {
+    let repo = fees(FEES);
+    repo.write(".env", format!("API_TOKEN={TOKEN}\n"));
+    repo.write("../outside.txt", "private words");
+    std::os::unix::fs::symlink(
+        repo.root.with_file_name("outside.txt"),
+        repo.root.join("link.txt"),
+    )
+    .unwrap();
+    repo.commit("Link", &[]);
+    let outside = repo.root.with_file_name("outside.txt");
+    let paths = [
+        json!(".env"),
+        json!("../outside.txt"),
+        json!("link.txt"),
+        json!(outside),
+    ];
+    let mut lines = paths
+        .map(|path| call("read", json!({"path": path})))
+        .to_vec();
+    lines.push(call("search", json!({"pattern": "private|API_"})));
+    lines.push(call("run", json!({"code": "print(open('.env').read())"})));
+    let model = saying("gaps", lines);
+    repo.session(&model.args(&["fees.py", "--copy-file", ".env", "--no-hunt"]));
+    let results = last(&model, "gaps").results;
+    assert_eq!(results[..4], ["The commit has no such file."; 4]);
+    assert_eq!(results[4], "Nothing matches.");
+    assert!(
+        results[5].starts_with("API_TOKEN=") && !results[5].contains(TOKEN),
+        "{results:?}"
+    );
+}
+
+#[test]
+fn a_model_that_never_stops_calling_is_asked_without_tools() {
+    let model = Model::new(|prompt| match prompt.tools.is_empty() {
+        true => fenced(TEST),
+        false => "CALL read {not json".to_owned(),
+    });
+    let session =
+        fees(FEES).session(&model.args(&["fees.py", "--max-tool-calls", "2", "--no-hunt"]));
+    assert_eq!(outcomes(&session), ["kept"]);
+    let prompts = model.prompts();
+    assert_eq!(
+        Vec::from_iter(prompts.iter().map(|it| it.results.len())),
+        [0, 1, 2, 0]
+    );
+    assert!(
+        prompts[2].results[1].contains("not JSON") && prompts[2].results[1].contains("Reply now")
+    );
+}
+
+#[test]
+fn prompts_hold_the_set_up_the_definitions_and_what_a_refusal_points_to() {
+    let undocumented: String = FEES
+        .split_inclusive('\n')
+        .filter(|line| !line.contains("\"\"\""))
+        .collect();
+    let crashing = TEST
+        .replace("(gold):", "():")
+        .replace("gold)", "Rate('tin'))")
+        .replace("import fee", "import fee, Rate");
+    let blunt = TEST.replace("takes_a_share", "is_small").replace(
+        "fee(200, gold) == 10",
+        "isinstance(fee(200, gold), (int, float)) == True",
+    );
+    let model = Model::by_task(&[("gaps", &format!("{crashing}\n{blunt}"))]);
+    fees(&undocumented).session(&model.args(&["fees.py", "--no-hunt", "--max-iterations", "1"]));
+    let prompts = model.prompts();
+    assert_eq!(prompts[0].task, "gaps", "there is nothing to cite");
+    let parts = [
+        "def gold():",
+        "def test_name",
+        "test_first",
+        "def __init__(self, name)",
+        "def lookup(name)",
+        "unrelated",
+    ];
+    assert_eq!(
+        parts.map(|it| prompts[0].text.contains(it)),
+        [true, true, false, true, true, false],
+        "{}",
+        prompts[0].text
+    );
+    let revision = &prompts[1].text;
+    for part in [
+        "at rates.py:7 in lookup",
+        "return {'gold': 5}[name]",
+        "It missed that `",
+    ] {
+        assert!(revision.contains(part), "{part}: {revision}");
+    }
+}
+
+#[test]
+fn a_suspicion_is_a_bug_only_if_a_witness_who_saw_no_body_expects_the_same() {
+    let source = FEES.replace("share // 100", "(share // 100)");
+    let labels =
+        "# suspect: fee\n# cause: divides first\n# expected: a fee of 10\n# got: nothing\n";
+    let suspicion = TEST.replace("def test", &format!("{labels}def test"));
+    let unfounded = suspicion
+        .replace("takes_a_share", "of_nothing")
+        .replace("200, gold) == 10", "0, gold) == 0");
+    for (expected, kind) in [("10", "bug"), ("0", "question")] {
+        let witness = TEST.replace("== 10", &format!("== {expected}"));
+        let model = Model::by_task(&[
+            ("hunt", &format!("{suspicion}\n{unfounded}")),
+            ("witness", &witness),
+        ]);
+        let session = fees(&source).session(&model.args(&["fees.py", "--max-iterations", "1"]));
+        let findings = session["findings"].as_array().unwrap();
+        assert_eq!(
+            Vec::from_iter(findings.iter().map(|it| &it["kind"])),
+            [kind]
+        );
+        assert!(last(&model, "hunt").text.contains("(share // 100)"));
+        let seen = last(&model, "witness").text;
+        assert!(seen.contains("fee(200, gold)"), "{seen}");
+        assert!(
+            ["// 100", "== 10", "divides", "test_name"]
+                .iter()
+                .all(|it| !seen.contains(it)),
+            "{seen}"
+        );
+        if kind == "bug" {
+            assert!(
+                last(&model, "fix")
+                    .text
+                    .contains("return {'gold': 5}[name]")
+            );
+        }
+    }
+}
