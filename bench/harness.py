@@ -10,6 +10,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -69,10 +70,15 @@ def committed_test_files(run: Json) -> list[str]:
     return sorted({test.split("::")[0] for it in run["iterations"] if it["commit"] for test in it["tests"]})
 
 
-def tw_loop(binary: str, root: Path, *args: str) -> Json:
-    """The JSON of one run, with its `exit` code. A run that prints none gives its `error`."""
-    done = subprocess.run([binary, *args, "--json"], cwd=root, capture_output=True, text=True, check=False)
-    document: Json = json.loads(done.stdout) if done.stdout.strip() else {"error": done.stderr[-2000:]}
+def tw_loop(
+    binary: str, root: Path, *args: str, variables: Mapping[str, str] | None = None, log: Path | None = None
+) -> Json:
+    """The JSON of one run, with its `exit` code. A run that prints none gives its `error`. Progress goes to `log`."""
+    command, environment = [binary, *args, "--json"], {**os.environ, **(variables or {})}
+    with log.open("w+") if log else tempfile.TemporaryFile("w+") as progress:
+        done = subprocess.run(command, cwd=root, env=environment, stdout=subprocess.PIPE, stderr=progress, check=False)
+        progress.seek(0)
+        document: Json = json.loads(done.stdout) if done.stdout.strip() else {"error": progress.read()[-2000:]}
     return {**document, "exit": done.returncode}
 
 
