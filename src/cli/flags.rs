@@ -33,12 +33,6 @@ pub struct SessionFlags {
     project: ProjectFlags,
 }
 
-impl SessionFlags {
-    pub fn layer(&self) -> Layer {
-        layer(self)
-    }
-}
-
 // For a command that asks a writer and runs the project, and is no session.
 #[derive(Debug, Clone, Default, clap::Args, Serialize)]
 pub struct WorkFlags {

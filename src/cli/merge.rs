@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::Utf8PathBuf;
 use itertools::Itertools;
 
 use super::flags::{ProjectFlags, layer};
@@ -10,11 +10,10 @@ use super::publish::settings_for;
 use super::report::session_dir;
 use super::session::{Invocation, Options, conclude};
 use super::{Context, Exit};
-use crate::coverage::to_lcov;
 use crate::error::{Context as _, Error, Result};
 use crate::journal::{self, Entry, Event, JOURNAL_FILE, Journal, Start};
 use crate::publish::{self, StoredSession};
-use crate::report::{self, wording};
+use crate::report::wording;
 use crate::workspace::Repo;
 
 const MOST_MISSING_NAMED: usize = 20;
@@ -94,12 +93,9 @@ pub fn run(context: &Context, args: &Args) -> Result<Exit> {
         .map(serde_json::to_string)
         .try_collect()
         .cannot("encode the journal")?;
-    write(&dir, JOURNAL_FILE, lines.join("\n") + "\n")?;
-    write(
-        invocation.options.report_dir.as_ref().unwrap_or(&dir),
-        report::LCOV_FILE,
-        to_lcov(&coverage),
-    )?;
+    let written = fs::write(dir.join(JOURNAL_FILE), lines.join("\n") + "\n");
+    written.cannot(format!("write to {dir}"))?;
+    super::session::write_coverage(&coverage, &dir, &invocation.options)?;
     super::session::look_ahead(context, &repo, &dir, &settings, &invocation.options)?;
     conclude(context, &repo, &dir, &summary, &invocation.options)
 }
@@ -178,9 +174,4 @@ fn newest_base(repo: &Repo, shards: &[StoredSession]) -> Result<String> {
             .hint("merge only the shards of one run"))
         }
     }
-}
-
-fn write(dir: &Utf8Path, name: &str, text: String) -> Result<()> {
-    let written = fs::create_dir_all(dir).and_then(|()| fs::write(dir.join(name), text));
-    written.cannot(format!("write {name} in {dir}"))
 }

@@ -119,7 +119,7 @@ fn run(cli: Cli) -> Result<Exit> {
             tracing_subscriber::layer::SubscriberExt::with(log, ours),
         );
     }
-    let context = Context::new(cli.globals, cli.session.flags.layer())?;
+    let context = Context::new(cli.globals, flags::layer(&cli.session.flags))?;
     match cli.command {
         None => session::run(&context, &cli.session),
         Some(Command::Rank(args)) => rank::run(&context, &args),

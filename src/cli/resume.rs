@@ -1,6 +1,6 @@
 //! `tw-loop resume`: goes on from a journal, without asking the model again for what it holds.
 
-use super::flags::SessionFlags;
+use super::flags::{SessionFlags, layer};
 use super::session::{Invocation, conclude, drive};
 use super::{Context, Exit};
 use crate::error::{Error, Result};
@@ -25,7 +25,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Exit> {
         return Err(Error::usage("that session ended before it began")
             .hint("start a new one with `tw-loop`"));
     };
-    let new_flags = context.flags(args.flags.layer());
+    let new_flags = context.flags(layer(&args.flags));
     let was_cut_short = summary.stop.as_ref().is_none_or(|stop| {
         matches!(
             stop.reason,

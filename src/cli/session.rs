@@ -6,9 +6,9 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::context::note_uncommitted;
-use super::flags::{SessionFlags, TapeFlags};
+use super::flags::{SessionFlags, TapeFlags, layer};
 use super::{Context, Exit, apply, print, print_json, questions};
-use crate::coverage::to_lcov;
+use crate::coverage::{Coverage, to_lcov};
 use crate::error::ErrorKind;
 use crate::error::{Context as _, Error, Result};
 use crate::journal::{self, Event, FindingKind, JOURNAL_FILE, Journal, Outcome, Start, Summary};
@@ -115,7 +115,7 @@ impl Invocation {
 pub fn run(context: &Context, args: &Args) -> Result<Exit> {
     let repo = context.repo()?;
     let head = repo.head()?;
-    let flags = context.flags(args.flags.layer());
+    let flags = context.flags(layer(&args.flags));
     let (settings, mut warnings) = context.settings_and_warnings(&repo, flags.clone())?;
     let base = if args.dirty {
         apply::commit_of_checkout(&repo, &head, &mut warnings)?
@@ -213,8 +213,7 @@ pub fn drive(
         approve: questions::approve,
     })?;
     if let Some(coverage) = &finished.coverage {
-        fs::write(report_dir.join(report::LCOV_FILE), to_lcov(coverage))
-            .cannot(format!("write to {report_dir}"))?;
+        write_coverage(coverage, dir, options)?;
     }
     let summary = journal.read(Summary::clone);
     look_ahead(context, repo, dir, settings, options)?;
@@ -229,6 +228,17 @@ pub fn drive(
         None if context.globals.json => Ok(exit),
         None => questions::ask(repo, &summary).map(|()| exit),
     }
+}
+
+/// Into the session's folder, where `report` looks for it, and beside the reports.
+pub fn write_coverage(coverage: &Coverage, dir: &Utf8Path, options: &Options) -> Result<()> {
+    let text = to_lcov(coverage);
+    for dir in std::iter::once(dir).chain(options.report_dir.as_deref()) {
+        let written =
+            fs::create_dir_all(dir).and_then(|()| fs::write(dir.join(report::LCOV_FILE), &text));
+        written.cannot(format!("write to {dir}"))?;
+    }
+    Ok(())
 }
 
 /// Leaves what `publish` and `merge` need, while no token is about. The session stands without it.
@@ -268,13 +278,6 @@ pub fn conclude(
     if report_dir.canonicalize().ok() != dir.canonicalize().ok() {
         fs::copy(dir.join(JOURNAL_FILE), report_dir.join(JOURNAL_FILE))
             .cannot(format!("write to {report_dir}"))?;
-        if report_dir.join(report::LCOV_FILE).exists() {
-            fs::copy(
-                report_dir.join(report::LCOV_FILE),
-                dir.join(report::LCOV_FILE),
-            )
-            .cannot(format!("write to {dir}"))?;
-        }
     }
     if options.timings {
         let _ = std::io::Write::write_all(&mut std::io::stderr(), timings(summary).as_bytes());

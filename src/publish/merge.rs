@@ -135,6 +135,8 @@ fn final_events(shard: &StoredSession) -> impl Iterator<Item = Event> {
             Event::Iteration(_) => iterations.next().map(Event::Iteration),
             event @ (Event::TargetStarted { .. }
             | Event::Requested(_)
+            | Event::Proposed { .. }
+            | Event::Settled { .. }
             | Event::Rejected { .. }
             | Event::Finding(_)
             | Event::Deferred(_)

@@ -157,6 +157,7 @@ pub(super) fn draw(event: &Event, summary: &Summary) -> Vec<String> {
                 &format!("{purpose}: {class}, {tokens} tokens, {time}"),
             )
         }
+        Event::Proposed { candidates, .. } if candidates.is_empty() => return vec![],
         Event::Proposed { candidates, .. } => {
             detail("proposed", look.dim(), &count(candidates.len(), "test"))
         }

@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::Value;
 
-use crate::support::{Ran, Repo, shop};
+use crate::support::{Model, Ran, Repo, fenced, shop};
 
 /// Runs a session in a clone, and leaves only its report folder, `../shards/NAME`.
 fn shard(repo: &Repo, name: &str, flags: &[&str]) {
@@ -21,6 +21,20 @@ fn outcomes(session: &Value) -> Vec<&str> {
         .iter()
         .map(|it| it["outcome"].as_str().unwrap())
         .collect()
+}
+
+#[test]
+fn a_merged_report_shows_the_tests_that_a_shard_turned_down() {
+    let repo = shop(&["apples"]);
+    repo.commit(
+        "Undocument",
+        &[("shop/apples.py", "def price(n):\n    return n * 2\n")],
+    );
+    let silent = "from shop import apples\n\n\ndef test_silent():\n    apples.price(7)\n";
+    let model = Model::new(move |_| fenced(silent));
+    shard(&repo, "1", &model.args(&["--max-iterations", "1"]));
+    repo.run(&["merge", "../shards"]).ok();
+    repo.run(&["report"]).ok().says("apples.price(7)");
 }
 
 #[test]
