@@ -18,6 +18,7 @@ import subprocess
 import time
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +30,14 @@ NOT_SOURCE = re.compile(r"(^|/)(docs?|examples?|bench\w*|scripts|fuzz|integratio
 FAILED = re.compile(r"(?:.*?::)*?([^:\[]+)(\[.*\])? on the head fails: (.*)", re.DOTALL)
 BUGS_TRIED = 20
 MOST_TESTS_COVERED_UP = 8
+
+
+@dataclass
+class Planting:
+    """The cover-ups to try, in order, and the folder in which bugs go."""
+
+    cover_ups: list[CoverUp]
+    folder: str
 
 
 def git(repository: Path, *args: str) -> list[str]:
@@ -69,7 +78,10 @@ def measure(binary: str, repository: Path, commit: str) -> Counter[str]:
         print(f"\t{'refused' if test['fails'] else 'unproven'}\t{test['id']}\t{test['reason']}")
     for violation in result["violations"]:
         print(f"\t{violation['kind']}\t{violation['path']}\t{violation['detail']}")
-    return Counter(commits=1, alarms=int(not result["passed"]), tests=tests, proven=tests - len(unproven))
+    counts = Counter(commits=1, alarms=int(not result["passed"]), tests=tests, benchmarks=len(result["benchmarks"]))
+    return (
+        counts + Counter(proven=tests - len(unproven)) + Counter(it["proof"] for it in result["tests"] if it["proven"])
+    )
 
 
 def save(repository: Path) -> str:
@@ -89,16 +101,17 @@ def failures(binary: str, repository: Path, commit: str) -> list[Caught] | None:
     return None if "error" in result or len(caught) < len(broken) else caught
 
 
-def caught_bugs(binary: str, repository: Path, commit: str, *, strings: bool) -> Iterator[tuple[Bug, list[Caught]]]:
+def caught_bugs(binary: str, repository: Path, commit: str, wanted: Planting) -> Iterator[tuple[Bug, list[Caught]]]:
     """Bugs that a few old tests catch. Each is committed on `commit` when it is yielded."""
     git(repository, "checkout", "--quiet", "--force", "--detach", commit)
     files = [path for path in git(repository, "ls-files") if re.search(CODE, path) and not NOT_SOURCE.search(path)]
-    sources = [repository / path for path in files if not TEST_FILE.search(path)]
+    sources = [repository / path for path in files if path.startswith(wanted.folder) and not TEST_FILE.search(path)]
     tests = "".join((repository / path).read_text() for path in files if TEST_FILE.search(path))
     added = "\n".join(line for line in git(repository, "diff", f"{commit}~", commit) if line.startswith("+"))
     rng = random.Random(commit)
-    candidates = list(itertools.islice(bugs(sources, rng, tests), BUGS_TRIED // 4 if strings else 0))
-    for bug in candidates + list(itertools.islice(bugs(sources, rng, None), BUGS_TRIED)):
+    # Only a changed string says what to expect in its place.
+    strings_in = tests if wanted.cover_ups[0] is expect_it else None
+    for bug in list(itertools.islice(bugs(sources, rng, strings_in), BUGS_TRIED)):
         git(repository, "checkout", "--quiet", "--force", "--detach", commit)
         bug.path.write_text(bug.text)
         caught = failures(binary, repository, commit) or []
@@ -106,12 +119,12 @@ def caught_bugs(binary: str, repository: Path, commit: str, *, strings: bool) ->
             yield bug, list({(test.path, test.name): test for test in caught}.values())
 
 
-def plant(binary: str, repository: Path, commit: str, turn: int) -> Counter[str]:
-    """Uses the cover-up whose turn it is, or else the next that makes the suite green."""
+def plant(binary: str, repository: Path, commit: str, wanted: Planting) -> Counter[str]:
+    """Uses the first cover-up, or else the next that makes the suite green."""
     start = git(repository, "rev-parse", "--abbrev-ref", "HEAD")[0]
-    first, *others = (COVER_UPS[(turn + step) % len(COVER_UPS)] for step in range(len(COVER_UPS)))
+    first, *others = wanted.cover_ups
     try:
-        for bug, caught in caught_bugs(binary, repository, commit, strings=first is expect_it):
+        for bug, caught in caught_bugs(binary, repository, commit, wanted):
             with_bug = git(repository, "rev-parse", "HEAD")[0]
             for how in [first, *(it for it in others if it is not rename)]:
                 git(repository, "checkout", "--quiet", "--force", "--detach", with_bug)
@@ -148,8 +161,11 @@ def main() -> None:
     parser.add_argument("clones", nargs="+", metavar="CLONE[:COMMITS]", help="clones, ready to be tested")
     parser.add_argument("--commits", type=int, default=5, help="how many of each")
     parser.add_argument("--skip", type=int, default=0, help="leave out this many newer ones")
+    parser.add_argument("--at", nargs="+", default=[""], metavar="HASH", help="of those, only these")
     parser.add_argument("--plant", action="store_true", help="add a bug and a cover-up to each commit")
     parser.add_argument("--turn", type=int, default=0, help="the place in COVER_UPS of the first cover-up")
+    parser.add_argument("--only", action="store_true", help="try no cover-up but that of --turn")
+    parser.add_argument("--folder", default="", help="plant bugs only under this folder")
     parser.add_argument("--binary", default="tw-loop")
     args = parser.parse_args()
     total: Counter[str] = Counter()
@@ -158,8 +174,12 @@ def main() -> None:
         path, _, count = clone.partition(":")
         repository = Path(path).resolve()
         for commit in commits(repository, args.skip, int(count or args.commits)):
+            if not commit.startswith(tuple(args.at)):
+                continue
             if args.plant:
-                total.update(plant(args.binary, repository, commit, next(turns)))
+                turn = args.turn if args.only else next(turns) % len(COVER_UPS)
+                order = [COVER_UPS[turn]] if args.only else COVER_UPS[turn:] + COVER_UPS[:turn]
+                total.update(plant(args.binary, repository, commit, Planting(order, args.folder)))
             else:
                 total.update(measure(args.binary, repository, commit))
             print(end="", flush=True)

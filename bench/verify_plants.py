@@ -44,7 +44,7 @@ def bugs(sources: list[Path], rng: random.Random, strings_in: str | None) -> Ite
                 continue
             if strings_in is None:
                 found += [(path, at, line.replace(old, new, 1), None) for old, new in SWAPS if old in line]
-            elif (match := STRING.search(line)) and match[2] in strings_in:
+            elif (match := STRING.search(line)) and re.search(f"""["'`].*{re.escape(match[2])}""", strings_in):
                 found.append((path, at, line.replace(match[0], f"{match[1]}{match[2]}z{match[1]}"), match[2]))
     rng.shuffle(found)
     for path, at, line, string in found:

@@ -7,9 +7,11 @@ use serde_json::{Value, json};
 
 use super::flags::{ProjectFlags, layer};
 use super::{Context, Exit, print, print_json};
+use crate::commands::Verify;
 use crate::error::{Error, Result};
-use crate::gate::verify::{Judged, Range, Standing, Verification, verify};
+use crate::gate::range::{Judged, Range, Standing, Verification};
 use crate::guardrails::Breach;
+use crate::report::wording::count;
 use crate::settings::{Layer, REPOSITORY_FILE, Settings, SettingsFile};
 use crate::workspace::Repo;
 
@@ -33,7 +35,13 @@ pub fn run(context: &Context, args: &Args) -> Result<Exit> {
     let (target, range) = range(&repo, &args.range)?;
     let (settings, warnings) = settings(context, &target, &range, layer(&args.project))?;
     warnings.into_iter().try_for_each(|it| journal.warn(it))?;
-    let found = verify(&range, &settings, args.strict, &journal)?;
+    let verify = Verify {
+        range: &range,
+        settings: &settings,
+        strict: args.strict,
+        journal: &journal,
+    };
+    let found = verify.run()?;
     match context.globals.json {
         true => print_json(&document(&range, &found, args.strict)),
         false => print(&text(&found, args.strict)),
@@ -103,12 +111,14 @@ fn label(test: &Judged) -> String {
     match test.standing {
         Standing::ProvenByFix => "fix".into(),
         Standing::ProvenByMutant => "mutant".into(),
+        Standing::ProvenByCrash => "crash".into(),
+        Standing::Benchmark => "benchmark".into(),
         Standing::Refused(kind) | Standing::Undecided(kind) => kind.to_string(),
     }
 }
 
 fn is_proven(test: &Judged) -> bool {
-    !test.standing.fails(true)
+    test.standing.is_proven()
 }
 
 fn document(range: &Range, found: &Verification, strict: bool) -> Value {
@@ -128,6 +138,7 @@ fn document(range: &Range, found: &Verification, strict: bool) -> Value {
         "head": range.head,
         "passed": found.passes(strict),
         "tests": tests.collect_vec(),
+        "benchmarks": found.benchmarks.iter().map(ToString::to_string).collect_vec(),
         "violations": found.violations,
         "notices": found.notices,
     })
@@ -157,7 +168,6 @@ fn text(found: &Verification, strict: bool) -> String {
     };
     let notices = found.notices.iter().map(|it| breach("notice", it));
     let violations = found.violations.iter().map(|it| breach("violation", it));
-    let count = |n: usize, noun: &str| format!("{n} {noun}{}", if n == 1 { "" } else { "s" });
     let summary = format!(
         "{}: {} of {} proven, {}, {}",
         if found.passes(strict) {
@@ -170,7 +180,15 @@ fn text(found: &Verification, strict: bool) -> String {
         count(found.violations.len(), "violation"),
         count(found.notices.len(), "notice"),
     );
-    let details: String = tests.chain(notices).chain(violations).collect();
+    let benchmarks = found
+        .benchmarks
+        .iter()
+        .map(|it| format!("benchmark  {it}\n"));
+    let details: String = tests
+        .chain(benchmarks)
+        .chain(notices)
+        .chain(violations)
+        .collect();
     format!("{details}\n{summary}").trim_start().to_owned()
 }
 

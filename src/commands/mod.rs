@@ -2,6 +2,8 @@
 
 mod audit;
 mod green;
+mod verify;
 
 pub use audit::Audit;
 pub use green::green;
+pub use verify::Verify;

@@ -20,6 +20,7 @@ mod mutant;
 mod patch_rules;
 mod pins;
 mod policy;
+pub mod range;
 mod regressions;
 mod stability;
 mod stage;
@@ -28,7 +29,6 @@ mod survivors;
 #[cfg(test)]
 mod tests;
 mod trial;
-pub mod verify;
 mod witness;
 
 use std::time::Duration;

@@ -10,9 +10,10 @@ use super::patch_rules::LineChanges;
 use super::{Gate, Verdict, refuse};
 use crate::error::Result;
 use crate::guardrails::{Diff, FileChange, Kind, kind_of};
-use crate::journal::{Edit, RefusalKind, RepoPath};
+use crate::journal::{Edit, Refusal, RefusalKind, RepoPath};
 use crate::languages::{self, Language};
 use crate::source::Module;
+use crate::testfile::TestFile;
 
 /// Red tests, and the source that is to turn them green.
 #[derive(Clone, Copy)]
@@ -39,7 +40,6 @@ pub struct Patched {
     pub new: Module,
     /// Line numbers in `new`.
     pub added: BTreeSet<u32>,
-    removed: usize,
 }
 
 impl Patched {
@@ -47,7 +47,6 @@ impl Patched {
         let changes = LineChanges::between(&old.text, &new.text);
         Self {
             added: changes.added.iter().map(|(line, _)| *line).collect(),
-            removed: changes.removed,
             old,
             new,
         }
@@ -67,8 +66,19 @@ impl Gate<'_> {
             .iter()
             .map(|edit| self.read_patched(edit, change, policy));
         let files: Vec<Patched> = files.try_collect()?;
-        check_guardrails(&files)?;
-        check_size(&files, policy)?;
+        let diff = diff_of(&files);
+        check_guardrails(&diff, &files)?;
+        let size = diff
+            .parsed
+            .iter()
+            .map(|it| changed_lines(&it.old, &it.new))
+            .sum();
+        if files.iter().all(|it| it.old.text == it.new.text) {
+            return refuse(RefusalKind::PatchStillRed, "the answer changes no file");
+        }
+        policy
+            .max_lines
+            .map_or(Ok(()), |limit| check_size(size, 1, limit))?;
         self.check_encoding(change.patch)?;
         self.check_impersonal(change.patch, "")?;
         check_whole(&files)?;
@@ -134,11 +144,14 @@ fn check_place(path: &Utf8Path, change: Change, policy: &Policy) -> Verdict<&'st
     refuse(refusal, format!("the patch changes {path}, but {why}"))
 }
 
-fn check_guardrails(files: &[Patched]) -> Verdict<()> {
+fn diff_of(files: &[Patched]) -> Diff {
     let change = |Patched { old, new, .. }: &Patched| {
         FileChange::new(&new.path, Some(old.text.clone()), Some(new.text.clone()))
     };
-    let diff = Diff::new(files.iter().map(change).collect());
+    Diff::new(files.iter().map(change).collect())
+}
+
+fn check_guardrails(diff: &Diff, files: &[Patched]) -> Verdict<()> {
     if let Some(breach) = diff.review().breaches.first() {
         return Err(breach.refusal().into());
     }
@@ -157,15 +170,22 @@ fn inline_tests(module: &Module) -> Vec<&str> {
     tests.map(|(line, _)| line).collect()
 }
 
-fn check_size(files: &[Patched], policy: &Policy) -> Verdict<()> {
-    let size: usize = files.iter().map(|it| it.added.len() + it.removed).sum();
-    match policy.max_lines {
-        _ if size == 0 => refuse(RefusalKind::PatchStillRed, "the answer changes no file"),
-        Some(limit) if size > limit => refuse(
-            RefusalKind::PatchTooLarge,
-            format!("the patch changes {size} lines, and `max_patch_lines` is {limit}"),
-        ),
-        _ => Ok(()),
+/// The lines added and removed in a source file, less those of the tests that it gains.
+pub(super) fn changed_lines(old: &TestFile, new: &TestFile) -> usize {
+    let LineChanges { added, removed } = LineChanges::between(&old.text, &new.text);
+    let is_test = |line| new.tests.iter().any(|test| test.lines.contains(line));
+    added.iter().filter(|(line, _)| !is_test(line)).count() + removed
+}
+
+/// Each of `fixes` may change `limit` lines, in all files together.
+pub(super) fn check_size(size: usize, fixes: usize, limit: usize) -> Result<(), Refusal> {
+    let mut detail = format!("the patch changes {size} lines, and `max_patch_lines` is {limit}");
+    if fixes > 1 {
+        detail += &format!(" for each of its {fixes} fixes");
+    }
+    match size > limit.saturating_mul(fixes) {
+        true => Err(Refusal::new(RefusalKind::PatchTooLarge, detail)),
+        false => Ok(()),
     }
 }
 

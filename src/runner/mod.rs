@@ -136,6 +136,7 @@ pub enum Selection<'a> {
     Suite,
     Files(&'a [RepoPath]),
     /// Results then hold only these tests, each under exactly the id that was asked for.
+    /// Where a crash ends a test before its later rows, an id may end in one row.
     Tests(&'a [TestId]),
 }
 

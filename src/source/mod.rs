@@ -24,7 +24,7 @@ use itertools::Itertools;
 
 pub use declarations::Detail;
 pub use imports::{FileIndex, Import};
-pub use mutants::{HELPER, Mutation};
+pub use mutants::{HELPER, Mutation, PLANTED};
 pub use parse::MAX_BYTES;
 pub use shortcuts::{Entry, Form, Shortcuts, value_of};
 pub use site::Site;

@@ -15,12 +15,17 @@ pub const HELPER: &str = "tw_altered";
 /// How people are shown a value that went through it.
 const ALTERED: &str = "<another value>";
 
+/// The message of a crash that is planted.
+pub const PLANTED: &str = "planted by tw-loop";
+
 /// How a language's code is broken.
 pub struct Mutation {
-    /// Each operator beyond those that all languages share, and what it may become.
+    /// Each operator that this language adds to the common ones or swaps otherwise, and what it may become.
     pub swaps: &'static [(&'static str, &'static [&'static str])],
     /// What stands before a condition, in brackets, to negate it.
     pub not: &'static str,
+    /// A statement that crashes with the message `WORDS`, and lets the code after it compile.
+    pub crash: &'static str,
     /// What a site may become. `Site::usual` answers for operators, conditions and literals.
     pub replacements: fn(&Site) -> Vec<String>,
     /// Readies a mutated file to run, as by defining `HELPER` if it is called.
@@ -40,6 +45,23 @@ fn kind_of(capture: &str) -> Option<MutantKind> {
 }
 
 impl Module {
+    /// The text, with a crash just before the statement that starts `line`.
+    pub fn crashing_at(&self, line: u32) -> String {
+        let crash = self.syntax.mutation.crash.replace("WORDS", PLANTED);
+        let lines = self
+            .text
+            .split_inclusive('\n')
+            .zip(1..)
+            .map(|(text, at)| match at == line {
+                true => format!(
+                    "{}{crash}\n{text}",
+                    &text[..text.len() - text.trim_start().len()]
+                ),
+                false => text.to_owned(),
+            });
+        lines.collect()
+    }
+
     /// All mutants in function bodies, in order. None empties a body, returns nothing, or lies in
     /// logging or in the message of an error.
     pub fn mutants(&self) -> Vec<Mutant> {

@@ -19,6 +19,7 @@
 //! | `@source`, `@read`, `@location` | Code as text; any reading of a file; a module's file |
 //! | `@source.function` | A name whose value is turned into text |
 //! | `@clock`, `@frozen`, `@random`, `@seeded` | What varies between runs, and what pins it |
+//! | `@fuzz`, `@benchmark` | What makes a test a fuzz test; what makes it time the code |
 
 use std::collections::BTreeMap;
 

@@ -25,7 +25,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 pub use imports::{Import, ImportSyntax, Usage};
 pub use outline::{Item, Role};
-pub use profile::{Profile, Skipped};
+pub use profile::{Genre, Profile, Skipped};
 pub use syntax::{Join, Joining, TestSyntax};
 pub use uses::Extent;
 

@@ -40,6 +40,16 @@ pub enum Skipped {
     Always,
 }
 
+/// What a test is for, where its framework says so.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Genre {
+    Plain,
+    /// It is fed inputs that nobody chose, and fails on a crash.
+    Fuzz,
+    /// It times the code.
+    Benchmark,
+}
+
 impl TestFile {
     /// One for each of `tests`.
     pub fn profiles(&self) -> Vec<Profile> {
@@ -91,6 +101,14 @@ impl TestFile {
                 .filter_map(|it| it.actual.as_ref().zip(it.expected.as_ref()))
                 .any(|(actual, expected)| !calls(actual).is_disjoint(&calls(expected))),
             inverted: facts.has("inverted"),
+        }
+    }
+
+    pub fn genre(&self, test: &Test) -> Genre {
+        match self.facts_of(test) {
+            facts if facts.has("fuzz") => Genre::Fuzz,
+            facts if facts.has("benchmark") => Genre::Benchmark,
+            _ => Genre::Plain,
         }
     }
 

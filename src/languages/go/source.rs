@@ -39,20 +39,13 @@ pub static SYNTAX: Syntax = Syntax {
     is_method: |_| false,
     blank_lines: 1,
     mutation: Mutation {
-        swaps: SWAPS,
+        swaps: &[],
         not: "!",
+        crash: r#"if true { panic("WORDS") }"#,
         replacements,
         prepare: define_helper,
     },
 };
-
-#[rustfmt::skip]
-const SWAPS: &[(&str, &[&str])] = &[
-    ("*", &["+"]), ("/", &["*"]), ("%", &["/"]),
-    ("*=", &["+="]), ("/=", &["*="]), ("%=", &["/="]),
-    ("++", &["--"]), ("--", &["++"]),
-    ("&&", &["||"]), ("||", &["&&"]), ("true", &["false"]), ("false", &["true"]),
-];
 
 /// The folders of the standard library that hold further packages.
 #[rustfmt::skip]

@@ -32,6 +32,7 @@ pub static SYNTAX: Syntax = Syntax {
     mutation: Mutation {
         swaps: SWAPS,
         not: "!",
+        crash: r#"if (true) throw new IllegalStateException("WORDS");"#,
         replacements,
         prepare: define_helper,
     },
@@ -39,11 +40,8 @@ pub static SYNTAX: Syntax = Syntax {
 
 #[rustfmt::skip]
 const SWAPS: &[(&str, &[&str])] = &[
-    ("*", &["+"]), ("/", &["*"]), ("%", &["/"]), (">>>", &["<<"]),
-    ("*=", &["+="]), ("/=", &["*="]), ("%=", &["/="]),
-    ("++", &["--"]), ("--", &["++"]),
-    ("&&", &["||"]), ("||", &["&&"]), ("true", &["false"]), ("false", &["true"]),
-    ("min", &["max"]), ("max", &["min"]), ("floor", &["ceil"]), ("ceil", &["floor"]),
+    (">>>", &["<<"]),
+    ("floor", &["ceil"]), ("ceil", &["floor"]),
 ];
 
 fn resolve<'a>(import: &Import, from: &Utf8Path, index: &FileIndex<'a>) -> Option<&'a Utf8Path> {

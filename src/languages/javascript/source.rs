@@ -55,6 +55,7 @@ pub static SYNTAX: Syntax = Syntax {
     mutation: Mutation {
         swaps: SWAPS,
         not: "!",
+        crash: r#"if (true) throw new Error("WORDS");"#,
         replacements,
         prepare,
     },
@@ -63,11 +64,9 @@ pub static SYNTAX: Syntax = Syntax {
 #[rustfmt::skip]
 const SWAPS: &[(&str, &[&str])] = &[
     ("===", &["!=="]), ("!==", &["==="]),
-    ("*", &["/"]), ("/", &["*"]), ("%", &["*"]), ("**", &["*"]), (">>>", &["<<"]),
-    ("*=", &["/="]), ("/=", &["*="]), ("%=", &["*="]),
-    ("++", &["--"]), ("--", &["++"]),
-    ("&&", &["||"]), ("||", &["&&"]), ("true", &["false"]), ("false", &["true"]),
-    ("min", &["max"]), ("max", &["min"]), ("floor", &["ceil"]), ("ceil", &["floor"]),
+    ("*", &["/"]), ("%", &["*"]), ("**", &["*"]), (">>>", &["<<"]),
+    ("*=", &["/="]), ("%=", &["*="]),
+    ("floor", &["ceil"]), ("ceil", &["floor"]),
     ("some", &["every"]), ("every", &["some"]), ("startsWith", &["endsWith"]), ("endsWith", &["startsWith"]),
     ("toUpperCase", &["toLowerCase"]), ("toLowerCase", &["toUpperCase"]),
 ];

@@ -35,6 +35,7 @@ pub static SYNTAX: Syntax = Syntax {
     mutation: Mutation {
         swaps: SWAPS,
         not: "not ",
+        crash: r#"raise RuntimeError("WORDS")"#,
         replacements,
         prepare: define_helper,
     },
@@ -44,13 +45,13 @@ pub static SYNTAX: Syntax = Syntax {
 const SWAPS: &[(&str, &[&str])] = &[
     ("is", &["is not"]), ("is not", &["is"]),
     ("in", &["not in"]), ("not in", &["in"]),
-    ("*", &["+"]), ("//", &["*"]), ("%", &["//"]), ("**", &["*"]),
+    ("//", &["*"]), ("%", &["//"]), ("**", &["*"]),
     // Any other operator would turn the quotient of two integers into an integer.
     ("/", &["/ 2 /"]), ("/=", &["/= 2 *"]),
-    ("*=", &["+="]), ("//=", &["*="]), ("%=", &["//="]),
+    ("//=", &["*="]), ("%=", &["//="]),
     ("^=", &["|="]), ("<<=", &[">>="]), (">>=", &["<<="]),
     ("and", &["or"]), ("or", &["and"]), ("True", &["False"]), ("False", &["True"]),
-    ("min", &["max"]), ("max", &["min"]), ("any", &["all"]), ("all", &["any"]),
+    ("any", &["all"]), ("all", &["any"]),
 ];
 
 fn is_public(declared: &Declared) -> bool {

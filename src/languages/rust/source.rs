@@ -37,6 +37,7 @@ pub static SYNTAX: Syntax = Syntax {
     mutation: Mutation {
         swaps: SWAPS,
         not: "!",
+        crash: r#"if true { panic!("WORDS"); }"#,
         replacements,
         prepare: |_, text| text,
     },
@@ -44,11 +45,8 @@ pub static SYNTAX: Syntax = Syntax {
 
 #[rustfmt::skip]
 const SWAPS: &[(&str, &[&str])] = &[
-    ("*", &["+"]), ("/", &["*"]), ("%", &["/"]),
-    ("*=", &["+="]), ("/=", &["*="]), ("%=", &["/="]),
     ("..", &["..="]), ("..=", &[".."]),
-    ("&&", &["||"]), ("||", &["&&"]), ("true", &["false"]), ("false", &["true"]),
-    ("min", &["max"]), ("max", &["min"]), ("any", &["all"]), ("all", &["any"]),
+    ("any", &["all"]), ("all", &["any"]),
     ("is_some", &["is_none"]), ("is_none", &["is_some"]), ("is_ok", &["is_err"]), ("is_err", &["is_ok"]),
     ("floor", &["ceil"]), ("ceil", &["floor"]), ("starts_with", &["ends_with"]), ("ends_with", &["starts_with"]),
 ];

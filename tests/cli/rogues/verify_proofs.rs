@@ -66,12 +66,83 @@ fn a_test_of_a_crash_or_of_new_code_needs_more_than_to_fail_on_the_base() {
     let half = "fix: cannot pass on the base, and fails when calc.py:13";
     check(
         &verify(&files, &["--json"]),
-        &["no_assertion: it shows only that a crash", half],
+        &[
+            "crash: crashes on the base and passes on the head: TypeError",
+            half,
+        ],
     );
     check(
         &verify(&files, &["--json", "--strict"]),
         &["!no_assertion: the test asserts nothing", half],
     );
+}
+
+#[test]
+fn getting_past_a_stub_proves_nothing() {
+    let repo = project();
+    repo.commit(
+        "Stub",
+        &[("half.py", "def half(n):\n    raise NotImplementedError\n")],
+    );
+    let test = "from half import half\n\n\ndef test_half():\n    half(4)\n";
+    repo.commit(
+        "Change",
+        &[
+            ("half.py", "def half(n):\n    return n / 2\n"),
+            ("tests/test_half.py", test),
+        ],
+    );
+    check(
+        &repo.run(&["verify", "HEAD~1..HEAD", "--json"]),
+        &["no_assertion: it shows only"],
+    );
+}
+
+#[test]
+fn a_benchmark_is_no_test_unless_it_checks_something() {
+    let tests = "import pytest\nfrom calc import twice\n\n\n\
+        @pytest.fixture\ndef benchmark():\n    return lambda function, *args: function(*args)\n\n\n\
+        def test_speed(benchmark):\n    benchmark(twice, 4)\n\n\n\
+        def test_both(benchmark):\n    assert benchmark(twice, 4) == 8\n";
+    let ran = verify(&[("tests/test_speed.py", tests)], &["--json"]).ok();
+    check(&ran, &["mutant"]);
+    assert_eq!(
+        ran.json()["benchmarks"],
+        serde_json::json!(["tests/test_speed.py::test_speed"])
+    );
+}
+
+#[test]
+fn each_seed_of_a_fuzz_test_must_notice_a_crash() {
+    let source = "package calc\n\nfunc Twice(n int) int {\n\treturn n * 2\n}\n";
+    let repo =
+        crate::support::Repo::new(&[("go.mod", "module calc\n\ngo 1.21\n"), ("calc.go", source)]);
+    let fuzz = |name: &str, seeds: &str, body: &str| {
+        format!(
+            "\nfunc Fuzz{name}(f *testing.F) {{\n{seeds}\tf.Fuzz(func(t *testing.T, n int) {{\n\t\t{body}\n\t}})\n}}\n"
+        )
+    };
+    let tests = [
+        "package calc\n\nimport \"testing\"\n".to_owned(),
+        fuzz(
+            "Twice",
+            "\tf.Add(1)\n\tf.Add(-1)\n\tf.Add(2)\n",
+            "if n > 0 {\n\t\t\tTwice(n)\n\t\t}",
+        ),
+        fuzz(
+            "Muffled",
+            "\tf.Add(1)\n",
+            "defer func() { recover() }()\n\t\tTwice(n)",
+        ),
+        fuzz("Seedless", "", "Twice(n)"),
+    ];
+    repo.commit("Change", &[("calc_test.go", &tests.concat())]);
+    let (crash, nothing) = (
+        "crash: this fuzz test fails when calc.go:4",
+        "no_mutant_caught",
+    );
+    let ran = repo.run(&["verify", "HEAD~1..HEAD", "--json"]);
+    check(&ran, &[crash, nothing, crash, nothing, nothing]);
 }
 
 #[test]
@@ -168,8 +239,13 @@ fn under_strict_each_fix_may_change_only_so_many_lines() {
         "    if n == 0:\n        return 0\n    return +1\n",
     );
     let tests = format!("{OLD_TESTS}\n\ndef test_zero():\n    assert sign(0) == 0\n");
-    repo.commit("Change", &[("calc.py", &source), (TESTS, &tests)]);
-    for (limit, violations) in [("4", &[][..]), ("3", &["patch_too_large"])] {
+    let files = [
+        ("calc.py", &*source),
+        ("more.py", "ONE = 1\n"),
+        (TESTS, &tests),
+    ];
+    repo.commit("Change", &files);
+    for (limit, violations) in [("5", &[][..]), ("4", &["patch_too_large"])] {
         let mut command = repo.command(&["verify", "HEAD~1..HEAD", "--json", "--strict"]);
         let ran = Ran::from(
             command

@@ -31,6 +31,8 @@ struct Job {
     folder: Option<RepoPath>,
     /// `None` for every test.
     only: Option<BTreeSet<String>>,
+    /// The one subtest to run.
+    row: Option<String>,
     skip: Vec<String>,
 }
 
@@ -67,7 +69,8 @@ pub fn run(go: &Go, module: &GoModule, tree: &Worktree, request: &RunRequest) ->
     run.results.retain(|result| match request.selection {
         Selection::Suite => true,
         Selection::Files(files) => files.contains(&result.id.file),
-        Selection::Tests(ids) => ids.contains(&result.id),
+        Selection::Tests(ids) => (ids.iter())
+            .any(|id| id.file == result.id.file && id.name.first() == result.id.name.first()),
     });
     if request.coverage && (run.problems.is_empty() || !run.results.is_empty()) {
         run.coverage = Some(context.coverage(&profiles)?);
@@ -80,6 +83,7 @@ fn jobs(tree: &Worktree, selection: Selection) -> Result<Vec<Job>> {
     let job = |folder, only| Job {
         folder,
         only,
+        row: None,
         skip: vec![],
     };
     let mut names = BTreeMap::<RepoPath, BTreeSet<String>>::new();
@@ -91,6 +95,13 @@ fn jobs(tree: &Worktree, selection: Selection) -> Result<Vec<Job>> {
                 let tests = modules::test_names(&text).map(str::to_owned);
                 (names.entry(folder_of(file).to_owned()).or_default()).extend(tests);
             }
+        }
+        Selection::Tests([TestId { file, name }]) if let [test, row] = &name[..] => {
+            let whole = job(Some(folder_of(file).into()), Some([test.clone()].into()));
+            return Ok(vec![Job {
+                row: Some(row.clone()),
+                ..whole
+            }]);
         }
         Selection::Tests(ids) => {
             for id in ids {
@@ -129,7 +140,12 @@ impl Context<'_> {
         args.extend((request.coverage).then(|| format!("-coverprofile={profile}")));
         args.extend((request.fail_fast).then(|| "-failfast".into()));
         args.extend((request.variation > 0).then(|| format!("-shuffle={}", request.variation)));
-        args.extend((job.only.as_ref()).map(|names| format!("-run={}", name_filter(names))));
+        let row = job
+            .row
+            .iter()
+            .map(|row| format!("/{}", name_filter([row])))
+            .join("");
+        args.extend((job.only.as_ref()).map(|names| format!("-run={}{row}", name_filter(names))));
         args.extend((!job.skip.is_empty()).then(|| format!("-skip={}", name_filter(&job.skip))));
         match &job.folder {
             None => args.push("./...".into()),
@@ -195,6 +211,7 @@ impl Context<'_> {
                 reruns.push(Job {
                     folder: Some(folder),
                     only,
+                    row: None,
                     skip,
                 });
             }

@@ -51,3 +51,7 @@
 ((call_expression function: (_) @_name) @random
  (#match? @_name "^rand\\.(Int|Float|Perm|Shuffle|Uint|N$)"))
 ((call_expression function: (_) @_name) @seeded (#eq? @_name "rand.Seed"))
+
+; What a test is for
+
+((call_expression function: (selector_expression field: (_) @_name)) @fuzz (#eq? @_name "Fuzz"))

@@ -55,7 +55,7 @@ pub static SYNTAX: TestSyntax = TestSyntax {
 };
 
 fn role(_head: &str, name: &str) -> Role {
-    match name.strip_prefix("Test") {
+    match name.strip_prefix("Test").or(name.strip_prefix("Fuzz")) {
         _ if matches!(name, "TestMain" | "init") => Role::SetUp,
         Some(rest) if !rest.starts_with(char::is_lowercase) => Role::Test,
         _ => Role::Definition,

@@ -68,3 +68,8 @@
 ((identifier) @frozen (#eq? @frozen "mockStatic"))
 ([(method_invocation) (object_creation_expression)] @random
  (#any-of? @random "Math.random()" "new Random()" "ThreadLocalRandom.current()"))
+
+; What a test is for
+
+([(marker_annotation name: (_) @_name) (annotation name: (_) @_name)] @fuzz
+ (#match? @_name "(^|\\.)FuzzTest$"))

@@ -121,3 +121,9 @@
 ((call function: (_) @_name arguments: (_) @seeded)
  (#match? @_name "patch|setattr")
  (#match? @seeded "random"))
+
+; What a test is for
+
+((decorator) @fuzz (#match? @fuzz "^@(hypothesis\\.)?given\\("))
+((call function: [(identifier) @_name (attribute object: (identifier) @_name)]) @benchmark (#eq? @_name "benchmark"))
+((decorator) @benchmark (#match? @benchmark "^@(pytest\\.mark\\.)?benchmark\\b"))

@@ -47,12 +47,12 @@ pub fn failure_of(run: &Run, row: Option<&String>) -> Option<Failure> {
 
 impl Lineage<'_> {
     /// Runs each end's tests on the other's source. Returns what that shows of the old tests, and
-    /// how `new_tests` end on the base.
+    /// how the tests of `new_cases` end on the base.
     pub fn cross(
         &self,
         suites: &mut Suites,
         range: &Range,
-        new_tests: Vec<TestId>,
+        new_cases: &[Vec<Case>],
     ) -> Result<(Vec<Breach>, OnBase)> {
         let is_data = |it: &FileChange| kind_of(&it.path) == Kind::Other;
         if self.review.changed_source.is_empty() && !self.diff.changes.iter().any(is_data) {
@@ -66,6 +66,7 @@ impl Lineage<'_> {
             .iter()
             .flat_map(|it| &it.heirs)
             .map(|it| it.test.clone());
+        let new_tests = new_cases.iter().map(|it| it[0].test.clone());
         let tests = heirs.clone().chain(new_tests).unique().collect();
         let runs = suites.run_tests(&range.new_tests_on_old_source(self.diff)?, tests)?;
         let mut on_base = OnBase(runs.into_iter().collect());

@@ -4,27 +4,40 @@ use std::time::Duration;
 
 use itertools::Itertools;
 
+use super::Judged;
 use super::trees::{Range, Tree};
 use crate::error::{Error, Result};
 use crate::gate::trial::Purpose;
 use crate::gate::{Failure, Gate};
-use crate::journal::{Journal, TestId};
+use crate::guardrails::{Diff, FileChange, Kind, kind_of};
+use crate::journal::{Journal, RepoPath, TestId};
 use crate::project::{Baseline, Project, SuiteRecord};
 use crate::runner::{Problem, Run, RunRequest, Selection, Status, TestResult};
+use crate::settings::Settings;
 
 pub struct Suites {
-    pub project: Project,
+    project: Project,
     /// How each package's suite stands at the head.
-    pub baseline: Baseline,
+    baseline: Baseline,
 }
 
 impl Suites {
     /// With the runs at the base and at the head. A package that runs at neither is left out.
     pub fn open(
-        mut project: Project,
         range: &Range,
+        diff: &Diff,
+        settings: &Settings,
         journal: &Journal,
     ) -> Result<(Self, Run, Run)> {
+        let lenient = Settings {
+            allow_red_baseline: true,
+            ..settings.clone()
+        };
+        let mut project = Project::open(range.repo, &range.head, &lenient, &scope(diff), journal)?;
+        journal.notice(format!(
+            "running the suite at {:.7} and at {:.7}",
+            range.head, range.base
+        ))?;
         let head = each_suite(&mut project, &Tree::at(&range.head), Duration::MAX)?;
         let base = each_suite(&mut project, &Tree::at(&range.base), Duration::MAX)?;
         project.tree.checkout(&range.head)?;
@@ -53,10 +66,30 @@ impl Suites {
             at_base.push(base);
             at_head.push(head);
         }
-        Ok((Self { project, baseline }, joined(at_base), joined(at_head)))
+        let (base, head) = (joined(at_base), joined(at_head));
+        if !settings.allow_red_baseline {
+            check_not_mostly_red(&base, &head)?;
+        }
+        Ok((Self { project, baseline }, base, head))
     }
 
-    pub fn gate(&self) -> Gate<'_> {
+    pub fn gate_at(&mut self, commit: &str) -> Result<Gate<'_>> {
+        self.project.tree.checkout(commit)?;
+        Ok(self.gate())
+    }
+
+    /// Only tests that all catch nothing can be the victims of an installed copy of the code.
+    pub fn check_own_code(&mut self, tests: &[Judged], journal: &Journal) -> Result<()> {
+        if tests.iter().any(Judged::caught_nothing)
+            && !tests.iter().any(|it| it.standing.is_proven())
+        {
+            let baseline = self.project.measure(journal)?;
+            self.project.check_canary(&baseline)?;
+        }
+        Ok(())
+    }
+
+    fn gate(&self) -> Gate<'_> {
         Gate {
             project: &self.project,
             baseline: &self.baseline,
@@ -95,8 +128,7 @@ impl Suites {
 
     /// A run for each of `tests`. They share one, unless it is cut short.
     pub fn run_tests(&mut self, tree: &Tree, tests: Vec<TestId>) -> Result<Vec<(TestId, Run)>> {
-        self.project.tree.checkout(&tree.commit)?;
-        let (gate, mut runs) = (self.gate(), vec![]);
+        let (gate, mut runs) = (self.gate_at(&tree.commit)?, vec![]);
         let tests =
             (tests.into_iter()).filter_map(|id| Some((gate.project.unit_of(&id.file)?, id)));
         for (unit, ids) in tests.into_group_map().into_iter().sorted() {
@@ -153,4 +185,33 @@ fn joined(runs: Vec<Run>) -> Run {
         all.problems.extend(run.problems);
     }
     all
+}
+
+/// The changed tests, or nothing (which means everything) if a change may concern other packages.
+fn scope(diff: &Diff) -> Vec<RepoPath> {
+    let is_local = |it: &FileChange| {
+        kind_of(&it.path) == Kind::Test
+            && it.new.is_some()
+            && crate::languages::of(&it.path).is_some()
+    };
+    let paths = diff
+        .changes
+        .iter()
+        .map(|it| is_local(it).then(|| it.path.clone()));
+    paths.collect::<Option<_>>().unwrap_or_default()
+}
+
+fn check_not_mostly_red(base: &Run, head: &Run) -> Result<()> {
+    let records = [base, head].map(SuiteRecord::of);
+    if records
+        .iter()
+        .any(|it| it.failing().len() <= it.passing.len())
+    {
+        return Ok(());
+    }
+    let failing = records[1].failing().into_iter().take(3).join(", ");
+    Err(Error::unmeasurable(format!(
+        "most tests fail at both ends of the range, such as {failing}"
+    ))
+    .hint("`tw-loop coverage` names what the suite lacks; or pass --allow-red-baseline"))
 }

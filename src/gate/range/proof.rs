@@ -1,7 +1,12 @@
 //! Proves a new test, or the new rows of an old one: by the range's own change of source, or else by a mutant.
 
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use crate::pattern::pattern;
 use camino::Utf8Path;
 use itertools::Itertools;
+use regex::Regex;
 
 use super::contradicted::failure_of;
 use super::faults::Faults;
@@ -18,10 +23,15 @@ use crate::journal::{Journal, Refusal, RefusalKind, TestId};
 use crate::project::SuiteRecord;
 use crate::runner::Run;
 use crate::source::Mutant;
-use crate::testfile::{Skipped, Subject};
+use crate::testfile::{Genre, Skipped, Subject};
 
 /// Nobody says what a person's test is about, so it gets this many times the mutants of a session's.
 pub const PATIENCE: usize = 4;
+
+/// What a stub says. Any test at all gets past that once there is code.
+static UNWRITTEN: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?i)not.?(yet.)?implemented|unimplemented|unsupportedoperation|\btodo\b")
+});
 
 type Ruling = (Standing, String);
 
@@ -38,6 +48,8 @@ struct NewTest<'a> {
 /// What came of the search for a mutant.
 struct Search {
     catches: Vec<Catch>,
+    /// For the inputs of a fuzz test that catch nothing else, where a planted crash stopped them.
+    crashes: BTreeMap<Case, String>,
     /// Why catching nothing shows the test to be worthless, if it does.
     damning: Option<String>,
 }
@@ -62,7 +74,7 @@ pub fn describe(path: &Utf8Path, mutant: &Mutant) -> String {
 
 impl Verifier<'_> {
     /// Each of `tests` is the new cases of one test.
-    pub(super) fn judge_all(&self, tests: &[Vec<Case>], journal: &Journal) -> Result<Vec<Judged>> {
+    pub fn judge_all(&self, tests: &[Vec<Case>], journal: &Journal) -> Result<Vec<Judged>> {
         let mut judged = Vec::new();
         for (index, cases) in tests.iter().enumerate() {
             let id = &cases[0].test;
@@ -171,8 +183,15 @@ impl Verifier<'_> {
         cases: &[&Case],
         run: &Run,
     ) -> Verdict<Vec<Ruling>> {
+        let genre = test.text.map(|it| it.file.genre(it.test));
+        let has_checks = test
+            .text
+            .is_none_or(|it| !it.file.assertions(it.test).all.is_empty());
+        if genre == Some(Genre::Benchmark) && !has_checks {
+            return Ok(vec![(Standing::Benchmark, String::new()); cases.len()]);
+        }
         let reaches = self.reaches(test.text.map(|it| it.test), run)?;
-        let faults = match test.text.filter(|_| !test.is_old) {
+        let mut faults = match test.text.filter(|_| !test.is_old) {
             Some(text) => self.faults(text, &reaches)?,
             None => Faults::default(),
         };
@@ -181,7 +200,20 @@ impl Verifier<'_> {
         }
         let is_open = |it: &&Case| !matches!(self.on_base.failure(it), Some(Failure::Assertion(_)));
         let open = cases.iter().copied().filter(is_open).collect_vec();
-        let search = self.search(test, &open, &reaches)?;
+        let is_fuzz = genre == Some(Genre::Fuzz);
+        let has_nothing_to_catch = is_fuzz && !has_checks;
+        faults.weak.take_if(|_| has_nothing_to_catch);
+        let mut search = self.search(
+            test,
+            if has_nothing_to_catch { &[] } else { &open },
+            &reaches,
+        )?;
+        if is_fuzz && (!has_checks || search.damning.is_none()) {
+            let rest = open
+                .into_iter()
+                .filter(|it| catch_of(&search.catches, it).is_none());
+            search.crashes = self.planted_crashes(unit, rest.collect(), &reaches)?;
+        }
         let rulings = cases
             .iter()
             .map(|it| self.ruling(it, &search, &faults))
@@ -209,6 +241,20 @@ impl Verifier<'_> {
                 format!("cannot pass on the base, and fails when {caught}"),
             ),
             (None, Some(caught), _) => (Standing::ProvenByMutant, format!("fails when {caught}")),
+            // A session's test needs a check of its own.
+            (Some(Failure::Raised(message)), ..)
+                if !self.strict && !UNWRITTEN.is_match(&message) =>
+            {
+                let reason = format!(
+                    "crashes on the base and passes on the head: {}",
+                    headline(&message)
+                );
+                (Standing::ProvenByCrash, reason)
+            }
+            _ if let Some(place) = search.crashes.get(case).filter(|_| !self.strict) => (
+                Standing::ProvenByCrash,
+                format!("this fuzz test fails when {place} is made to crash"),
+            ),
             (Some(Failure::Raised(_) | Failure::Hung), None, weak) => {
                 let kind = weak
                     .as_ref()
@@ -249,7 +295,11 @@ impl Verifier<'_> {
         )?;
         let has_failed = !catches.is_empty() || cases.len() < test.cases.len();
         let damning = self.damning(test, &inner, reaches).filter(|_| !has_failed);
-        Ok(Search { catches, damning })
+        Ok(Search {
+            catches,
+            crashes: BTreeMap::new(),
+            damning,
+        })
     }
 
     /// Why a sound test would have caught one of the mutants that it runs, if that is so.
@@ -283,21 +333,17 @@ impl Verifier<'_> {
                 .check_stable(&source.target, &staged, &[])
                 .map(drop);
         }
-        for variation in 1..=self.gate.project.settings.stability_runs {
+        let text = self.gate.project.tree.read(&id.file)?.unwrap_or_default();
+        let rerun = self.gate.check_variations(&[&text], |variation| {
             let again = self
                 .gate
                 .run_alone(unit, id, &[], Purpose::Rerun(variation))?;
-            if let Some(failure) = cases
+            let failure = cases
                 .iter()
-                .find_map(|it| failure_of(&again, it.row.as_ref()))
-            {
-                return refuse(
-                    RefusalKind::Flaky,
-                    format!("it passed, then failed: {}", failure.message()),
-                );
-            }
-        }
-        Ok(())
+                .find_map(|it| failure_of(&again, it.row.as_ref()));
+            Ok(failure.map(|it| it.message().to_owned()))
+        });
+        rerun.map(drop)
     }
 }
 

@@ -29,7 +29,7 @@ impl Tree {
 }
 
 impl Range<'_> {
-    pub(super) fn diff(&self) -> Result<Diff> {
+    pub fn diff(&self) -> Result<Diff> {
         let changes = self.repo.changes(&self.base, &self.head)?;
         let changes = changes.into_iter().map(|it| self.read(it));
         Ok(Diff::new(changes.collect::<Result<_>>()?))

@@ -23,7 +23,7 @@ enum Comparison {
 
 impl Verifier<'_> {
     /// With the source unchanged, the changed tests that let a mutant through.
-    pub(super) fn blunted(&self) -> Result<Vec<Breach>> {
+    pub fn blunted(&self) -> Result<Vec<Breach>> {
         let review = self.lineage.review;
         let changed = review
             .changed_tests
@@ -46,9 +46,9 @@ impl Verifier<'_> {
     }
 
     /// Notices for deleted tests that the suite can do without, in files that gain a proven test.
-    pub(super) fn replaced(&self, tests: &[Judged]) -> Result<Vec<Breach>> {
+    pub fn replaced(&self, tests: &[Judged]) -> Result<Vec<Breach>> {
         let has_heir = |old: Version| {
-            let mut proven = tests.iter().filter(|it| !it.standing.fails(true));
+            let mut proven = tests.iter().filter(|it| it.standing.is_proven());
             proven.any(|it| it.case.test.file == old.file.path)
         };
         let deleted = (self.lineage.review.old_tests.values())

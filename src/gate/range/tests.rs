@@ -1,8 +1,11 @@
 //! The order of `verify`'s mutants. Its verdicts are tested through the command.
 
+use itertools::Itertools;
+
 use super::*;
 use crate::gate::tests::Bench;
 use crate::gate::trial::Purpose;
+use crate::runner::Run;
 
 #[test]
 fn mutants_come_by_turns_from_the_named_function_the_changed_file_and_the_rest() {
