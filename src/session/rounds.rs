@@ -276,7 +276,13 @@ impl<'w> Rounds<'w> {
 
     /// Takes the rejected tests, and returns those that could still add something or show a bug.
     fn worth_revising(&mut self, now: Current, pool: &Pool) -> Vec<(Candidate, Refusal)> {
-        let has_gaps = pool.expected_coverage(now.target).totals().percent() < 100.0
+        let (coverage, left_alone) = (pool.expected_coverage(now.target), now.left_alone());
+        let branches = coverage.branches_where(false).map(|branch| branch.line);
+        let is_open = |line| {
+            (now.target.module.function_at(line))
+                .is_none_or(|it| !left_alone.contains(&it.qualified))
+        };
+        let has_gaps = coverage.lines_where(false).chain(branches).any(is_open)
             || !pool.open_survivors().is_empty();
         let mut rejected = std::mem::take(&mut self.rejected);
         rejected.retain(|(candidate, refusal)| {

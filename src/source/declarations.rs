@@ -49,6 +49,21 @@ impl Module {
         Some(items.map(|item| self.render(item, detail)).join("\n\n")).filter(|it| !it.is_empty())
     }
 
+    /// `code` less the file's import statements, but for those that rename something.
+    pub fn less_imports(&self, code: &str) -> String {
+        let statements = self
+            .structure
+            .imports
+            .iter()
+            .filter_map(|it| it.statement.clone());
+        let plain = statements
+            .map(|bytes| self.slice(bytes))
+            .filter(|it| !it.contains(" as "));
+        plain.fold(code.to_owned(), |code, statement| {
+            code.replace(statement, "")
+        })
+    }
+
     fn outside_tests(&self) -> impl Iterator<Item = &Item> {
         let tests = &self.structure.inline_tests;
         (self.structure.items.iter())
@@ -66,9 +81,9 @@ impl Module {
                 text,
             )
         });
-        lines::edited(self.slice(start..whole.end), shifted.collect())
-            .trim_end()
-            .to_owned()
+        let text = lines::edited(self.slice(start..whole.end), shifted.collect());
+        let is_shown = |line: &&str| detail != Detail::Signatures || !line.trim().is_empty();
+        text.trim_end().lines().filter(is_shown).join("\n")
     }
 
     fn cuts_for(&self, item: &Item, detail: Detail) -> Vec<(Range<usize>, String)> {

@@ -17,14 +17,24 @@ pub fn inputs(file: &TestFile, chain: &Chain, with_relations: bool) -> Option<St
         .iter()
         .any(|word| decorators.contains(word));
     let in_loop = |check: &Check| facts.all("loop").any(|it| encloses(it, &check.span));
-    if is_table || checks.is_empty() || checks.iter().any(in_loop) {
+    if is_table || checks.iter().any(in_loop) {
         return None;
     }
     // Each part, and whether it is an expression that a check looks at.
     let mut parts: Vec<(Span, bool)> = Vec::new();
-    let mut answers: Vec<&Span> = Vec::new();
+    let mut answers: Vec<Span> = Vec::new();
     for statement in facts.statements(&test.body) {
-        let Some(check) = checks.iter().find(|it| encloses(&statement, &it.span)) else {
+        let check = checks.iter().find(|it| encloses(&statement, &it.span));
+        if check.is_none_or(|it| it.actual.is_none())
+            && let Some(arguments) = arguments_of_helper(file, &statement)
+        {
+            let is_result = |it: &&Span| likeness(&facts, it, &checks) == Default::default();
+            let at = arguments.iter().position(|it| is_result(&it))?;
+            parts.push((arguments[at].clone(), true));
+            answers.extend(arguments.into_iter().skip(at + 1));
+            continue;
+        }
+        let Some(check) = check else {
             parts.push((statement, false));
             continue;
         };
@@ -38,9 +48,10 @@ pub fn inputs(file: &TestFile, chain: &Chain, with_relations: bool) -> Option<St
             .filter(|it| with_relations && likeness(&facts, it, &checks) == Default::default())
         {
             Some(other) => parts.push((other.clone(), true)),
-            None => answers.extend(expected),
+            None => answers.extend(expected.cloned()),
         }
     }
+    parts.iter().find(|(_, checked)| *checked)?;
     // A variable that only an answer names holds that answer.
     let mut hidden = answers.iter().flat_map(|it| file.names(it)).collect_vec();
     for index in (0..parts.len()).rev() {
@@ -83,6 +94,42 @@ pub fn inputs(file: &TestFile, chain: &Chain, with_relations: bool) -> Option<St
     )
 }
 
+/// Those of a statement such as `assert_redirects(response, "/")`, less Go's `t`.
+fn arguments_of_helper(file: &TestFile, statement: &Span) -> Option<Vec<Span>> {
+    let tokens = file.tokens_in(statement);
+    let open = tokens.iter().position(|it| file.slice(&it.span) == "(")?;
+    let helper = file
+        .slice(&tokens.get(open.checked_sub(1)?)?.span)
+        .trim_start_matches('_');
+    let is_assigned = tokens[..open]
+        .iter()
+        .any(|it| file.slice(&it.span).ends_with('='));
+    if is_assigned
+        || !["assert", "expect"]
+            .iter()
+            .any(|it| helper.starts_with(it) && helper != *it)
+    {
+        return None;
+    }
+    let (mut arguments, mut start, mut depth) = (vec![], tokens.get(open + 1)?.span.start, 0);
+    for (token, next) in tokens[open + 1..].iter().circular_tuple_windows() {
+        match file.slice(&token.span) {
+            "(" | "[" | "{" | "${" => depth += 1,
+            end @ ("," | ")") if depth == 0 => {
+                arguments.push(start..token.span.start);
+                start = next.span.start;
+                if end == ")" {
+                    break;
+                }
+            }
+            ")" | "]" | "}" => depth -= 1,
+            _ => {}
+        }
+    }
+    arguments.retain(|it| !matches!(file.slice(it), "" | "t"));
+    Some(arguments)
+}
+
 /// The expression under test and the answer, whichever way round they were written.
 fn sides<'a>(
     facts: &Facts<'a>,
@@ -110,7 +157,7 @@ fn sides<'a>(
 }
 
 /// How much an expression looks like an answer: it is constant, is named as one, or only builds a value.
-fn likeness<'a>(facts: &Facts<'a>, span: &'a Span, checks: &[Check]) -> (bool, bool, bool) {
+fn likeness<'a>(facts: &'a Facts, span: &'a Span, checks: &[Check]) -> (bool, bool, bool) {
     let value = facts.resolved(span, checks);
     let is_named = ["expect", "want"]
         .iter()

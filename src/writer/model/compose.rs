@@ -476,11 +476,14 @@ impl<'a> Composer<'a> {
         })
     }
 
-    /// What other files declare of the names in the code and the errors that a prompt shows.
+    /// What other files declare of the names in a prompt's errors or, if it has none, in its code.
     fn definitions(&self, variables: &Value) -> Result<Vec<Value>> {
         let module = self.brief.module;
         let text = |name: &str| variables[name].as_str().unwrap_or_default();
-        let mut code = ["excerpt", "source", "errors"].map(text).join("\n");
+        let mut code = match text("errors") {
+            "" => module.less_imports(&["excerpt", "source"].map(text).join("\n")),
+            errors => errors.to_owned(),
+        };
         if text("excerpt").is_empty() && text("source").is_empty() {
             let shown = module
                 .functions

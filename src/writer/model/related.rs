@@ -21,8 +21,8 @@ use crate::writer::Brief;
 
 const MOST_FILES: usize = 60;
 const MOST_FRAMES: usize = 3;
-/// A longer function is no mere factory.
-const FACTORY_TOKENS: usize = 800;
+/// What a factory wires together comes at its start.
+const FACTORY_TOKENS: usize = 500;
 
 /// Code from one file.
 pub type Extract = (RepoPath, String);
@@ -61,7 +61,12 @@ pub fn declarations(brief: &Brief, from: &[&Module], code: &str) -> Result<Vec<E
     let mut found = vec![];
     for module in in_reach(brief, from)? {
         let direct = module.declarations(|name| named.contains(name), Detail::Signatures);
-        let parts = words(&direct);
+        // A type in quotes is a relation, such as a user's posts, and no part.
+        let unquoted: String = direct
+            .lines()
+            .flat_map(|line| line.split(['\'', '"']).step_by(2).chain([" "]))
+            .collect();
+        let parts = words(&unquoted);
         let is_part = |name: &str| name.starts_with(char::is_uppercase) && parts.contains(name);
         let text = module.declarations(
             |name| named.contains(name) || is_part(name),
@@ -72,18 +77,18 @@ pub fn declarations(brief: &Brief, from: &[&Module], code: &str) -> Result<Vec<E
     Ok(found)
 }
 
-/// The whole of each short function that the tests' `set_up` calls, such as an app factory.
+/// The body of each function that the tests' `set_up` calls, such as an app factory.
 pub fn factories(brief: &Brief, from: &[&Module], set_up: &str) -> Result<Vec<Extract>> {
     static CALL: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:^|[^.\w])(\w+)\("));
     let called: BTreeSet<&str> = CALL
         .captures_iter(set_up)
         .map(|it| it.extract::<1>().1[0])
         .collect();
-    let is_factory = |module: &Module, it: &Function| {
+    let found = bodies(in_reach(brief, from)?, |_, it| {
         called.contains(&*it.qualified)
-            && estimate_tokens(&module.text[it.bytes.clone()]) <= FACTORY_TOKENS
-    };
-    Ok(bodies(in_reach(brief, from)?, is_factory))
+    });
+    let cut = |(path, text): Extract| (path, fit(&text, FACTORY_TOKENS));
+    Ok(found.into_iter().map(cut).collect())
 }
 
 /// The functions outside the target that the frames of an error pass through.
