@@ -188,7 +188,13 @@ fn prompts_hold_the_set_up_the_definitions_and_what_a_refusal_points_to() {
         "fee(200, gold) == 10",
         "isinstance(fee(200, gold), (int, float)) == True",
     );
-    let model = Model::by_task(&[("gaps", &format!("{crashing}\n{blunt}"))]);
+    let model = Model::by_task(&[(
+        "gaps",
+        &format!(
+            "LIMIT = 200\n{}",
+            format!("{crashing}\n{blunt}").replace("200", "LIMIT")
+        ),
+    )]);
     fees(&undocumented).session(&model.args(&["fees.py", "--no-hunt", "--max-iterations", "1"]));
     let prompts = model.prompts();
     assert_eq!(prompts[0].task, "gaps", "there is nothing to cite");
@@ -207,6 +213,7 @@ fn prompts_hold_the_set_up_the_definitions_and_what_a_refusal_points_to() {
         prompts[0].text
     );
     let revision = &prompts[1].text;
+    assert_eq!(revision.matches("LIMIT = 200").count(), 1, "{revision}");
     for part in [
         "at rates.py:7 in lookup",
         "return {'gold': 5}[name]",
@@ -254,4 +261,14 @@ fn a_suspicion_is_a_bug_only_if_a_witness_who_saw_no_body_expects_the_same() {
             );
         }
     }
+}
+
+#[test]
+fn a_quoted_declaration_is_an_inference_and_no_invention() {
+    let model = Model::by_task(&[(
+        "spec",
+        &TEST.replace("def test", "# spec: \"rate: Rate\"\ndef test"),
+    )]);
+    let session = fees(FEES).session(&model.args(&["fees.py", "--no-hunt"]));
+    assert_eq!(session["iterations"][0]["basis"], "inferred");
 }

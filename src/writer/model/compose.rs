@@ -1,5 +1,7 @@
 //! Chooses what each prompt holds, within the room that the model's context leaves.
 
+use std::collections::HashSet;
+
 use itertools::Itertools;
 use serde_json::{Value, json};
 
@@ -308,7 +310,8 @@ impl<'a> Composer<'a> {
                 used += estimate_tokens(&candidate.code) + estimate_tokens(&refusal.detail);
                 used < self.room / 4
             });
-        let tests = fitting.map(|(candidate, refusal)| json!({"code": candidate.code.trim(), "reason": reason(refusal)})).collect_vec();
+        let mut shown = HashSet::new();
+        let tests = fitting.map(|(candidate, refusal)| json!({"code": self.less_repeats(&candidate.code, &mut shown), "reason": reason(refusal)})).collect_vec();
         let errors = rejected
             .iter()
             .map(|(_, refusal)| reason(refusal))
@@ -329,6 +332,24 @@ impl<'a> Composer<'a> {
                 json!({"excerpt": shown, "rejected": tests, "errors": errors, "frames": frames}),
             ],
         )
+    }
+
+    /// A test's file without the imports and helpers that were `shown` with an earlier test.
+    fn less_repeats(&self, code: &str, shown: &mut HashSet<String>) -> String {
+        let file = TestFile::parse(self.brief.language.tests, &self.brief.home.path, code);
+        let (mut items, mut rest) = (file.items().iter().collect_vec(), code.to_owned());
+        while let Some(item) = items.pop() {
+            let text = file.slice(&item.span);
+            if item.has_tests() {
+                items.extend(&item.children);
+            } else if !shown.insert(text.to_owned()) {
+                rest = rest.replacen(&format!("{text}\n"), "", 1);
+            }
+        }
+        rest.trim()
+            .lines()
+            .dedup_by(|a, b| a.trim().is_empty() && b.trim().is_empty())
+            .join("\n")
     }
 
     pub fn witness(&self, claim: &Claim) -> Result<Request> {

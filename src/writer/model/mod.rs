@@ -116,7 +116,15 @@ impl<R: Respondent> ModelWriter<R> {
         compose: impl Fn(&Composer) -> Result<Option<Request>>,
     ) -> Result<Option<Proposal>> {
         let answered = self.ask(brief, compose)?;
-        Ok(answered.map(|(request, reply)| reply.proposal(brief, request.oracle)))
+        Ok(answered.map(|(request, reply)| {
+            let mut proposal = reply.proposal(brief, request.oracle);
+            for candidate in &mut proposal.candidates {
+                if quotes_a_declaration(brief, &request, candidate) {
+                    (candidate.quote, candidate.oracle) = (None, Oracle::Inferred);
+                }
+            }
+            proposal
+        }))
     }
 
     /// Only suspicions count: to find nothing is an answer, and a question with no test is no finding.
@@ -234,6 +242,17 @@ impl<R: Respondent> Writer for ModelWriter<R> {
 /// The tokens that the context leaves for a prompt, beside its reply.
 pub fn prompt_room(settings: &Settings) -> usize {
     (settings.context_tokens - settings.reply_share()) as usize
+}
+
+/// A type or a decorator that the prompt showed is no invention, but it is not words either.
+fn quotes_a_declaration(brief: &Brief, request: &Request, candidate: &Candidate) -> bool {
+    candidate.quote.as_ref().is_some_and(|quote| {
+        let mut functions = brief.module.functions.iter();
+        request.purpose == Purpose::Spec
+            && quote.contains(['(', '=', ':'])
+            && request.user.contains(quote)
+            && functions.all(|it| brief.specs.cite(brief.module, Some(it), quote).is_none())
+    })
 }
 
 fn shows_values(refusal: &Refusal) -> bool {
