@@ -33,6 +33,12 @@ pub struct SessionFlags {
     project: ProjectFlags,
 }
 
+impl SessionFlags {
+    pub fn aim_at(&mut self, aim: Aim) {
+        self.gate.aim = Some(aim);
+    }
+}
+
 // For a command that asks a writer and runs the project, and is no session.
 #[derive(Debug, Clone, Default, clap::Args, Serialize)]
 pub struct WorkFlags {
@@ -47,7 +53,7 @@ pub struct WorkFlags {
 #[derive(Debug, Clone, Default, clap::Args, Serialize)]
 #[command(next_help_heading = "When to stop")]
 struct StopFlags {
-    /// Stop after N iterations; 0 for no limit [default: 10]
+    /// Stop after N iterations; 0 for no limit [default: 10; 0 in a hunt]
     #[arg(long, value_name = "N")]
     max_iterations: Option<u32>,
     /// Points of the target's coverage that an iteration should gain; 0 turns this off [default: 1.0]
@@ -59,7 +65,7 @@ struct StopFlags {
     /// Stop once coverage in scope reaches PCT
     #[arg(long, value_name = "PCT")]
     goal: Option<f64>,
-    /// Stop after this long
+    /// Stop after this long [default in a hunt: 1800]
     #[arg(long, value_name = "SECONDS")]
     max_time: Option<u64>,
     /// What to do when a behaviour is specified nowhere [default: continue]
@@ -103,7 +109,7 @@ struct WriterFlags {
     /// Guidance on style, added to each prompt
     #[arg(long, value_name = "TEXT")]
     instructions: Option<String>,
-    /// Spend no more tokens than this
+    /// Spend no more tokens than this [default in a hunt: 1000000]
     #[arg(long, value_name = "TOKENS")]
     max_tokens: Option<u64>,
     /// Spend no more than this; needs prompt_price and completion_price

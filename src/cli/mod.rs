@@ -10,6 +10,7 @@ mod doctor;
 mod flags;
 mod given_tests;
 mod green;
+mod hunt;
 mod init;
 mod merge;
 mod publish;
@@ -37,6 +38,7 @@ Examples:
   tw-loop                                  ten iterations on the files that need them most
   tw-loop src/billing --model NAME         one folder, with a model (key in OPENAI_API_KEY)
   tw-loop --base-url http://localhost:11434/v1 --model qwen3    with a local model
+  tw-loop hunt --since main                look for bugs in what your branch changed
   tw-loop rank                             what it would test, and why
   tw-loop verify main..HEAD                prove the tests of a pull request
 
@@ -57,6 +59,9 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Look only for bugs, also in well-tested files, and commit only fixes
+    #[command(mut_args = hunt::hide_if_idle)]
+    Hunt(session::Args),
     /// List the targets with their reasons, and what was skipped
     Rank(rank::Args),
     /// Show what the suite covers, per file
@@ -122,6 +127,7 @@ fn run(cli: Cli) -> Result<Exit> {
     let context = Context::new(cli.globals, flags::layer(&cli.session.flags))?;
     match cli.command {
         None => session::run(&context, &cli.session),
+        Some(Command::Hunt(args)) => hunt::run(&context, args),
         Some(Command::Rank(args)) => rank::run(&context, &args),
         Some(Command::Coverage(args)) => coverage::run(&context, &args),
         Some(Command::Doctor(args)) => doctor::run(&context, &args),

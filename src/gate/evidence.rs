@@ -58,6 +58,13 @@ impl Evidence {
         matches!(self, Self::Law(footing) | Self::Crash(footing) if footing.is_firm)
     }
 
+    pub fn law(&self) -> Option<&str> {
+        match self {
+            Self::Law(footing) => Some(&footing.words),
+            _ => None,
+        }
+    }
+
     pub fn basis(&self) -> Basis {
         match self {
             Self::Example(_) => Basis::Example,

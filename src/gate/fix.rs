@@ -7,6 +7,7 @@ use super::{
     Admitted, Failure, Gain, Gate, Green, Proven, RedTest, Staged, Trial, Verdict, decided,
     headline, refuse,
 };
+use crate::error::Result;
 use crate::journal::{Edit, Red, RefusalKind};
 use crate::project::{Specs, Target};
 use crate::workspace::text::unified_diff;
@@ -29,12 +30,14 @@ impl Gate<'_> {
         case: &FixCase,
         patch: &[Edit],
     ) -> Verdict<Proven> {
-        let Some(citation) = case.red.admitted.evidence.citation() else {
+        let evidence = &case.red.admitted.evidence;
+        let (citation, law) = (evidence.citation(), evidence.law());
+        if citation.is_none() && law.is_none() {
             return refuse(
                 RefusalKind::SourceChanged,
-                "a fix needs words that demand it",
+                "a fix needs words or a law that demand it",
             );
-        };
+        }
         let (patched, staged, green) = self.check_patch(target, specs, case, patch)?;
         let source = &patched.module.text;
         // A crash or a missing name shows only that the test runs, not that it checks anything.
@@ -56,7 +59,8 @@ impl Gate<'_> {
         let green_runs = 1 + self.check_stable(target, &staged, patch)?;
         let red = Red::Fix {
             message: headline(case.red.failure.message()),
-            citation: citation.clone(),
+            citation: citation.cloned(),
+            law: law.map(str::to_owned),
             patch: unified_diff(target.path(), &target.module.text, source),
             replaced: vec![],
         };
@@ -113,6 +117,13 @@ impl Gate<'_> {
             }
         }
         Ok((patched, staged, green))
+    }
+
+    /// Whether a test passes with `source` as the target's text.
+    pub fn passes_with(&self, target: &Target, test: &Admitted, source: &str) -> Result<bool> {
+        let staged = self.stage(target, test);
+        let failure = staged.and_then(|staged| self.failure_with(target, &staged, source));
+        Ok(decided(failure)? == Ok(None))
     }
 
     /// The target as the patch leaves it, if the patch keeps to the policy for fixes.

@@ -25,6 +25,16 @@ pub enum Doubt {
     UnknownHistory,
     NotOwnDoc,
     NothingCited,
+    /// It rests on a law, and the clone is shallow.
+    NoHistory,
+    NoWitness,
+}
+
+impl Doubt {
+    /// Whether there is enough to commit on, once people approve the patch.
+    pub fn may_be_overruled(&self) -> bool {
+        !matches!(self, Self::NothingCited | Self::NoWitness)
+    }
 }
 
 impl std::fmt::Display for Doubt {
@@ -44,6 +54,8 @@ impl std::fmt::Display for Doubt {
             Self::NotOwnDoc => f.write_str(
                 "those words are not the function's own doc; pass their file as --spec to vouch for it",
             ),
+            Self::NoHistory => f.write_str("the clone is shallow, so the history is unknown"),
+            Self::NoWitness => f.write_str("no second witness confirmed it, and a patch needs one"),
             Self::NothingCited => f.write_str("no sentence of the docs settles the result"),
         }
     }
@@ -58,7 +70,7 @@ pub struct RedTest<'a> {
 }
 
 impl Gate<'_> {
-    /// `None` if a patch may be committed. `base` is where the session began.
+    /// `None` if a patch may be committed, given a witness. `base` is where the session began.
     pub fn doubt(
         &self,
         target: &Target,
@@ -66,8 +78,12 @@ impl Gate<'_> {
         base: &str,
         red: RedTest,
     ) -> Result<Option<Doubt>> {
+        let is_law = red.admitted.evidence.law().is_some();
         let Some(citation) = red.admitted.evidence.citation() else {
-            return Ok(Some(Doubt::NothingCited));
+            return Ok(match is_law {
+                true => (self.project.tree.repo().is_shallow()).then_some(Doubt::NoHistory),
+                false => Some(Doubt::NothingCited),
+            });
         };
         if specs.was_given(&citation.path) {
             return Ok(None);
@@ -80,8 +96,8 @@ impl Gate<'_> {
             Some(written) => self.doubt_since(target, base, red, &written)?,
             None => Some(Doubt::UnknownHistory),
         };
-        let is_own = is_in_doc(citation, target.path(), red.function);
-        Ok(from_history.or((!is_own).then_some(Doubt::NotOwnDoc)))
+        let is_binding = is_law || is_in_doc(citation, target.path(), red.function);
+        Ok(from_history.or((!is_binding).then_some(Doubt::NotOwnDoc)))
     }
 
     /// The text shows a change of the function, or of a helper or constant beside it. A run on the

@@ -13,20 +13,25 @@ pub fn check_pin(
     covered: Option<&FileCoverage>,
     findings: &[Finding],
 ) -> Result<(), Refusal> {
-    let reaches = |finding: &Finding| {
-        let (covered, function) = covered.zip(target.module.function(&finding.function))?;
+    let reaches = |finding: &Finding, function: &str| {
+        let (covered, function) = covered.zip(target.module.function(function))?;
         let mut lines = function.body_lines.clone();
         let gain = Gain::between(&target.coverage, covered);
         let gains_in_it = gain.all_lines().any(|line| lines.contains(&line));
         Some(gains_in_it || finding.kind == FindingKind::Bug && lines.any(|it| covered.covers(it)))
     };
     // A writer that only asked has left the doubtful result out of its tests.
-    let mut with_red_test = findings.iter().filter(|finding| finding.test.is_some());
-    let pinned = with_red_test.find(|finding| {
-        admitted.function.as_ref() == Some(&finding.function) || reaches(finding) == Some(true)
+    let with_red_test = findings.iter().filter(|finding| finding.test.is_some());
+    let pinned = with_red_test.flat_map(|finding| {
+        finding.functions().filter(|function| {
+            admitted.function.as_ref() == Some(function) || reaches(finding, function) == Some(true)
+        })
     });
-    match pinned.filter(|_| admitted.evidence == Evidence::Observed) {
-        Some(Finding { function, .. }) => Err(Refusal::new(
+    match { pinned }
+        .next()
+        .filter(|_| admitted.evidence == Evidence::Observed)
+    {
+        Some(function) => Err(Refusal::new(
             RefusalKind::OpenFinding,
             format!("it would pin {function}, which has an open finding"),
         )),

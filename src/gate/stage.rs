@@ -63,7 +63,7 @@ impl Staged {
             .collect())
     }
 
-    pub(super) fn text_of(&self, path: &Utf8Path) -> Option<&str> {
+    pub fn text_of(&self, path: &Utf8Path) -> Option<&str> {
         self.edits
             .iter()
             .find(|edit| edit.path == path)

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Basis, Candidate, Deferral, Finding, Oracle, Red, Refusal, RepoPath, Totals};
+use super::{
+    Basis, Candidate, Deferral, Finding, Oracle, Recurrence, Red, Refusal, RepoPath, Totals,
+};
 
 /// The version of the journal's format. A reader refuses a later one.
 pub const FORMAT: u32 = 2;
@@ -43,6 +45,9 @@ pub enum Event {
         target: RepoPath,
         first_id: usize,
         candidates: Vec<Candidate>,
+        /// The writer was stopped part of the way, so `resume` asks again.
+        #[serde(default)]
+        cut_short: bool,
     },
     /// `candidate` is `None` when a whole reply or diff was refused.
     Rejected {
@@ -54,6 +59,13 @@ pub enum Event {
     },
     Iteration(Iteration),
     Finding(Finding),
+    /// The candidate is red for the cause of an earlier finding, and joins that.
+    Recurred {
+        candidate: usize,
+        target: RepoPath,
+        cause: String,
+        recurrence: Recurrence,
+    },
     /// The candidate ended without an iteration: as a finding, or as a suspicion that proved wrong.
     Settled {
         candidate: usize,
@@ -97,7 +109,7 @@ pub struct Start {
     pub branch: String,
     /// Such as "builtin" or "model NAME".
     pub writer: String,
-    /// `coverage` or `mutants`.
+    /// `coverage`, `mutants` or `bugs`.
     pub aim: String,
     /// It took only what changed, so a target that ended may still have work in it.
     pub changed_lines_only: bool,
@@ -108,6 +120,12 @@ pub struct Start {
     pub max_iterations: u32,
     /// What the command line asked for, for `resume`.
     pub settings: serde_json::Value,
+}
+
+impl Start {
+    pub fn is_hunt(&self) -> bool {
+        self.aim == "bugs"
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
-    Baseline, Candidate, Commit, Deferral, Event, Finding, Iteration, Oracle, Ranking, Refusal,
-    RepoPath, Request, Start, Stop, StopReason, TargetEnd, Totals,
+    Baseline, Candidate, Commit, Deferral, Event, Finding, Iteration, Oracle, RankedTarget,
+    Ranking, Refusal, RepoPath, Request, Start, Stop, StopReason, TargetEnd, Totals,
 };
 
 #[derive(Debug, Clone, Default)]
@@ -132,10 +132,11 @@ impl Summary {
                 target,
                 first_id,
                 candidates,
+                cut_short,
             } => {
                 self.await_verdicts(*first_id, candidates);
                 if let Some(target) = self.target_mut(target) {
-                    target.hunted = true;
+                    target.hunted = !cut_short;
                 }
             }
             Event::Rejected {
@@ -164,6 +165,19 @@ impl Summary {
                 self.iterations.push(iteration.clone());
             }
             Event::Finding(finding) => self.findings.push(finding.clone()),
+            Event::Recurred {
+                candidate,
+                target,
+                cause,
+                recurrence,
+            } => {
+                self.settle(Some(*candidate));
+                let mut findings = self.findings.iter_mut();
+                let first = findings.rfind(|it| it.path == *target && it.has_cause(cause));
+                if let Some(account) = first.and_then(|it| it.account.as_mut()) {
+                    account.also.push(recurrence.clone());
+                }
+            }
             Event::Deferred(deferral) => self.deferred.push(deferral.clone()),
             Event::TargetEnded { path, end } => {
                 self.pending.clear();
@@ -226,6 +240,12 @@ impl Summary {
 
     fn target_mut(&mut self, path: &RepoPath) -> Option<&mut TargetSummary> {
         self.targets.iter_mut().rfind(|target| target.path == *path)
+    }
+
+    /// The ranked targets that the session did not finish, in order.
+    pub fn not_reached(&self) -> impl Iterator<Item = &RankedTarget> {
+        let ended = || self.targets.iter().filter(|taken| taken.end.is_some());
+        (self.ranking.targets.iter()).filter(move |it| ended().all(|taken| taken.path != it.path))
     }
 
     pub fn before(&self) -> Totals {

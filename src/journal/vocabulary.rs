@@ -1,4 +1,4 @@
-//! The words that every layer shares: coverage counts, tests, oracles, citations and findings.
+//! The words that every layer shares: coverage counts, tests, oracles and citations.
 
 use std::fmt;
 
@@ -265,39 +265,15 @@ pub enum Red {
     Fix {
         /// The first line of the failure.
         message: String,
-        citation: Citation,
+        /// The words that demand it; or else there is a `law`.
+        citation: Option<Citation>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        law: Option<String>,
         /// A unified diff of the source.
         patch: String,
         /// `observed` tests that the fix contradicted and removed.
         replaced: Vec<String>,
     },
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum FindingKind {
-    Bug,
-    Question,
-}
-
-/// A bug that was not fixed, or a question that only people can answer.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Finding {
-    pub kind: FindingKind,
-    pub path: RepoPath,
-    pub function: String,
-    /// The function's first line.
-    pub line: u32,
-    pub summary: String,
-    /// That of its test.
-    pub basis: Option<Basis>,
-    pub citation: Option<Citation>,
-    /// The source of a test that reproduces it.
-    pub test: Option<String>,
-    /// A unified diff that would make the test pass, but was not committed.
-    pub suggestion: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub suspicion: Option<Suspicion>,
 }
 
 /// Work that was left for people, with the reason.

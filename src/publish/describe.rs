@@ -45,6 +45,8 @@ impl Publisher<'_> {
             files: joined.after.clone(),
             ..tonight.clone()
         };
+        // Which targets ended is not kept from night to night.
+        summary.ranking.targets.clear();
         summary.start.branch.clone_from(&proposal.branch);
         summary.baseline.files.clone_from(&joined.before);
         summary.iterations.retain(|it| it.commit.is_none());

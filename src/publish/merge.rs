@@ -139,6 +139,7 @@ fn final_events(shard: &StoredSession) -> impl Iterator<Item = Event> {
             | Event::Settled { .. }
             | Event::Rejected { .. }
             | Event::Finding(_)
+            | Event::Recurred { .. }
             | Event::Deferred(_)
             | Event::TargetEnded { .. }) => Some(event.clone()),
             _ => None,

@@ -32,7 +32,7 @@ pub struct Logic {
     /// The coverage report has the file.
     pub measured: bool,
     pub coverage: f64,
-    /// Lines of functions that do not run, or with the aim `mutants`, all lines of functions.
+    /// Lines of functions that do not run, or with an aim other than coverage, all lines of functions.
     pub lines_to_test: u32,
     pub untested_branches: u32,
     pub density: f64,
@@ -245,7 +245,7 @@ fn logic(module: Option<&Module>, coverage: &FileCoverage, aim: Aim) -> Logic {
         } else {
             100.0 * hits / (hits + misses)
         },
-        lines_to_test: (if aim == Aim::Mutants {
+        lines_to_test: (if aim != Aim::Coverage {
             run + missed
         } else {
             missed

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 use url::form_urlencoded::byte_serialize;
 
-use super::text;
+use super::{text, wording};
 use crate::journal::{Finding, FindingKind, Summary};
 
 pub fn sarif(summary: &Summary) -> Value {
@@ -22,8 +22,8 @@ pub fn sarif(summary: &Summary) -> Value {
     let rules = [
         rule(
             FindingKind::Bug,
-            "The code contradicts its documentation",
-            "A test drawn from the cited text fails. Correct the code, or the text.",
+            "The code contradicts its documentation, breaks a law or crashes",
+            "A test fails whose expectation does not come from the code. Correct the code, or the documentation.",
         ),
         rule(
             FindingKind::Question,
@@ -40,7 +40,7 @@ pub fn sarif(summary: &Summary) -> Value {
                 "version": env!("CARGO_PKG_VERSION"),
                 "rules": rules,
             }},
-            "results": Value::from_iter(summary.findings.iter().map(result)),
+            "results": Value::from_iter(wording::ranked(&summary.findings).map(result)),
         }],
     })
 }
@@ -60,19 +60,22 @@ fn result(finding: &Finding) -> Value {
         json!({
             "id": 1,
             "physicalLocation": place(&citation.path, citation.line),
-            "message": message(&citation.text),
+            "message": message([citation.text.clone()]),
         })
     });
+    let facts = wording::facts(finding).into_iter();
+    let sentences = std::iter::once(format!("{}: {}", finding.function, wording::claim(finding)))
+        .chain(facts.map(|(name, words)| format!("{name}: {words}")));
     json!({
         "ruleId": rule,
         "level": level,
-        "message": message(&format!("{}: {}", finding.function, finding.summary)),
+        "message": message(sentences),
         "locations": [{
             "physicalLocation": place(&finding.path, finding.line),
             "logicalLocations": [{"fullyQualifiedName": finding.function, "kind": "function"}],
         }],
         "relatedLocations": Value::from_iter(related),
-        "properties": {"test": finding.test},
+        "properties": {"basis": finding.basis, "test": finding.test, "suggestion": finding.suggestion},
     })
 }
 
@@ -86,6 +89,7 @@ fn place(path: &Utf8Path, line: u32) -> Value {
 }
 
 /// Brackets would make a link.
-fn message(words: &str) -> Value {
-    json!({"text": text::line(words).replace('[', r"\[").replace(']', r"\]")})
+fn message(sentences: impl IntoIterator<Item = String>) -> Value {
+    let words = sentences.into_iter().map(|it| text::line(&it)).join("\n");
+    json!({"text": words.replace('[', r"\[").replace(']', r"\]")})
 }

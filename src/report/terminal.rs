@@ -69,8 +69,11 @@ pub fn closing(summary: &Summary, report_dir: &Utf8Path) -> String {
         Some(branch) => format!("{branch} ({})", count(summary.commits().count(), "commit")),
         None => "none, since nothing was committed".to_owned(),
     };
-    let mut rows = vec![("coverage", wording::coverage_change(summary))];
-    if summary.branch().is_some() {
+    let mut rows = match summary.start.is_hunt() {
+        true => hunt_rows(summary),
+        false => vec![("coverage", wording::coverage_change(summary))],
+    };
+    if summary.branch().is_some() && !summary.start.is_hunt() {
         rows.push(("oracles", wording::by_oracle(summary)));
     }
     if !summary.deferred.is_empty() {
@@ -91,6 +94,22 @@ pub fn closing(summary: &Summary, report_dir: &Utf8Path) -> String {
         text.push_str(&format!("\n  {label:<9} {}", line(&words)));
     }
     text
+}
+
+fn hunt_rows(summary: &Summary) -> Vec<(&'static str, String)> {
+    let bugs = wording::findings(summary, FindingKind::Bug).take(MOST_NAMED);
+    let mut rows = Vec::from_iter(bugs.map(|it| ("bug", located(it))));
+    let left = wording::not_hunted(summary);
+    let (all, named) = (summary.ranking.targets.len(), left.len().min(MOST_NAMED));
+    rows.push((
+        "hunted",
+        format!("{} of {}", all - left.len(), count(all, "file")),
+    ));
+    if named > 0 {
+        let more = if left.len() > named { ", …" } else { "" };
+        rows.push(("left", format!("{}{more}", left[..named].join(", "))));
+    }
+    rows
 }
 
 fn is_progress(event: &Event) -> bool {
@@ -114,6 +133,7 @@ fn activity(summary: &Summary) -> String {
     line(&match (summary.targets.last(), summary.pending.len()) {
         (None, _) if summary.baseline.runners.is_empty() => "measuring the baseline".to_owned(),
         (None, _) => "ranking".to_owned(),
+        (Some(target), _) if summary.start.is_hunt() => format!("hunting in {}", target.path),
         (Some(target), 0) => format!("writing tests for {}", target.path),
         (Some(target), left) => format!("proving {} for {}", count(left, "test"), target.path),
     })
@@ -169,15 +189,21 @@ pub(super) fn draw(event: &Event, summary: &Summary) -> Vec<String> {
         } => {
             let why = format!("{behaviour} ({}: {})", refusal.kind, refusal.detail);
             let test = summary.rejections.last().and_then(|it| it.code.as_deref());
-            let test = excerpt(test.unwrap_or_default());
-            let rows = test.lines().map(|row| format!("{:12}| {row}", ""));
-            let rows = rows.map(|row| row.trim_end().to_owned());
             return std::iter::once(detail("rejected", look.dim(), &why))
-                .chain(rows)
+                .chain(listing(test.unwrap_or_default()))
                 .collect();
         }
+        // The finding before it has said it all.
+        Event::Iteration(it) if summary.start.is_hunt() && it.commit.is_none() => return vec![],
         Event::Iteration(iteration) => return draw_iteration(iteration, summary),
-        Event::Finding(finding) => draw_finding(finding),
+        Event::Finding(finding) => return draw_finding(finding),
+        Event::Recurred { recurrence, .. } => {
+            let words = format!(
+                "\"{}\" fails in {}, for a cause above",
+                recurrence.behaviour, recurrence.function
+            );
+            detail("also", look.dim(), &words)
+        }
         Event::Deferred(deferral) => {
             let why = format!(
                 "{} in {}: {}",
@@ -262,11 +288,17 @@ fn draw_commit(iteration: &Iteration, commit: &Commit) -> [String; 5] {
     let runs = count(commit.green_runs as usize, "run");
     let green = match &commit.red {
         Red::Mutant { .. } => format!("passes on the unbroken code ({runs})"),
-        Red::Fix { citation, .. } => {
+        Red::Fix {
+            citation: Some(it), ..
+        } => {
             format!(
                 "passes after the fix ({runs}), as {}:{} says",
-                citation.path, citation.line
+                it.path, it.line
             )
+        }
+        Red::Fix { law, .. } => {
+            let law = law.as_deref().unwrap_or_default();
+            format!("passes after the fix ({runs}), as a law says: {law}")
         }
     };
     let suite = format!(
@@ -301,17 +333,46 @@ fn draw_commit(iteration: &Iteration, commit: &Commit) -> [String; 5] {
     ]
 }
 
-fn draw_finding(finding: &Finding) -> String {
+fn draw_finding(finding: &Finding) -> Vec<String> {
     let kind = match finding.kind {
         FindingKind::Bug => label("bug", Style::new().red().bold()),
         FindingKind::Question => label("question", Style::new().yellow().bold()),
     };
+    let dim = |name, words: &str| detail(name, Style::new().dim(), words);
+    let mut rows = vec![format!(
+        "{kind} {}",
+        line(&format!("in {}", located(finding)))
+    )];
+    rows.extend(
+        wording::facts(finding)
+            .iter()
+            .map(|(name, words)| dim(name, words)),
+    );
+    let cited = finding.citation.iter();
+    rows.extend(cited.map(|it| dim("docs", &format!("{}:{}: {}", it.path, it.line, it.text))));
+    for (name, caption, code) in [
+        ("test", "it fails today", &finding.test),
+        ("patch", "only a suggestion", &finding.suggestion),
+    ] {
+        if let Some(code) = code {
+            rows.push(dim(name, caption));
+            rows.extend(listing(code));
+        }
+    }
+    rows
+}
+
+fn located(finding: &Finding) -> String {
     let Finding {
         path,
         function,
-        summary,
+        line,
         ..
     } = finding;
-    let words = format!("in {function} ({path}:{}): {summary}", finding.line);
-    format!("{kind} {}", line(&words))
+    format!("{function} ({path}:{line}): {}", wording::claim(finding))
+}
+
+fn listing(code: &str) -> Vec<String> {
+    let framed = |row| format!("{:12}| {row}", "").trim_end().to_owned();
+    excerpt(code).lines().map(framed).collect()
 }

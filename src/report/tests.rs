@@ -62,7 +62,8 @@ fn events(foreign: impl Fn(&str) -> String) -> Vec<Event> {
     };
     let fix = Red::Fix {
         message: foreign("assert 0.30000000000000004 == 0.3"),
-        citation: citation.clone(),
+        citation: Some(citation.clone()),
+        law: None,
         patch: foreign("-    return price * quantity\n+    return round(price * quantity, 2)\n"),
         replaced: vec![],
     };
@@ -83,7 +84,7 @@ fn events(foreign: impl Fn(&str) -> String) -> Vec<Event> {
         citation: (kind == FindingKind::Bug).then(|| citation.clone()),
         test: Some(foreign("assert discount(0.15) == 0.14")),
         suggestion: None,
-        suspicion: None,
+        account: None,
     };
     let reason = foreign("20% covered, imported by 9 modules");
     let factors = Factors {

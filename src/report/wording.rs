@@ -3,8 +3,8 @@
 use itertools::Itertools;
 
 use crate::journal::{
-    Commit, Finding, FindingKind, Iteration, Oracle, Outcome, Red, StopReason, Summary, Totals,
-    Usage,
+    Account, Basis, Commit, Finding, FindingKind, Iteration, Oracle, Outcome, Red, StopReason,
+    Summary, Totals, Usage,
 };
 
 /// "1 test", "2 tests", "2 bug fixes".
@@ -95,16 +95,75 @@ pub fn is_fix((_, commit): &(&Iteration, &Commit)) -> bool {
     matches!(commit.red, Red::Fix { .. })
 }
 
+/// The most certain and most harmful first.
+pub fn ranked(findings: &[Finding]) -> impl Iterator<Item = &Finding> {
+    findings.iter().sorted_by_key(|it| it.priority())
+}
+
 pub fn findings(summary: &Summary, kind: FindingKind) -> impl Iterator<Item = &Finding> {
-    summary.findings.iter().filter(move |it| it.kind == kind)
+    ranked(&summary.findings).filter(move |it| it.kind == kind)
+}
+
+/// The sentence that a finding opens with. Its `facts` follow.
+pub fn claim(finding: &Finding) -> String {
+    let failing = |it: &Account| format!("\"{}\" fails", it.behaviour);
+    (finding.account.as_deref()).map_or_else(|| finding.summary.clone(), failing)
+}
+
+/// What a finding's test showed, as labelled rows.
+pub fn facts(finding: &Finding) -> Vec<(&'static str, String)> {
+    let Some((account, basis)) = finding.account.as_deref().zip(finding.basis) else {
+        return vec![];
+    };
+    let mut rows = vec![
+        ("expected", account.expected.clone()),
+        ("got", account.got.clone()),
+        ("basis", basis_of(account, basis)),
+    ];
+    if account.docs_likely_wrong {
+        rows.push(("note", "the docs are likely wrong, and not the code".into()));
+    }
+    let also = finding
+        .also()
+        .map(|it| format!("\"{}\" in {}", it.behaviour, it.function));
+    rows.extend(also.map(|words| ("also", words)));
+    rows.push(("status", account.open_because.clone()));
+    rows
+}
+
+fn basis_of(account: &Account, basis: Basis) -> String {
+    let name = match basis {
+        Basis::Example => "a documented example",
+        Basis::Quote => "the words of the docs",
+        Basis::Report => "the bug report",
+        Basis::Law => "a law",
+        Basis::Crash => "a crash on input that seems valid",
+        Basis::Inferred => "names, types and callers",
+        Basis::Observed => "a run",
+    };
+    let ground = account.ground.as_ref().map(|words| format!(" ({words})"));
+    let witness = if account.witnessed {
+        "; a second witness agrees"
+    } else {
+        ""
+    };
+    format!("{name}{}{witness}", ground.unwrap_or_default())
+}
+
+/// The files that a hunt ran out of budget for. No other session is meant to reach them all.
+pub fn not_hunted(summary: &Summary) -> Vec<&str> {
+    let left = summary.not_reached().filter(|_| summary.start.is_hunt());
+    left.map(|it| it.path.as_str()).collect()
 }
 
 /// "5 tests added, 1 bug fixed, 2 questions".
 pub fn headline(summary: &Summary) -> String {
-    let mut parts = vec![match test_count(summary) {
-        0 => "no tests added".to_owned(),
-        tests => format!("{} added", count(tests, "test")),
-    }];
+    let has_bugs = test_count(summary) + findings(summary, FindingKind::Bug).count() > 0;
+    let mut parts = Vec::from_iter(match test_count(summary) {
+        _ if summary.start.is_hunt() => (!has_bugs).then(|| "no bugs found".to_owned()),
+        0 => Some("no tests added".to_owned()),
+        tests => Some(format!("{} added", count(tests, "test"))),
+    });
     for (number, noun, verb) in [
         (summary.commits().filter(is_fix).count(), "bug", " fixed"),
         (

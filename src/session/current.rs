@@ -65,7 +65,7 @@ impl<'a> Current<'a> {
     /// The qualified names of the functions that the writer should leave alone.
     pub fn left_alone(self) -> BTreeSet<String> {
         let mut names = self.out_of_reach();
-        names.extend(self.findings().into_iter().map(|finding| finding.function));
+        names.extend(self.findings().iter().flat_map(Finding::functions).cloned());
         names
     }
 
@@ -102,7 +102,7 @@ impl<'a> Current<'a> {
             citation: None,
             test: None,
             suggestion: None,
-            suspicion: None,
+            account: None,
         }
     }
 }

@@ -71,6 +71,7 @@ pub fn commit_message(admitted: &Admitted, proven: &Proven) -> String {
         Red::Fix {
             message,
             citation,
+            law,
             replaced,
             ..
         } => {
@@ -78,12 +79,16 @@ pub fn commit_message(admitted: &Admitted, proven: &Proven) -> String {
                 Evidence::Example(_) => {
                     "The test is taken from those words, and a second witness agrees."
                 }
+                Evidence::Law(_) => "A witness that saw neither the body nor the result agrees.",
                 _ => {
                     "The expected result is a writer's reading of those words, and a second reading agrees."
                 }
             };
+            let law = law
+                .iter()
+                .map(|law| format!("The code broke a law: {law}."));
             let mut paragraphs = vec![
-                wrapped(cited(citation)),
+                wrapped(law.chain(citation.iter().map(cited)).join(" ")),
                 wrapped(reading.to_owned()),
                 "Red before this patch:".to_owned(),
                 shown(message),

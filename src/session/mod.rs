@@ -1,6 +1,7 @@
 //! The loop: takes targets in order, drives the writer and the gate, and journals all that happens.
 
 mod ahead;
+mod case;
 mod commit;
 mod current;
 mod finish;
@@ -17,6 +18,7 @@ mod target;
 mod triage;
 mod turn;
 mod untested;
+mod wind_up;
 mod writers;
 
 use std::collections::BTreeMap;

@@ -75,6 +75,10 @@ pub struct Pool {
     /// Tests in a row that were searched in vain for a mutant that the suite misses.
     redundant: u32,
     pub early: Early,
+    /// The target's text under each suggested patch, by the cause of its finding.
+    pub suggested: Vec<(String, String)>,
+    /// Once the session has stopped, the candidates that are still looked into.
+    only: Option<fn(&Candidate) -> bool>,
 }
 
 impl Pool {
@@ -93,7 +97,7 @@ impl Pool {
     /// Whether anything waits to be screened, triaged or, for a large gain, proven.
     pub fn has_work(&self, now: Current) -> bool {
         let has_large_gain = (self.best(now.target)).is_some_and(|(_, gain)| now.is_large(gain));
-        has_large_gain || self.may_show_a_bug(now)
+        has_large_gain && !now.settings().only_hunts() || self.may_show_a_bug(now)
     }
 
     /// Whether anything waits to be screened or triaged.
@@ -102,10 +106,19 @@ impl Pool {
     }
 
     fn unscreened(&self, now: Current) -> Vec<(usize, Candidate)> {
-        let is_new = |id| !self.entries.contains_key(id) && !self.suspects.contains_key(id);
-        let ids: Vec<usize> = now.read(|summary| summary.pending.keys().copied().collect());
-        let ids = ids.iter().filter(|id| is_new(*id)).take(BATCH);
-        now.read(|summary| ids.map(|id| (*id, summary.pending[id].clone())).collect())
+        let is_new = |id: &usize| !self.entries.contains_key(id) && !self.suspects.contains_key(id);
+        now.read(|summary| {
+            let pending = summary.pending.iter();
+            let due =
+                pending.filter(|(id, it)| is_new(id) && self.only.is_none_or(|only| only(it)));
+            due.take(BATCH).map(|(id, it)| (*id, it.clone())).collect()
+        })
+    }
+
+    /// Sets aside all other candidates. They stay in the journal, for `resume`.
+    pub fn keep_only(&mut self, only: fn(&Candidate) -> bool) {
+        self.only = Some(only);
+        self.suspects.retain(|_, it| only(&it.admitted.candidate));
     }
 
     /// Admits a batch of new candidates, and runs each alone. False if there was none.
@@ -159,9 +172,12 @@ impl Pool {
         Ok(!batch.is_empty())
     }
 
-    /// Those with a citation first: a fix may turn the others green.
+    /// The best grounded first: the others may have its cause, and a fix may turn them green.
     pub fn take_suspect(&mut self) -> Option<Suspect> {
-        let first = (self.suspects.values()).min_by_key(|it| it.admitted.evidence.oracle())?;
+        let first = (self.suspects.values()).min_by_key(|it| {
+            let evidence = &it.admitted.evidence;
+            (evidence.oracle(), !evidence.is_firm())
+        })?;
         self.suspects.remove(&{ first.id })
     }
 

@@ -36,7 +36,11 @@ impl Recalled {
                 }
                 Why::Exhausted { .. } => "exhausted earlier, and unchanged since".to_owned(),
                 Why::Deferred { reason, .. } => format!("deferred earlier: {reason}"),
-                Why::Asked { .. } => "it has an open finding".to_owned(),
+                Why::Asked { finding } => {
+                    let functions = recalled.functions.entry(note.path.clone()).or_default();
+                    functions.extend(finding.functions().cloned());
+                    "it has an open finding".to_owned()
+                }
                 Why::Declined { pull } => format!("declined in pull request {pull}"),
             };
             match note.function {
@@ -67,17 +71,18 @@ impl Recalled {
         self.functions.get(path).into_iter().flatten().cloned()
     }
 
-    /// Why the file at `path`, whose text `read` gives, is no target tonight.
+    /// Why the file at `path`, whose text `read` gives, is no target tonight. A hunt, which
+    /// takes tested code too, gives no `coverage`.
     pub fn obstacle(
         &self,
         path: &Utf8Path,
-        coverage: &FileCoverage,
+        coverage: Option<&FileCoverage>,
         read: impl FnOnce() -> Option<String>,
     ) -> Option<String> {
         if let Some(reason) = self.files.get(path) {
             return Some(reason.clone());
         }
-        let settled = self.functions.get(path)?;
+        let (settled, coverage) = self.functions.get(path).zip(coverage)?;
         let module = Module::parse(languages::of(path)?.source, path, read()?).ok()?;
         let branches = coverage.branches_where(false).map(|branch| branch.line);
         let missed = coverage.lines_where(false).chain(branches);

@@ -1,9 +1,9 @@
 //! Asks for a patch of a confirmed bug, and has it proven.
 
+use super::case::Case;
 use super::current::Current;
 use super::pool::Pool;
 use super::rounds::{Rounds, TRIES};
-use super::triage::Case;
 use crate::error::Result;
 use crate::gate::{Admitted, Doubt, FixCase, Sealed, Verdict, decided, headline};
 use crate::journal::{Outcome, Refusal};
@@ -16,7 +16,9 @@ pub enum Repair {
     /// The patch turns the test green, and people must decide on it.
     Withheld {
         why: String,
-        suggestion: Option<String>,
+        suggestion: String,
+        /// The target's text under the patch.
+        patched: String,
     },
     Failed {
         why: String,
@@ -57,7 +59,7 @@ pub fn repair(
             Offer::Nothing(Some(why)) => return failed(&why, None),
             Offer::Nothing(None) => break,
         };
-        if patch.suggestion_only || witnesses.is_empty() {
+        if patch.suggestion_only || witnesses.is_empty() && !case.is_suspicion() {
             let diff = Some(diff(now, &patch)).filter(|diff| !diff.is_empty());
             return failed("the evidence does not single out one patch", diff);
         }
@@ -98,13 +100,21 @@ fn prove_patch(
         guards: &pool.guards(&case.red().function.body_lines),
     };
     let (asks, diff) = (session.settings().fix == FixPolicy::Ask, diff(now, patch));
-    if let Some(doubt) = doubt.filter(|doubt| !asks || **doubt == Doubt::NothingCited) {
-        gate.check_patch(target, &session.specs, &fix, &patch.edits)?;
-        let why = doubt.to_string();
-        return Ok(Repair::Withheld {
+    let withheld = |why: String, patched: &str| {
+        Ok(Repair::Withheld {
             why,
-            suggestion: Some(diff),
-        });
+            suggestion: diff.clone(),
+            patched: patched.into(),
+        })
+    };
+    let is_capped = now.iterations_left() == Some(0);
+    let obstacle = (doubt
+        .filter(|doubt| !(asks && doubt.may_be_overruled()))
+        .map(Doubt::to_string))
+    .or(is_capped.then(|| "the session had reached --max-iterations".into()));
+    if let Some(why) = obstacle {
+        let (patched, ..) = gate.check_patch(target, &session.specs, &fix, &patch.edits)?;
+        return withheld(why, &patched.module.text);
     }
     let proven = gate.prove_fix(target, &session.specs, &fix, &patch.edits)?;
     let sealed = gate.seal(target, proven, true, None)?;
@@ -114,11 +124,11 @@ fn prove_patch(
             .notice(format!("before you decide: {doubt}"))?;
     }
     if asks && !(session.approve)(&diff) {
-        let why = "the patch was not approved".into();
-        return Ok(Repair::Withheld {
-            why,
-            suggestion: Some(diff),
-        });
+        let patched = sealed.proven().staged().text_of(target.path());
+        return withheld(
+            "the patch was not approved".into(),
+            patched.unwrap_or_default(),
+        );
     }
     Ok(Repair::Sealed(Box::new(sealed)))
 }

@@ -70,6 +70,7 @@ impl<'w> Rounds<'w> {
                 )
             }
             _ if self.open.is_some() => return self.close(now, pool).map(|()| true),
+            _ if now.settings().only_hunts() && so_far.rounds > 0 => return Ok(false),
             _ if self.exhausted || self.has_faded(now) || so_far.rounds >= MAX_ROUNDS => {
                 return Ok(false);
             }
@@ -105,17 +106,19 @@ impl<'w> Rounds<'w> {
             deferrals,
             questions,
             refusals,
+            cut_short,
         } = proposal.unwrap_or_default();
         self.note_remarks(now, deferrals, questions)?;
         now.record(Event::Hunted {
             target: now.target.path().into(),
             first_id: now.read(|summary| summary.next_candidate),
             candidates,
+            cut_short: cut_short.is_some(),
         })?;
-        let what = format!("a hunt in {}", now.target.path());
-        refusals
-            .iter()
-            .try_for_each(|it| self.refuse(now, what.clone(), it))
+        for refusal in &refusals {
+            self.refuse(now, format!("a hunt in {}", now.target.path()), refusal)?;
+        }
+        cut_short.map_or(Ok(()), Err)
     }
 
     /// The round that follows `earlier` ones. `None` for the first, which is of the examples.
@@ -191,6 +194,7 @@ impl<'w> Rounds<'w> {
             deferrals,
             questions,
             refusals,
+            ..
         } = proposal;
         let known = now.left_alone();
         let mut remarks = (deferrals.iter().map(|it| &it.function))

@@ -102,8 +102,12 @@ impl Session {
             tests: self.baseline.cases(),
             failing: self.baseline.failing(),
             seconds,
-            estimated_seconds: seconds * suite_runs
-                + iterations * RUNS_PER_TEST * (seconds / 4.0).min(1.0),
+            estimated_seconds: match settings.only_hunts() {
+                true => 0.0,
+                false => {
+                    seconds * suite_runs + iterations * RUNS_PER_TEST * (seconds / 4.0).min(1.0)
+                }
+            },
         }))?;
         if self.baseline.red {
             self.journal
@@ -155,7 +159,11 @@ impl Session {
         }
         let read = || self.project.tree.read(path).ok().flatten();
         let coverage = self.baseline.coverage.files.get(path);
-        if let Some(reason) = coverage.and_then(|it| self.recalled.obstacle(path, it, read)) {
+        let untested_matters = !self.settings().only_hunts();
+        if let Some(reason) = coverage.and_then(|it| {
+            self.recalled
+                .obstacle(path, Some(it).filter(|_| untested_matters), read)
+        }) {
             return Some(reason);
         }
         let needs_model =
@@ -193,9 +201,13 @@ fn explain_builtin(project: &Project, journal: &Journal) -> Result<()> {
             "writing tests for {unserved} needs a model, so those files are left out"
         ))?;
     }
-    journal.notice(format!(
-        "the built-in writer tests documented examples and explores inputs; a model would also read \
-         prose for bugs and use your fixtures. To set one, {}",
- writer_hint()
-    ))
+    let difference = match project.settings.only_hunts() {
+        true => {
+            "with no model, a hunt tries documented examples, laws and inputs that may crash; a model would also read the code"
+        }
+        false => {
+            "the built-in writer tests documented examples and explores inputs; a model would also read prose for bugs and use your fixtures"
+        }
+    };
+    journal.notice(format!("{difference}. To set one, {}", writer_hint()))
 }

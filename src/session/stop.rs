@@ -15,7 +15,7 @@ pub type Ending = (StopReason, String);
 pub fn session_ending(summary: &Summary, settings: &Settings, seconds: f64) -> Option<Ending> {
     let (hit, total) = in_scope(summary).combined();
     let reached = 100.0 * hit as f64 / total.max(1) as f64;
-    if let Some(goal) = settings.goal.filter(|goal| reached >= *goal) {
+    if let Some(goal) = (settings.goal).filter(|goal| reached >= *goal && !settings.only_hunts()) {
         return Some((
             StopReason::Goal,
             format!("coverage is {reached:.1}%, and the goal was {goal}%"),
@@ -52,12 +52,14 @@ pub fn session_ending(summary: &Summary, settings: &Settings, seconds: f64) -> O
     let barren = tried.take_while(|target| {
         iterations_on(summary, target).all(|it| it.commit.is_none() && !it.confirmed_bug)
     });
-    (settings.min_gain > 0.0 && barren.count() >= BARREN_TARGETS).then(|| {
-        (
-            StopReason::Plateau,
-            format!("{BARREN_TARGETS} targets in a row gave no commit"),
-        )
-    })
+    (settings.min_gain > 0.0 && !settings.only_hunts() && barren.count() >= BARREN_TARGETS).then(
+        || {
+            (
+                StopReason::Plateau,
+                format!("{BARREN_TARGETS} targets in a row gave no commit"),
+            )
+        },
+    )
 }
 
 /// Why the session stops once its last target has ended.
@@ -70,11 +72,16 @@ pub fn ending_without_targets(summary: &Summary, settings: &Settings) -> Ending 
                 last.path, settings.min_gain
             ),
         ),
-        Some(_) if !summary.deferred.is_empty() => (
+        Some(_) if !summary.deferred.is_empty() && !settings.only_hunts() => (
             StopReason::NoTargets,
             "no target is left; what stays untested is listed as deferred, with the reasons".into(),
         ),
         Some(_) => (StopReason::NoTargets, "no target is left".into()),
+        None if settings.only_hunts() => (
+            StopReason::NoTargets,
+            "no file in scope can be hunted; `tw-loop --aim bugs rank` says why each was skipped"
+                .into(),
+        ),
         None => (
             StopReason::NoTargets,
             "no file in scope needs tests; `tw-loop rank` says why each was skipped".into(),

@@ -7,13 +7,8 @@ use crate::project::Target;
 
 impl Session {
     pub(super) fn next_target(&self) -> Option<RankedTarget> {
-        self.journal.read(|summary| {
-            let ended = || summary.targets.iter().filter(|taken| taken.end.is_some());
-            let mut ranked = summary.ranking.targets.iter();
-            ranked
-                .find(|it| ended().all(|taken| taken.path != it.path))
-                .cloned()
-        })
+        self.journal
+            .read(|summary| summary.not_reached().next().cloned())
     }
 
     /// `None` if the file turns out to be unusable; it is then deferred.

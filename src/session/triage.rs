@@ -1,36 +1,19 @@
 //! Takes a test that does not pass to its end: a wrong test, a question, or a bug to fix or report.
 
+use super::case::{Case, Note};
 use super::commit::Ready;
 use super::current::Current;
 use super::pool::{Pool, Suspect};
 use super::repair::{Repair, repair};
 use super::rounds::Rounds;
 use crate::error::Result;
-use crate::gate::{
-    Admitted, Doubt, Evidence, Failure, Hearing, RedTest, Testimony, Triage, decided, headline,
-    triage,
-};
-use crate::journal::{
-    Deferral, Event, Finding, FindingKind, Iteration, Outcome, Refusal, RefusalKind,
-};
-use crate::source::Function;
-use crate::writer::{Claim, Witness};
-
-/// More than this about one function is noise.
-const FINDINGS_PER_FUNCTION: usize = 3;
-
-/// A test that is red for the right reason.
-pub struct Case<'a> {
-    id: usize,
-    pub admitted: Admitted,
-    failure: Failure,
-    function: &'a Function,
-}
+use crate::gate::{Admitted, Doubt, Testimony, Triage, triage};
+use crate::journal::{Basis, Refusal, RefusalKind};
 
 /// Returns the fix, if there is one to commit.
 pub fn settle(
     now: Current,
-    pool: &Pool,
+    pool: &mut Pool,
     rounds: &mut Rounds,
     suspect: Suspect,
 ) -> Result<Option<Ready>> {
@@ -39,6 +22,9 @@ pub fn settle(
         Ok(case) => case,
         Err(refusal) => return rounds.reject(now, id, &candidate, refusal).map(|()| None),
     };
+    if let Some(cause) = case.known_cause(now, &pool.suggested)? {
+        return case.join(now, cause).map(|()| None);
+    }
     let witness = rounds.consult(now, pool, 1, |writer, brief| {
         writer.witness(brief, &case.claim())
     })?;
@@ -50,7 +36,14 @@ pub fn settle(
             let refusal = Refusal::new(RefusalKind::WitnessDisagrees, detail);
             rounds.reject(now, id, &candidate, refusal)?;
         }
-        Triage::Question(why) => case.ask(now, rounds, why, None)?,
+        Triage::Question(why) => {
+            let note = Note {
+                docs_likely_wrong: evidence.basis() == Basis::Example
+                    && hearing.testimony == Testimony::Contradicts,
+                ..Note::new(why)
+            };
+            case.ask(now, rounds, note)?;
+        }
         verdict => return fix_or_report(now, pool, rounds, case, verdict, &hearing.tests),
     }
     Ok(None)
@@ -58,181 +51,58 @@ pub fn settle(
 
 fn fix_or_report(
     now: Current,
-    pool: &Pool,
+    pool: &mut Pool,
     rounds: &mut Rounds,
     case: Case,
     verdict: Triage,
     witnesses: &[Admitted],
 ) -> Result<Option<Ready>> {
-    let doubt = (now.gate()).doubt(
-        now.target,
-        &now.session.specs,
-        &now.session.base,
-        case.red(),
-    )?;
-    match repair(now, pool, rounds, &case, witnesses, doubt.as_ref())? {
+    let (session, is_alone) = (now.session, witnesses.is_empty());
+    let doubt = match is_alone && case.is_suspicion() {
+        true => Some(Doubt::NoWitness),
+        false => (now.gate()).doubt(now.target, &session.specs, &session.base, case.red())?,
+    };
+    let (why, suggestion) = match repair(now, pool, rounds, &case, witnesses, doubt.as_ref())? {
         Repair::Sealed(sealed) => return Ok(Some(Ready::fix(case.id, case.admitted, *sealed))),
         Repair::Disputed(why) => {
-            case.ask(
-                now,
-                rounds,
-                &format!("the spec may be at fault: {why}"),
-                None,
-            )?;
+            let is_cited = case.admitted.evidence.citation().is_some();
+            let blamed = if is_cited { "spec" } else { "test" };
+            let note = Note {
+                docs_likely_wrong: is_cited,
+                ..Note::new(format!("the {blamed} may be at fault: {why}"))
+            };
+            return case.ask(now, rounds, note).map(|()| None);
         }
         Repair::Failed { .. } if verdict == Triage::BugIfPatched => {
             let why = "two readings of the spec differ from the code and from each other";
-            case.ask(now, rounds, why, None)?;
+            return case.ask(now, rounds, Note::new(why)).map(|()| None);
         }
-        Repair::Failed { why, suggestion } | Repair::Withheld { why, suggestion } => match doubt {
-            Some(stale @ Doubt::Stale { .. }) => {
-                case.ask(now, rounds, &stale.to_string(), suggestion)?
-            }
-            _ => {
-                rounds.note_gain(true);
-                case.report(now, !witnesses.is_empty(), why, suggestion)?;
-            }
-        },
-    }
-    Ok(None)
-}
-
-impl<'a> Case<'a> {
-    /// Refuses a test whose failure says nothing about the code, or nothing new.
-    fn open(now: Current<'a>, suspect: Suspect) -> Result<Result<Self, Refusal>> {
-        let (
-            target,
-            gate,
-            Suspect {
-                id,
-                admitted,
-                failure,
-            },
-        ) = (now.target, now.gate(), suspect);
-        let admitted = admitted.into_claim(target, &now.session.specs);
-        let Some(function) = admitted.function_in(target) else {
-            return Ok(Err(failure.refusal()));
+        Repair::Failed { why, suggestion } => (why, suggestion),
+        Repair::Withheld {
+            why,
+            suggestion,
+            patched,
+        } => {
+            pool.suggested.push((case.cause().into(), patched));
+            (why, Some(suggestion))
+        }
+    };
+    if let Some(stale @ Doubt::Stale { .. }) = doubt {
+        let note = Note {
+            why: stale.to_string(),
+            suggestion,
+            docs_likely_wrong: true,
         };
-        if let Some(package) = failure.missing_package(target) {
-            let reason = format!("it imports {package}, which is not installed");
-            now.defer(Deferral::new(target.path(), &function.qualified, reason))?;
-            return Ok(Err(failure.refusal()));
-        }
-        if !failure.counts_against(target, &admitted) || gate.passes_as_doctest(target, &admitted) {
-            return Ok(Err(failure.refusal()));
-        }
-        if is_reported(now, function, &admitted) {
-            let detail = format!("{} has an open finding already", function.qualified);
-            return Ok(Err(Refusal::new(RefusalKind::OpenFinding, detail)));
-        }
-        if failure == Failure::Hung {
-            let staged = decided(gate.stage(target, &admitted))?;
-            if !staged.map_or(Ok(false), |staged| gate.hangs_for_certain(target, &staged))? {
-                return Ok(Err(failure.refusal()));
-            }
-        }
-        Ok(Ok(Self {
-            id,
-            admitted,
-            failure,
-            function,
-        }))
+        return case.ask(now, rounds, note).map(|()| None);
     }
-
-    pub fn claim(&self) -> Claim<'_> {
-        Claim {
-            candidate: &self.admitted.candidate,
-            function: self.function,
-            citation: self.admitted.evidence.citation(),
-            failure: self.failure.message(),
-        }
-    }
-
-    pub fn red(&self) -> RedTest<'_> {
-        RedTest {
-            admitted: &self.admitted,
-            failure: &self.failure,
-            function: self.function,
-        }
-    }
-
-    fn hear(&mut self, now: Current, witness: Witness) -> Result<Hearing> {
-        if let (Witness::Unquoted(_), Evidence::Quote(_)) = (&witness, &self.admitted.evidence) {
-            self.admitted.evidence = Evidence::Inferred;
-        }
-        match witness {
-            Witness::Test(code) | Witness::Unquoted(code) => {
-                (now.gate()).hear(now.target, &now.session.specs, self.red(), &code)
-            }
-            Witness::Unspecified => Ok(Testimony::Undecided.into()),
-            Witness::None => Ok(Testimony::Missing.into()),
-        }
-    }
-
-    /// Records a question. It uses up no iteration, and its function is left alone from here on.
-    fn ask(
-        &self,
-        now: Current,
-        rounds: &mut Rounds,
-        why: &str,
-        suggestion: Option<String>,
-    ) -> Result<()> {
-        rounds.note_survivor();
-        self.record(now, FindingKind::Question, why, suggestion)?;
-        now.record(Event::Settled { candidate: self.id })
-    }
-
-    fn report(
-        &self,
-        now: Current,
-        confirmed: bool,
-        why: String,
-        suggestion: Option<String>,
-    ) -> Result<()> {
-        self.record(
-            now,
-            FindingKind::Bug,
-            &format!("not fixed, because {why}"),
-            suggestion,
-        )?;
-        now.record(Event::Iteration(Iteration {
-            confirmed_bug: confirmed,
-            reason: Some(why),
-            ..self
-                .admitted
-                .iteration(self.id, now.target, Outcome::Finding)
-        }))
-    }
-
-    fn record(
-        &self,
-        now: Current,
-        kind: FindingKind,
-        why: &str,
-        suggestion: Option<String>,
-    ) -> Result<()> {
-        let (candidate, evidence) = (&self.admitted.candidate, &self.admitted.evidence);
-        let failure = headline(self.failure.message());
-        let summary = format!("\"{}\" fails ({failure}); {why}", candidate.behaviour);
-        now.record(Event::Finding(Finding {
-            basis: Some(evidence.basis()),
-            citation: evidence.citation().cloned(),
-            test: Some(candidate.code.clone()),
-            suggestion,
-            suspicion: candidate.suspicion.clone(),
-            ..now.finding(kind, &self.function.qualified, summary)
-        }))
-    }
-}
-
-fn is_reported(now: Current, function: &Function, admitted: &Admitted) -> bool {
-    let mut earlier = now.findings();
-    if let Some(ours) = &admitted.candidate.suspicion {
-        let mut suspicions = earlier.iter().filter_map(|it| it.suspicion.as_ref());
-        return suspicions.any(|theirs| theirs.cause == ours.cause);
-    }
-    earlier.retain(|finding| finding.function == function.qualified);
-    let citation = admitted.evidence.citation();
-    let repeats = |finding: &Finding| citation.is_none() || finding.citation.as_ref() == citation;
-    earlier.len() >= FINDINGS_PER_FUNCTION || earlier.iter().any(repeats)
+    // One example against a suite that runs every line of the function.
+    let is_outvoted =
+        is_alone && case.admitted.evidence.basis() == Basis::Example && case.is_fully_tested(now);
+    rounds.note_gain(true);
+    let note = Note {
+        why,
+        suggestion,
+        docs_likely_wrong: is_outvoted,
+    };
+    case.report(now, !is_alone, note).map(|()| None)
 }

@@ -40,14 +40,14 @@ spec: []
 
 ## When to stop
 
-# 0 means no limit.
+# 0 means no limit, which is the default of a hunt.
 max_iterations: 10
 # A target ends after `patience` iterations in a row that each gain under `min_gain` points. 0 turns this off.
 min_gain: 1.0
 patience: 2
 # Stop once line+branch coverage in scope reaches this percentage.
 goal: null
-# Budgets: seconds, tokens and dollars.
+# Budgets: seconds, tokens and dollars. By default a hunt has 1800 seconds and 1000000 tokens.
 max_time: null
 max_tokens: null
 max_cost: null

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Settings, validate};
+use super::{Aim, Settings, validate};
 use crate::error::{Error, Result};
 
 pub const REPOSITORY_FILE: &str = "tw-loop.yaml";
@@ -20,6 +20,13 @@ const TRUSTED_KEYS: [&str; 9] = [
     "services",
     "sandbox",
     "memory_limit",
+];
+
+/// A hunt is bounded by what it spends, and not by how much it finds.
+const HUNT_DEFAULTS: [(&str, u64); 3] = [
+    ("max_iterations", 0),
+    ("max_time", 1800),
+    ("max_tokens", 1_000_000),
 ];
 
 /// Some settings, by key.
@@ -42,7 +49,7 @@ pub struct Sources {
 /// The settings, and warnings about what was ignored.
 pub fn load(sources: Sources) -> Result<(Settings, Vec<String>)> {
     let defaults = default_layer();
-    let mut merged = defaults.clone();
+    let mut merged = Layer::new();
     let mut warnings = vec![];
     if let Some(file) = &sources.user {
         overlay(&mut merged, parse_file(file, &defaults)?);
@@ -60,6 +67,14 @@ pub fn load(sources: Sources) -> Result<(Settings, Vec<String>)> {
             .map_err(|error| located(&format!("--{}", key.replace('_', "-")), error))?;
     }
     overlay(&mut merged, sources.flags);
+    if merged.get("aim").is_some_and(|aim| aim == Aim::Bugs.name()) {
+        for (key, value) in HUNT_DEFAULTS {
+            if merged.get(key).is_none_or(Value::is_null) {
+                merged.insert(key.into(), value.into());
+            }
+        }
+    }
+    let merged = defaults.into_iter().chain(merged).collect();
     let settings = serde_json::from_value(Value::Object(merged))
         .map_err(|cause| Error::usage(format!("the settings are not valid: {cause}")))?;
     validate::together(&settings)?;

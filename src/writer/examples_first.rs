@@ -25,7 +25,10 @@ impl<W: Writer> Writer for ExamplesFirst<W> {
             Task::Examples => self.builtin.propose(brief, task),
             Task::Hunt => {
                 let mut both = self.builtin.propose(brief, task)?.unwrap_or_default();
-                both.extend(self.then.propose(brief, task)?.unwrap_or_default());
+                match self.then.propose(brief, task) {
+                    Ok(more) => both.extend(more.unwrap_or_default()),
+                    Err(error) => both.cut_short = Some(error),
+                }
                 Ok(Some(both))
             }
             _ => self.then.propose(brief, task),

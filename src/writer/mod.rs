@@ -14,7 +14,7 @@ pub use implement::{Assignment, Implementer};
 pub use prompts::Prompts;
 
 use crate::coverage::FileCoverage;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::journal::{Candidate, Citation, Deferral, Edit, Refusal};
 use crate::languages::Language;
 use crate::project::{Project, Specs, Target};
@@ -116,6 +116,8 @@ pub struct Proposal {
     pub questions: Vec<Question>,
     /// Why a whole reply or diff gave no candidate.
     pub refusals: Vec<Refusal>,
+    /// What stopped a hunt part of the way. The session ends with it, and keeps what was found.
+    pub cut_short: Option<Error>,
 }
 
 impl Proposal {
@@ -124,6 +126,7 @@ impl Proposal {
         self.deferrals.extend(other.deferrals);
         self.questions.extend(other.questions);
         self.refusals.extend(other.refusals);
+        self.cut_short = self.cut_short.take().or(other.cut_short);
     }
 }
 

@@ -11,6 +11,7 @@ mod coverage_command;
 mod docs;
 mod fixes;
 mod green;
+mod hunt;
 mod init;
 mod intent;
 mod javascript;

@@ -145,11 +145,12 @@ fn a_fix_runs_the_suites_of_other_packages_and_a_test_does_not() {
         .unwrap();
     fix.red = Red::Fix {
         message: String::new(),
-        citation: Citation {
+        citation: Some(Citation {
             path: "calc.py".into(),
             line: 5,
             text: String::new(),
-        },
+        }),
+        law: None,
         patch: String::new(),
         replaced: vec![],
     };

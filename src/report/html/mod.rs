@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::{text, wording};
 use crate::error::{Context, Result};
-use crate::journal::{Commit, FindingKind, Iteration, RankedTarget, Summary};
+use crate::journal::{Commit, Finding, FindingKind, Iteration, RankedTarget, Summary};
 use crate::workspace::Repo;
 
 const MOST_RANKED: usize = 50;
@@ -63,8 +63,9 @@ fn view(summary: &Summary, repo: &Repo, dir: &Utf8Path) -> Value {
         "oracles": wording::by_oracle(summary),
         "curve": curve::curve(summary),
         "fixes": Value::from_iter(fixes.into_iter().map(commit)),
-        "bugs": Vec::from_iter(wording::findings(summary, FindingKind::Bug)),
-        "questions": Vec::from_iter(wording::findings(summary, FindingKind::Question)),
+        "bugs": Value::from_iter(wording::findings(summary, FindingKind::Bug).map(finding)),
+        "questions": Value::from_iter(wording::findings(summary, FindingKind::Question).map(finding)),
+        "not_hunted": wording::not_hunted(summary),
         "deferred": summary.deferred,
         "tests": Value::from_iter(tests.into_iter().map(commit)),
         "listings": listing::listings(summary, repo, dir),
@@ -91,6 +92,13 @@ fn commit((iteration, commit): (&Iteration, &Commit)) -> Value {
         "red": commit.red,
         "diff": commit.diff,
     })
+}
+
+fn finding(finding: &Finding) -> Value {
+    let mut view = json!(finding);
+    view["claim"] = wording::claim(finding).into();
+    view["facts"] = json!(wording::facts(finding));
+    view
 }
 
 fn rank(target: &RankedTarget, best: f64) -> Value {

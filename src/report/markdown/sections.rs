@@ -1,5 +1,6 @@
 //! What each section of the Markdown report says. All foreign text passes through `text`.
 
+use heck::ToTitleCase;
 use itertools::Itertools;
 
 use super::{Layout, Section, fold};
@@ -27,7 +28,9 @@ pub fn outcome(summary: &Summary) -> String {
         });
     }
     if !summary.findings.is_empty() {
-        let functions = summary.findings.iter().map(|it| &it.function).unique();
+        let functions = wording::ranked(&summary.findings)
+            .map(|it| &it.function)
+            .unique();
         let mut names = functions.map(code).collect_vec();
         if names.len() > 5 {
             names.splice(5.., [format!("and {} more", names.len() - 5)]);
@@ -84,6 +87,7 @@ pub fn body(summary: &Summary, with_diffs: bool) -> Vec<Section> {
         section("Bug fixes", "", Layout::Paragraphs, fixes),
         findings(&summary.findings, FindingKind::Bug),
         findings(&summary.findings, FindingKind::Question),
+        not_hunted(summary),
         section("Deferred", "", Layout::Rows, deferred),
         section("Tests", &legend, Layout::Paragraphs, tests),
         targets(summary),
@@ -97,8 +101,21 @@ pub fn findings(findings: &[Finding], kind: FindingKind) -> Section {
         FindingKind::Bug => ("Bugs found and not fixed", ""),
         FindingKind::Question => ("Questions", ANSWERS_HINT),
     };
-    let entries = findings.iter().filter(|it| it.kind == kind).map(finding);
+    let entries = wording::ranked(findings)
+        .filter(|it| it.kind == kind)
+        .map(finding);
     section(title, lead, Layout::Paragraphs, entries)
+}
+
+fn not_hunted(summary: &Summary) -> Section {
+    let files = wording::not_hunted(summary).into_iter();
+    let lead = "`tw-loop resume` with a larger limit goes on with these.\n\n";
+    section(
+        "Not reached",
+        lead,
+        Layout::Rows,
+        files.map(|path| format!("- {}", code(path))),
+    )
 }
 
 pub fn run(summary: &Summary) -> String {
@@ -154,11 +171,16 @@ fn fix(iteration: &Iteration, commit: &Commit) -> String {
     if let Red::Fix {
         message,
         citation,
+        law,
         patch,
         replaced,
     } = &commit.red
     {
-        parts.push(quote(citation));
+        parts.extend(
+            law.iter()
+                .map(|law| format!("The code broke a law: {}.", prose(law))),
+        );
+        parts.extend(citation.iter().map(quote));
         parts.push(format!(
             "Before the fix, {} failed with {}",
             names(&commit.tests),
@@ -181,8 +203,12 @@ fn finding(finding: &Finding) -> String {
     let place = code(format!("{}:{}", finding.path, finding.line));
     let mut parts = vec![
         format!("### {} in {place}", code(&finding.function)),
-        prose(&finding.summary),
+        prose(&wording::claim(finding)),
     ];
+    let facts = wording::facts(finding).into_iter();
+    let rows =
+        facts.map(|(name, words)| format!("- **{}:** {}", name.to_title_case(), prose(&words)));
+    parts.extend(Some({ rows }.join("\n")).filter(|list| !list.is_empty()));
     parts.extend(finding.citation.iter().map(quote));
     let language = finding.path.extension().unwrap_or_default();
     if let Some(test) = &finding.test {

@@ -93,7 +93,7 @@ fn question() -> Finding {
         citation: None,
         test: None,
         suggestion: None,
-        suspicion: None,
+        account: None,
     }
 }
 
