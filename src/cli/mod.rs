@@ -68,7 +68,7 @@ enum Command {
     Coverage(coverage::Args),
     /// Show what was detected, what is missing, and how to install it
     Doctor(doctor::Args),
-    /// Prove the new tests of anybody's commits, and check the guardrails
+    /// Prove the new tests of your work or of anybody's commits, and check the guardrails
     Verify(verify::Args),
     /// Sort tests by how they end on a buggy and on a fixed revision
     Audit(audit::Args),
@@ -86,7 +86,7 @@ enum Command {
     Publish(publish::Args),
     /// Check coverage against a floor that only rises
     Ratchet(ratchet::Args),
-    /// Write tw-loop.yaml, and with --ci the nightly job and the verify check
+    /// Write tw-loop.yaml, the CI jobs, or a coding agent's skill and stop hook
     Init(init::Args),
     /// Print shell completions, or the man page
     Completions(completions::Args),

@@ -11,12 +11,19 @@ pub struct Verify<'a> {
     pub settings: &'a Settings,
     /// Hold the range to a session's guardrails.
     pub strict: bool,
+    /// Take the base's run of the suite from the last time, where it still holds.
+    pub reuses_base: bool,
     pub journal: &'a Journal,
 }
 
 impl Verify<'_> {
     pub fn run(&self) -> Result<Verification> {
         let diff = self.range.diff()?;
+        if diff.changes.is_empty() {
+            self.journal
+                .notice(format!("nothing has changed since {:.7}", self.range.base))?;
+            return Ok(Verification::default());
+        }
         let review = diff.review();
         let shown = match self.run_tests(&diff, &review) {
             Err(error) if error.kind == ErrorKind::Unmeasurable => {
@@ -32,7 +39,8 @@ impl Verify<'_> {
 
     fn run_tests(&self, diff: &Diff, review: &Review) -> Result<Shown> {
         let (range, journal) = (self.range, self.journal);
-        let (mut suites, base, head) = Suites::open(range, diff, self.settings, journal)?;
+        let (mut suites, base, head) =
+            Suites::open(range, diff, self.settings, self.reuses_base, journal)?;
         let lineage = &Lineage::new(diff, review, base, head);
         let new_cases = lineage.new_cases();
         let mut breaches = lineage.regressions(&mut suites, range)?;

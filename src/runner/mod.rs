@@ -176,7 +176,7 @@ pub struct Run {
     pub elapsed: Duration,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct TestResult {
     pub id: TestId,
     /// The case of a table, or the subtest.
@@ -187,7 +187,7 @@ pub struct TestResult {
     pub message: String,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub enum Status {
     Passed,
     /// The test's own check failed: an assertion, or an expected error that did not come.

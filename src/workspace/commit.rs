@@ -80,6 +80,33 @@ impl Repo {
         paths: &[RepoPath],
         message: &str,
     ) -> Result<String> {
+        self.commit_tree(&self.tree_of_checkout(parent, paths)?, &[parent], message)
+    }
+
+    /// A scratch commit on `head` of the working tree, less any untracked credential files.
+    pub fn snapshot_of_checkout(&self, head: &str) -> Result<String> {
+        let committed = self.files(head)?;
+        let mut paths = self.uncommitted()?;
+        paths.retain(|path| {
+            // Git lists a repository inside this one as a folder.
+            let is_file = !path.as_str().ends_with('/');
+            let text = || super::text::read(&self.root.join(path)).unwrap_or_default();
+            let is_secret = || super::is_credential(path, &text());
+            committed.binary_search(path).is_ok() || is_file && !is_secret()
+        });
+        self.scratch_commit(&self.tree_of_checkout(head, &paths)?, head)
+    }
+
+    /// A scratch commit on `head` of what is staged. In a hook of `git commit`, that may be in another index.
+    pub fn snapshot_of_index(&self, head: &str) -> Result<String> {
+        let git = match std::env::var("GIT_INDEX_FILE") {
+            Ok(index) => self.git_with_index(&index),
+            Err(_) => self.git(),
+        };
+        self.scratch_commit(run_git(git, &["write-tree"])?.trim(), head)
+    }
+
+    fn tree_of_checkout(&self, parent: &str, paths: &[RepoPath]) -> Result<String> {
         let folder = tempfile::tempdir().cannot("make a temporary folder")?;
         let git = self.git_with_index(&folder.path().join("index").to_string_lossy());
         let names: String = paths.iter().map(|path| format!("{path}\0")).collect();
@@ -93,12 +120,10 @@ impl Repo {
             "--stdin",
         ];
         run_git(git.clone().stdin(names), &update)?;
-        let tree = run_git(git, &["write-tree", "--missing-ok"])?;
-        self.commit_tree(tree.trim(), &[parent], message)
+        Ok(run_git(git, &["write-tree", "--missing-ok"])?.trim().into())
     }
 
-    /// A commit on `parent`, with `paths` as `other` has or lacks them. It is only for checking out,
-    /// so it is neither signed nor the user's.
+    /// A scratch commit on `parent`, with `paths` as `other` has or lacks them.
     pub fn write_blend(&self, parent: &str, other: &str, paths: &[&RepoPath]) -> Result<String> {
         let folder = tempfile::tempdir().cannot("make a temporary folder")?;
         let git = self.git_with_index(&folder.path().join("index").to_string_lossy());
@@ -114,8 +139,13 @@ impl Repo {
             git.clone().stdin(records),
             &["update-index", "-z", "--index-info"],
         )?;
-        let tree = run_git(git.clone(), &["write-tree", "--missing-ok"])?;
-        let git = git.args([
+        let tree = run_git(git, &["write-tree", "--missing-ok"])?;
+        self.scratch_commit(tree.trim(), parent)
+    }
+
+    /// It is only for checking out, so it is neither signed nor the user's.
+    fn scratch_commit(&self, tree: &str, parent: &str) -> Result<String> {
+        let git = self.git().args([
             "-c",
             "user.name=tw-loop",
             "-c",
@@ -125,10 +155,10 @@ impl Repo {
             "commit-tree",
             "--no-gpg-sign",
             "-m",
-            "A blend",
+            "A tree to test",
             "-p",
             parent,
-            tree.trim(),
+            tree,
         ];
         Ok(run_git(git, &commit)?.trim().into())
     }

@@ -6,6 +6,7 @@ mod environment;
 mod files;
 pub mod history;
 pub mod interrupt;
+mod memo;
 mod process;
 mod repo;
 mod sandbox;
@@ -18,6 +19,7 @@ use camino::Utf8PathBuf;
 use etcetera::BaseStrategy;
 
 pub use files::{fill_once, remove as remove_folder};
+pub use memo::Memo;
 pub use process::{Command, Exit, LATER, NOT_LATER, Output, Worker, two_ends};
 pub use repo::{Change, ChangeKind, Repo};
 pub use sandbox::is_credential;

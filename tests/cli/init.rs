@@ -219,3 +219,45 @@ fn the_workflows_and_the_action_really_run() {
     ));
     assert_eq!(gitea.get("pulls/1")["title"], "tw-loop: 2 tests added");
 }
+
+#[test]
+fn an_agents_hook_joins_the_users_own_settings_once() {
+    for (agent, path, event, skill) in [
+        ("claude", ".claude/settings.json", "Stop", ".claude"),
+        ("codex", ".codex/hooks.json", "Stop", ".agents"),
+        ("gemini", ".gemini/settings.json", "AfterAgent", ".gemini"),
+    ] {
+        let own = serde_json::json!({"model": "mine", "hooks": {event: [{"hooks": [{"command": "make lint"}]}]}});
+        let repo = Repo::new(&[(path, &own.to_string())]);
+        let init = || repo.run(&["init", "--agent", agent, "--json"]).ok().json();
+        let skill = format!("{skill}/skills/tw-loop/SKILL.md");
+        assert_eq!(init()["written"], serde_json::json!([skill, path]));
+        assert_eq!(init()["written"], serde_json::json!([]));
+
+        let mut settings: serde_json::Value = serde_json::from_str(&repo.read(path)).unwrap();
+        let added = settings["hooks"][event].as_array_mut().unwrap().remove(1);
+        assert_eq!(settings, own);
+        let mut shell = repo.program("sh");
+        let hook = crate::support::with_tw_loop_on_path(&mut shell)
+            .args(["-c", added["hooks"][0]["command"].as_str().unwrap()]);
+        crate::support::Ran::from(hook.output().unwrap())
+            .ok()
+            .says("no test runner");
+    }
+}
+
+#[test]
+fn an_agents_settings_that_cannot_be_merged_are_left_alone() {
+    let path = ".gemini/settings.json";
+    for own in [
+        "{\n  // Mine.\n}\n",
+        "[]",
+        r#"{"hooks": {"AfterAgent": 1}}"#,
+    ] {
+        let repo = Repo::new(&[(path, own)]);
+        repo.run(&["init", "--agent", "gemini", "--force"])
+            .exits(2)
+            .says("hooks.AfterAgent");
+        assert_eq!(repo.git(&["status", "--porcelain"]), "");
+    }
+}

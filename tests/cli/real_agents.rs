@@ -1,4 +1,4 @@
-//! Real coding agents, each through a fix and a test, against a scripted endpoint in its own wire format.
+//! Real coding agents, each through a fix and a test, and under the stop hook, against a scripted endpoint in its own wire format.
 //! They run in a network namespace that has only loopback, with a dummy key and a home of their own.
 
 use std::ffi::OsString;
@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use wiremock::matchers::method;
 use wiremock::{Mock, MockServer, Request, ResponseTemplate};
 
-use crate::support::{Ran, Repo, outcomes, tool};
+use crate::support::{Ran, Repo, outcomes, tool, with_tw_loop_on_path};
 
 const BUGGY: &str = r#"def sign(n):
     """Returns -1 for a negative number, and 1 otherwise."""
@@ -39,7 +39,10 @@ struct Edit {
 impl Edit {
     fn for_request(request: &Value) -> Option<Self> {
         let text = request.to_string();
-        let task = text.rsplit_once("# Task: ")?.1.split('\\').next()?;
+        let task = match text.contains("tw-loop refuses this work") {
+            true => "gaps",
+            false => text.rsplit_once("# Task: ")?.1.split('\\').next()?,
+        };
         let (path, text) = match task {
             "spec" | "witness" => ("tests/test_calc.py", format!("{OLD}{RED}")),
             "fix" => ("calc.py", BUGGY.replace("n < -1", "n < 0")),
@@ -198,7 +201,10 @@ fn again_cut_off() {
     Ran::from(output.unwrap()).ok().says(" 1 passed");
 }
 
-fn fixes_a_bug_and_adds_a_test(agent: &str, answer: fn(&Value) -> ResponseTemplate) {
+type Answer = fn(&Value) -> ResponseTemplate;
+
+/// Once cut off, gives `test` a small project and the address of an endpoint.
+fn with_endpoint(answer: Answer, test: impl FnOnce(&Repo, &str)) {
     if std::env::var_os(INSIDE).is_none() {
         return again_cut_off();
     }
@@ -220,20 +226,77 @@ fn fixes_a_bug_and_adds_a_test(agent: &str, answer: fn(&Value) -> ResponseTempla
         ("tests/test_calc.py", OLD),
         ("pytest.ini", "[pytest]\npythonpath = .\n"),
     ]);
-    let mut command = repo.command(&["--agent", agent, "--max-iterations", "2", "--json"]);
-    configure(&mut command, &std::env::home_dir().unwrap(), &server.uri());
-    command.env("TW_LOOP_AGENT_TIMEOUT", "180");
-    let session = Ran::from(command.output().unwrap()).ok().json();
+    test(&repo, &server.uri());
+}
 
-    assert_eq!(outcomes(&session), ["fixed", "kept"], "{session:#}");
-    assert_eq!(session["rejected"], json!([]));
-    assert!(repo.on_branch(&session, "calc.py").contains("n < 0"));
-    let branch = session["branch"].as_str().unwrap();
-    assert_eq!(
-        repo.git(&["diff", "--name-only", "main", branch]),
-        "calc.py\ntests/test_calc.py\ntests/test_twice.py"
-    );
-    assert_eq!(repo.git(&["status", "--porcelain", "--ignored"]), "");
+fn fixes_a_bug_and_adds_a_test(agent: &str, answer: Answer) {
+    with_endpoint(answer, |repo, url| {
+        let mut command = repo.command(&["--agent", agent, "--max-iterations", "2", "--json"]);
+        configure(&mut command, &std::env::home_dir().unwrap(), url);
+        command.env("TW_LOOP_AGENT_TIMEOUT", "180");
+        let session = Ran::from(command.output().unwrap()).ok().json();
+
+        assert_eq!(outcomes(&session), ["fixed", "kept"], "{session:#}");
+        assert_eq!(session["rejected"], json!([]));
+        assert!(repo.on_branch(&session, "calc.py").contains("n < 0"));
+        let branch = session["branch"].as_str().unwrap();
+        assert_eq!(
+            repo.git(&["diff", "--name-only", "main", branch]),
+            "calc.py\ntests/test_calc.py\ntests/test_twice.py"
+        );
+        assert_eq!(repo.git(&["status", "--porcelain", "--ignored"]), "");
+    });
+}
+
+/// The model says that it is done with a test that asserts nothing, and mends it only if it is told to.
+fn is_sent_back_by_the_stop_hook(line: &[&str], answer: Answer) {
+    with_endpoint(answer, |repo, url| {
+        repo.run(&["init", "--agent", line[0]]).ok();
+        repo.commit("Add the hook", &[]);
+        repo.write(
+            "tests/test_twice.py",
+            GREEN.replace("assert twice(4) == 8", "twice(4)"),
+        );
+        let mut agent = repo.program(line[0]);
+        configure(&mut agent, &std::env::home_dir().unwrap(), url);
+        with_tw_loop_on_path(&mut agent).args(&line[1..]);
+        let ran = Ran::from(agent.arg("Finish the test.").output().unwrap()).ok();
+        assert_eq!(repo.read("tests/test_twice.py"), GREEN, "{ran:?}");
+    });
+}
+
+#[test]
+#[ignore = "slow: needs scripts/install-agents"]
+fn stop_hook_of_claude_code() {
+    let line = ["claude", "--permission-mode", "acceptEdits", "-p"];
+    is_sent_back_by_the_stop_hook(&line, anthropic_messages);
+}
+
+#[test]
+#[ignore = "slow: needs scripts/install-agents"]
+fn stop_hook_of_codex_cli() {
+    // Nobody is there to review the hook that this test has just written.
+    let line = [
+        "codex",
+        "exec",
+        "--sandbox",
+        "workspace-write",
+        "--dangerously-bypass-hook-trust",
+    ];
+    is_sent_back_by_the_stop_hook(&line, openai_responses);
+}
+
+#[test]
+#[ignore = "slow: needs scripts/install-agents"]
+fn stop_hook_of_gemini_cli() {
+    let line = [
+        "gemini",
+        "--skip-trust",
+        "--approval-mode",
+        "auto_edit",
+        "-p",
+    ];
+    is_sent_back_by_the_stop_hook(&line, gemini_content);
 }
 
 #[test]

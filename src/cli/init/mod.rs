@@ -1,5 +1,6 @@
-//! `tw-loop init`: writes the settings file, and the CI jobs for the nightly bot and `verify`.
+//! `tw-loop init`: writes the settings file, the CI jobs, and a coding agent's skill and hook.
 
+mod agent;
 mod files;
 mod test_job;
 
@@ -15,6 +16,9 @@ pub struct Args {
     /// Also write the nightly job and the `verify` check for this CI system
     #[arg(long, value_name = "SYSTEM")]
     ci: Option<Ci>,
+    /// Write a skill and a stop hook, so that this coding agent's own tests go through `verify`
+    #[arg(long, value_name = "NAME")]
+    agent: Option<agent::Agent>,
     /// Replace files that exist
     #[arg(long)]
     force: bool,
@@ -35,9 +39,19 @@ pub fn run(context: &Context, args: &Args) -> Result<Exit> {
         Some(Ci::Gitlab) => files::gitlab(&root)?,
     };
     let settings = files::settings();
-    if args.ci.is_none() || !exists(settings.path) {
-        files.insert(0, settings);
+    match (args.ci, args.agent) {
+        (None, Some(_)) => {}
+        (Some(_), _) if exists(settings.path) => {}
+        _ => files.insert(0, settings),
     }
+    let is_current =
+        |it: &files::File| fs::read(root.join(it.path)).is_ok_and(|old| old == it.text.as_bytes());
+    files.extend(args.agent.map(|it| it.skill()).filter(|it| !is_current(it)));
+    let hooked = args
+        .agent
+        .map(|it| it.settings_with_hook(&root))
+        .transpose()?
+        .flatten();
     if let Some(file) = files.iter().find(|file| exists(file.path) && !args.force) {
         return Err(Error::usage(format!("{} exists already", file.path))
             .hint("pass --force to replace it"));
@@ -45,17 +59,21 @@ pub fn run(context: &Context, args: &Args) -> Result<Exit> {
     let next = args
         .ci
         .map(|ci| next_steps(ci, source.as_deref(), exists(files::GITLAB_PIPELINE)));
+    files.extend(hooked);
     for file in &files {
         let path = root.join(file.path);
-        // Removed first, so that a link is replaced and not followed.
-        let _ = fs::remove_file(&path);
+        // A link is replaced, and not followed.
+        if path.is_symlink() {
+            fs::remove_file(&path).cannot(format!("replace {path}"))?;
+        }
         let folder = fs::create_dir_all(path.parent().unwrap_or(&root));
         folder
             .and_then(|()| fs::write(&path, &file.text))
             .cannot(format!("write {path}"))?;
     }
     let written = files.iter().map(|file| file.path);
-    let next = next.unwrap_or_default();
+    let mut next = next.unwrap_or_default();
+    next.extend(args.agent.map(|it| it.next_step().to_owned()));
     if context.globals.json {
         print_json(&json!({"written": Vec::from_iter(written), "next": next}));
     } else {

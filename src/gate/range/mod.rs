@@ -3,6 +3,7 @@
 //! It goes by what the runner reports in four trees: the base, the head, and each one's tests on
 //! the other's source. The text of the diff says only which test became which, and why.
 
+mod base_run;
 mod blunted;
 mod contradicted;
 mod faults;

@@ -5,6 +5,7 @@ use std::time::Duration;
 use itertools::Itertools;
 
 use super::Judged;
+use super::base_run::BaseRun;
 use super::trees::{Range, Tree};
 use crate::error::{Error, Result};
 use crate::gate::trial::Purpose;
@@ -27,6 +28,7 @@ impl Suites {
         range: &Range,
         diff: &Diff,
         settings: &Settings,
+        reuses_base: bool,
         journal: &Journal,
     ) -> Result<(Self, Run, Run)> {
         let lenient = Settings {
@@ -34,12 +36,18 @@ impl Suites {
             ..settings.clone()
         };
         let mut project = Project::open(range.repo, &range.head, &lenient, &scope(diff), journal)?;
-        journal.notice(format!(
-            "running the suite at {:.7} and at {:.7}",
-            range.head, range.base
-        ))?;
+        journal.notice(format!("running the suite at the head, {:.7}", range.head))?;
         let head = each_suite(&mut project, &Tree::at(&range.head), Duration::MAX)?;
-        let base = each_suite(&mut project, &Tree::at(&range.base), Duration::MAX)?;
+        let stored = reuses_base.then(|| BaseRun::of(&project, range));
+        let base = match stored.as_ref().and_then(|it| it.recall(diff, &head)) {
+            Some(base) => base,
+            None => {
+                journal.notice(format!("running the suite at the base, {:.7}", range.base))?;
+                let base = each_suite(&mut project, &Tree::at(&range.base), Duration::MAX)?;
+                stored.map_or(Ok(()), |it| it.keep(&base))?;
+                base
+            }
+        };
         project.tree.checkout(&range.head)?;
         let did_not_start =
             |run: &Run| matches!(run.problems[..], [Problem::NoResults { .. }, ..]) && is_dead(run);

@@ -8,6 +8,7 @@ mod verify;
 mod verify_cover_ups;
 mod verify_habits;
 mod verify_proofs;
+mod verify_work;
 
 use serde_json::Value;
 

@@ -6,11 +6,19 @@ mod repo;
 mod shop;
 
 use std::path::PathBuf;
+use std::process::Command;
 
 pub use gitea::Gitea;
 pub use model::{Model, Prompt, fenced};
 pub use repo::{Ran, Repo};
 pub use shop::{module, shop};
+
+/// For a program that starts `tw-loop` by name.
+pub fn with_tw_loop_on_path(command: &mut Command) -> &mut Command {
+    let binary = PathBuf::from(env!("CARGO_BIN_EXE_tw-loop"));
+    let (folder, rest) = (binary.parent().unwrap(), std::env::var("PATH").unwrap());
+    command.env("PATH", format!("{}:{rest}", folder.display()))
+}
 
 /// A file or folder that `scripts/test` installed.
 pub fn tool(path: &str) -> PathBuf {
