@@ -258,7 +258,15 @@ fn is_sent_back_by_the_stop_hook(line: &[&str], answer: Answer) {
             GREEN.replace("assert twice(4) == 8", "twice(4)"),
         );
         let mut agent = repo.program(line[0]);
-        configure(&mut agent, &std::env::home_dir().unwrap(), url);
+        let home = std::env::home_dir().unwrap();
+        configure(&mut agent, &home, url);
+        // What Gemini CLI writes when its user trusts a folder.
+        let trusted = json!({repo.root.to_str().unwrap(): "TRUST_FOLDER"});
+        fs::write(
+            home.join(".gemini/trustedFolders.json"),
+            trusted.to_string(),
+        )
+        .unwrap();
         with_tw_loop_on_path(&mut agent).args(&line[1..]);
         let ran = Ran::from(agent.arg("Finish the test.").output().unwrap()).ok();
         assert_eq!(repo.read("tests/test_twice.py"), GREEN, "{ran:?}");
@@ -281,6 +289,7 @@ fn stop_hook_of_codex_cli() {
         "exec",
         "--sandbox",
         "workspace-write",
+        "--trust",
         "--dangerously-bypass-hook-trust",
     ];
     is_sent_back_by_the_stop_hook(&line, openai_responses);

@@ -75,7 +75,7 @@ impl Agent {
         match self {
             Self::Claude => "start Claude Code again, with tw-loop on the PATH",
             Self::Codex => {
-                "start Codex again, with tw-loop on the PATH, and trust the hook under /hooks"
+                "start Codex again, with tw-loop on the PATH, trust the project, and trust the hook under /hooks"
             }
             Self::Gemini => {
                 "start Gemini CLI again, with tw-loop on the PATH, and trust the folder"
