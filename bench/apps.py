@@ -26,14 +26,13 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import mutation
 from apps_mutants import from_stryker, from_universalmutator
 from apps_projects import APPS, App, Copy, Places
 from apps_suites import GoTest, Jest
 from endpoints import Recorder, serving
-from harness import Json, git, own_and_passed_flags, tw_loop
+from harness import Json, git, kept, own_and_passed_flags, tw_loop
 from mini_agent import MiniAgent
 
 TOOLS = ["tw-loop", "agent"]
@@ -48,13 +47,6 @@ can, and make the checks as strong as you can, so that a wrong change to that fi
 pass. Change only tests, and leave the source as it is. The dependencies are installed, and there is no network.\
 """
 DATABASE_NOTE = " A migrated database is running, and DATABASE_URL is set to it."
-
-
-def kept(file: Path, make: Callable[[], Any]) -> Any:
-    """What `file` holds. It is made first if it is missing."""
-    if not file.exists():
-        file.write_text(json.dumps(make(), indent=1))
-    return json.loads(file.read_text())
 
 
 @dataclass

@@ -11,7 +11,7 @@ import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -64,6 +64,13 @@ def copy_without_tests(project: Path, row: Mapping[str, str], root: Path) -> Non
         path.write_text(
             re.sub(r'--(doctest-report \w+|(doctest|cov|no-cov|benchmark)[^\s"]*)', "-ra", path.read_text())
         )
+
+
+def kept(file: Path, make: Callable[[], Any]) -> Any:
+    """What `file` holds. It is made first if it is missing."""
+    if not file.exists():
+        file.write_text(json.dumps(make(), indent=1))
+    return json.loads(file.read_text())
 
 
 def committed_test_files(run: Json) -> list[str]:
