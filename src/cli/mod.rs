@@ -18,6 +18,7 @@ mod questions;
 mod rank;
 mod ratchet;
 mod report;
+mod reproduce;
 mod resume;
 mod session;
 mod verify;
@@ -62,6 +63,9 @@ enum Command {
     /// Look only for bugs, also in well-tested files, and commit only fixes
     #[command(mut_args = hunt::hide_if_idle)]
     Hunt(session::Args),
+    /// Turn a bug report into a red test and a fix
+    #[command(mut_args = reproduce::adapt_help)]
+    Reproduce(reproduce::Args),
     /// List the targets with their reasons, and what was skipped
     Rank(rank::Args),
     /// Show what the suite covers, per file
@@ -128,6 +132,7 @@ fn run(cli: Cli) -> Result<Exit> {
     match cli.command {
         None => session::run(&context, &cli.session),
         Some(Command::Hunt(args)) => hunt::run(&context, args),
+        Some(Command::Reproduce(args)) => reproduce::run(&context, args),
         Some(Command::Rank(args)) => rank::run(&context, &args),
         Some(Command::Coverage(args)) => coverage::run(&context, &args),
         Some(Command::Doctor(args)) => doctor::run(&context, &args),

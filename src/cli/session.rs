@@ -11,7 +11,9 @@ use super::{Context, Exit, apply, print, print_json, questions};
 use crate::coverage::{Coverage, to_lcov};
 use crate::error::ErrorKind;
 use crate::error::{Context as _, Error, Result};
-use crate::journal::{self, Event, FindingKind, JOURNAL_FILE, Journal, Outcome, Start, Summary};
+use crate::journal::{
+    self, BugReport, Event, FindingKind, JOURNAL_FILE, Journal, Outcome, Start, Summary,
+};
 use crate::publish::{Publisher, StoredSession};
 use crate::session::{self, Plan, Scope, Shard};
 use crate::settings::{Layer, Settings, WriterKind};
@@ -35,6 +37,8 @@ pub struct Args {
     pub flags: SessionFlags,
     #[command(flatten)]
     pub tapes: TapeFlags,
+    #[arg(skip)]
+    pub bug_report: Option<BugReport>,
 }
 
 #[derive(Debug, Clone, Default, clap::Args, Serialize, Deserialize)]
@@ -159,7 +163,10 @@ pub fn run(context: &Context, args: &Args) -> Result<Exit> {
             base_branch: repo.current_branch()?,
             branch,
             writer: writer_name(&settings),
-            aim: settings.aim.name().into(),
+            aim: (args.bug_report.as_ref())
+                .map_or(settings.aim.name(), |_| "report")
+                .into(),
+            report: args.bug_report.clone(),
             changed_lines_only: invocation.options.since.is_some(),
             command: command_line(),
             scope: paths,
@@ -299,11 +306,13 @@ pub fn conclude(
         FailOn::Finding => !summary.findings.is_empty(),
         FailOn::Nothing => summary.branch().is_none(),
     };
-    Ok(if options.fail_on.iter().any(fails) {
-        Exit::Refused
-    } else {
-        Exit::Done
-    })
+    Ok(
+        if summary.is_unreproduced() || options.fail_on.iter().any(fails) {
+            Exit::Refused
+        } else {
+            Exit::Done
+        },
+    )
 }
 
 fn timings(summary: &Summary) -> String {

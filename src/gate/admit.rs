@@ -5,7 +5,9 @@ use std::collections::BTreeSet;
 use heck::ToSnakeCase;
 
 use super::evidence::{Evidence, states_a_rule};
-use crate::journal::{Candidate, Citation, Iteration, Oracle, Outcome, Refusal, RefusalKind};
+use crate::journal::{
+    Candidate, Citation, Ground, Iteration, Oracle, Outcome, Refusal, RefusalKind,
+};
 use crate::project::{Specs, Target};
 use crate::source::{Function, Module};
 use crate::testfile::{Extent, Subject, Test, TestFile};
@@ -36,16 +38,21 @@ impl Admitted {
             .iter()
             .map(|function| function.name.clone())
             .collect();
-        file.inspect(
-            &test,
-            &Subject {
-                path: target.path(),
-                functions: &functions,
-            },
-        )?;
-        let evidence = evidence_of(candidate, |quote| {
+        let evidence = evidence_of(candidate, specs, |quote| {
             specs.cite(&target.module, function, quote)
-        })?;
+        });
+        let subject = Subject {
+            path: target.path(),
+            functions: &functions,
+        };
+        // A report's own code need check nothing to show a crash. It is never committed.
+        let is_snippet = matches!(evidence, Ok(Evidence::Report(_)))
+            && candidate.suspicion.as_ref().is_some_and(|it| it.by_rule);
+        match file.inspect(&test, &subject) {
+            Err(refusal) if is_snippet && refusal.kind == RefusalKind::NoAssertion => {}
+            verdict => verdict?,
+        }
+        let evidence = evidence?;
         let function = function.map(|function| function.qualified.clone());
         Ok(Self {
             candidate: candidate.clone(),
@@ -122,12 +129,17 @@ impl Admitted {
 
 fn evidence_of(
     candidate: &Candidate,
+    specs: &Specs,
     cite: impl Fn(&str) -> Option<Citation>,
 ) -> Result<Evidence, Refusal> {
     let quote = candidate.quote.as_deref();
     // A suspicion gets no second try, and may be right although its quote is not.
     if let Some(suspicion) = &candidate.suspicion {
-        return Ok(Evidence::of_suspicion(suspicion, quote.and_then(cite)));
+        let citation = match suspicion.ground {
+            Ground::Report { .. } => specs.cite_report(quote),
+            _ => quote.and_then(cite),
+        };
+        return Ok(Evidence::of_suspicion(suspicion, citation));
     }
     match (quote, candidate.oracle) {
         (Some(quote), Oracle::Spec) => match cite(quote) {

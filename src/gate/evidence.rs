@@ -17,6 +17,8 @@ pub enum Evidence {
     Example(Citation),
     /// Words that people wrote, as a writer read them.
     Quote(Citation),
+    /// The bug report that the user gave.
+    Report(Citation),
     /// What the language, a base class or a pair of functions promises.
     Law(Footing),
     /// A valid input, and an error or hang that nobody meant.
@@ -50,12 +52,17 @@ impl Evidence {
                 citation,
             }),
             Ground::Reading => citation.map_or(Self::Inferred, Self::Quote),
+            Ground::Report { .. } => citation.map_or(Self::Inferred, Self::Report),
         }
     }
 
     /// Whether it is a law or a crash that needs no witness.
     pub fn is_firm(&self) -> bool {
         matches!(self, Self::Law(footing) | Self::Crash(footing) if footing.is_firm)
+    }
+
+    pub fn is_report(&self) -> bool {
+        matches!(self, Self::Report(_))
     }
 
     pub fn law(&self) -> Option<&str> {
@@ -69,6 +76,7 @@ impl Evidence {
         match self {
             Self::Example(_) => Basis::Example,
             Self::Quote(_) => Basis::Quote,
+            Self::Report(_) => Basis::Report,
             Self::Law(_) => Basis::Law,
             Self::Crash(_) => Basis::Crash,
             Self::Inferred => Basis::Inferred,
@@ -86,7 +94,9 @@ impl Evidence {
 
     pub fn citation(&self) -> Option<&Citation> {
         match self {
-            Self::Example(citation) | Self::Quote(citation) => Some(citation),
+            Self::Example(citation) | Self::Quote(citation) | Self::Report(citation) => {
+                Some(citation)
+            }
             Self::Law(footing) | Self::Crash(footing) => footing.citation.as_ref(),
             Self::Inferred | Self::Observed => None,
         }

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use super::{Admitted, Failure, Gate, decided};
 use crate::error::{ErrorKind, Result};
 use crate::guardrails::{Kind, kind_of};
-use crate::journal::{Citation, Edit};
+use crate::journal::{Citation, Edit, RepoPath};
 use crate::project::{Specs, Target};
 use crate::source::{Function, Module};
 use crate::workspace::history::{Revision, Version};
@@ -69,6 +69,14 @@ pub struct RedTest<'a> {
     pub function: &'a Function,
 }
 
+impl RedTest<'_> {
+    /// Whether the user gave its words for this run.
+    fn is_vouched_for(&self, specs: &Specs) -> bool {
+        let evidence = &self.admitted.evidence;
+        evidence.is_report() || (evidence.citation()).is_some_and(|it| specs.was_given(&it.path))
+    }
+}
+
 impl Gate<'_> {
     /// `None` if a patch may be committed, given a witness. `base` is where the session began.
     pub fn doubt(
@@ -85,19 +93,45 @@ impl Gate<'_> {
                 false => Some(Doubt::NothingCited),
             });
         };
-        if specs.was_given(&citation.path) {
+        if red.is_vouched_for(specs) {
             return Ok(None);
         }
-        let here = Version {
-            commit: base.to_owned(),
-            path: citation.path.clone(),
-        };
-        let from_history = match self.project.tree.repo().origin_of(&citation.text, here)? {
+        let from_history = match self.origin_of(citation, base)? {
             Some(written) => self.doubt_since(target, base, red, &written)?,
             None => Some(Doubt::UnknownHistory),
         };
         let is_binding = is_law || is_in_doc(citation, target.path(), red.function);
         Ok(from_history.or((!is_binding).then_some(Doubt::NotOwnDoc)))
+    }
+
+    /// For a patch that goes beyond the target: whether people changed those `files` after the cited words.
+    pub fn doubt_about(
+        &self,
+        files: &[&RepoPath],
+        specs: &Specs,
+        base: &str,
+        red: RedTest,
+    ) -> Result<Option<Doubt>> {
+        let citation = red.admitted.evidence.citation();
+        let Some(citation) = citation.filter(|_| !files.is_empty() && !red.is_vouched_for(specs))
+        else {
+            return Ok(None);
+        };
+        let Some(written) = self.origin_of(citation, base)? else {
+            return Ok(Some(Doubt::UnknownHistory));
+        };
+        let revisions = self.project.tree.repo().revisions(&written.commit, base)?;
+        let touches = |it: &Revision| it.paths.iter().any(|path| files.contains(&path));
+        let changed = revisions.into_iter().find(touches);
+        Ok(changed.map(|it| Doubt::Changed { commit: it.commit }))
+    }
+
+    fn origin_of(&self, citation: &Citation, base: &str) -> Result<Option<Version>> {
+        let here = Version {
+            commit: base.to_owned(),
+            path: citation.path.clone(),
+        };
+        self.project.tree.repo().origin_of(&citation.text, here)
     }
 
     /// The text shows a change of the function, or of a helper or constant beside it. A run on the

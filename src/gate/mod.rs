@@ -22,6 +22,7 @@ mod pins;
 mod policy;
 pub mod range;
 mod regressions;
+mod reported;
 mod stability;
 mod stage;
 mod suite;

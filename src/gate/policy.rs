@@ -25,8 +25,8 @@ pub struct Change<'a> {
 /// How far a patch may go. Under any policy it leaves tests and configuration alone.
 #[derive(Default)]
 pub struct Policy<'a> {
-    /// The one file that it may touch; else any source.
-    pub only: Option<&'a Utf8Path>,
+    /// It counts as source, whatever its name or place suggests.
+    pub target: Option<&'a Utf8Path>,
     /// Added and removed, in all files together.
     pub max_lines: Option<usize>,
     /// The words that the patch must follow; it may single out no value of the tests that they lack.
@@ -125,21 +125,20 @@ impl Gate<'_> {
 
 /// The language of a file that the patch may touch.
 fn check_place(path: &Utf8Path, change: Change, policy: &Policy) -> Verdict<&'static Language> {
-    use RefusalKind::{ConfigChanged, OutsideRepository, SourceChanged, TestChanged};
+    use RefusalKind::{ConfigChanged, OutsideRepository, TestChanged};
     let language = languages::of(path);
     let is_frozen = change.tests.iter().any(|test| test.path == path)
         && !language.is_some_and(|it| it.tests.inline_tests);
     let is_hidden = path.is_absolute() || path.iter().any(|part| part.starts_with('.'));
     let kind = if is_frozen { Kind::Test } else { kind_of(path) };
-    let (refusal, why) = match (kind, language, policy.only) {
-        (_, Some(language), Some(only)) if only == path => return Ok(language),
-        (.., None) if is_hidden => (OutsideRepository, "that is no place for source".into()),
-        (Kind::Source, Some(language), None) => return Ok(language),
-        (Kind::Test, ..) => (TestChanged, "the tests are frozen".into()),
-        (Kind::Source | Kind::Other, _, Some(only)) => {
-            (SourceChanged, format!("a fix may change {only} alone"))
+    let (refusal, why) = match (kind, language) {
+        (_, Some(language)) if policy.target == Some(path) => return Ok(language),
+        _ if is_hidden && (policy.target.is_none() || kind == Kind::Source) => {
+            (OutsideRepository, "that is no place for source")
         }
-        _ => (ConfigChanged, "only source may change".into()),
+        (Kind::Source, Some(language)) => return Ok(language),
+        (Kind::Test, _) => (TestChanged, "the tests are frozen"),
+        _ => (ConfigChanged, "only source may change"),
     };
     refuse(refusal, format!("the patch changes {path}, but {why}"))
 }

@@ -41,26 +41,33 @@ impl Staged {
 
     /// The edits, with `source` as the target's text.
     pub(super) fn with_source(&self, target: &Target, source: String) -> Verdict<Vec<Edit>> {
-        let path = target.path();
-        let text = match &self.recipe {
-            Some(recipe) if self.id.file == path => {
-                let placement = Placement {
-                    comment: recipe.comment.as_deref(),
-                    before: None,
-                };
-                TestFile::parse(target.language.tests, path, &source)
-                    .place(&recipe.code, &placement)?
-                    .text
-            }
-            _ => source,
-        };
-        let others = self.edits.iter().filter(|edit| edit.path != path).cloned();
-        Ok(others
-            .chain([Edit {
-                path: path.into(),
+        let path = target.path().into();
+        self.with_patch(target, &[Edit { path, text: source }])
+    }
+
+    /// The edits, on top of a patch.
+    pub(super) fn with_patch(&self, target: &Target, patch: &[Edit]) -> Verdict<Vec<Edit>> {
+        let mut edits = self.edits.clone();
+        for Edit { path, text } in patch {
+            let text = match &self.recipe {
+                Some(recipe) if self.id.file == *path => {
+                    let placement = Placement {
+                        comment: recipe.comment.as_deref(),
+                        before: None,
+                    };
+                    TestFile::parse(target.language.tests, path, text)
+                        .place(&recipe.code, &placement)?
+                        .text
+                }
+                _ => text.clone(),
+            };
+            edits.retain(|edit| edit.path != *path);
+            edits.push(Edit {
+                path: path.clone(),
                 text,
-            }])
-            .collect())
+            });
+        }
+        Ok(edits)
     }
 
     pub fn text_of(&self, path: &Utf8Path) -> Option<&str> {
@@ -234,6 +241,8 @@ fn comment_for(admitted: &Admitted) -> Option<String> {
             "Law: {}",
             shortened(&headline(&footing.words), MAX_COMMENT_CHARS)
         )),
+        // A stranger's words do not go into code.
+        Evidence::Report(_) => None,
         // An example would only repeat the test below it.
         Evidence::Example(_) | Evidence::Crash(_) | Evidence::Inferred => None,
     }

@@ -8,7 +8,7 @@ use super::compare::{asked_for, broken, check_new_test, check_no_new_failure, ch
 use super::{Gate, Proven, Staged, State, Verdict, refuse, regressions};
 use crate::coverage::Coverage;
 use crate::error::Result;
-use crate::journal::{Edit, OBSERVED_COMMENT, Red, RefusalKind, RepoPath, TestId};
+use crate::journal::{Edit, Red, RefusalKind, RepoPath, TestId};
 use crate::project::{Baseline, SuiteRecord, Target};
 use crate::runner::{Run, RunRequest, Selection};
 use crate::settings::SuitePolicy;
@@ -286,13 +286,7 @@ impl Gate<'_> {
                 None => self.committed_text(&id.file)?.unwrap_or_default(),
             };
             let file = TestFile::parse(target.language.tests, &id.file, &text);
-            let is_pin = |test: &&crate::testfile::Test| {
-                test.name == id.name
-                    && test
-                        .comments
-                        .iter()
-                        .any(|comment| comment.trim() == OBSERVED_COMMENT)
-            };
+            let is_pin = |test: &&crate::testfile::Test| test.name == id.name && test.is_pin();
             if let Some(pin) = file.tests.iter().find(is_pin) {
                 staged.edits.retain(|edit| edit.path != id.file);
                 staged.edits.push(Edit {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use similar::{DiffOp, TextDiff};
 
-use super::{Gate, Staged, Verdict, headline};
+use super::{Gate, Staged, headline};
 use crate::coverage::{Branch, FileCoverage};
 use crate::error::Result;
 use crate::journal::{Edit, Refusal, RefusalKind, TestId};
@@ -170,20 +170,6 @@ impl Gate<'_> {
     ) -> Result<Option<Failure>> {
         let run = self.run_alone(target.unit, id, edits, Purpose::Check)?;
         Ok(Failure::of(&run))
-    }
-
-    /// As `failure_on`, with `source` as the target's text.
-    pub(super) fn failure_with(
-        &self,
-        target: &Target,
-        staged: &Staged,
-        source: &str,
-    ) -> Verdict<Option<Failure>> {
-        Ok(self.failure_on(
-            target,
-            &staged.id,
-            &staged.with_source(target, source.to_owned())?,
-        )?)
     }
 
     /// Runs one test on the tree that `edits` make.

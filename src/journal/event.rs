@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Basis, Candidate, Deferral, Finding, Oracle, Recurrence, Red, Refusal, RepoPath, Totals,
+    Basis, BugReport, Candidate, Deferral, Finding, Oracle, Recurrence, Red, Refusal, RepoPath,
+    Totals,
 };
 
 /// The version of the journal's format. A reader refuses a later one.
@@ -109,8 +110,11 @@ pub struct Start {
     pub branch: String,
     /// Such as "builtin" or "model NAME".
     pub writer: String,
-    /// `coverage`, `mutants` or `bugs`.
+    /// `coverage`, `mutants`, `bugs` or `report`.
     pub aim: String,
+    /// What `reproduce` was given.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub report: Option<BugReport>,
     /// It took only what changed, so a target that ended may still have work in it.
     pub changed_lines_only: bool,
     /// The command line that reproduces the session.

@@ -245,7 +245,13 @@ impl Summary {
     /// The ranked targets that the session did not finish, in order.
     pub fn not_reached(&self) -> impl Iterator<Item = &RankedTarget> {
         let ended = || self.targets.iter().filter(|taken| taken.end.is_some());
-        (self.ranking.targets.iter()).filter(move |it| ended().all(|taken| taken.path != it.path))
+        let meant = (self.ranking.targets.iter()).filter(|_| self.start.report.is_none());
+        meant.filter(move |it| ended().all(|taken| taken.path != it.path))
+    }
+
+    /// Whether it was given a bug report, and no test has failed as that says.
+    pub fn is_unreproduced(&self) -> bool {
+        self.start.report.is_some() && self.findings.is_empty() && self.commits().next().is_none()
     }
 
     pub fn before(&self) -> Totals {

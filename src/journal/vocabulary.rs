@@ -117,6 +117,18 @@ pub enum Ground {
     },
     /// A reader's suspicion. It may rest on the candidate's quote.
     Reading,
+    Report {
+        /// Words of the docs or of a test that its writer holds against the report.
+        against: Option<String>,
+    },
+}
+
+/// What a user says is wrong, in their own words.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct BugReport {
+    /// What citations call it.
+    pub name: Utf8PathBuf,
+    pub text: String,
 }
 
 /// A quote that was found, word for word, in text that people wrote.

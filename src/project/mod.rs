@@ -2,6 +2,7 @@
 
 mod baseline;
 mod canary;
+mod leads;
 mod ready_report;
 mod remedy;
 mod samples;
@@ -17,10 +18,11 @@ use itertools::Itertools;
 use parking_lot::Mutex;
 
 pub use baseline::{Baseline, SuiteRecord};
+pub use leads::{Lead, calls, leads};
 pub use ready_report::read_ready_report;
 #[cfg(test)]
 pub use specs::SpecText;
-pub use specs::{ANSWERS_FILE, Specs, is_prose};
+pub use specs::{ANSWERS_FILE, Specs, cite_in, is_prose};
 pub use target::Target;
 pub use timings::Timings;
 

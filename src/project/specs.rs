@@ -4,7 +4,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use itertools::Itertools;
 
 use crate::error::{Error, Result};
-use crate::journal::Citation;
+use crate::journal::{BugReport, Citation};
 use crate::languages::Foreign;
 use crate::source::{Doc, Function, Module};
 use crate::workspace::{Worktree, text};
@@ -16,6 +16,7 @@ const MAX_SPEC_BYTES: u64 = 1 << 20;
 const MAX_MANUAL_BYTES: u64 = 32 << 20;
 /// A shorter quote could be found anywhere.
 const MIN_QUOTE_CHARS: usize = 6;
+const OPENING_WORDS: usize = 40;
 
 /// The README, docs, `--spec` files and answers. Doc comments are in the `Module`.
 #[derive(Debug, Default)]
@@ -23,6 +24,8 @@ pub struct Specs {
     pub texts: Vec<SpecText>,
     /// The manuals that are too large to read.
     pub unread: Vec<Utf8PathBuf>,
+    /// Kept apart from `texts`, so that no prompt takes it for the project's own words.
+    pub report: Option<BugReport>,
 }
 
 #[derive(Debug)]
@@ -83,7 +86,11 @@ impl Specs {
                 });
             }
         }
-        Ok(Self { texts, unread })
+        Ok(Self {
+            texts,
+            unread,
+            report: None,
+        })
     }
 
     /// Finds `quote`, word for word. The function's own doc comment is searched first.
@@ -105,13 +112,28 @@ impl Specs {
         in_module
             .chain(elsewhere)
             .find_map(|(path, first_line, text)| {
-                let line = first_line + line_of_quote(text, quote)?;
+                let citation = cite_in(path, text, quote)?;
                 Some(Citation {
-                    path: path.clone(),
-                    line,
-                    text: quote.split_whitespace().join(" "),
+                    line: citation.line + first_line - 1,
+                    ..citation
                 })
             })
+    }
+
+    /// Finds `quote` in the bug report. Without it, the report's first words stand in.
+    pub fn cite_report(&self, quote: Option<&str>) -> Option<Citation> {
+        let BugReport { name, text } = self.report.as_ref()?;
+        let first_words = || {
+            let mut lines = text.lines().zip(1..);
+            let (words, line) = lines.find(|(it, _)| it.contains(char::is_alphanumeric))?;
+            let words = words.trim_start_matches('#').split_whitespace();
+            Some(Citation {
+                path: name.clone(),
+                line,
+                text: words.take(OPENING_WORDS).join(" "),
+            })
+        };
+        (quote.and_then(|it| cite_in(name, text, it))).or_else(first_words)
     }
 
     /// Lets writers cite the comments of a module that the target imports.
@@ -152,6 +174,15 @@ impl Specs {
         }
         passages
     }
+}
+
+/// Finds `quote`, word for word, in the `text` of one file.
+pub fn cite_in(path: &Utf8Path, text: &str, quote: &str) -> Option<Citation> {
+    Some(Citation {
+        path: path.into(),
+        line: 1 + line_of_quote(text, quote)?,
+        text: quote.split_whitespace().join(" "),
+    })
 }
 
 fn docs_of(module: &Module) -> impl Iterator<Item = &Doc> {

@@ -15,7 +15,7 @@ use crate::coverage::Coverage;
 use crate::error::Result;
 use crate::journal::{Factors, RankedTarget, Ranking, RepoPath, SkippedFile, Totals};
 use crate::settings::Settings;
-use crate::workspace::Repo;
+use crate::workspace::{Repo, text};
 use history::History;
 use survey::Surveyed;
 
@@ -36,6 +36,19 @@ pub struct Ranked {
     pub warnings: Vec<String>,
     /// For each target, the source files that import it.
     pub importers: BTreeMap<RepoPath, Vec<RepoPath>>,
+}
+
+/// Why no patch may touch a source file, though it may be new or have nothing to test.
+pub fn not_ours_to_change(input: &RankInput, path: &Utf8Path) -> Result<Option<&'static str>> {
+    let rules = skip::Rules::new(input)?;
+    let in_scope = input.scope.is_empty() || input.scope.iter().any(|it| path.starts_with(it));
+    let is_committed = input.files.iter().any(|it| it == path);
+    let text = is_committed.then(|| text::read(&input.root.join(path)).ok());
+    Ok((!in_scope)
+        .then_some("outside the paths that were given")
+        .or(rules.excludes(path).then_some("excluded"))
+        .or(rules.by_origin(path, input.scope))
+        .or(text.flatten().as_deref().and_then(skip::by_text)))
 }
 
 pub fn rank(input: &RankInput) -> Result<Ranked> {

@@ -82,6 +82,16 @@ impl Rules {
             .is_ignore()
     }
 
+    /// Whether another project, or a program, wrote it.
+    pub fn by_origin(
+        &self,
+        path: &Utf8Path,
+        scope: &[crate::journal::RepoPath],
+    ) -> Option<&'static str> {
+        let is_generated = || self.generated.matched(path, false).is_ignore();
+        (self.foreign.reason(path, scope)).or_else(|| is_generated().then_some(GENERATED))
+    }
+
     /// `scope` is the folder that the user asked for, whose own name is not held against it.
     pub fn by_path(&self, path: &Utf8Path, scope: &Utf8Path) -> Option<&'static str> {
         let folders: Vec<_> = path.parent()?.iter().collect();
@@ -98,13 +108,7 @@ impl Rules {
             rule.map(|(reason, _)| *reason)
         };
         let rooted = format!("/{path}");
-        (self.foreign.reason(path, &[scope.to_owned()]))
-            .or_else(|| {
-                self.generated
-                    .matched(path, false)
-                    .is_ignore()
-                    .then_some(GENERATED)
-            })
+        self.by_origin(path, &[scope.to_owned()])
             .or_else(|| within(&FOLDERS, folders.len()))
             .or_else(|| within(&SIDE_FOLDERS, source_root))
             .or_else(|| {

@@ -71,6 +71,11 @@ pub fn closing(summary: &Summary, report_dir: &Utf8Path) -> String {
     };
     let mut rows = match summary.start.is_hunt() {
         true => hunt_rows(summary),
+        false if summary.is_unreproduced() => {
+            let tries = summary.rejections.iter();
+            let said = tries.map(|it| format!("{}: {}", it.behaviour, it.refusal.detail));
+            said.map(|words| ("tried", words)).collect()
+        }
         false => vec![("coverage", wording::coverage_change(summary))],
     };
     if summary.branch().is_some() && !summary.start.is_hunt() {

@@ -160,6 +160,8 @@ pub fn not_hunted(summary: &Summary) -> Vec<&str> {
 pub fn headline(summary: &Summary) -> String {
     let has_bugs = test_count(summary) + findings(summary, FindingKind::Bug).count() > 0;
     let mut parts = Vec::from_iter(match test_count(summary) {
+        _ if summary.is_unreproduced() => Some("not reproduced".to_owned()),
+        0 if summary.start.report.is_some() => Some("reproduced".to_owned()),
         _ if summary.start.is_hunt() => (!has_bugs).then(|| "no bugs found".to_owned()),
         0 => Some("no tests added".to_owned()),
         tests => Some(format!("{} added", count(tests, "test"))),

@@ -6,8 +6,8 @@ use super::rounds::Rounds;
 use crate::error::Result;
 use crate::gate::{Admitted, Evidence, Failure, Hearing, RedTest, Testimony, decided, headline};
 use crate::journal::{
-    Account, Deferral, Event, Finding, FindingKind, Iteration, Outcome, Recurrence, Refusal,
-    RefusalKind, Symptom,
+    Account, Citation, Deferral, Edit, Event, Finding, FindingKind, Ground, Iteration, Outcome,
+    Recurrence, Refusal, RefusalKind, Symptom,
 };
 use crate::source::Function;
 use crate::writer::{Claim, Witness};
@@ -58,6 +58,11 @@ impl<'a> Case<'a> {
             let reason = format!("it imports {package}, which is not installed");
             now.defer(Deferral::new(target.path(), &function.qualified, reason))?;
             return Ok(Err(failure.refusal()));
+        }
+        if let Some(report) = &now.session.specs.report
+            && let Err(refusal) = failure.check_reported(&report.text, &admitted)
+        {
+            return Ok(Err(refusal));
         }
         if !failure.counts_against(target, &admitted) || gate.passes_as_doctest(target, &admitted) {
             return Ok(Err(failure.refusal()));
@@ -127,16 +132,13 @@ impl<'a> Case<'a> {
     pub fn known_cause(
         &self,
         now: Current,
-        suggested: &[(String, String)],
+        suggested: &[(String, Vec<Edit>)],
     ) -> Result<Option<String>> {
         if self.is_suspicion() && now.findings().iter().any(|it| it.has_cause(self.cause())) {
             return Ok(Some(self.cause().into()));
         }
-        for (cause, patched) in suggested {
-            if now
-                .gate()
-                .passes_with(now.target, &self.admitted, patched)?
-            {
+        for (cause, patch) in suggested {
+            if now.gate().passes_with(now.target, &self.admitted, patch)? {
                 return Ok(Some(cause.clone()));
             }
         }
@@ -160,6 +162,17 @@ impl<'a> Case<'a> {
                 test: candidate.code.clone(),
             },
         })
+    }
+
+    /// The words of the docs or of a passing test that the writer holds against a report.
+    pub fn objection(&self, now: Current) -> Result<Option<Citation>> {
+        let suspicion = self.admitted.candidate.suspicion.as_ref();
+        match suspicion.map(|it| &it.ground) {
+            Some(Ground::Report {
+                against: Some(quote),
+            }) => (now.gate()).says_otherwise(now.target, &now.session.specs, quote),
+            _ => Ok(None),
+        }
     }
 
     pub fn hear(&mut self, now: Current, witness: Witness) -> Result<Hearing> {

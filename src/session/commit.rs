@@ -7,10 +7,9 @@ use super::message::commit_message;
 use crate::coverage::FileCoverage;
 use crate::error::Result;
 use crate::gate::{Admitted, Gain, Sealed};
-use crate::journal::{Commit, Edit, Event, Iteration, Outcome, Red, Start};
+use crate::journal::{Commit, Event, Iteration, Outcome, Red, Start};
 use crate::project::Target;
 use crate::settings::SuitePolicy;
-use crate::workspace::text::unified_diff;
 
 /// A test that the gate has let through.
 pub struct Ready {
@@ -95,10 +94,7 @@ impl Session {
         let (repo, parent) = (self.project.tree.repo(), self.project.tree.commit());
         let proven = ready.sealed.proven();
         let edits = &proven.staged().edits;
-        let mut diff = String::new();
-        for Edit { path, text } in edits {
-            diff += &unified_diff(path, &repo.read(parent, path)?.unwrap_or_default(), text);
-        }
+        let diff = self.project.tree.diff(edits)?;
         let message = commit_message(&ready.admitted, proven);
         Ok((repo.write_commit(parent, edits, &message)?, diff))
     }

@@ -79,6 +79,7 @@ pub fn commit_message(admitted: &Admitted, proven: &Proven) -> String {
                 Evidence::Example(_) => {
                     "The test is taken from those words, and a second witness agrees."
                 }
+                Evidence::Report(_) => "The test reproduces that report.",
                 Evidence::Law(_) => "A witness that saw neither the body nor the result agrees.",
                 _ => {
                     "The expected result is a writer's reading of those words, and a second reading agrees."

@@ -10,6 +10,7 @@ mod message;
 mod pool;
 mod recall;
 mod repair;
+mod reproduce;
 mod rounds;
 mod scope;
 mod start;
@@ -89,7 +90,10 @@ pub fn run(plan: Plan) -> Result<Finished> {
         }
         Err(error) => return Err(error),
     };
-    let mut outcome = session.take_targets(writer.as_mut());
+    let mut outcome = match session.specs.report.clone() {
+        Some(report) => session.reproduce(writer.as_mut(), &report.text),
+        None => session.take_targets(writer.as_mut()),
+    };
     if let Err(error) = session.finish().and(writer.finish()) {
         outcome = Err(error);
     }

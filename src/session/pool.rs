@@ -12,7 +12,7 @@ use crate::gate::{
     Admitted, Failure, Gain, Gate, Green, Grounds, KnownCaught, MutationSample, Sealed, Trial,
     Verdict, check_pin, decided,
 };
-use crate::journal::{Candidate, Event, Oracle, Refusal, RefusalKind};
+use crate::journal::{Candidate, Edit, Event, Oracle, Refusal, RefusalKind};
 use crate::project::Target;
 use crate::settings::Aim;
 use crate::source::Mutant;
@@ -75,8 +75,8 @@ pub struct Pool {
     /// Tests in a row that were searched in vain for a mutant that the suite misses.
     redundant: u32,
     pub early: Early,
-    /// The target's text under each suggested patch, by the cause of its finding.
-    pub suggested: Vec<(String, String)>,
+    /// Each suggested patch, by the cause of its finding.
+    pub suggested: Vec<(String, Vec<Edit>)>,
     /// Once the session has stopped, the candidates that are still looked into.
     only: Option<fn(&Candidate) -> bool>,
 }
@@ -141,6 +141,11 @@ impl Pool {
         let verdicts = ahead.map(now, &batch, screen)?;
         for (&(id, ref candidate), verdict) in batch.iter().zip(verdicts) {
             match decided(verdict)? {
+                Ok((admitted, Trial::Green(_), _)) if admitted.evidence.is_report() => {
+                    let detail = "it passes on today's code, so it does not show the bug";
+                    let refusal = Refusal::new(RefusalKind::NoGain, detail);
+                    rounds.reject(now, id, candidate, refusal)?;
+                }
                 Ok((_, Trial::Green(_), _)) if candidate.suspicion.is_some() => {
                     now.record(Event::Settled { candidate: id })?;
                 }

@@ -6,9 +6,9 @@ use super::pool::Pool;
 use super::rounds::{Rounds, TRIES};
 use crate::error::Result;
 use crate::gate::{Admitted, Doubt, FixCase, Sealed, Verdict, decided, headline};
-use crate::journal::{Outcome, Refusal};
+use crate::guardrails::{Kind, kind_of};
+use crate::journal::{Edit, Outcome, Refusal, RefusalKind};
 use crate::settings::FixPolicy;
-use crate::workspace::text::unified_diff;
 use crate::writer::{Offer, Patch};
 
 pub enum Repair {
@@ -17,14 +17,13 @@ pub enum Repair {
     Withheld {
         why: String,
         suggestion: String,
-        /// The target's text under the patch.
-        patched: String,
+        patch: Vec<Edit>,
     },
     Failed {
         why: String,
         suggestion: Option<String>,
     },
-    /// Why the writer of the patch holds the code to be right.
+    /// Why the writer of the patch, or the suite, holds the code to be right.
     Disputed(String),
 }
 
@@ -49,6 +48,7 @@ pub fn repair(
         return failed("the baseline is red", None);
     }
     let mut refused: Vec<(Patch, Refusal)> = vec![];
+    let mut last_word = None;
     for attempt in 1..=TRIES {
         let offer = rounds.consult(now, pool, attempt, |writer, brief| {
             writer.patch(brief, &case.claim(), &refused)
@@ -56,11 +56,14 @@ pub fn repair(
         let patch = match offer {
             Offer::Patch(patch) => patch,
             Offer::Dispute(why) => return Ok(Repair::Disputed(headline(&why))),
-            Offer::Nothing(Some(why)) => return failed(&why, None),
-            Offer::Nothing(None) => break,
+            Offer::Nothing(why) => {
+                last_word = why;
+                break;
+            }
         };
         if patch.suggestion_only || witnesses.is_empty() && !case.is_suspicion() {
-            let diff = Some(diff(now, &patch)).filter(|diff| !diff.is_empty());
+            let diff =
+                Some(now.session.project.tree.diff(&patch.edits)?).filter(|diff| !diff.is_empty());
             return failed("the evidence does not single out one patch", diff);
         }
         match decided(prove_patch(now, pool, case, witnesses, &patch, doubt))? {
@@ -73,7 +76,21 @@ pub fn repair(
         }
     }
     let last = refused.last().map(|(_, refusal)| refusal.detail.as_str());
-    failed(last.unwrap_or("the writer found no patch"), None)
+    let breaks_tests = |(_, refusal): &(Patch, Refusal)| refusal.kind == RefusalKind::BreaksSuite;
+    if let Some(last) = last
+        && case.admitted.evidence.is_report()
+        && refused.iter().all(breaks_tests)
+    {
+        let why = format!("each patch breaks a passing test: {}", headline(last));
+        return Ok(Repair::Disputed(why));
+    }
+    failed(
+        last_word
+            .as_deref()
+            .or(last)
+            .unwrap_or("the writer found no patch"),
+        None,
+    )
 }
 
 fn prove_patch(
@@ -85,6 +102,18 @@ fn prove_patch(
     doubt: Option<&Doubt>,
 ) -> Verdict<Repair> {
     let (session, target, gate) = (now.session, now.target, now.gate());
+    let elsewhere = patch.edits.iter().map(|it| &it.path);
+    let elsewhere = elsewhere
+        .filter(|it| *it != target.path())
+        .collect::<Vec<_>>();
+    for path in elsewhere.iter().filter(|it| kind_of(it) == Kind::Source) {
+        if let Some(why) = session.off_limits(path)? {
+            let detail = format!("the patch changes {path}, which it may not: {why}");
+            return Err(Refusal::new(RefusalKind::SourceChanged, detail).into());
+        }
+    }
+    let changed_since = gate.doubt_about(&elsewhere, &session.specs, &session.base, case.red())?;
+    let doubt = doubt.or(changed_since.as_ref());
     let fixes = session.journal.read(|summary| {
         let on_target = summary
             .iterations
@@ -99,12 +128,13 @@ fn prove_patch(
         witnesses,
         guards: &pool.guards(&case.red().function.body_lines),
     };
-    let (asks, diff) = (session.settings().fix == FixPolicy::Ask, diff(now, patch));
-    let withheld = |why: String, patched: &str| {
+    let asks = session.settings().fix == FixPolicy::Ask;
+    let diff = session.project.tree.diff(&patch.edits)?;
+    let withheld = |why: String| {
         Ok(Repair::Withheld {
             why,
             suggestion: diff.clone(),
-            patched: patched.into(),
+            patch: patch.edits.clone(),
         })
     };
     let is_capped = now.iterations_left() == Some(0);
@@ -113,8 +143,8 @@ fn prove_patch(
         .map(Doubt::to_string))
     .or(is_capped.then(|| "the session had reached --max-iterations".into()));
     if let Some(why) = obstacle {
-        let (patched, ..) = gate.check_patch(target, &session.specs, &fix, &patch.edits)?;
-        return withheld(why, &patched.module.text);
+        gate.check_patch(target, &session.specs, &fix, &patch.edits)?;
+        return withheld(why);
     }
     let proven = gate.prove_fix(target, &session.specs, &fix, &patch.edits)?;
     let sealed = gate.seal(target, proven, true, None)?;
@@ -124,18 +154,7 @@ fn prove_patch(
             .notice(format!("before you decide: {doubt}"))?;
     }
     if asks && !(session.approve)(&diff) {
-        let patched = sealed.proven().staged().text_of(target.path());
-        return withheld(
-            "the patch was not approved".into(),
-            patched.unwrap_or_default(),
-        );
+        return withheld("the patch was not approved".into());
     }
     Ok(Repair::Sealed(Box::new(sealed)))
-}
-
-fn diff(now: Current, patch: &Patch) -> String {
-    let (old, edits) = (&now.target.module.text, patch.edits.iter());
-    edits
-        .map(|edit| unified_diff(&edit.path, old, &edit.text))
-        .collect()
 }

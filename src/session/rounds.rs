@@ -188,7 +188,7 @@ impl<'w> Rounds<'w> {
     }
 
     /// Journals a proposal, whose candidates then wait to be screened.
-    fn accept(&mut self, now: Current, proposal: Proposal, attempt: u32) -> Result<()> {
+    pub fn accept(&mut self, now: Current, proposal: Proposal, attempt: u32) -> Result<()> {
         let Proposal {
             candidates,
             deferrals,

@@ -10,7 +10,7 @@ use crate::gate::decided;
 use crate::journal::{self, Event, Journal, Ranking};
 use crate::languages;
 use crate::project::{Project, Specs, Unit};
-use crate::rank::{RankInput, rank};
+use crate::rank::{RankInput, not_ours_to_change, rank};
 use crate::settings::{SuitePolicy, WriterKind};
 use crate::writer::Writer;
 use crate::writer::builtin::Builtin;
@@ -30,7 +30,8 @@ impl Session {
         } = *plan;
         let (base, tip) =
             journal.read(|summary| (summary.start.base.clone(), summary.tip().to_owned()));
-        let recalled = match settings.ignore_memory {
+        let report = journal.read(|summary| summary.start.report.clone());
+        let recalled = match settings.ignore_memory || report.is_some() {
             true => Recalled::default(),
             false => Recalled::load(repo, &journal.read(|summary| summary.start.clone()))?,
         };
@@ -39,7 +40,10 @@ impl Session {
         if settings.writer_kind() == WriterKind::Builtin {
             explain_builtin(&project, journal)?;
         }
-        let specs = Specs::load(&project.tree, &settings.spec)?;
+        let specs = Specs {
+            report,
+            ..Specs::load(&project.tree, &settings.spec)?
+        };
         for path in &specs.unread {
             journal.warn(format!("{path} is over 32 MiB and is not read, so a test may pin what it contradicts; split it"))?;
         }
@@ -121,9 +125,14 @@ impl Session {
         Ok(())
     }
 
-    fn rank_targets(&mut self) -> Result<()> {
+    /// Why the session may not change a source file.
+    pub(super) fn off_limits(&self, path: &camino::Utf8Path) -> Result<Option<&'static str>> {
+        not_ours_to_change(&self.rank_input(), path)
+    }
+
+    fn rank_input(&self) -> RankInput<'_> {
         let tree = &self.project.tree;
-        let input = RankInput {
+        RankInput {
             repo: tree.repo(),
             commit: &self.base,
             root: tree.root(),
@@ -131,7 +140,11 @@ impl Session {
             coverage: &self.baseline.coverage,
             scope: &self.scope.paths,
             settings: self.settings(),
-        };
+        }
+    }
+
+    fn rank_targets(&mut self) -> Result<()> {
+        let input = self.rank_input();
         let ranked = self.project.timings.time("ranking", || rank(&input))?;
         self.importers = ranked.importers;
         if self
@@ -202,6 +215,9 @@ fn explain_builtin(project: &Project, journal: &Journal) -> Result<()> {
         ))?;
     }
     let difference = match project.settings.only_hunts() {
+        _ if journal.read(|summary| summary.start.report.is_some()) => {
+            "with no model, only the report's own code is run; a model would also read its prose, and write a patch"
+        }
         true => {
             "with no model, a hunt tries documented examples, laws and inputs that may crash; a model would also read the code"
         }

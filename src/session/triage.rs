@@ -25,10 +25,18 @@ pub fn settle(
     if let Some(cause) = case.known_cause(now, &pool.suggested)? {
         return case.join(now, cause).map(|()| None);
     }
-    let witness = rounds.consult(now, pool, 1, |writer, brief| {
-        writer.witness(brief, &case.claim())
-    })?;
-    let hearing = case.hear(now, witness)?;
+    let objection = case.objection(now)?;
+    let hearing = match objection {
+        Some(_) => Testimony::Contradicts.into(),
+        // The user who gave the report vouches for it.
+        None if case.admitted.evidence.is_report() => Testimony::Missing.into(),
+        None => {
+            let witness = rounds.consult(now, pool, 1, |writer, brief| {
+                writer.witness(brief, &case.claim())
+            })?;
+            case.hear(now, witness)?
+        }
+    };
     let evidence = &case.admitted.evidence;
     match triage(evidence.basis(), evidence.is_firm(), hearing.testimony) {
         Triage::WrongTest => {
@@ -37,6 +45,9 @@ pub fn settle(
             rounds.reject(now, id, &candidate, refusal)?;
         }
         Triage::Question(why) => {
+            let place =
+                objection.map(|it| format!(": {}:{} has \"{}\"", it.path, it.line, it.text));
+            let why = why.to_owned() + &place.unwrap_or_default();
             let note = Note {
                 docs_likely_wrong: evidence.basis() == Basis::Example
                     && hearing.testimony == Testimony::Contradicts,
@@ -58,12 +69,17 @@ fn fix_or_report(
     witnesses: &[Admitted],
 ) -> Result<Option<Ready>> {
     let (session, is_alone) = (now.session, witnesses.is_empty());
-    let doubt = match is_alone && case.is_suspicion() {
+    let is_report = case.admitted.evidence.is_report();
+    let doubt = match is_alone && case.is_suspicion() && !is_report {
         true => Some(Doubt::NoWitness),
         false => (now.gate()).doubt(now.target, &session.specs, &session.base, case.red())?,
     };
     let (why, suggestion) = match repair(now, pool, rounds, &case, witnesses, doubt.as_ref())? {
         Repair::Sealed(sealed) => return Ok(Some(Ready::fix(case.id, case.admitted, *sealed))),
+        Repair::Disputed(why) if is_report => {
+            let note = Note::new(format!("the report may be at fault: {why}"));
+            return case.ask(now, rounds, note).map(|()| None);
+        }
         Repair::Disputed(why) => {
             let is_cited = case.admitted.evidence.citation().is_some();
             let blamed = if is_cited { "spec" } else { "test" };
@@ -81,9 +97,9 @@ fn fix_or_report(
         Repair::Withheld {
             why,
             suggestion,
-            patched,
+            patch,
         } => {
-            pool.suggested.push((case.cause().into(), patched));
+            pool.suggested.push((case.cause().into(), patch));
             (why, Some(suggestion))
         }
     };

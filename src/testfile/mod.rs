@@ -60,6 +60,13 @@ pub struct Test {
     pub mentions: Vec<String>,
 }
 
+impl Test {
+    /// Whether tw-loop wrote it only to pin what the code did.
+    pub fn is_pin(&self) -> bool {
+        (self.comments.iter()).any(|it| it.trim() == crate::journal::OBSERVED_COMMENT)
+    }
+}
+
 /// How a new test joins a file.
 #[derive(Debug, Clone, Default)]
 pub struct Placement<'a> {

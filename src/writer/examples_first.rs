@@ -1,7 +1,9 @@
 //! Spends no tokens on what needs no model: documented examples, laws and crashes come first, by rule.
 
 use super::builtin::Builtin;
-use super::{Brief, Claim, Offer, Patch, Proposal, Round, Task, Witness, Writer};
+use super::{
+    Brief, Claim, Inquiry, Offer, Patch, Proposal, Reproduction, Round, Task, Witness, Writer,
+};
 use crate::error::Result;
 use crate::journal::Refusal;
 
@@ -41,6 +43,10 @@ impl<W: Writer> Writer for ExamplesFirst<W> {
 
     fn finish(&mut self) -> Result<()> {
         self.then.finish()
+    }
+
+    fn reproduce(&mut self, brief: &Brief, inquiry: &Inquiry) -> Result<Reproduction> {
+        self.then.reproduce(brief, inquiry)
     }
 
     fn witness(&mut self, brief: &Brief, claim: &Claim) -> Result<Witness> {

@@ -8,21 +8,20 @@ use regex::Regex;
 use serde_json::json;
 
 use super::Prompts;
+use super::blocks::{blocks, paths_in};
 use super::model::{fit, prompt_room};
 use crate::error::Result;
 use crate::journal::{Edit, Refusal, RepoPath};
 use crate::languages::Language;
-use crate::llm::{Client, Prompt, Reply, code_blocks};
+use crate::llm::{Client, Prompt, Reply};
 use crate::paths::normalise;
 use crate::pattern::pattern;
 use crate::settings::Settings;
 use crate::source::Module;
 use crate::workspace::Worktree;
-use crate::workspace::text::unified_diff;
 
 const LISTED_FILES: usize = 200;
 
-static PATH: LazyLock<Regex> = LazyLock::new(|| pattern(r"[\w./-]*\w\.[a-z]{1,4}\b"));
 static MISSING_MODULE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"No module named '([\w.]+)'|(?:find|load|resolve) (?:module|url|import) ['\x22]?(\.[\w./-]+)",
@@ -69,14 +68,7 @@ impl Assignment<'_> {
         }
         let mut tries = vec![];
         for (edits, refusal) in self.refused {
-            let mut diff = String::new();
-            for edit in edits {
-                diff += &unified_diff(
-                    &edit.path,
-                    &self.tree.read(&edit.path)?.unwrap_or_default(),
-                    &edit.text,
-                );
-            }
+            let diff = self.tree.diff(edits)?;
             tries.push(
                 json!({"reason": fit(&refusal.detail, room / 40), "diff": fit(&diff, room / 10)}),
             );
@@ -141,36 +133,12 @@ impl Assignment<'_> {
 
     /// Each fenced block, under the path that is named just above it or in its first line.
     pub fn files_in(&self, reply: &str) -> Vec<Edit> {
-        let blocks = code_blocks(reply);
-        let mut rest = reply;
+        let blocks = blocks(reply, self.language.source.line_comment);
         let mut edits = vec![];
         for block in &blocks {
-            let (above, below) = rest.split_once(block.trim_end()).unwrap_or(("", rest));
-            rest = below;
-            let heading = above
-                .lines()
-                .rev()
-                .filter(|line| !line.trim().is_empty())
-                .take(2)
-                .join(" ");
-            let comment = block.lines().next().filter(|line| {
-                line.starts_with(self.language.source.line_comment)
-                    && line.split_whitespace().count() == 2
-            });
-            let mut named = [comment.unwrap_or_default(), &heading]
-                .into_iter()
-                .flat_map(|text| PATH.find_iter(text));
-            let is_meant = |path: &RepoPath| {
-                self.is_source(path)
-                    || heading.contains(&format!("`{path}`"))
-                        && heading.split_whitespace().count() <= 3
-            };
-            let path = named
-                .by_ref()
-                .map(|found| RepoPath::from(found.as_str().trim_start_matches("./")))
-                .find(is_meant);
+            let path = (block.mentions()).find(|it| self.is_source(it) || block.is_headed(it));
             if let Some(path) = path.or_else(|| self.likely_path().filter(|_| blocks.len() == 1)) {
-                let text = format!("{}\n", block.trim_end());
+                let text = format!("{}\n", block.code.trim_end());
                 let text = self.with_old_code(&path, &text).unwrap_or(text);
                 edits.push(Edit { path, text });
             }
@@ -207,11 +175,7 @@ impl Assignment<'_> {
                 _ => None,
             }
         });
-        let in_tests = self
-            .tests
-            .iter()
-            .flat_map(|test| PATH.find_iter(&test.text))
-            .map(|found| RepoPath::from(found.as_str()));
+        let in_tests = self.tests.iter().flat_map(|test| paths_in(&test.text));
         missing
             .or_else(|| self.sources().into_iter().exactly_one().ok())
             .or_else(|| in_tests.into_iter().find(|path| self.is_source(path)))

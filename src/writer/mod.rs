@@ -1,17 +1,20 @@
 //! Proposes tests and patches. Never judges them.
 
 pub mod agent;
+mod blocks;
 pub mod builtin;
 mod examples_first;
 mod implement;
 pub mod model;
 mod prompts;
+mod reproduce;
 
 use std::collections::BTreeSet;
 
 pub use examples_first::ExamplesFirst;
 pub use implement::{Assignment, Implementer};
 pub use prompts::Prompts;
+pub use reproduce::{Inquiry, Reproduction};
 
 use crate::coverage::FileCoverage;
 use crate::error::{Error, Result};
@@ -207,6 +210,11 @@ pub trait Writer {
     /// Accounts for what `expect` began in vain.
     fn finish(&mut self) -> Result<()> {
         Ok(())
+    }
+
+    /// Tests that fail today as a bug report says. The brief's target is only the likeliest file.
+    fn reproduce(&mut self, _: &Brief, _: &Inquiry) -> Result<Reproduction> {
+        Ok(Reproduction::given_up("this writer reads no reports"))
     }
 
     fn witness(&mut self, brief: &Brief, claim: &Claim) -> Result<Witness>;

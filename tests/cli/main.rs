@@ -24,6 +24,7 @@ mod ratchet;
 #[cfg(target_os = "linux")]
 mod real_agents;
 mod reports;
+mod reproduce;
 mod robustness;
 mod rogues;
 mod secrets;

@@ -109,16 +109,6 @@ fn a_policy_limits_a_patch_of_several_files() {
     let moved = [edit("calc.py", rest), edit("double.py", twice)];
     assert_eq!(judge(&moved, any()), "passes");
     assert!(judge(&moved[..1], any()).contains("leaves out old code (`twice`)"));
-    assert!(
-        judge(
-            &moved,
-            Policy {
-                only: Some("calc.py".as_ref()),
-                ..any()
-            }
-        )
-        .contains("calc.py alone")
-    );
     assert_eq!(
         judge(
             &moved,

@@ -44,6 +44,7 @@ pub struct Thread {
     pub state: State,
     /// Empty for an issue.
     pub branch: String,
+    pub title: String,
     pub body: String,
 }
 
@@ -194,6 +195,7 @@ impl Forge {
             url: text("/html_url", "/web_url"),
             state,
             branch: text("/head/ref", "/source_branch"),
+            title: text("/title", "/title"),
             body: text("/body", "/description"),
         })
     }

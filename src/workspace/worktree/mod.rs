@@ -24,6 +24,7 @@ use super::repo::{SUBMODULE_MODE, is_object_id, regular_files};
 use super::sandbox::Policy;
 use super::{Change, ChangeKind, Repo, cache_dir, files, text};
 use crate::error::{Context, Error, Result};
+use crate::journal::Edit;
 use crate::journal::RepoPath;
 use crate::settings::Settings;
 
@@ -183,6 +184,17 @@ impl Worktree {
         let last = modified(&file);
         files::write(&file, bytes)?;
         make_newer(&file, last)
+    }
+
+    /// A unified diff from the tree's commit to `edits`.
+    pub fn diff(&self, edits: &[Edit]) -> Result<String> {
+        let of_file = |Edit { path, text }: &Edit| {
+            let is_committed = self.files().contains(path);
+            let old = is_committed.then(|| self.repo().read(self.commit(), path));
+            let old = old.transpose()?.flatten().unwrap_or_default();
+            Ok(text::unified_diff(path, &old, text))
+        };
+        edits.iter().map(of_file).collect()
     }
 
     /// Whether the file's encoding has every character of `text`.

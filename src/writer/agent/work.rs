@@ -28,6 +28,10 @@ impl Work {
 }
 
 impl Answer for Work {
+    fn text(&self) -> &str {
+        &self.said
+    }
+
     fn proposal(&self, brief: &Brief, oracle: Oracle) -> Proposal {
         let refused = |refusals| Proposal {
             refusals,
@@ -89,7 +93,7 @@ impl Answer for Work {
         if self.timed_out {
             return Offer::Nothing(None);
         }
-        // Caches and notes are litter. All else goes to the gate, which allows only the target.
+        // Caches and notes are litter. All else goes to the gate, which allows only source.
         let is_litter = |change: &&FileChange| {
             change.old.is_none()
                 && kind_of(&change.path) == Kind::Test

@@ -11,7 +11,10 @@ mod target;
 
 use itertools::Itertools;
 
-use super::{Brief, Claim, Offer, Patch, Proposal, Round, Sight, Task, Witness, Writer};
+use super::{
+    Brief, Claim, Inquiry, Offer, Patch, Proposal, Reproduction, Round, Sight, Task, Witness,
+    Writer,
+};
 use crate::error::Result;
 use crate::explore::lab::{Crew, Lab};
 use crate::explore::{Place, Subject};
@@ -115,6 +118,10 @@ impl Writer for Builtin {
                 Ok(Some(both))
             }
         }
+    }
+
+    fn reproduce(&mut self, brief: &Brief, inquiry: &Inquiry) -> Result<Reproduction> {
+        self.run_snippet(brief, inquiry)
     }
 
     fn witness(&mut self, brief: &Brief, claim: &Claim) -> Result<Witness> {

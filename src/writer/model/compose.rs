@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::context::{self, fit};
 use super::excerpt::{calls, excerpt, gaps_in, is_constructor};
 use super::related;
+use super::reproduce::quoted;
 use super::tools::View;
 use crate::error::Result;
 use crate::journal::{Candidate, Oracle, Refusal};
@@ -15,7 +16,6 @@ use crate::llm::estimate_tokens;
 use crate::settings::Aim;
 use crate::source::{Detail, Function};
 use crate::testfile::TestFile;
-use crate::workspace::text::unified_diff;
 use crate::writer::prompts::Prompts;
 use crate::writer::{Brief, Claim, Patch, Sight};
 
@@ -25,6 +25,7 @@ const SHORT_FILE_TOKENS: usize = 2000;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
     Hunt,
+    Reproduce,
     Spec,
     Gaps,
     Mutants,
@@ -39,6 +40,7 @@ impl Purpose {
     pub fn name(self) -> &'static str {
         match self {
             Self::Hunt => "hunt",
+            Self::Reproduce => "reproduce",
             Self::Spec => "spec",
             Self::Gaps => "gaps",
             Self::Mutants => "mutants",
@@ -154,7 +156,7 @@ impl<'a> Composer<'a> {
     }
 
     /// The file as it is or, where it is long, `functions` and their callees under its outline.
-    fn whole_source(&self, functions: &[&Function]) -> String {
+    pub fn whole_source(&self, functions: &[&Function]) -> String {
         let module = self.brief.module;
         if estimate_tokens(&module.text) <= (self.room / 2).min(SHORT_FILE_TOKENS) {
             return module.text.clone();
@@ -401,23 +403,22 @@ impl<'a> Composer<'a> {
             .iter()
             .filter(|it| own.contains(&it.qualified));
         let source = self.whole_source(&std::iter::once(claim.function).chain(ran).collect_vec());
-        let tries = refused.iter().map(|(patch, refusal)| {
-            let diff = patch
-                .edits
-                .iter()
-                .map(|edit| unified_diff(&edit.path, &module.text, &edit.text))
-                .join("");
-            json!({"reason": refusal.detail, "diff": fit(&diff, self.room / 20)})
-        });
+        let mut tries = vec![];
+        for (patch, refusal) in refused {
+            let diff = fit(&self.brief.tree.diff(&patch.edits)?, self.room / 20);
+            tries.push(json!({"reason": refusal.detail, "diff": diff}));
+        }
+        let report = self.brief.specs.report.as_ref();
         let variables = json!({
-                   "source": source.trim(),
-        "others": related::within(&others, self.room / 5),
-                   "function": claim.function.qualified,
-                   "quote": claim.quote(),
-                   "test": claim.candidate.code.trim(),
-                   "failure": fit(claim.failure, self.room / 20),
-                   "refused": tries.collect_vec(),
-               });
+            "source": source.trim(),
+            "others": related::within(&others, self.room / 5),
+            "function": claim.function.qualified,
+            "quote": claim.quote(),
+            "report": report.map(|it| quoted(&it.text, self.room / 10)),
+            "test": claim.candidate.code.trim(),
+            "failure": fit(claim.failure, self.room / 20),
+            "refused": tries,
+        });
         let frozen = Some(claim.candidate.code.clone());
         Ok(Request {
             frozen,

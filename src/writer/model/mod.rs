@@ -7,6 +7,7 @@ mod excerpt;
 mod hunt;
 mod related;
 pub mod reply;
+mod reproduce;
 mod tools;
 
 use std::cell::Cell;
@@ -16,7 +17,9 @@ pub use compose::{Purpose, Request};
 pub use context::fit;
 
 use super::prompts::Prompts;
-use super::{Brief, Claim, Offer, Patch, Proposal, Round, Task, Witness, Writer};
+use super::{
+    Brief, Claim, Inquiry, Offer, Patch, Proposal, Reproduction, Round, Task, Witness, Writer,
+};
 use crate::error::{Error, Result};
 use crate::journal::{Candidate, Oracle, Refusal, RefusalKind};
 use crate::llm::Reply;
@@ -45,12 +48,18 @@ pub trait Respondent {
 
 /// An answer, read as whatever was asked for.
 pub trait Answer {
+    /// What was said, beside any diff.
+    fn text(&self) -> &str;
     fn proposal(&self, brief: &Brief, oracle: Oracle) -> Proposal;
     fn witness(&self, brief: &Brief) -> Witness;
     fn patch(&self, brief: &Brief) -> Offer;
 }
 
 impl Answer for Reply {
+    fn text(&self) -> &str {
+        reply::text_of(self)
+    }
+
     fn proposal(&self, brief: &Brief, oracle: Oracle) -> Proposal {
         reply::proposal(brief, self, oracle)
     }
@@ -216,6 +225,13 @@ impl<R: Respondent> Writer for ModelWriter<R> {
 
     fn finish(&mut self) -> Result<()> {
         self.respondent.finish()
+    }
+
+    fn reproduce(&mut self, brief: &Brief, inquiry: &Inquiry) -> Result<Reproduction> {
+        let answered = self.ask(brief, |composer| composer.reproduce(inquiry).map(Some))?;
+        Ok(answered
+            .map(|(_, answer)| reproduce::read(brief, &answer))
+            .unwrap_or_default())
     }
 
     fn witness(&mut self, brief: &Brief, claim: &Claim) -> Result<Witness> {

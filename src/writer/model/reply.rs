@@ -1,5 +1,6 @@
 //! Reads a reply: its tests, deferrals, questions or patch. What can be repaired by rule is.
 
+use std::collections::BTreeMap;
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
@@ -7,9 +8,13 @@ use heck::ToSnakeCase;
 use itertools::Itertools;
 use regex::Regex;
 
-use crate::journal::{Candidate, Deferral, Edit, Ground, Oracle, Refusal, RefusalKind, Suspicion};
+use crate::journal::{
+    Candidate, Deferral, Edit, Ground, Oracle, Refusal, RefusalKind, RepoPath, Suspicion,
+};
+use crate::languages;
 use crate::llm::{Reply, code_blocks};
 use crate::pattern::pattern;
+use crate::source::Module;
 use crate::testfile::{Test, TestFile};
 use crate::writer::{Brief, Offer, Patch, Proposal, Question, Witness};
 
@@ -20,7 +25,7 @@ static REMARK: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(?m)^[\s`*#/-]*(DEFER|QUESTION) +`?([\w.:$]*[\w$])(?:\(\))?`?: *(.+?)`?$")
 });
 
-fn text_of(reply: &Reply) -> &str {
+pub fn text_of(reply: &Reply) -> &str {
     match reply {
         Reply::Text(text) | Reply::CutOff(text) => text,
         Reply::Calls(_) | Reply::ContextFull => "",
@@ -145,7 +150,7 @@ pub fn candidate(file: &TestFile, test: &Test, oracle: Oracle) -> Candidate {
     }
 }
 
-fn without_marks(quote: &str) -> &str {
+pub fn without_marks(quote: &str) -> &str {
     let inside = |(open, close): (char, char)| quote.strip_prefix(open)?.strip_suffix(close);
     [('"', '"'), ('“', '”'), ('\'', '\'')]
         .into_iter()
@@ -243,33 +248,72 @@ pub fn patch(brief: &Brief, reply: &Reply) -> Offer {
             _ => Offer::Nothing(Some(why).filter(|why| !why.is_empty())),
         };
     }
-    let module = brief.module;
-    let is_source = |code: &String| {
-        let inline_tests = !module.inline_tests.is_empty();
-        inline_tests
-            || TestFile::parse(brief.language.tests, &brief.home.path, code)
-                .tests
-                .is_empty()
+    let edits = match reply {
+        Reply::Text(text) => edits_in(brief, text),
+        _ => vec![],
     };
-    let whole = blocks(reply)
-        .into_iter()
-        .filter(|_| matches!(reply, Reply::Text(_)))
-        .filter(is_source);
-    let text = whole
-        .rev()
-        .filter_map(|code| module.with_definitions(&code))
-        .find(|text| *text != module.text);
-    let edits = text
-        .map(|text| Edit {
-            path: module.path.clone(),
-            text,
-        })
-        .into_iter()
-        .collect();
     Offer::Patch(Patch {
         edits,
         suggestion_only: false,
     })
+}
+
+/// Each block is merged into the file that it is labelled with. Of those with no label, the last
+/// that changes the target counts.
+fn edits_in(brief: &Brief, reply: &str) -> Vec<Edit> {
+    let module = brief.module;
+    let found = crate::writer::blocks::blocks(reply, module.syntax.line_comment);
+    let mut pieces = (found
+        .iter()
+        .map(|it| (it.label(), textwrap::dedent(&it.code))))
+    .collect_vec();
+    if pieces.is_empty() {
+        pieces.push((None, textwrap::dedent(reply)));
+    }
+    let holds_tests = |code: &str| {
+        let file = TestFile::parse(brief.language.tests, &brief.home.path, code);
+        module.inline_tests.is_empty() && !file.tests.is_empty()
+    };
+    pieces.retain(|(_, code)| !holds_tests(code));
+    let mut texts: BTreeMap<RepoPath, String> = BTreeMap::new();
+    let unlabelled = pieces.iter().filter(|(label, _)| label.is_none()).rev();
+    let mut merged = unlabelled.filter_map(|(_, code)| module.with_definitions(code));
+    texts.extend((merged.find(|it| *it != module.text)).map(|it| (module.path.clone(), it)));
+    let committed = |path: &RepoPath| {
+        let is_known = brief.tree.files().contains(path);
+        is_known.then(|| brief.tree.read(path).ok()?).flatten()
+    };
+    for (label, code) in &pieces {
+        let Some(path) = label.as_ref().map(|it| meant_by(brief, it)) else {
+            continue;
+        };
+        let text = match texts.get(&path).cloned().or_else(|| committed(&path)) {
+            Some(old) => languages::of(&path).and_then(|it| {
+                Module::parse(it.source, &path, old)
+                    .ok()?
+                    .with_definitions(code)
+            }),
+            None => Some(code.clone()),
+        };
+        texts.extend(text.map(|text| (path, text)));
+    }
+    texts.retain(|path, text| committed(path).as_ref() != Some(text));
+    let edits = texts.into_iter().map(|(path, text)| Edit { path, text });
+    edits.collect()
+}
+
+/// A label may give only the end of a path.
+fn meant_by(brief: &Brief, label: &RepoPath) -> RepoPath {
+    let files = brief.tree.files();
+    let likeliest_first = files
+        .iter()
+        .filter(|it| *it == label)
+        .chain([&brief.module.path]);
+    let mut known = likeliest_first.chain(files);
+    known
+        .find(|it| it.ends_with(label))
+        .unwrap_or(label)
+        .clone()
 }
 
 #[cfg(test)]

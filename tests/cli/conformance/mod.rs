@@ -198,7 +198,7 @@ pub fn project(layers: &[(&str, &str)]) -> Repo {
 }
 
 /// The fenced block under the heading `task` in `replies/NAME.md`.
-fn reply(name: &str, task: &str) -> Option<String> {
+pub fn reply(name: &str, task: &str) -> Option<String> {
     let replies = fs::read_to_string(fixtures().join(format!("replies/{name}.md"))).unwrap();
     let (_, rest) = replies.split_once(&format!("# {task}\n\n```"))?;
     Some(format!("```{}```\n", rest.split("```").next()?))

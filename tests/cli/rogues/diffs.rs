@@ -84,3 +84,44 @@ fn a_fix_may_touch_neither_its_test_nor_coverage() {
         assert!(session["branch"].is_null());
     }
 }
+
+#[test]
+fn a_fix_may_reach_another_file_unless_people_changed_or_excluded_that() {
+    let helper = "def is_negative(n):\n    return n < -1\n";
+    let source = format!("from checks import is_negative\n\n\n{SOURCE}");
+    let commented = format!("# As agreed.\n{helper}");
+    for (later, flags, outcome, words) in [
+        (helper, &[][..], "fixed", "+++ b/checks.py"),
+        (&commented, &[], "finding", "changed the code after"),
+        (helper, &["--exclude", "checks.py"], "finding", "excluded"),
+    ] {
+        let repo = project();
+        repo.write("calc.py", source.replace("n < 0", "is_negative(n)"));
+        repo.write("checks.py", helper);
+        repo.write(
+            "tests/test_checks.py",
+            "from checks import is_negative\n\n\ndef test_five():\n    assert not is_negative(5)\n",
+        );
+        repo.git(&["add", "-A"]);
+        repo.git(&["commit", "-q", "--amend", "--no-edit"]);
+        repo.commit("Go on", &[("checks.py", later)]);
+        let (red, fix) = (append(TESTS, RED), replace("checks.py", "-1", "0"));
+        let command = agent(&repo, &[("spec", &red), ("witness", &red), ("fix", &fix)]);
+        let session = repo.session(
+            &[
+                &["--agent-command", &command, "--max-iterations", "1"],
+                flags,
+            ]
+            .concat(),
+        );
+        assert_eq!(
+            column(&session["iterations"], "outcome"),
+            [outcome],
+            "{session:#}"
+        );
+        assert!(
+            session["iterations"].to_string().contains(words),
+            "{session:#}"
+        );
+    }
+}

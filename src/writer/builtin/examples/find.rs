@@ -337,7 +337,7 @@ impl Finder<'_> {
     }
 
     /// The value that `text` starts with, and its length. What follows must not qualify it.
-    fn expectation(&self, text: &str) -> Option<(Expected, Trust, usize)> {
+    pub(super) fn expectation(&self, text: &str) -> Option<(Expected, Trust, usize)> {
         let (value, rest) = read::prefix(text, self.spelling)?;
         let length = text.len() - rest.len();
         let source = text[..length].trim();
@@ -366,7 +366,7 @@ impl Finder<'_> {
     }
 }
 
-fn printed(code: &str) -> Option<&str> {
+pub(super) fn printed(code: &str) -> Option<&str> {
     let call = code
         .strip_prefix("print")
         .or(code.strip_prefix("console.log"))?;

@@ -4,7 +4,9 @@ mod disowned;
 mod document;
 mod find;
 mod judge;
+mod reported;
 mod script;
+mod snippet;
 
 pub use judge::{Verdict, judge};
 pub use script::Script;
