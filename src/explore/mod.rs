@@ -2,6 +2,7 @@
 
 mod draft;
 mod expr;
+pub mod hunt;
 mod kind;
 pub mod lab;
 pub mod layout;
@@ -61,6 +62,7 @@ pub struct Dialect {
     /// What those patterns also capture, but which belongs to texts and collections.
     pub not_keys: &'static [&'static str],
     pub repairs: Repairs,
+    pub hunting: hunt::Hunting,
 }
 
 /// A module that a worker has loaded, and the project around it.

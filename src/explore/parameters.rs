@@ -48,8 +48,11 @@ pub fn of(subject: &Subject, entry: &Entry, function: Option<&Function>) -> Vec<
     let written = || {
         function
             .iter()
-            .flat_map(|it| &it.parameters)
-            .map(from_source)
+            .flat_map(|it| {
+                it.parameters
+                    .iter()
+                    .map(|each| from_source(each, &it.signature))
+            })
             .collect()
     };
     let body = function
@@ -65,27 +68,43 @@ pub fn of(subject: &Subject, entry: &Entry, function: Option<&Function>) -> Vec<
         .into_iter()
         .chain(class.and_then(|it| it.doc.as_ref()));
     let doc = docs.map(|doc| &doc.text).join("\n");
-    let declared: Vec<_> = entry.parameters.clone().unwrap_or_else(written);
+    let mut declared: Vec<_> = entry.parameters.clone().unwrap_or_else(written);
+    for parameter in declared.iter_mut().filter(|it| it.annotation.is_none()) {
+        parameter.annotation = overloaded(subject, entry, &parameter.name);
+    }
     declared
         .into_iter()
         .map(|it| parameter(subject, entry, it, &doc, &body))
         .collect()
 }
 
-fn from_source(parameter: &crate::source::Parameter) -> protocol::Parameter {
-    let name = parameter
-        .name
-        .trim_start_matches("...")
-        .trim_end_matches('?');
+/// All that a function's overloads allow for a parameter.
+fn overloaded(subject: &Subject, entry: &Entry, name: &str) -> Option<String> {
+    let stubs = subject
+        .module
+        .functions
+        .iter()
+        .filter(|it| it.qualified == entry.function && it.signature.contains("overload"));
+    let parameters = stubs
+        .flat_map(|it| &it.parameters)
+        .filter(|it| it.name == name);
+    let allowed = parameters
+        .filter_map(|it| it.annotation.as_deref())
+        .join(" | ");
+    (!allowed.is_empty()).then_some(allowed)
+}
+
+fn from_source(parameter: &crate::source::Parameter, signature: &str) -> protocol::Parameter {
+    let name = parameter.name.trim_start_matches("...");
     let rest = parameter.name.starts_with("...");
     let annotation = parameter
         .annotation
         .as_deref()
         .map(|it| it.trim_start_matches([':', ' ']));
-    let optional = parameter
-        .name
-        .ends_with('?')
-        .then(|| "undefined".to_owned());
+    let is_marked = ["(", " "]
+        .iter()
+        .any(|before| signature.contains(&format!("{before}{name}?")));
+    let optional = is_marked.then(|| "undefined".to_owned());
     // A pattern such as `{ a, b = 1 }` names the fields of an object.
     let fields = name
         .strip_prefix('{')

@@ -31,6 +31,8 @@ pub struct Api {
     pub names: BTreeMap<String, Origin>,
     /// The members of each enumeration, as source.
     pub constants: BTreeMap<String, Vec<String>>,
+    /// For each class, the names of its bases and of its members.
+    pub traits: BTreeMap<String, Vec<String>>,
     /// The definitions of named types.
     pub aliases: BTreeMap<String, String>,
     /// The project has a library that stops the clock.
@@ -211,6 +213,8 @@ pub struct Raised {
     pub message: String,
     /// The project's own code raised it in so many words.
     pub deliberate: bool,
+    /// It came out of a function that the probe passed in.
+    pub in_argument: bool,
     /// The module's last line on its way, or 0.
     pub line: u32,
 }

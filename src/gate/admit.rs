@@ -48,7 +48,10 @@ impl Admitted {
         // A report's own code need check nothing to show a crash. It is never committed.
         let is_snippet = matches!(evidence, Ok(Evidence::Report(_)))
             && candidate.suspicion.as_ref().is_some_and(|it| it.by_rule);
+        // Of a call that crashes, a rule can say no more than that it should give a result.
+        let is_crash = matches!(&evidence, Ok(it @ Evidence::Crash(_)) if it.is_firm());
         match file.inspect(&test, &subject) {
+            Err(refusal) if is_crash && refusal.kind == RefusalKind::WeakAssertion => {}
             Err(refusal) if is_snippet && refusal.kind == RefusalKind::NoAssertion => {}
             verdict => verdict?,
         }

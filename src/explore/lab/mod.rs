@@ -85,6 +85,10 @@ impl<'a> Lab<'a> {
         }
     }
 
+    pub fn age(&self) -> Duration {
+        self.opened.elapsed()
+    }
+
     pub fn has_time_to_search(&self) -> bool {
         self.opened.elapsed() < SEARCH_ENDS
     }

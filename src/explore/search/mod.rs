@@ -13,7 +13,11 @@ mod stock;
 mod vary;
 
 pub use archive::Found;
-pub use case::Case;
+pub use case::{Case, Invocation};
+pub(super) use invent::Inventor;
+pub(super) use seeds::calls_of;
+pub(super) use steer::{rewrites, variants};
+pub(super) use stock::{Stock, is_plausible};
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
@@ -26,8 +30,6 @@ use crate::error::Result;
 use crate::explore::protocol::{Detail, End, Outcome, Passing, Probe};
 use crate::explore::{Expr, Kind};
 use archive::Archive;
-use invent::Inventor;
-use stock::Stock;
 
 /// The lines that one case may run.
 pub const STEPS: u64 = 10_000;
@@ -94,39 +96,43 @@ pub struct Harvest {
     pub obstacles: Vec<Option<String>>,
 }
 
+/// What each parameter of each callee takes, going by its declaration and by the project's calls.
+pub(super) fn believed_kinds(subject: &Subject, stock: &Stock) -> Vec<Vec<Kind>> {
+    let believed = |(callee, seeds): (&super::Callee, &Vec<Invocation>)| {
+        let kind = |(at, parameter): (usize, &super::parameters::Parameter)| {
+            // One call is enough to show a type, but may be a test of a wrong one.
+            let passed = seeds
+                .iter()
+                .filter_map(|seed| seed.values[at].as_ref())
+                .map(Kind::of)
+                .collect_vec();
+            let usual = passed
+                .iter()
+                .filter(|it| **it != Kind::Null)
+                .max_by_key(|kind| passed.iter().filter(|it| it == kind).count());
+            match usual {
+                Some(usual) if parameter.kind.is_vague() => usual.clone(),
+                Some(usual) if !parameter.declared && parameter.default.is_none() => usual.clone(),
+                _ => parameter.kind.clone(),
+            }
+        };
+        callee.parameters.iter().enumerate().map(kind).collect()
+    };
+    let callees = subject.callees.iter().zip(&stock.seeds);
+    callees.map(believed).collect()
+}
+
+/// In probes, with more for one that ran many lines.
+pub(super) fn cost(outcome: &Outcome) -> usize {
+    1 + (outcome.steps / STEPS_PER_PROBE) as usize
+}
+
 impl<'a> Search<'a> {
     /// Each `pass` over one module makes other choices.
     pub fn new(subject: &'a Subject<'a>, pass: u32) -> Self {
         let stock = Stock::gather(subject);
-        let believed = |(callee, seeds): (&super::Callee, &Vec<case::Invocation>)| {
-            let kind = |(at, parameter): (usize, &super::parameters::Parameter)| {
-                // One call is enough to show a type, but may be a test of a wrong one.
-                let passed = seeds
-                    .iter()
-                    .filter_map(|seed| seed.values[at].as_ref())
-                    .map(Kind::of)
-                    .collect_vec();
-                let usual = passed
-                    .iter()
-                    .filter(|it| **it != Kind::Null)
-                    .max_by_key(|kind| passed.iter().filter(|it| it == kind).count());
-                match usual {
-                    Some(usual) if parameter.kind.is_vague() => usual.clone(),
-                    Some(usual) if !parameter.declared && parameter.default.is_none() => {
-                        usual.clone()
-                    }
-                    _ => parameter.kind.clone(),
-                }
-            };
-            callee.parameters.iter().enumerate().map(kind).collect()
-        };
         Self {
-            kinds: subject
-                .callees
-                .iter()
-                .zip(&stock.seeds)
-                .map(believed)
-                .collect(),
+            kinds: believed_kinds(subject, &stock),
             progress: subject
                 .callees
                 .iter()
@@ -283,7 +289,7 @@ impl<'a> Search<'a> {
         let mut fresh = Vec::new();
         for ((case, probe), outcome) in cases.into_iter().zip(probes).zip(outcomes) {
             let callee = case.call.callee;
-            self.spent += 1 + (outcome.steps / STEPS_PER_PROBE) as usize;
+            self.spent += cost(&outcome);
             if !self.note(callee, &probe, &outcome) {
                 continue;
             }

@@ -9,8 +9,9 @@ const MAX_SOURCE: usize = 240;
 /// How far above a call its variables are looked for.
 const MAX_DISTANCE: usize = 2000;
 
-/// The calls of one callee in `text` with those of their arguments that are values.
-pub fn calls_of(subject: &Subject, callee: usize, text: &str) -> Vec<Invocation> {
+/// The calls of one callee in `text` with those of their arguments that are values, and, with
+/// `lambdas`, the functions that are written out in place.
+pub fn calls_of(subject: &Subject, callee: usize, text: &str, lambdas: bool) -> Vec<Invocation> {
     let name = subject.callees[callee]
         .entry
         .callee
@@ -25,8 +26,9 @@ pub fn calls_of(subject: &Subject, callee: usize, text: &str) -> Vec<Invocation>
         let known = read::names(&source)
             .iter()
             .all(|name| subject.api.names.contains_key(*name) || *name == "new");
+        let is_plain_lambda = lambdas && value.is_lambda() && !source.contains('\n');
         source.len() <= MAX_SOURCE
-            && (value.is_literal() || (known && !matches!(value, Expr::Code(_))))
+            && (value.is_literal() || is_plain_lambda || (known && !matches!(value, Expr::Code(_))))
     };
     let opening = format!("{name}(");
     // A definition has defaults where a call has arguments.

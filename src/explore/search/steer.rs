@@ -11,22 +11,24 @@ use crate::explore::{Expr, Kind};
 
 const MAX_RESIZE: i64 = 24;
 
+/// One value for each part of `value` that `change` has replacements for, and each replacement.
+pub fn variants(value: &Expr, change: &mut dyn FnMut(&Expr) -> Vec<Expr>) -> Vec<Expr> {
+    let mut found = change(value);
+    for (at, child) in value.children().into_iter().enumerate() {
+        for replacement in variants(child, change) {
+            let mut copy = value.clone();
+            *copy.children_mut()[at] = replacement;
+            found.push(copy);
+        }
+    }
+    found
+}
+
 /// One case for each part of `case` that `change` has replacements for, and each replacement.
 pub fn rewrites(case: &Case, change: &mut dyn FnMut(&Expr) -> Vec<Expr>) -> Vec<Case> {
-    fn within(value: &Expr, change: &mut dyn FnMut(&Expr) -> Vec<Expr>) -> Vec<Expr> {
-        let mut found = change(value);
-        for (at, child) in value.children().into_iter().enumerate() {
-            for replacement in within(child, change) {
-                let mut copy = value.clone();
-                *copy.children_mut()[at] = replacement;
-                found.push(copy);
-            }
-        }
-        found
-    }
     let mut cases = Vec::new();
     for (at, value) in case.values().enumerate() {
-        for replacement in within(value, change) {
+        for replacement in variants(value, change) {
             let mut copy = case.clone();
             copy.values_mut()
                 .skip(at)

@@ -78,7 +78,9 @@ impl Stock {
             .chain(docs)
             .collect_vec();
         for (at, callee) in subject.callees.iter().enumerate() {
-            let calls = texts.iter().flat_map(|text| calls_of(subject, at, text));
+            let calls = texts
+                .iter()
+                .flat_map(|text| calls_of(subject, at, text, false));
             let seeds = calls
                 .unique_by(|it| format!("{it:?}"))
                 .take(MAX_SEEDS)

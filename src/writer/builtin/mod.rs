@@ -7,6 +7,7 @@ mod naming;
 mod reasons;
 mod repair;
 mod rounds;
+mod suspects;
 mod target;
 
 use itertools::Itertools;
@@ -20,6 +21,7 @@ use crate::explore::lab::{Crew, Lab};
 use crate::explore::{Place, Subject};
 use crate::journal::{Deferral, Refusal};
 use crate::languages::Language;
+use crate::source::Function;
 use examples::Example;
 use target::Target;
 
@@ -29,6 +31,8 @@ const HUNTING_ROUNDS: u32 = 3;
 #[derive(Default)]
 pub struct Builtin {
     crew: Option<Crew>,
+    /// The text of the module that was last hunted in, and the functions found at fault.
+    accused: Option<(String, Vec<Function>)>,
 }
 
 impl Builtin {
@@ -73,18 +77,44 @@ impl Builtin {
         }
     }
 
-    fn explore(&mut self, brief: &Brief, round: Round) -> Result<Option<Proposal>> {
+    fn hunt(&mut self, brief: &Brief) -> Result<Proposal> {
+        let Some((target, mut lab)) = self.open(brief)?.filter(|(it, _)| it.api.error.is_none())
+        else {
+            return Ok(Proposal::default());
+        };
+        let breaches = suspects::of_module(&target, &mut lab, suspects::budget(brief.settings))?;
+        let candidates = suspects::candidates(&target, &breaches);
+        let accused = breaches.into_iter().map(|it| it.function);
+        self.accused = Some((brief.module.text.clone(), accused.collect()));
+        Ok(Proposal {
+            candidates,
+            ..Proposal::default()
+        })
+    }
+
+    /// After a fix or a resume, it takes another hunt to tell.
+    fn accused(&mut self, brief: &Brief) -> Result<Vec<Function>> {
+        self.accused.take_if(|(text, _)| *text != brief.module.text);
+        if self.accused.is_none() {
+            self.hunt(brief)?;
+        }
+        Ok(self.accused.clone().unwrap_or_default().1)
+    }
+
+    /// With `is_wary`, nothing is pinned that a hunt finds at fault.
+    fn explore(&mut self, brief: &Brief, round: Round, is_wary: bool) -> Result<Option<Proposal>> {
         let hunts =
             round.last_gained && !brief.survivors.is_empty() && round.number < HUNTING_ROUNDS;
         let again = round.number == 0 || hunts;
         if !again && !rounds::has_unexplored(brief, round) {
             return Ok(None);
         }
+        let accused = is_wary.then(|| self.accused(brief)).transpose()?;
         let Some((target, mut lab)) = self.open(brief)? else {
             return Ok(None);
         };
         let Some(error) = &target.api.error else {
-            return rounds::explored(&target, &mut lab, round, again).map(Some);
+            return rounds::explored(&target, &mut lab, round, again, accused.as_deref()).map(Some);
         };
         let reason = format!("its module cannot be loaded outside the test runner: {error}");
         let deferrals = (brief.module.functions.iter())
@@ -107,14 +137,14 @@ impl Writer for Builtin {
         };
         match task {
             Task::Examples | Task::Audit(Sight::Spec) => self.examples(brief).map(Some),
-            Task::Hunt => Ok(Some(Proposal::default())),
-            Task::Tests(round) => self.explore(brief, round),
+            Task::Hunt => self.hunt(brief).map(Some),
+            Task::Tests(round) => self.explore(brief, round, !brief.settings.no_hunt),
             // Every case was run before it was proposed, so a second try would be the same.
             Task::Revise { .. } => Ok(None),
-            Task::Audit(Sight::Body) => self.explore(brief, first),
+            Task::Audit(Sight::Body) => self.explore(brief, first, false),
             Task::Audit(Sight::Both) => {
                 let mut both = self.examples(brief)?;
-                both.extend(self.explore(brief, first)?.unwrap_or_default());
+                both.extend(self.explore(brief, first, false)?.unwrap_or_default());
                 Ok(Some(both))
             }
         }

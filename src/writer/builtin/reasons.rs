@@ -47,7 +47,7 @@ pub fn unexplained(
     };
     let reason = match &harvest.obstacles[callee] {
         _ if returns(&harvest.found) && !returns(usable) => {
-            "it runs a function whose documented example fails, so it could pin a bug".into()
+            "it runs a function that breaks a documented example or a law, or crashes, so it could pin a bug".into()
         }
         Some(obstacle) if !returns(usable) => obstacle.clone(),
         _ if lines.iter().any(|line| reached.contains(line)) => {

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::choose::{self, Gaps, Known};
 use super::examples::{self, Example};
 use super::target::Target;
-use super::{Brief, compose, naming, reasons};
+use super::{Brief, compose, naming, reasons, suspects};
 use crate::error::Result;
 use crate::explore::lab::Lab;
 use crate::explore::protocol::{Detail, End};
@@ -84,8 +84,15 @@ pub fn has_unexplored(brief: &Brief, round: Round) -> bool {
 }
 
 /// The examples that could wait, and explored inputs for all that they leave.
-/// Functions that were explored before are taken only `again`.
-pub fn explored(target: &Target, lab: &mut Lab, round: Round, again: bool) -> Result<Proposal> {
+/// Functions that were explored before are taken only `again`. `accused` holds those that a hunt found at
+/// fault, if there was one.
+pub fn explored(
+    target: &Target,
+    lab: &mut Lab,
+    round: Round,
+    again: bool,
+    accused: Option<&[Function]>,
+) -> Result<Proposal> {
     let brief = target.brief;
     let examples = examples::run(target, lab)?;
     let mut gaps = Gaps::new(target);
@@ -121,18 +128,21 @@ pub fn explored(target: &Target, lab: &mut Lab, round: Round, again: bool) -> Re
         .iter()
         .filter(|it| !it.holds)
         .map(|it| it.function)
+        .chain(accused.unwrap_or_default())
         .collect_vec();
-    found.retain(|it| {
-        !it.lines().any(|line| {
-            suspect
-                .iter()
-                .any(|function| function.body_lines.contains(&line))
-        })
-    });
+    found.retain(|it| !suspect.iter().any(|function| runs(it, function)));
     let mut uncaught = BTreeSet::new();
     let chosen = choose::choose(target, lab, &gaps, &known, &mut uncaught, &found)?;
     // The simpler cases compete with those that they came from, so none costs a mutant.
-    let finalists = search.with_simpler(lab, chosen.iter().map(|it| it.found.clone()).collect())?;
+    let mut finalists =
+        search.with_simpler(lab, chosen.iter().map(|it| it.found.clone()).collect())?;
+    if accused.is_some() {
+        let breaches = suspects::of_pins(target, lab, &finalists)?;
+        let is_sound = |it: &Found| !breaches.iter().any(|breach| runs(it, &breach.function));
+        finalists.retain(is_sound);
+        found.retain(is_sound);
+        candidates.extend(suspects::candidates(target, &breaches));
+    }
     let picks = choose::choose(target, lab, &gaps, &known, &mut uncaught, &finalists)?;
     candidates.extend(compose::candidates(target, &picks));
 
@@ -158,6 +168,10 @@ pub fn explored(target: &Target, lab: &mut Lab, round: Round, again: bool) -> Re
         deferrals,
         ..Proposal::default()
     })
+}
+
+fn runs(case: &Found, function: &Function) -> bool {
+    case.lines().any(|line| function.body_lines.contains(&line))
 }
 
 /// No model takes over after the examples.

@@ -10,7 +10,8 @@ use std::sync::LazyLock;
 use camino::Utf8Path;
 use regex::Regex;
 
-use crate::explore::{Callables, Dialect, Edited, Repairs, Spelling, read};
+use crate::explore::hunt::{Contents, Hunting};
+use crate::explore::{Callables, Dialect, Edited, Expr, Repairs, Spelling, Step, read};
 use crate::pattern::pattern;
 use crate::source::Module;
 
@@ -79,7 +80,44 @@ pub static DIALECT: Dialect = Dialect {
         ],
         nothing: "{}",
     },
+    hunting: Hunting {
+        laws: include_str!("laws.yaml"),
+        accidents: "^(Type|Reference|Range)Error",
+        inherited_key: Some("constructor"),
+        contents: CONTENTS,
+        is_like,
+    },
 };
+
+#[rustfmt::skip]
+const CONTENTS: &[Contents] = &[
+    Contents {
+        member: "set",
+        numbers: &[r#"[["a", 1], ["b", 2], ["c", 3]]"#, r#"[["b", 1]]"#],
+        texts: &[],
+        holds: "String(Array.from({0}).sort()) === String({1})",
+    },
+    Contents {
+        member: "iterator",
+        numbers: &["[1, 2, 3]", "[3, 1, 4, 0, 2]", "[2]", "[2, 1, 2]"],
+        texts: &[r#"["a", "b", "c"]"#, r#"["b"]"#, r#"["b", "a", "b"]"#],
+        holds: "{1}.every((each) => Array.from({0}).includes(each))",
+    },
+];
+
+fn is_like(call: Expr, usual: Option<&Expr>) -> Step {
+    let kind = match usual {
+        Some(Expr::Text(_)) => "string",
+        Some(Expr::Int(_) | Expr::Float(_)) => "number",
+        Some(Expr::Bool(_)) => "boolean",
+        Some(Expr::Code(code)) if code == "undefined" => "undefined",
+        _ => "object",
+    };
+    Step::Equal {
+        actual: call.within("typeof {0}"),
+        expected: Expr::text(kind),
+    }
+}
 
 #[rustfmt::skip]
 const SAMPLES: &[(&str, &[&str])] = &[

@@ -48,6 +48,18 @@ function classEntries(name, type) {
 }
 
 /**
+ * The members of a class and of its instances, with "iterator" if they can be iterated.
+ * @param {Function} type
+ */
+function traitsOf(type) {
+  const traits = ["constructor", ...Object.getOwnPropertyNames(type).filter((it) => !BUILT_IN.includes(it))];
+  for (let it = type.prototype; it && it !== Object.prototype; it = Object.getPrototypeOf(it))
+    traits.push(...Object.getOwnPropertyNames(it));
+  if (Symbol.iterator in Object(type.prototype)) traits.push("iterator", "size", "length");
+  return traits;
+}
+
+/**
  * Fake timers that also replace `Date` came with Jest 27.
  * @param {string} file
  * @param {string | null} timers
@@ -88,9 +100,12 @@ function describe(exported, file, timers) {
   const entries = [];
   /** @type {Record<string, string[]>} */
   const constants = {};
+  /** @type {Record<string, string[]>} */
+  const traits = {};
   for (const [name, value] of Object.entries(scope)) {
     if (typeof value === "function") {
       entries.push(...(isClass(value) ? classEntries(name, value) : [{ function: value.name || name, callee: name }]));
+      if (isClass(value)) traits[name] = traitsOf(value);
     }
     if (Object(value) !== value || Array.isArray(value)) continue;
     const own = members(value);
@@ -105,7 +120,7 @@ function describe(exported, file, timers) {
       constants[name] = own.map(([member]) => `${name}.${member}`);
     }
   }
-  return { scope, api: { entries, names, constants, can_freeze: canFreeze(file, timers) } };
+  return { scope, api: { entries, names, constants, traits, can_freeze: canFreeze(file, timers) } };
 }
 
 module.exports = { describe };

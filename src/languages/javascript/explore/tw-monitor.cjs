@@ -30,6 +30,8 @@ const EFFECTS = [
 /** @type {Record<string, string>} */
 const REVERSED = { holds: "in", accepts: "matches" };
 const BYSTANDERS = /node:internal\/(modules|source_map)/;
+/** The engine quotes the code that failed, with the calls that were put into it. */
+const OWN_CODE = /\S*__tw\S*[)\]]/;
 const ACCIDENTS = ["TypeError", "RangeError", "ReferenceError", "SyntaxError", "URIError"];
 /** Ends a probe. A handler may catch it, but the next line throws it again. */
 const STOP = Object.freeze(new Error("stopped by tw-loop"));
@@ -263,8 +265,9 @@ class Monitor {
       class: named.name,
       // A class that no test can name is checked as the nearest that one can.
       lineage: [named.name, ...types.map((type) => type.name)],
-      message: Buffer.from(String(error.message).slice(0, 300)).toString(),
+      message: Buffer.from(String(error.message).replace(OWN_CODE, "…").slice(0, 300)).toString(),
       deliberate: this.thrownAt.has(error) || ownClass,
+      in_argument: origin.includes("eval at"),
       line: this.thrownAt.get(error) ?? this.lastLine,
     };
     return { end: "raised", error: described };

@@ -246,7 +246,7 @@ impl Writer<'_> {
         let deep = values.iter().any(|it| {
             !it.children().is_empty()
                 || it.size().is_some() && !matches!(it, Expr::Text(_))
-                || matches!(it, Expr::Code(code) if code.starts_with('/'))
+                || matches!(it, Expr::Code(code) if code.starts_with('/') || self.declared.contains(code))
         });
         let (actual, expected) = (self.doc(actual), self.doc(expected));
         match (self.library, close, deep) {

@@ -3,8 +3,9 @@
 mod write;
 
 use crate::coverage::Branch;
+use crate::explore::hunt::{Contents, Hunting};
 use crate::explore::protocol::Arc;
-use crate::explore::{Callables, Dialect, Edited, Repairs, Spelling};
+use crate::explore::{Callables, Dialect, Edited, Expr, Repairs, Spelling, Step};
 use crate::source::Module;
 
 pub static DIALECT: Dialect = Dialect {
@@ -88,7 +89,45 @@ pub static DIALECT: Dialect = Dialect {
         ],
         nothing: "pass",
     },
+    hunting: Hunting {
+        laws: include_str!("laws.yaml"),
+        accidents: r"^(Type|Attribute|Index|ZeroDivision|Name|UnboundLocal|Unicode\w+)Error|^ValueError: .*(to unpack|empty sequence|is empty$|math domain)|^RuntimeError: .*(StopIteration|during iteration)",
+        inherited_key: None,
+        contents: CONTENTS,
+        is_like,
+    },
 };
+
+#[rustfmt::skip]
+const CONTENTS: &[Contents] = &[
+    Contents {
+        member: "keys",
+        numbers: &[r#"{"a": 1, "b": 2, "c": 3}"#, r#"{"b": 1}"#, r#"[("a", 1), ("b", 2), ("a", 3)]"#],
+        texts: &[r#"{"a": "x", "b": "y", "c": "z"}"#, r#"{"b": "x"}"#, r#"[("a", "x"), ("b", "y"), ("a", "z")]"#],
+        holds: "set({0}) == set(dict({1}))",
+    },
+    Contents {
+        member: "__len__",
+        numbers: &["[1, 2, 3]", "[3, 1, 4, 0, 2]", "[2]", "[2, 1, 2]", 
+            "[0, 1, 2, 3, 4, 5, 6, 7, 8, 9]", "[0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19]"],
+        texts: &[r#"["a", "b", "c"]"#, r#"["c", "a", "d", "e", "b"]"#, r#"["b"]"#, r#"["b", "a", "b"]"#],
+        holds: "set({0}) == set({1})",
+    },
+];
+
+fn is_like(call: Expr, usual: Option<&Expr>) -> Step {
+    let check = match usual {
+        Some(Expr::Null) => "{0} is None",
+        Some(Expr::Text(_)) => "isinstance({0}, str)",
+        Some(Expr::List(_)) => "isinstance({0}, list)",
+        Some(Expr::Map(_)) => "isinstance({0}, dict)",
+        _ => "{0} is not None",
+    };
+    Step::Equal {
+        actual: call.within(check),
+        expected: Expr::Bool(true),
+    }
+}
 
 #[rustfmt::skip]
 const SAMPLES: &[(&str, &[&str])] = &[

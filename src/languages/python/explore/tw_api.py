@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import asyncio
 import builtins
+import collections.abc
 import contextlib
+import copy
 import datetime
 import decimal
 import enum
@@ -15,7 +17,9 @@ import inspect
 import itertools
 import os
 import pathlib
+import pickle
 import re
+import statistics
 import sys
 import typing
 import uuid
@@ -24,9 +28,12 @@ from typing import Any
 
 STANDARD = {
     "asyncio": asyncio,
+    "copy": copy,
     "datetime": datetime,
     "itertools": itertools,
+    "pickle": pickle,
     "re": re,
+    "statistics": statistics,
     "Decimal": decimal.Decimal,
     "Fraction": fractions.Fraction,
     "PurePosixPath": pathlib.PurePosixPath,
@@ -57,6 +64,7 @@ FORMS = {
     "__format__": "format({0}, {1})",
     "__hash__": "hash({0}) == hash({0})",
 }
+PROTOCOLS = ("Sequence", "MutableSequence", "Set", "MutableSet", "Mapping", "MutableMapping")
 PASSING = ("position", "either", "rest", "keyword", "keywords")
 
 
@@ -109,7 +117,7 @@ class Api:
         return kind.__name__ if self.owns(kind) else None
 
     def describe(self) -> dict[str, Any]:
-        entries, constants = [], {}
+        entries, constants, traits = [], {}, {}
         for name, value in list(self.scope.items()):
             if name in self.second_names or STANDARD.get(name, self) is value:
                 continue
@@ -126,11 +134,13 @@ class Api:
                     continue
                 elif not inspect.isabstract(value):
                     entries.append(self.constructor(name, value))
+                    traits[name] = traits_of(value)
                 entries += self.members(name, value)
         return {
             "entries": entries,
             "names": self.names,
             "constants": constants,
+            "traits": traits,
             "aliases": self.aliases,
             "can_freeze": importlib.util.find_spec("freezegun") is not None,
         }
@@ -205,6 +215,12 @@ class Api:
         hint = getattr(hint, "__supertype__", hint)
         plain = inspect.isclass(hint) and not typing.get_args(hint)
         return re.sub(r"ForwardRef\('([^']*)'[^)]*\)", r"\1", hint.__name__ if plain else str(hint))
+
+
+def traits_of(kind: type) -> list[str]:
+    """The standard protocols that a class follows, and the members that it has beyond any object's."""
+    members = (it for it in dir(kind) if getattr(kind, it, None) not in (None, getattr(object, it, None)))
+    return [*(it for it in PROTOCOLS if issubclass(kind, getattr(collections.abc, it))), *members]
 
 
 def is_typed_dict(kind: object) -> bool:

@@ -205,9 +205,10 @@ class Monitor:
                     pairs.append((last.get(slot - 1), value))
 
     def describe(self, error: Exception) -> dict[str, Any]:
-        line, deliberate, trace = 0, False, error.__traceback__
+        line, deliberate, in_argument, trace = 0, False, False, error.__traceback__
         while trace:
             code = trace.tb_frame.f_code
+            in_argument = in_argument or (line > 0 and code.co_filename == "<probe>")
             line = trace.tb_lineno if code.co_filename == self.file else line
             deliberate = code.co_code[trace.tb_lasti] == RAISE and self.api.owns_file(code.co_filename)
             trace = trace.tb_next
@@ -218,6 +219,7 @@ class Monitor:
             "lineage": [it.__name__ for it in lineage],
             "message": str(error)[:300].encode(errors="replace").decode(),
             "deliberate": unsupported or (deliberate and not isinstance(error, (AssertionError, NotImplementedError))),
+            "in_argument": in_argument,
             "line": self.patcher.lines.get(line, line),
         }
 

@@ -14,12 +14,15 @@ use crate::runner::Checks;
 const FROZEN_AT: &str = "2024-03-15 10:30:00";
 const STANDARD_MODULES: &[&str] = &[
     "asyncio",
+    "copy",
     "datetime",
     "decimal",
     "fractions",
     "itertools",
     "pathlib",
+    "pickle",
     "re",
+    "statistics",
     "unittest",
     "uuid",
 ];
@@ -101,6 +104,16 @@ fn looks_useless(statement: &Expr) -> bool {
         .iter()
         .any(|it| form.contains(it));
     compares || !(form.ends_with(')') || form.contains("= {") || form.starts_with("del "))
+}
+
+/// In parentheses, if it would otherwise chain with a comparison.
+fn operand(value: Expr) -> Expr {
+    const LOOSE: &[&str] = &["==", "!=", "<", "<=", ">", ">=", "in", "not", "and", "or"];
+    let is_loose = |form: &str| read::split(form, ' ').iter().any(|it| LOOSE.contains(it));
+    match &value {
+        Expr::Form(form, _) if is_loose(form) => value.within("({0})"),
+        _ => value,
+    }
 }
 
 struct Writer<'a> {
@@ -300,7 +313,12 @@ impl Writer<'_> {
             .iter()
             .all(|value| matches!(value, Expr::Bool(_) | Expr::Null));
         let parts = match expected {
-            Expr::Bool(true) if actual.is_compound() => vec![self.doc(actual)],
+            Expr::Bool(true)
+                if actual.is_compound()
+                    || matches!(actual, Expr::Form(form, _) if form.starts_with("isinstance(")) =>
+            {
+                vec![self.doc(actual)]
+            }
             Expr::Bool(false) if actual.is_compound() => {
                 vec![self.doc(&actual.clone().within("not {0}"))]
             }
@@ -309,9 +327,9 @@ impl Writer<'_> {
                 self.doc(expected),
             ],
             _ => vec![
-                self.doc(actual),
+                self.doc(&operand(actual.clone())),
                 " == ".into(),
-                self.doc(&approximately(expected)),
+                self.doc(&operand(approximately(expected))),
             ],
         };
         Doc::Row(vec!["assert ".into(), Doc::Row(parts)])
