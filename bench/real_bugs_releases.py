@@ -19,6 +19,8 @@ from harness import write
 Bug = dict[str, str]
 
 SECONDS_PER_TEST = 120
+#: Go builds the whole package's tests first, and limits the run by itself.
+SECONDS_WITH_BUILD = 1800
 NOT_COPIED = shutil.ignore_patterns(".git", ".venv", "node_modules", "__pycache__")
 
 
@@ -103,7 +105,15 @@ def command_for(probe: Probe) -> list[str]:
         return ["python", "-B", "-m", "pytest", "-xq", "-o", "addopts=", f"{path}::{name}" if name else path]
     if path.endswith(".go"):
         names = name or "|".join(re.findall(r"^func (Test\w+)", probe.code, re.MULTILINE))
-        return ["go", "test", "-vet=off", "-run", f"^({names})$", f"./{Path(path).parent}"]
+        return [
+            "go",
+            "test",
+            "-vet=off",
+            f"-timeout={SECONDS_PER_TEST}s",
+            "-run",
+            f"^({names})$",
+            f"./{Path(path).parent}",
+        ]
     title = re.escape(name.split("::")[-1]).replace("\\ ", " ") if name else ""
     if path.endswith(".ts"):
         return ["node_modules/.bin/vitest", "run", "--typecheck.enabled=false", path, *(["-t", title] if name else [])]
@@ -115,8 +125,9 @@ def is_green(place: Confinement, probe: Probe, source: Mapping[str, str] | None 
     files = {probe.path: probe.code, **(source or {})}
     before = {name: (place.root / name).read_text() for name in files if (place.root / name).exists()}
     write(place.root, files)
+    seconds = SECONDS_WITH_BUILD if probe.path.endswith(".go") else SECONDS_PER_TEST
     try:
-        return place.run(command_for(probe), place.root, SECONDS_PER_TEST).returncode == 0
+        return place.run(command_for(probe), place.root, seconds).returncode == 0
     except subprocess.TimeoutExpired:
         return False
     finally:

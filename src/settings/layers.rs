@@ -235,6 +235,31 @@ mod tests {
     }
 
     #[test]
+    fn a_hunt_has_a_budget_and_no_cap_unless_they_are_set() {
+        let limits = |text| {
+            let sources = Sources {
+                repository: file(text),
+                ..Sources::default()
+            };
+            let (settings, _) = load(sources).unwrap();
+            (
+                settings.max_iterations,
+                settings.max_time,
+                settings.max_tokens,
+            )
+        };
+        assert_eq!(limits("aim: coverage"), (10, None, None));
+        assert_eq!(
+            limits("aim: bugs\nmax_time: null"),
+            (0, Some(1800), Some(1_000_000))
+        );
+        assert_eq!(
+            limits("aim: bugs\nmax_time: 5\nmax_iterations: 3"),
+            (3, Some(5), Some(1_000_000))
+        );
+    }
+
+    #[test]
     fn each_layer_overrides_the_ones_below() {
         let (settings, _) = load(Sources {
             user: file("seed: 1\npatience: 1\njobs: 1\nmax_iterations: 1"),

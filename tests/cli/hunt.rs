@@ -72,10 +72,25 @@ fn a_hunt_lists_what_its_budget_did_not_reach_and_resume_goes_on() {
 #[test]
 fn a_hunt_keeps_to_what_changed_and_to_its_shard() {
     let repo = shop_with_a_tested_bug();
-    for narrowing in [["--since", "HEAD^"], ["--shard", "2/2"]] {
-        let session = repo.session(&["hunt", narrowing[0], narrowing[1]]);
-        assert_eq!(each(&session, "targets", "path"), json!(["shop/wrong.py"]));
-    }
+    let targets = |flags: &[&str]| {
+        each(
+            &repo.session(&[&["hunt"], flags].concat()),
+            "targets",
+            "path",
+        )
+    };
+    assert_eq!(targets(&["--since", "HEAD^"]), json!(["shop/wrong.py"]));
+    assert_eq!(
+        targets(&["--shard", "1/2", "--report-dir", "../first"]),
+        json!(["shop/sound.py"])
+    );
+    assert_eq!(
+        targets(&["--shard", "2/2", "--report-dir", "../second"]),
+        json!(["shop/wrong.py"])
+    );
+    let merged = repo.session(&["merge", "../first", "../second"]);
+    assert_eq!(each(&merged, "findings", "function"), json!(["wrong"]));
+    assert_eq!(merged["not_reached"], json!([]));
 }
 
 #[test]
@@ -267,4 +282,24 @@ fn a_hunt_that_runs_out_of_tokens_is_made_again_by_resume() {
 
     let resumed = repo.session(&["resume", "--max-tokens", "100000"]);
     assert_eq!(each(&resumed, "findings", "function"), json!(["_mean"]));
+}
+
+#[test]
+fn with_the_tokens_spent_a_bug_that_needs_no_witness_is_still_reported() {
+    let (repo, model) = (shop_with_a_tested_bug(), hunter(&[], &[]));
+    let session = repo.session(&model.args(&["hunt", "shop/wrong.py", "--max-tokens", "10"]));
+    assert_eq!(session["stop"]["reason"], "budget");
+    assert_eq!(each(&session, "findings", "function"), json!(["wrong"]));
+    assert_eq!(tasks(&model), [""; 0]);
+}
+
+#[test]
+fn a_suspected_hang_is_red() {
+    let source = "def halvings(n):\n    count = 0\n    while n != 1:\n        n //= 2\n        count += 1\n    return count\n";
+    let repo = Repo::new(&[("steps.py", source), ("tw-loop.yaml", "test_timeout: 5\n")]);
+    let test = "from steps import halvings\n\n# suspect: halvings\n# valid: it takes any count\ndef test_zero():\n    assert halvings(0) == 0";
+    let model = Model::by_task(&[("hunt", test), ("witness", test)]);
+    let session = repo.session(&model.args(&["hunt", "--fix", "never"]));
+    assert_eq!(each(&session, "findings", "kind"), json!(["bug"]));
+    assert_eq!(each(&session, "findings", "symptom"), json!(["hang"]));
 }

@@ -116,6 +116,16 @@ fn github_pull(number: u64, from_repository: u64) -> Value {
 }
 
 #[test]
+fn a_hunt_with_no_commit_publishes_its_findings() {
+    let scene = Scene::on("github");
+    let wrong = crate::support::module("wrong", 3);
+    scene.repo.commit("Add wrong", &[("shop/wrong.py", &wrong)]);
+    scene.repo.session(&["hunt", "shop/wrong.py"]);
+    let preview = scene.publish(&["--dry-run"]).ok();
+    preview.says("1 finding").says("assert 9 == 6");
+}
+
+#[test]
 fn github_refuses_then_limits_then_gets_one_pull_request() {
     const PULLS: &str = "/api/v3/repos/acme/shop/pulls";
     let scene = Scene::on("github");
