@@ -52,7 +52,7 @@ def commit(root: Path, files: Mapping[str, str]) -> str:
 
 def rows(table: Path, only: Sequence[str] | None = None) -> list[dict[str, str]]:
     """The rows of a corpus table, or those with the given names."""
-    found = csv.DictReader(table.read_text().splitlines(), delimiter="\t")
+    found = csv.DictReader(table.read_text().splitlines(), delimiter="\t", quoting=csv.QUOTE_NONE)
     return [row for row in found if not only or row["name"] in only]
 
 
