@@ -139,14 +139,16 @@ class Job:
 
             def pinned_by(probe: Probe) -> list[str]:
                 broken = [bug for bug in self.bugs if not is_green(later[bug["fixed_version"]], probe)]
-                return [bug["id"] for bug in broken if not is_green(today, probe, self.fix_of(bug))]
+                return [bug["id"] for bug in broken if not (fix := self.fix_of(bug)) or not is_green(today, probe, fix)]
 
             pins = [{"test": it["name"], "bugs": pinned_by(Probe(**it))} for it in work.get("kept", [])]
             return {**work, "claims": [judge(it) for it in work["claims"]], "kept": pins}
 
     def control(self) -> Json:
         """Reports the table's own inputs, which shows that the releases run and that the scoring can find each bug."""
-        return {"claims": [claim("bug", "", listed_input(bug, self.buggy)) for bug in self.bugs]}
+        return {
+            "claims": [claim("bug", bug["function"].split()[0], listed_input(bug, self.buggy)) for bug in self.bugs]
+        }
 
     def result(self) -> Json | None:
         self.folder.mkdir(parents=True, exist_ok=True)

@@ -163,7 +163,8 @@ def go_package(release: Release) -> str:
 def fix_alone(bug: Bug, buggy: Release) -> dict[str, str]:
     """Source files with only those changes of the fixed release that the bug's listed input needs.
 
-    A change is a run of lines in the bug's own file, or the whole of any other file.
+    A change is a run of lines in the bug's own file, or the whole of any other file. The result is empty where the fix
+    needs more than source, such as a newer language version.
     """
     fixed, probe = buggy.of_version(bug["fixed_version"]), listed_input(bug, buggy)
     file = buggy.locate(bug["file"])
@@ -179,10 +180,12 @@ def fix_alone(bug: Bug, buggy: Release) -> dict[str, str]:
 
     needed: list[int | str] = [index for index, span in enumerate(spans) if span[0] != "equal"]
     with buggy.copy() as place:
+        if is_green(place, probe):
+            raise RuntimeError(f"the input of bug {bug['id']} does not fail in {buggy.root}")
         if not is_green(place, probe, with_changes(needed)):
             needed += others
-        if is_green(place, probe) or not is_green(place, probe, with_changes(needed)):
-            raise RuntimeError(f"the input of bug {bug['id']} does not tell {buggy.root} from {fixed.root}")
+            if not is_green(place, probe, with_changes(needed)):
+                return {}
         size = len(needed)
         while size > 1:
             size = (size + 1) // 2
