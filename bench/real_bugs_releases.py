@@ -83,7 +83,8 @@ class Release:
                 place.variables["PYTHONPATH"] = ":".join(map(str, [root / "src", root, *self.libraries]))
             elif (modules := self.root / "node_modules").exists():
                 (root / "node_modules").mkdir()
-                for module in modules.iterdir():
+                # A cache that cannot be written would fail every run.
+                for module in [*modules.glob("[!.]*"), modules / ".bin"]:
                     (root / "node_modules" / module.name).symlink_to(module)
                 place.readable.append(modules)
             else:
@@ -170,7 +171,7 @@ def fix_alone(bug: Bug, buggy: Release) -> dict[str, str]:
     file = buggy.locate(bug["file"])
     old, new = ((it.root / file).read_text().splitlines(keepends=True) for it in (buggy, fixed))
     spans = difflib.SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
-    tree = file.partition("/")[0] + "/**/" if "/" in file else ""
+    tree = file.partition("/")[0] + "/**/" if "/" in file else "**/"
     others = [str(it.relative_to(fixed.root)) for it in sorted(fixed.root.glob(f"{tree}*{Path(file).suffix}"))]
 
     def with_changes(taken: list[int | str]) -> dict[str, str]:
