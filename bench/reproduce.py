@@ -55,6 +55,8 @@ def score(bug: Bug, buggy: Release, run: Json) -> Json:
     with buggy.copy() as before, buggy.of_version(bug["fixed_version"]).copy() as after:
         if patch and (is_green(before, listed) or not is_green(after, listed)):
             raise RuntimeError("the listed input does not tell the two releases apart")
+        if test and patch and not is_green(before, test, patch):
+            raise RuntimeError("the committed test fails under its own patch, so this copy cannot judge")
         return {
             "ending": ending,
             "first_file": any(it["path"] == buggy.locate(bug["file"]) for it in run["targets"][:1]),
