@@ -40,13 +40,22 @@ fn is_reported(error: &str, report: &str, test: &str, foretold: &str) -> bool {
     static CRASH: LazyLock<Regex> = LazyLock::new(|| {
         pattern(r"(?i)crash|panic|\bthr[eo]w|\braise|exception|\berror|traceback")
     });
-    let ours = errors_in(error);
+    // Not every type of error has a name that says so.
+    let kind = error
+        .split([':', ' '])
+        .next()
+        .and_then(|it| it.rsplit('.').next());
+    let mut ours = errors_in(error);
+    ours.extend(kind.filter(|it| it.starts_with(char::is_uppercase) && *it != "Error"));
+    let names_it = |text: &str| {
+        text.split(|c: char| !c.is_alphanumeric())
+            .any(|it| ours.contains(it))
+    };
     // An error that the test names is one that the report asks for.
-    let complained_of = &errors_in(report) - &errors_in(test);
-    match complained_of.is_empty() {
-        true => CRASH.is_match(report) || !errors_in(foretold).is_disjoint(&ours),
-        false => !complained_of.is_disjoint(&ours),
-    }
+    let names_no_other = errors_in(report).is_subset(&errors_in(test));
+    let is_foretold =
+        names_it(foretold) || errors_in(foretold).is_empty() && CRASH.is_match(foretold);
+    names_it(report) || names_no_other && (is_foretold || CRASH.is_match(report))
 }
 
 impl Gate<'_> {
@@ -87,6 +96,14 @@ mod tests {
     fn an_error_is_the_reported_one_by_its_name_or_where_the_report_names_none() {
         for (error, report, test, foretold, expected) in [
             ("KeyError: 1", "I get a KeyError.", "", "", true),
+            (
+                "shop.BadCode: 1",
+                "It refuses my code.",
+                "",
+                "BadCode",
+                true,
+            ),
+            ("Error: no", "It refuses my code.", "", "it throws", true),
             ("TypeError: 1", "I get a KeyError.", "", "TypeError", false),
             ("panic: index out of range", "It crashes.", "", "", true),
             ("TypeError: 1", "The total is too low.", "", "9", false),
