@@ -5,6 +5,7 @@
 mod cli;
 mod commands;
 mod coverage;
+mod digest;
 mod encoding;
 mod error;
 mod explore;

@@ -2,9 +2,8 @@
 
 use std::fs::{self, File};
 
-use sha2::{Digest, Sha256};
-
 use super::{Repo, files};
+use crate::digest::digest;
 use crate::error::{Context, Error, Result};
 
 const MOST_NAMES: u32 = 100;
@@ -22,9 +21,8 @@ impl Repo {
     pub fn claim_branch(&self, name: &str) -> Result<File> {
         let folder = self.git_dir.join("tw-loop/claims");
         files::create_dir(&folder)?;
-        let digest = Sha256::digest(name);
-        let digest: String = digest.iter().map(|byte| format!("{byte:02x}")).collect();
-        let claim = File::create(folder.join(digest)).cannot(format!("write in {folder}"))?;
+        let claim =
+            File::create(folder.join(digest(name, 32))).cannot(format!("write in {folder}"))?;
         claim.try_lock().map_err(|_| {
             Error::usage(format!(
                 "another run of tw-loop is making the branch {name}"

@@ -1,13 +1,12 @@
 //! A result that one run leaves for the next in the same checkout. Losing it costs only time.
 
 use camino::Utf8PathBuf;
-use itertools::Itertools;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
-use sha2::{Digest, Sha256};
 
 use super::{Repo, files};
+use crate::digest::digest;
 use crate::error::Result;
 
 pub struct Memo {
@@ -18,18 +17,12 @@ pub struct Memo {
 impl Memo {
     /// Each `name` holds one value, which is good while `key` and tw-loop's version stay the same.
     pub fn new(repo: &Repo, name: &str, key: &impl Serialize) -> Self {
-        let digest = |value: serde_json::Value| {
-            format!(
-                "{:02x}",
-                Sha256::digest(value.to_string()).iter().format("")
-            )
-        };
         Self {
             path: repo
                 .git_dir
                 .join("tw-loop/memos")
-                .join(digest(json!([repo.root, name]))),
-            key: digest(json!([env!("CARGO_PKG_VERSION"), key])),
+                .join(digest(json!([repo.root, name]).to_string(), 16)),
+            key: digest(json!([env!("CARGO_PKG_VERSION"), key]).to_string(), 16),
         }
     }
 

@@ -48,3 +48,39 @@ fn mutants_come_by_turns_from_the_named_function_the_changed_file_and_the_rest()
     let functions = attempts.iter().map(|it| &it.mutant.function);
     assert_eq!(functions.take(8).unique().join(" "), "named patched aid");
 }
+
+#[test]
+fn fuzz_tests_and_benchmarks_are_known_by_their_frameworks_marks() {
+    use crate::testfile::{Genre::*, TestFile};
+    #[rustfmt::skip]
+    let table = [
+        ("test_a.py", "@given(text())\ndef test_a(s):\n    f(s)\n", Fuzz),
+        ("test_a.py", "def test_a(benchmark):\n    benchmark.pedantic(f)\n", Benchmark),
+        ("test_a.py", "@pytest.mark.benchmark\ndef test_a():\n    f()\n", Benchmark),
+        ("test_a.py", "@given_user('ann')\ndef test_a():\n    f(benchmark)\n", Plain),
+        ("ATest.java", "class ATest {\n  @FuzzTest\n  void a(byte[] data) { f(data); }\n}\n", Fuzz),
+    ];
+    for (path, text, genre) in table {
+        let syntax = crate::languages::of(path.as_ref()).unwrap().tests;
+        let file = TestFile::parse(syntax, path.as_ref(), text);
+        assert_eq!(file.genre(&file.tests[0]), genre, "{text}");
+    }
+}
+
+#[test]
+fn a_planted_crash_parses_in_each_language() {
+    use crate::source::{Module, PLANTED};
+    for (path, text) in [
+        ("a.py", "def f(n):\n    if n:\n        return 1\n"),
+        ("a.js", "function f(n) {\n  return n;\n}\n"),
+        ("a.go", "package a; func f(n int) int {\n\treturn n\n}\n"),
+        ("a.rs", "fn f(n: u8) -> u8 {\n    n\n}\n"),
+        ("A.java", "class A { int f(int n) {\n  return n;\n} }\n"),
+    ] {
+        let syntax = crate::languages::of(path.as_ref()).unwrap().source;
+        let parse = |text| Module::parse(syntax, path.as_ref(), text).unwrap();
+        let broken = parse(parse(text.to_owned()).crashing_at(2));
+        assert_eq!(broken.syntax_error, None, "{}", broken.text);
+        assert!(broken.text.lines().nth(1).unwrap().contains(PLANTED));
+    }
+}

@@ -8,8 +8,8 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use sha2::{Digest, Sha256};
 
+use crate::digest::digest;
 use crate::error::{Context, Result};
 use crate::workspace::repo::{Entry, SUBMODULE_MODE, parse_changes, run_git};
 use crate::workspace::{Change, Command, Repo, files};
@@ -26,11 +26,7 @@ pub struct Checkout {
 
 impl Checkout {
     pub fn new(repo: Repo, root: Utf8PathBuf, state: Utf8PathBuf) -> Self {
-        let digest = Sha256::digest(root.as_str());
-        let key: String = digest[..4]
-            .iter()
-            .map(|byte| format!("{byte:02x}"))
-            .collect();
+        let key = digest(root.as_str(), 4);
         let index = state.join(format!("index-{key}"));
         Self {
             repo,

@@ -4,8 +4,8 @@ use std::fs::{File, TryLockError};
 use std::time::{Duration, SystemTime};
 
 use camino::{Utf8Path, Utf8PathBuf};
-use sha2::{Digest, Sha256};
 
+use crate::digest::digest;
 use crate::error::{Context, Error, Result};
 use crate::workspace::files;
 
@@ -23,11 +23,7 @@ impl Slot {
     pub fn acquire(cache: &Utf8Path, owner: &Utf8Path) -> Result<Self> {
         let slots = cache.join("worktrees");
         files::create_dir(&slots)?;
-        let digest = Sha256::digest(owner.as_str());
-        let key: String = digest[..6]
-            .iter()
-            .map(|byte| format!("{byte:02x}"))
-            .collect();
+        let key = digest(owner.as_str(), 6);
         for number in 0..MAX_SLOTS {
             if let Some(slot) = Self::lock(slots.join(format!("{key}-{number}")))? {
                 files::write(&slot.dir.join("owner"), owner.as_str())?;

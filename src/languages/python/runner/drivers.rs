@@ -1,8 +1,8 @@
 //! The scripts that run inside the project's Python, unpacked where tests cannot change them.
 
 use camino::Utf8PathBuf;
-use sha2::{Digest, Sha256};
 
+use crate::digest::digest;
 use crate::error::{Context, Result};
 use crate::workspace::{Worktree, fill_once};
 
@@ -27,11 +27,7 @@ const SCRIPTS: [(&str, &str); 12] = scripts![
 
 /// The folder that holds them, named after their content.
 pub fn unpack(tree: &Worktree) -> Result<Utf8PathBuf> {
-    let digest = Sha256::digest(SCRIPTS.map(|(_, text)| text).concat());
-    let version: String = digest[..6]
-        .iter()
-        .map(|byte| format!("{byte:02x}"))
-        .collect();
+    let version = digest(SCRIPTS.map(|(_, text)| text).concat(), 6);
     let folder = tree.cache().join(format!("python/drivers-{version}"));
     fill_once(&folder, |draft| {
         SCRIPTS.iter().try_for_each(|(name, text)| {
