@@ -78,6 +78,24 @@ fn a_test_of_a_crash_or_of_new_code_needs_more_than_to_fail_on_the_base() {
 }
 
 #[test]
+fn a_check_of_which_method_is_returned_can_fail() {
+    let repo = project();
+    repo.commit(
+        "Add",
+        &[(
+            "dice.py",
+            "import random\n\n\ndef chooser():\n    return random.choice\n",
+        )],
+    );
+    let test = "import random\nfrom dice import chooser\n\n\ndef test_default():\n    assert chooser() is random.choice\n";
+    repo.commit("Change", &[("tests/test_dice.py", test)]);
+    check(
+        &repo.run(&["verify", "HEAD~1..HEAD", "--json"]),
+        &["mutant"],
+    );
+}
+
+#[test]
 fn getting_past_a_stub_proves_nothing() {
     let repo = project();
     repo.commit(

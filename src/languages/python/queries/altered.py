@@ -115,6 +115,8 @@ def _deferred(value: Any, depth: int) -> Any:
         return _items(value, depth)
     if isinstance(value, types.FunctionType) and not inspect.iscoroutinefunction(value):
         return functools.wraps(value)(called)
+    if isinstance(value, types.MethodType):
+        return types.MethodType(altered(value.__func__, depth), value.__self__)
     return None
 
 
