@@ -48,12 +48,14 @@ impl Admitted {
         // A report's own code need check nothing to show a crash. It is never committed.
         let is_snippet = matches!(evidence, Ok(Evidence::Report(_)))
             && candidate.suspicion.as_ref().is_some_and(|it| it.by_rule);
-        // Of a call that crashes, a rule can say no more than that it should give a result.
-        let is_crash = matches!(&evidence, Ok(it @ Evidence::Crash(_)) if it.is_firm());
-        match file.inspect(&test, &subject) {
-            Err(refusal) if is_crash && refusal.kind == RefusalKind::WeakAssertion => {}
-            Err(refusal) if is_snippet && refusal.kind == RefusalKind::NoAssertion => {}
-            verdict => verdict?,
+        let counts = |fault: &Refusal| match fault.kind {
+            // A suspicion is kept only if it is red, and then its check was strong enough.
+            RefusalKind::WeakAssertion => candidate.suspicion.is_none(),
+            RefusalKind::NoAssertion => !is_snippet,
+            _ => true,
+        };
+        if let Some(fault) = file.faults(&test, &subject).into_iter().find(counts) {
+            return Err(fault);
         }
         let evidence = evidence?;
         let function = function.map(|function| function.qualified.clone());

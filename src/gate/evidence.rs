@@ -226,6 +226,7 @@ mod tests {
                 cause,
                 expected,
                 got,
+                given: None,
             };
             Evidence::of_suspicion(&suspicion, None).is_firm()
         };

@@ -1,11 +1,15 @@
 //! Weighs a second witness against a red test.
 
+use std::sync::LazyLock;
+
 use heck::ToSnakeCase;
+use regex::Regex;
 
 use super::documented::{errors_in, values_in};
 use super::{Admitted, Evidence, Failure, Gate, RedTest, Staged, Testimony, decided, headline};
 use crate::error::Result;
 use crate::journal::Candidate;
+use crate::pattern::pattern;
 use crate::project::{Specs, Target};
 use crate::testfile::TestFile;
 
@@ -83,6 +87,25 @@ impl Failure {
         })
     }
 
+    /// For a suspicion, whose witness words its check in its own way: one message holds all the
+    /// values of the other, or both miss an error, whichever they name.
+    fn bears_out(&self, other: &Self) -> bool {
+        static NO_ERROR: LazyLock<Regex> = LazyLock::new(|| {
+            pattern(
+                r"(?i)did not (raise|throw)|not raised|missing expected (exception|rejection)|to throw|nothing was thrown|(expected|want) an? ?err",
+            )
+        });
+        let (Self::Assertion(ours), Self::Assertion(theirs)) = (self, other) else {
+            return false;
+        };
+        if NO_ERROR.is_match(ours) || NO_ERROR.is_match(theirs) {
+            return NO_ERROR.is_match(ours) && NO_ERROR.is_match(theirs);
+        }
+        let (ours, theirs) = (headline(ours), headline(theirs));
+        let (ours, theirs) = (values_in(&ours), values_in(&theirs));
+        ours.is_subset(&theirs) || theirs.is_subset(&ours)
+    }
+
     /// Whether two red tests complain of the same values.
     pub(super) fn agrees_with(&self, other: &Self) -> bool {
         match (self, other) {
@@ -151,7 +174,9 @@ impl Gate<'_> {
             match self.failure_on(target, &id, &edits)? {
                 None => passed = true,
                 Some(its) if its.counts_against(target, &witness) => {
-                    if its.agrees_with(failure) {
+                    if its.agrees_with(failure)
+                        || red.candidate.suspicion.is_some() && its.bears_out(failure)
+                    {
                         agreeing = Some(witness);
                     } else {
                         unsure.get_or_insert(witness);
@@ -174,6 +199,23 @@ impl Gate<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_witness_may_word_its_check_of_a_suspicion_in_its_own_way() {
+        let bears_out = |ours: &str, theirs: &str| {
+            Failure::Assertion(ours.into()).bears_out(&Failure::Assertion(theirs.into()))
+        };
+        assert!(bears_out(
+            "On bytes(11460), expected 11, but got 12",
+            "Expected 11, got 12"
+        ));
+        assert!(bears_out(
+            "DID NOT RAISE ValueError",
+            "DID NOT RAISE KeyError"
+        ));
+        assert!(!bears_out("Expected 10, got 12", "Expected 11, got 12"));
+        assert!(!bears_out("DID NOT RAISE ValueError", "assert 12 == 11"));
+    }
 
     #[test]
     fn red_tests_agree_when_they_complain_of_the_same_values() {

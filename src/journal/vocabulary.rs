@@ -100,6 +100,9 @@ pub struct Suspicion {
     pub expected: String,
     /// In plain words. Where that is an error, it names the error's type.
     pub got: String,
+    /// The calls to make and what to look at, for a witness, where the test's syntax does not tell.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub given: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

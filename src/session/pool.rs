@@ -1,6 +1,6 @@
 //! The candidates of one target that were run alone: the red ones, and the green ones by their gain.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::ahead::{Ahead, Early};
 use super::commit::Ready;
@@ -12,10 +12,11 @@ use crate::gate::{
     Admitted, Failure, Gain, Gate, Green, Grounds, KnownCaught, MutationSample, Sealed, Trial,
     Verdict, check_pin, decided,
 };
-use crate::journal::{Candidate, Edit, Event, Oracle, Refusal, RefusalKind};
+use crate::journal::{Candidate, Edit, Event, Finding, Oracle, Refusal, RefusalKind};
 use crate::project::Target;
 use crate::settings::Aim;
 use crate::source::Mutant;
+use crate::writer::Claim;
 
 /// Candidates screened between two looks at the stop conditions.
 const BATCH: usize = 8;
@@ -40,9 +41,14 @@ impl Entry {
     }
 
     /// Keeps it from pinning what may be a bug, and within `--since`.
-    pub fn check_open(&self, now: Current) -> Result<(), Refusal> {
+    pub fn check_open(&self, now: Current, pool: &Pool) -> Result<(), Refusal> {
         let covered = &self.green.covered;
-        check_pin(now.target, &self.admitted, Some(covered), &now.findings())?;
+        check_pin(
+            now.target,
+            &self.admitted,
+            Some(covered),
+            &pool.barring(now),
+        )?;
         let untouched = now.session.scope.untouched_functions(&now.target.module);
         let mut changed = (now.target.module.functions.iter())
             .filter(|function| !untouched.contains(&function.qualified));
@@ -77,6 +83,8 @@ pub struct Pool {
     pub early: Early,
     /// Each suggested patch, by the cause of its finding.
     pub suggested: Vec<(String, Vec<Edit>)>,
+    /// The causes among those that a hunt found. A test that passes under the patch too does not pin one.
+    pub mendable: BTreeSet<String>,
     /// Once the session has stopped, the candidates that are still looked into.
     only: Option<fn(&Candidate) -> bool>,
 }
@@ -123,7 +131,7 @@ impl Pool {
 
     /// Admits a batch of new candidates, and runs each alone. False if there was none.
     pub fn screen(&mut self, now: Current, ahead: &mut Ahead, rounds: &mut Rounds) -> Result<bool> {
-        let (batch, findings) = (self.unscreened(now), now.findings());
+        let (batch, findings) = (self.unscreened(now), self.barring(now));
         let (target, specs, sample) = (now.target, &now.session.specs, &self.sample);
         let screen = |gate: Gate, (_, candidate): &(usize, Candidate)| -> Verdict<_> {
             let admitted = Admitted::new(target, specs, candidate)?;
@@ -184,6 +192,59 @@ impl Pool {
             (evidence.oracle(), !evidence.is_firm())
         })?;
         self.suspects.remove(&{ first.id })
+    }
+
+    /// The findings whose functions get no pin at all.
+    fn barring(&self, now: Current) -> Vec<Finding> {
+        let mut findings = now.findings();
+        findings.retain(|it| !self.mendable.iter().any(|cause| it.has_cause(cause)));
+        findings
+    }
+
+    /// As `Current::left_alone`, less the functions that may still get pins.
+    pub fn left_alone(&self, now: Current) -> BTreeSet<String> {
+        let mut names = now.out_of_reach();
+        names.extend(
+            self.barring(now)
+                .iter()
+                .flat_map(Finding::functions)
+                .cloned(),
+        );
+        names
+    }
+
+    /// Refuses a pin of a result that a suggested patch would change.
+    pub fn check_under_patches(&self, now: Current, entry: &Entry) -> Verdict<()> {
+        let is_pin = entry.admitted.evidence.oracle() == Oracle::Observed;
+        for (_, patch) in self
+            .suggested
+            .iter()
+            .filter(|(cause, _)| is_pin && self.mendable.contains(cause))
+        {
+            if !now.gate().passes_with(now.target, &entry.admitted, patch)? {
+                let detail = "it would pin a result that the patch for an open finding changes";
+                return Err(Refusal::new(RefusalKind::OpenFinding, detail).into());
+            }
+        }
+        Ok(())
+    }
+
+    /// Those that wait for a witness.
+    pub fn red_suspicions<'p>(&'p self, target: &'p Target) -> impl Iterator<Item = Claim<'p>> {
+        self.suspects.values().filter_map(
+            move |Suspect {
+                      admitted, failure, ..
+                  }| {
+                let is_due = admitted.candidate.suspicion.is_some()
+                    && failure.counts_against(target, admitted);
+                Some(Claim {
+                    candidate: &admitted.candidate,
+                    function: admitted.function_in(target).filter(|_| is_due)?,
+                    citation: admitted.evidence.citation(),
+                    failure: failure.message(),
+                })
+            },
+        )
     }
 
     pub fn take_best(&mut self, now: Current) -> Option<Entry> {

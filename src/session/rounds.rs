@@ -169,7 +169,7 @@ impl<'w> Rounds<'w> {
     ) -> Result<T> {
         let Current { session, target } = now;
         session.project.load(&[])?;
-        let left_alone = now.left_alone();
+        let left_alone = pool.left_alone(now);
         let brief = Brief {
             coverage: &pool.expected_coverage(target),
             importers: (session.importers.get(target.path())).map_or(&[], Vec::as_slice),
@@ -280,7 +280,7 @@ impl<'w> Rounds<'w> {
 
     /// Takes the rejected tests, and returns those that could still add something or show a bug.
     fn worth_revising(&mut self, now: Current, pool: &Pool) -> Vec<(Candidate, Refusal)> {
-        let (coverage, left_alone) = (pool.expected_coverage(now.target), now.left_alone());
+        let (coverage, left_alone) = (pool.expected_coverage(now.target), pool.left_alone(now));
         let branches = coverage.branches_where(false).map(|branch| branch.line);
         let is_open = |line| {
             (now.target.module.function_at(line))

@@ -32,6 +32,11 @@ pub fn settle(
         None if case.admitted.evidence.is_report() => Testimony::Missing.into(),
         None => {
             let witness = rounds.consult(now, pool, 1, |writer, brief| {
+                if case.is_suspicion() {
+                    let claims =
+                        std::iter::once(case.claim()).chain(pool.red_suspicions(now.target));
+                    writer.expect_claims(brief, &claims.collect::<Vec<_>>())?;
+                }
                 writer.witness(brief, &case.claim())
             })?;
             case.hear(now, witness)?
@@ -99,6 +104,9 @@ fn fix_or_report(
             suggestion,
             patch,
         } => {
+            if case.is_suspicion() {
+                pool.mendable.insert(case.cause().into());
+            }
             pool.suggested.push((case.cause().into(), patch));
             (why, Some(suggestion))
         }

@@ -72,6 +72,23 @@ pub fn inputs(file: &TestFile, chain: &Chain, with_relations: bool) -> Option<St
             parts.remove(index);
         }
     }
+    // A variable that is set in a way that the query does not know would be a riddle.
+    let is_riddle = |(span, checked): &(Span, bool)| {
+        let name = file.slice(span);
+        let is_set_inside = facts.count(name) > 1
+            && !file
+                .names(&(test.name_span.end..test.body.start))
+                .contains(name);
+        *checked
+            && file.tokens_in(span).len() == 1
+            && is_set_inside
+            && !parts
+                .iter()
+                .any(|(other, checked)| !checked && file.names(other).contains(name))
+    };
+    if parts.iter().any(is_riddle) {
+        return None;
+    }
     let parameters = test.name_span.end..test.body.start;
     let seeds = parts
         .iter()

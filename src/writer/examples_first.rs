@@ -49,6 +49,10 @@ impl<W: Writer> Writer for ExamplesFirst<W> {
         self.then.reproduce(brief, inquiry)
     }
 
+    fn expect_claims(&mut self, brief: &Brief, claims: &[Claim]) -> Result<()> {
+        self.then.expect_claims(brief, claims)
+    }
+
     fn witness(&mut self, brief: &Brief, claim: &Claim) -> Result<Witness> {
         if claim.candidate.transcribed
             && let second @ Witness::Test(_) = self.builtin.witness(brief, claim)?

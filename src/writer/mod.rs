@@ -217,6 +217,11 @@ pub trait Writer {
         Ok(Reproduction::given_up("this writer reads no reports"))
     }
 
+    /// Says that `witness` will get the first of these next and likely the others, so that one request can serve.
+    fn expect_claims(&mut self, _: &Brief, _: &[Claim]) -> Result<()> {
+        Ok(())
+    }
+
     fn witness(&mut self, brief: &Brief, claim: &Claim) -> Result<Witness>;
 
     /// A source change that makes the claim's test pass. `refused` holds the earlier tries.

@@ -43,6 +43,7 @@ pub fn of_report(candidate: Candidate, by_rule: bool, against: Option<String>) -
     Candidate {
         oracle: Oracle::Spec,
         suspicion: Some(Suspicion {
+            given: None,
             ground: Ground::Report { against },
             by_rule,
             cause,

@@ -192,7 +192,10 @@ fn a_witnessed_law_is_fixed_and_a_crash_is_only_reported() {
         json!(["law", "crash"])
     );
     assert_eq!(session["rejected"], json!([]));
-    assert_eq!(tasks(&model), ["hunt", "witness", "fix", "witness", "fix"]);
+    assert_eq!(
+        tasks(&model),
+        ["hunt", "witnesses", "witness", "fix", "witness", "fix"]
+    );
     let fixed = repo.on_branch(&session, "bag.py");
     assert!(fixed.contains("tuple(sorted(") && !fixed.contains("max("));
 
@@ -232,7 +235,10 @@ fn a_models_suspicion_with_no_witness_is_a_question_and_is_not_pinned() {
     );
     assert_eq!(session["findings"][1]["also"].as_array().unwrap().len(), 1);
     assert_eq!(session["branch"], Value::Null);
-    assert_eq!(tasks(&model)[..3], ["hunt", "witness", "witness"]);
+    assert_eq!(
+        tasks(&model)[..4],
+        ["hunt", "witnesses", "witness", "witness"]
+    );
     assert_eq!(session["rejected"][0]["kind"], "open_finding");
 }
 

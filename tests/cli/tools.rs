@@ -272,3 +272,71 @@ fn a_quoted_declaration_is_an_inference_and_no_invention() {
     let session = fees(FEES).session(&model.args(&["fees.py", "--no-hunt"]));
     assert_eq!(session["iterations"][0]["basis"], "inferred");
 }
+
+#[test]
+fn one_witness_hears_several_suspicions_and_each_finding_has_a_test_that_stands_alone() {
+    let source = FEES.replace("amount * share // 100", "amount // 100 * share");
+    let test = |name: &str, check: &str| format!("def test_fee_{name}(gold):\n    {check}\n");
+    let cases = [
+        ("of_a_part", "assert fee(250, gold) == 12"),
+        ("is_exact", "assert isinstance(fee(30, gold), float)"),
+        (
+            "in_a_loop",
+            "for amount in [40]:\n        assert fee(amount, gold) == 2",
+        ),
+    ];
+    let hunt = cases.map(|(name, check)| {
+        format!(
+            "# suspect: fee\n# cause: {name}\n# given: fee of 40 at gold\n{}",
+            test(name, check)
+        )
+    });
+    let heard = format!(
+        "Case 1\n{}\n**Case 2**: UNSPECIFIED\n## Case 3\n{}",
+        fenced(&test("a", cases[0].1)),
+        fenced(&test("b", "assert fee(40, gold) == 2"))
+    );
+    let model = Model::new(move |prompt| match &*prompt.task {
+        "hunt" => fenced(&hunt.join("\n")),
+        _ => heard.clone(),
+    });
+    let session = fees(&source).session(&model.args(&["hunt", "fees.py", "--fix", "never"]));
+    let prompts = model.prompts();
+    assert_eq!(
+        Vec::from_iter(prompts.iter().map(|it| &it.task)),
+        ["hunt", "witnesses"]
+    );
+    assert!(
+        prompts[1]
+            .text
+            .contains("Case 3\n```\nfee of 40 at gold\n```"),
+        "{}",
+        prompts[1].text
+    );
+    let findings = session["findings"].as_array().unwrap();
+    let bugs = findings.iter().filter(|it| it["kind"] == "bug").count();
+    assert_eq!((bugs, findings.len()), (2, 3));
+    let shown = findings[0]["test"].as_str().unwrap();
+    assert!(
+        shown.contains("def gold():") && !shown.contains("suspect"),
+        "{shown}"
+    );
+}
+
+#[test]
+fn a_function_with_a_bug_gets_only_the_pins_that_its_suggested_patch_leaves_true() {
+    let source = "def fee(amount):\n    if amount < 0:\n        raise ValueError(amount)\n    return amount // 100 * 5\n";
+    let red = "def test_fee_of_a_part():\n    assert fee(250) == 12\n";
+    let pins = "import pytest\ndef test_fee_rounds():\n    assert fee(199) == 5\ndef test_fee_refuses():\n    with pytest.raises(ValueError):\n        fee(-1)\n";
+    let model = Model::by_task(&[
+        ("hunt", &format!("# suspect: fee\n{red}")),
+        ("witness", red),
+        ("fix", &source.replace("// 100 * 5", "* 5 // 100")),
+        ("gaps", pins),
+    ]);
+    let repo = Repo::new(&[("fees.py", source)]);
+    let session = repo.session(&model.args(&["fees.py", "--max-iterations", "2"]));
+    assert_eq!(outcomes(&session), ["finding", "kept"], "{session:#}");
+    assert_eq!(session["iterations"][1]["behaviour"], "fee refuses");
+    assert_eq!(session["rejected"][0]["kind"], "open_finding");
+}

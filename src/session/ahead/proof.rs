@@ -31,7 +31,8 @@ impl Ahead {
         pool: &mut Pool,
         entry: &Entry,
     ) -> Verdict<Sealed> {
-        entry.check_open(now)?;
+        entry.check_open(now, pool)?;
+        pool.check_under_patches(now, entry)?;
         if pool.sample.is_some() && entry.catches.is_empty() {
             let detail = "it catches none of the sampled mutants that the suite misses";
             return Err(Refusal::new(RefusalKind::NoGain, detail).into());

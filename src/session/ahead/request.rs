@@ -18,5 +18,5 @@ pub fn is_next_round_certain(now: Current, pool: &Pool, taken: &Entry) -> bool {
         && suite_is_slow(now)
         && now.iterations_left().is_none_or(|left| left > due)
         && now.settings().goal.is_none()
-        && waiting.all(|entry| entry.check_open(now).is_ok())
+        && waiting.all(|entry| entry.check_open(now, pool).is_ok())
 }

@@ -24,7 +24,7 @@ impl Ahead {
             return Ok(false);
         };
         let is_due =
-            |it: &&Entry| !pool.early.weeded.contains(&it.id) && it.check_open(now).is_ok();
+            |it: &&Entry| !pool.early.weeded.contains(&it.id) && it.check_open(now, pool).is_ok();
         let due = pool.entries.values().filter(is_due);
         let in_turn = due.sorted_by_key(|it| (it.admitted.evidence.oracle(), it.id));
         let ids = in_turn.map(|it| it.id).take(BATCH).collect_vec();

@@ -112,6 +112,7 @@ fn candidate(target: &Target, breach: &Breach) -> Candidate {
         },
         quote,
         suspicion: Some(Suspicion {
+            given: None,
             ground,
             by_rule: true,
             cause: breach.cause.clone(),

@@ -32,6 +32,7 @@ pub enum Purpose {
     Revise,
     Audit,
     Witness,
+    Witnesses,
     Fix,
 }
 
@@ -47,6 +48,7 @@ impl Purpose {
             Self::Revise => "revise",
             Self::Audit => "audit",
             Self::Witness => "witness",
+            Self::Witnesses => "witnesses",
             Self::Fix => "fix",
         }
     }
@@ -354,47 +356,6 @@ impl<'a> Composer<'a> {
             .join("\n")
     }
 
-    pub fn witness(&self, claim: &Claim) -> Result<Request> {
-        let file = TestFile::parse(
-            self.brief.language.tests,
-            &self.brief.home.path,
-            &claim.candidate.code,
-        );
-        let inputs = file
-            .tests
-            .first()
-            .and_then(|test| match claim.candidate.suspicion {
-                Some(_) => file.inputs_and_relations(test),
-                None => file.inputs(test),
-            })
-            .unwrap_or_default();
-        let doc = claim.function.doc.as_ref().map_or("", |doc| &doc.text);
-        // One function is often specified by way of another: "the inverse of `encode`".
-        let is_named = |name: &str| {
-            doc.split(|c: char| !c.is_alphanumeric() && c != '_')
-                .any(|word| word == name)
-        };
-        let is_used = |function: &&Function| {
-            *function == claim.function
-                || inputs.contains(&format!("{}(", function.name))
-                || claim.candidate.suspicion.is_some() && calls(function, claim.function)
-                || is_named(&function.name)
-        };
-        let functions = self
-            .brief
-            .module
-            .functions
-            .iter()
-            .filter(is_used)
-            .collect_vec();
-        let variables = json!({"inputs": inputs.trim(), "function": claim.function.qualified, "quote": claim.quote(), "suspected": claim.candidate.suspicion.is_some()});
-        self.request(
-            Purpose::Witness,
-            Oracle::Spec,
-            [self.spec_of(&functions), variables],
-        )
-    }
-
     pub fn fix(&self, claim: &Claim, refused: &[(Patch, Refusal)]) -> Result<Request> {
         let module = self.brief.module;
         let (own, others) = related::run_by(self.brief, &claim.candidate.code)?;
@@ -427,7 +388,7 @@ impl<'a> Composer<'a> {
     }
 
     /// What people wrote about `functions`, and nothing of their bodies.
-    fn spec_of(&self, functions: &[&Function]) -> Value {
+    pub fn spec_of(&self, functions: &[&Function]) -> Value {
         let builds_one = |other: &Function| {
             is_constructor(other)
                 && functions
@@ -473,7 +434,7 @@ impl<'a> Composer<'a> {
         parts: impl IntoIterator<Item = Value>,
     ) -> Result<Request> {
         let view = match (purpose, oracle) {
-            (Purpose::Witness, _) => View::WithoutBodiesOrTests,
+            (Purpose::Witness | Purpose::Witnesses, _) => View::WithoutBodiesOrTests,
             (_, Oracle::Observed) => View::Whole,
             _ => View::WithoutBodies,
         };

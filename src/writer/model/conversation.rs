@@ -19,6 +19,7 @@ const AS_RUN: &str = "AS RUN";
 
 impl Respondent for Client {
     type Answer = Reply;
+    const CLAIMS_AT_ONCE: usize = 12;
 
     fn answer(&self, brief: &Brief, request: &Request) -> Result<Option<Reply>> {
         let reply = match converse(self, brief, request)? {

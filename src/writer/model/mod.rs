@@ -9,8 +9,10 @@ mod related;
 pub mod reply;
 mod reproduce;
 mod tools;
+mod witness;
 
 use std::cell::Cell;
+use std::collections::HashMap;
 
 use compose::Composer;
 pub use compose::{Purpose, Request};
@@ -31,6 +33,8 @@ const SMALLEST_PROMPT: usize = 500;
 /// Whoever answers the prompts.
 pub trait Respondent {
     type Answer: Answer;
+    /// How many suspicions one answer can bear witness on.
+    const CLAIMS_AT_ONCE: usize = 1;
 
     /// `None` if the prompt does not fit the context.
     fn answer(&self, brief: &Brief, request: &Request) -> Result<Option<Self::Answer>>;
@@ -52,6 +56,10 @@ pub trait Answer {
     fn text(&self) -> &str;
     fn proposal(&self, brief: &Brief, oracle: Oracle) -> Proposal;
     fn witness(&self, brief: &Brief) -> Witness;
+    /// By the number of the case, from 1.
+    fn witnesses(&self, _: &Brief) -> HashMap<usize, Witness> {
+        HashMap::new()
+    }
     fn patch(&self, brief: &Brief) -> Offer;
 }
 
@@ -68,6 +76,10 @@ impl Answer for Reply {
         reply::witness(brief, self)
     }
 
+    fn witnesses(&self, brief: &Brief) -> HashMap<usize, Witness> {
+        reply::witnesses(brief, self)
+    }
+
     fn patch(&self, brief: &Brief) -> Offer {
         reply::patch(brief, self)
     }
@@ -78,6 +90,8 @@ pub struct ModelWriter<R> {
     prompts: Prompts,
     /// Tokens that a prompt may take. It shrinks when the server says that its context is full.
     room: Cell<usize>,
+    /// By the code of each claim that was put with others. `None` if it is still to be put alone.
+    testimony: HashMap<String, Option<Witness>>,
 }
 
 impl<R: Respondent> ModelWriter<R> {
@@ -87,6 +101,7 @@ impl<R: Respondent> ModelWriter<R> {
             respondent,
             prompts,
             room: Cell::new(room),
+            testimony: HashMap::new(),
         }
     }
 
@@ -234,7 +249,34 @@ impl<R: Respondent> Writer for ModelWriter<R> {
             .unwrap_or_default())
     }
 
+    fn expect_claims(&mut self, brief: &Brief, claims: &[Claim]) -> Result<()> {
+        let composer = self.composer(brief);
+        let is_due = |it: &&Claim| {
+            !self.testimony.contains_key(&it.candidate.code) && composer.inputs_of(it).is_some()
+        };
+        let due: Vec<&Claim> = claims
+            .iter()
+            .filter(is_due)
+            .take(R::CLAIMS_AT_ONCE)
+            .collect();
+        if due.len() < 2 || !claims.first().is_some_and(|next| is_due(&next)) {
+            return Ok(());
+        }
+        let answered = self.ask(brief, |composer| composer.witnesses(&due).map(Some))?;
+        let mut heard = answered
+            .map(|(_, reply)| reply.witnesses(brief))
+            .unwrap_or_default();
+        for (number, claim) in (1..).zip(due) {
+            self.testimony
+                .insert(claim.candidate.code.clone(), heard.remove(&number));
+        }
+        Ok(())
+    }
+
     fn witness(&mut self, brief: &Brief, claim: &Claim) -> Result<Witness> {
+        if let Some(heard) = self.testimony.remove(&claim.candidate.code).flatten() {
+            return Ok(heard);
+        }
         let answered = self.ask(brief, |composer| composer.witness(claim).map(Some))?;
         Ok(
             match answered.map_or(Witness::None, |(_, reply)| reply.witness(brief)) {

@@ -1,7 +1,6 @@
 //! Reads a reply: its tests, deferrals, questions or patch. What can be repaired by rule is.
 
-use std::collections::BTreeMap;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::LazyLock;
 
 use heck::ToSnakeCase;
@@ -15,7 +14,7 @@ use crate::languages;
 use crate::llm::{Reply, code_blocks};
 use crate::pattern::pattern;
 use crate::source::Module;
-use crate::testfile::{Test, TestFile};
+use crate::testfile::{Placement, Test, TestFile};
 use crate::writer::{Brief, Offer, Patch, Proposal, Question, Witness};
 
 /// A reply that repeats itself for ever must not cost a run for each repeat.
@@ -54,6 +53,15 @@ pub fn proposal(brief: &Brief, reply: &Reply, oracle: Oracle) -> Proposal {
         (proposal.candidates).extend(new.map(|test| candidate(&file, test, oracle)));
         named.extend(file.tests.iter().map(|test| test.name.clone()));
     }
+    for candidate in proposal
+        .candidates
+        .iter_mut()
+        .filter(|it| it.suspicion.is_some())
+    {
+        if let Some(whole) = standing_alone(brief, &candidate.code) {
+            candidate.code = whole;
+        }
+    }
     let cut_off = matches!(reply, Reply::CutOff(_));
     if cut_off {
         proposal.candidates.pop();
@@ -77,6 +85,21 @@ pub fn proposal(brief: &Brief, reply: &Reply, oracle: Oracle) -> Proposal {
             .push(Refusal::new(RefusalKind::NoTest, detail));
     }
     proposal
+}
+
+/// A test with all that it takes from the test file, and without its labels: people run it from a report.
+fn standing_alone(brief: &Brief, code: &str) -> Option<String> {
+    let home = &brief.home.path;
+    let old = brief.tree.read(home).ok()?.unwrap_or_default();
+    let file = TestFile::parse(brief.language.tests, home, &old);
+    static LABEL: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"(?mi)^[ \t]*(#|//) *(suspect|cause|given|expected|got|law|valid|spec):.*\n")
+    });
+    let placed = file
+        .place(&LABEL.replace_all(code, ""), &Placement::default())
+        .ok()?;
+    let file = file.reparse(&placed.text);
+    Some(file.isolate(file.test(&placed.name)?))
 }
 
 /// The `DEFER` and `QUESTION` lines that name a function of the target.
@@ -126,6 +149,7 @@ pub fn candidate(file: &TestFile, test: &Test, oracle: Oracle) -> Candidate {
         by_rule: false,
         cause: format!("{function}: {}", labelled("cause:").unwrap_or_default()),
         expected: labelled("expected:").unwrap_or_default(),
+        given: labelled("given:"),
         got: labelled("got:").unwrap_or_default(),
     });
     let quote = labelled("spec:").filter(|_| oracle == Oracle::Spec || suspicion.is_some());
@@ -187,7 +211,12 @@ pub fn with_imports(brief: &Brief, code: String) -> String {
             .map(str::to_owned)
             .collect_vec()
     };
-    let declared = words(&outside_tests);
+    let is_code = |line: &&str| {
+        !line
+            .trim_start()
+            .starts_with(brief.module.syntax.line_comment)
+    };
+    let declared = words(&outside_tests.lines().filter(is_code).join("\n"));
     let is_missing = |name: &&String| {
         !declared.contains(name) && file.tests.iter().any(|test| test.mentions.contains(name))
     };
@@ -231,6 +260,29 @@ pub fn witness(brief: &Brief, reply: &Reply) -> Witness {
         _ if text_of(reply).contains("UNSPECIFIED") => Witness::Unspecified,
         _ => Witness::None,
     }
+}
+
+/// The answer under each heading `Case N`. A case that has none is left out.
+pub fn witnesses(brief: &Brief, reply: &Reply) -> HashMap<usize, Witness> {
+    static HEADING: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?m)^(?:#{2,} +|\*+)?Case (\d+)\b"));
+    let text = text_of(reply);
+    let headings = HEADING
+        .captures_iter(text)
+        .map(|found| (found.get_match().start(), found[1].parse().ok()));
+    let end = matches!(reply, Reply::Text(_)).then_some((text.len(), None));
+    let cases = headings
+        .chain(end)
+        .tuple_windows()
+        .filter_map(|((start, number), (end, _))| {
+            Some((
+                number?,
+                witness(brief, &Reply::Text(text[start..end].to_owned())),
+            ))
+        });
+    cases
+        .filter(|(_, heard)| !matches!(heard, Witness::None))
+        .collect()
 }
 
 /// A reply with no usable code gives an empty patch, to be refused and asked again.
