@@ -54,7 +54,8 @@ fn declaration(callee: &Callee, slot: &Slot) -> String {
 }
 
 impl<'a> CallLaw<'a> {
-    pub fn new(subject: &Subject, samples: &Samples, law: &'a Law, at: usize) -> Option<Self> {
+    /// One for each parameter or option that the law speaks of.
+    pub fn of(subject: &Subject, samples: &Samples, law: &'a Law, at: usize) -> Option<Vec<Self>> {
         let callee = &subject.callees[at];
         let function = callee.function.filter(|_| {
             law.class.is_none() && callee.entry.form.is_none() && callee.entry.constructs.is_none()
@@ -95,19 +96,23 @@ impl<'a> CallLaw<'a> {
         let mut others = (usize::from(first.is_some())..callee.parameters.len())
             .map(Slot::whole)
             .chain(options);
-        let second = others.find(|it| {
-            law.parameter.is_none() || matches(&law.parameter, &declaration(callee, it))
-        });
-        let is_usable = (second.is_some() || law.parameter.is_none())
-            && !law.templates().any(|it| template::is_shadowed(subject, it));
-        is_usable.then_some(Self {
+        let seconds = match law.parameter {
+            None => vec![others.next()],
+            Some(_) => {
+                let named = others.filter(|it| matches(&law.parameter, &declaration(callee, it)));
+                named.unique().map(Some).collect()
+            }
+        };
+        let each = |second| Self {
             law,
             callee: at,
-            promise,
+            promise: promise.clone(),
             partner,
-            first,
+            first: first.clone(),
             second,
-        })
+        };
+        let is_usable = !law.templates().any(|it| template::is_shadowed(subject, it));
+        is_usable.then(|| seconds.into_iter().map(each).collect())
     }
 
     /// The samples that it speaks of: the project's own first, and then those with the fewest edges.

@@ -38,7 +38,10 @@ pub fn find(bench: &mut Bench, samples: &Samples, tests: &[String]) -> Result<Ve
         let Source::Varied(change) = &sample.source else {
             return None;
         };
-        let voucher = vouch(subject, samples, &sample.case, change);
+        // The average of nothing, or the spread of one, has no answer to give.
+        let is_undefined = error.message.contains("division")
+            && matches!(change.edge, Edge::Empty | Edge::One | Edge::Repeated);
+        let voucher = vouch(subject, samples, &sample.case, change).filter(|_| !is_undefined);
         let has_two = literal_options(subject, &sample.case).len() > 1;
         (voucher.is_some() || has_two)
             .then_some(((error.line, &error.class), (sample, change, error, voucher)))

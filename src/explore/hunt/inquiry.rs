@@ -64,8 +64,7 @@ impl Question<'_> {
         };
         match self.about {
             _ if is_disowned => None,
-            _ if self.law.always => Some(false),
-            _ if self.is_promised() => (self.held > 0).then_some(false),
+            _ if self.is_promised() => Some(false),
             About::Objects(_) => (self.held >= 5.max(2 * broken)).then_some(false),
             About::Calls(..) if self.witnesses > 0 => {
                 (self.held >= 3.max(2 * broken)).then_some(false)
@@ -84,11 +83,13 @@ struct Inquiry<'a, 'b, 's, 'l> {
 }
 
 /// A broken law at its smallest.
-struct Finding<'s> {
+struct Finding<'a, 's> {
     breach: Breach,
-    law: String,
+    law: &'a Law,
     /// The last member that prepared the object.
     prepared_by: Option<String>,
+    /// The function at fault is the one that the law is of, and not just one that it ran.
+    is_direct: bool,
     /// What the check ran.
     ran: Vec<&'s Function>,
     length: usize,
@@ -103,10 +104,10 @@ pub fn hold(
     let subject = bench.subject;
     let mut all = Vec::new();
     for (law, callee) in laws.iter().cartesian_product(hunt.wanted) {
-        all.extend(CallLaw::new(subject, samples, law, *callee).map(|it| {
-            let inputs = it.inputs(subject, samples);
-            (law, About::Calls(it, inputs.into_iter()))
-        }));
+        for each in CallLaw::of(subject, samples, law, *callee).unwrap_or_default() {
+            let inputs = each.inputs(subject, samples);
+            all.push((law, About::Calls(each, inputs.into_iter())));
+        }
     }
     let is_wanted = |function: &Function| {
         hunt.wanted
@@ -293,18 +294,21 @@ impl<'a, 's> Inquiry<'a, '_, 's, '_> {
         Ok(best)
     }
 
-    fn finding(&mut self, question: &Question<'a>, guessed: bool) -> Result<Option<Finding<'s>>> {
+    fn finding(
+        &mut self,
+        question: &Question<'a>,
+        guessed: bool,
+    ) -> Result<Option<Finding<'a, 's>>> {
         let subject = self.bench.subject;
         let Some((input, trial, expected, got)) = self.shrunk(question)? else {
             return Ok(None);
         };
         let probe = trial.actual(subject);
-        let arcs = self
+        let sides = self
             .bench
-            .run(vec![probe.clone()], Detail::Trace)?
-            .remove(0)
-            .arcs;
-        let lines = arcs.iter().filter_map(|(_, to)| u32::try_from(*to).ok());
+            .run(vec![probe.clone(), trial.expected(subject)], Detail::Trace)?;
+        let arcs = sides.iter().flat_map(|it| &it.arcs);
+        let lines = arcs.filter_map(|(_, to)| u32::try_from(*to).ok());
         let ran = lines
             .filter_map(|it| subject.module.function_at(it))
             .unique_by(|it| &it.qualified)
@@ -383,20 +387,28 @@ impl<'a, 's> Inquiry<'a, '_, 's, '_> {
                 function: function.clone(),
                 probe,
             },
-            law: question.law.says.clone(),
+            is_direct: match &question.about {
+                About::Objects(law) => {
+                    law.member == function.name || law.law.blames.contains(&function.name)
+                }
+                About::Calls(..) => true,
+            },
+            law: question.law,
             prepared_by,
             ran,
         }))
     }
 }
 
-impl Finding<'_> {
+impl Finding<'_, '_> {
     fn explains(&self, other: &Self) -> bool {
         let (ours, theirs) = (&self.breach, &other.breach);
         let shares_code = other.ran.iter().any(|it| self.ran.contains(it));
-        let is_related = ours.class == theirs.class || shares_code;
-        let is_same_law = self.law == other.law;
-        if ours.cause == theirs.cause {
+        let is_related = ours.class == theirs.class || ours.function.owner == theirs.function.owner;
+        let is_same_law = self.law.says == other.law.says;
+        let runs_ours = ours.class == theirs.class && other.ran.contains(&&ours.function);
+        // A fault in what every check runs, such as iteration, shows in many laws.
+        if ours.cause == theirs.cause || runs_ours && !(self.is_direct || other.is_direct) {
             return true;
         }
         match (&self.prepared_by, &other.prepared_by) {
@@ -404,7 +416,9 @@ impl Finding<'_> {
             (Some(step), Some(other)) if step == other => is_related,
             (Some(_), None) | (None, Some(_)) => false,
             _ if ours.function == theirs.function => is_same_law,
-            _ if ours.class == theirs.class => other.ran.contains(&&ours.function),
+            _ if ours.class == theirs.class => {
+                runs_ours && other.law.blames.is_empty() && !other.law.always
+            }
             _ => is_same_law && shares_code,
         }
     }

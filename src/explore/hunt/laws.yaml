@@ -30,15 +30,15 @@
   expected: $g($f($x))
   strict: true
 
-- says: holds only for what $g leaves as it is
+- says: is false of what $g would change
   partners:
     - ['^is_(normali[sz]ed|normal|canonical)(.*)$', '(normali[sz]e|canonicali[sz]e)${2}']
-    - ['^is_(slug|sorted)$', '(slugify|sort)']
-  takes: [text, flat]
+    - ['^is_slug$', 'slugify']
+  takes: [text]
   arguments: 1
-  given: $f($x)
-  actual: $g($x)
-  expected: $x
+  given: $g($x) != $x
+  actual: $f($x)
+  expected: "false"
 
 - says: leaves its argument as it was
   named: .
@@ -72,6 +72,7 @@
 
 - says: tells a number from its negative
   named: &formats format|human|natural|pretty|words|spell|cardinal|comma|size|bytes|metric|duration
+  needs_witness: true
   result: "^['\"]"
   takes: [number]
   given: $f($x) != $f(0)

@@ -301,12 +301,16 @@ impl<'a> Class<'a> {
         for hole in holes().unique() {
             let value = match hole {
                 // Two spellings of one value are likeliest among an object and its edges.
-                "y" if parent.is_some() && rng.u32(..8) > 0 => parent.clone()?,
+                "y" if parent.is_some() && law.law.given.is_some() && rng.u32(..8) > 0 => {
+                    parent.clone()?
+                }
                 "y" | "z" if rng.u32(..5) == 0 => made.clone(),
                 "y" | "z" => {
                     let other = rng.usize(..=nth);
                     self.instance(rng, only_filled, other)?.0
                 }
+                "class" => Expr::code(self.name),
+                "new" => made.clone(),
                 "change" => self.change(subject, rng, is_filled)?.1,
                 _ => continue,
             };
@@ -339,8 +343,7 @@ impl<'a> Class<'a> {
         };
         let holes = |hole: &str, arguments: Vec<Expr>| match (hole, &arguments[..]) {
             ("x", _) => Some(own.clone()),
-            ("new", _) => Some(state.made.clone()),
-            ("class", _) => Some(Expr::code(self.name)),
+
             ("op", [object]) => use_on(subject, law.operation, object, &state.picks),
             ("change", [object]) => variants(&pick(hole)?, &mut |part| {
                 Vec::from_iter((*part == own).then(|| object.clone()))
@@ -383,14 +386,25 @@ impl State<'_> {
             add(&|it| _ = it.before.remove(at));
         }
         for made in variants(&self.made, &mut edges::smaller) {
-            add(&|it| it.made = made.clone());
+            add(&|it| {
+                it.made = made.clone();
+                it.picks
+                    .iter_mut()
+                    .filter(|(hole, _)| *hole == "new")
+                    .for_each(|(_, it)| *it = made.clone());
+            });
         }
         for (at, (_, step)) in self.before.iter().enumerate() {
             for step in variants(step, &mut edges::smaller) {
                 add(&|it| it.before[at].1 = step.clone());
             }
         }
-        for (at, (_, pick)) in self.picks.iter().enumerate() {
+        for (at, (_, pick)) in self
+            .picks
+            .iter()
+            .enumerate()
+            .filter(|(_, (hole, _))| *hole != "new")
+        {
             for pick in variants(pick, &mut edges::smaller) {
                 add(&|it| it.picks[at].1 = pick.clone());
             }

@@ -8,7 +8,7 @@ use crate::explore::search::{Case, Invocation};
 use crate::explore::{Callee, Expr, Kind};
 
 /// A parameter, or one key of it.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Slot {
     pub parameter: usize,
     pub key: Option<String>,

@@ -1,6 +1,7 @@
 //! Gathers calls to judge: those that the project makes, those that its types allow, and their edges.
 
 use std::collections::{BTreeSet, HashSet};
+use std::mem::discriminant;
 use std::sync::LazyLock;
 use std::time::Duration;
 
@@ -307,7 +308,8 @@ impl<'a> Samples<'a> {
             2 | 4 => parents.sort_by_cached_key(|at| (!is_pioneer(at), !self.all[*at].is_vouched)),
             _ => {}
         }
-        let brood = BROOD.max(share / parents.len().max(1));
+        let favoured = if round == 1 { BROOD } else { usize::MAX };
+        let brood = BROOD.max(share / parents.len().clamp(1, favoured));
         let mut plans = Vec::new();
         for parent in parents {
             let mut children = self.children(parent);
@@ -405,7 +407,7 @@ impl<'a> Samples<'a> {
                     add(Some(slot.clone()), edge, true, it);
                 }
             }
-            for other in self.rng.choose_multiple(others.into_iter(), 3) {
+            for other in self.rng.choose_multiple(others, 3) {
                 add(Some(slot.clone()), Edge::Borrowed, false, other.clone());
             }
             let takes_fractions = callee.parameters[slot.parameter]
@@ -429,9 +431,7 @@ impl<'a> Samples<'a> {
                     );
                 }
             }
-            let is_alike = |it: &Expr| {
-                std::mem::discriminant(it) == std::mem::discriminant(value) && it != value
-            };
+            let is_alike = |it: &Expr| discriminant(it) == discriminant(value) && it != value;
             let neighbours = case
                 .call
                 .values
@@ -453,7 +453,37 @@ impl<'a> Samples<'a> {
         for (_, it) in case.receiver.iter().flat_map(|it| within(it, None, false)) {
             add(None, Edge::Other, true, it);
         }
+        children.extend(self.sequels(parent));
         children
+    }
+
+    /// The call again on its own result, with another last argument, as in a chain of updates.
+    fn sequels(&self, parent: usize) -> Vec<(Case, Change)> {
+        let sample = &self.all[parent];
+        let (values, result) = (&sample.case.call.values, sample.result(self.subject));
+        let ([Some(first), .., Some(last)], Some(result)) = (&values[..], result) else {
+            return Vec::new();
+        };
+        if discriminant(first) != discriminant(&result) {
+            return Vec::new();
+        }
+        let (again, slot) = (
+            Slot::whole(0).with(&sample.case, Some(result)),
+            Slot::whole(values.len() - 1),
+        );
+        let sequel = |(_, value)| {
+            let change = Change {
+                parent,
+                edge: Edge::Other,
+                slot: Some(slot.clone()),
+                is_nested: false,
+            };
+            (slot.with(&again, Some(value)), change)
+        };
+        let others = edges::of(last, None)
+            .into_iter()
+            .filter(|(edge, _)| *edge == Edge::Other);
+        others.take(2).map(sequel).collect()
     }
 
     fn run(&mut self, bench: &mut Bench, mut plans: Vec<Plan>) -> Result<()> {

@@ -125,6 +125,10 @@ impl<'a> Trial<'a> {
             .sum()
     }
 
+    pub fn expected(&self, subject: &Subject) -> Probe {
+        self.probe(subject, &self.steps, &self.expected)
+    }
+
     /// Both sides in one run, which settles most trials.
     fn both(&self, subject: &Subject) -> Probe {
         let sides = Expr::List(vec![self.expected.clone(), self.actual.clone()]);
@@ -133,10 +137,7 @@ impl<'a> Trial<'a> {
 
     /// The actual and the expected side, and then the same where the step under test fails.
     fn apart(&self, subject: &Subject) -> Vec<Probe> {
-        let mut probes = vec![
-            self.actual(subject),
-            self.probe(subject, &self.steps, &self.expected),
-        ];
+        let mut probes = vec![self.actual(subject), self.expected(subject)];
         if let Some((Step::Do(last), earlier)) =
             self.steps.split_last().filter(|_| self.law.changes)
         {

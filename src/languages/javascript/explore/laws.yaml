@@ -30,6 +30,7 @@
 - says: is not changed through its copy
   class: iterator
   each: {clone: $it.clone(), copy: $it.copy()}
+  always: true
   steps: [before = Array.from($x), duplicate = $op($x), $change(duplicate)]
   actual: Array.from($x)
   expected: before

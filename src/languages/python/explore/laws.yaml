@@ -62,6 +62,14 @@
   actual: $op($x)
   expected: $y < $x
 
+- says: has comparisons that agree with one another
+  class: __eq__ __lt__
+  each: {__le__: $it <= $new, __ge__: $it >= $new}
+  always: true
+  given: $x == $new
+  actual: $op($x)
+  expected: "True"
+
 - says: has a transitive order
   class: __lt__ !Set
   each: {__lt__: $it}
@@ -84,6 +92,7 @@
 - says: is not changed through its copy
   class: __iter__ __len__
   each: {copy: $it.copy(), __deepcopy__: copy.deepcopy($it)}
+  always: true
   steps: [before = list($x), duplicate = $op($x), $change(duplicate)]
   actual: list($x)
   expected: before

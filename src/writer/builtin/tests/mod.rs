@@ -2,6 +2,7 @@
 
 mod documented;
 mod explored;
+mod hunted;
 mod machine;
 
 use std::collections::BTreeSet;
