@@ -104,6 +104,19 @@ fn python_calls_are_held_to_their_names_docs_and_types() {
 }
 
 #[test]
+fn pairs_of_functions_and_overloads_are_heeded() {
+    let expected = [
+        "parse_pair reads back what format_pair writes",
+        "is_slug is false of what slugify would change",
+        "split gives parts that hold only items of the whole",
+        "truncate keeps within its limit",
+        "gcd gives the same with its arguments swapped",
+        "columns accepts empty rows",
+    ];
+    assert_finds("pairs.py", include_str!("samples/pairs.py.txt"), &expected);
+}
+
+#[test]
 fn javascript_is_held_to_the_same() {
     let expected = [
         "tally accepts the word constructor",
