@@ -289,8 +289,11 @@ fn a_docstring_older_than_the_code_gives_a_question() {
 fn an_answer_settles_a_question_in_the_next_session() {
     let undocumented = "def days_left(today, deadline):\n    return deadline - today\n";
     let repo = Repo::new(&[("days.py", undocumented)]);
-    let guess = DAYS_TEST.replace("\"The deadline day itself counts.\"", "none");
-    let guesser = Model::by_task(&[("spec", &guess), ("gaps", DAYS_PIN), ("fix", DAYS_FIX)]);
+    let guess = DAYS_TEST.replace(
+        "spec: \"The deadline day itself counts.\"",
+        "suspect: days_left",
+    );
+    let guesser = Model::by_task(&[("hunt", &guess), ("gaps", DAYS_PIN), ("fix", DAYS_FIX)]);
     repo.on_terminal(&guesser.args(&[]), "The deadline day itself counts.\n")
         .ok()
         .says("What should it do?");

@@ -22,7 +22,7 @@ fn for_each_operation(line: &str) -> String {
 /// A session uses a worktree for each core, up to four, and makes the commits that one job makes.
 fn check(files: &[(&str, &str)], tests: &str) {
     let [alone, by_default] = [Some("1"), None].map(|jobs| {
-        let (repo, model) = (Repo::new(files), Model::by_task(&[("spec", tests)]));
+        let (repo, model) = (Repo::new(files), Model::by_task(&[("gaps", tests)]));
         let mut command = repo.command(&model.args(&["--json"]));
         command.env_remove("TW_LOOP_JOBS");
         command.envs(jobs.map(|jobs| ("TW_LOOP_JOBS", jobs)));

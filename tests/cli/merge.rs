@@ -98,7 +98,7 @@ fn tests_for_one_file_are_joined_and_a_repeated_one_is_dropped() {
         format!("from shop.food import {name}\n\n\ndef test_{name}():\n    assert {name}(3) == 6\n")
     };
     for (folder, name) in [("1", "apples"), ("2", "beans"), ("3", "apples")] {
-        let model = crate::support::Model::by_task(&[("spec", &test(name))]);
+        let model = crate::support::Model::by_task(&[("gaps", &test(name))]);
         shard(&repo, folder, &model.args(&["--max-iterations", "1"]));
     }
 
@@ -131,7 +131,7 @@ fn only_the_commit_that_breaks_the_joined_suite_is_dropped() {
         let test = format!(
             "import os\n\nfrom shop.{name} import {name}\n\n\ndef test_{name}():\n    assert [{name}(3), {check}] == [6, True]\n"
         );
-        let model = crate::support::Model::by_task(&[("spec", &test)]);
+        let model = crate::support::Model::by_task(&[("gaps", &test)]);
         let path = format!("shop/{name}.py");
         shard(&repo, name, &model.args(&[&path, "--max-iterations", "1"]));
     }

@@ -4,7 +4,10 @@ use serde_json::{Value, json};
 
 use crate::support::{Model, Repo, fenced, outcomes};
 
-const CALCULATOR: &str = r#"def add(a, b):
+const CALCULATOR: &str = r#""""Arithmetic."""
+
+
+def add(a, b):
     return a + b
 
 
@@ -152,8 +155,8 @@ fn a_useless_model_ends_on_plateau() {
         assert_eq!(session["branch"], Value::Null);
         assert_eq!(
             model.prompts().len(),
-            6,
-            "three tries in each of two rounds"
+            7,
+            "a hunt, and three tries in each of two rounds"
         );
     }
 }
@@ -211,7 +214,7 @@ fn limits_stop_the_session_and_resume_goes_on_without_asking_again() {
     assert_eq!((stop(&second), outcomes(&second).len()), ("goal", 3));
     assert_eq!(
         (&second["branch"], model.prompts().len()),
-        (&first["branch"], 1)
+        (&first["branch"], 2)
     );
 }
 
@@ -378,7 +381,7 @@ fn prompts_carry_the_projects_guidance_and_can_be_replaced() {
     );
     let model = calculator_model();
     repo.session(&model.args(&["--instructions", "No tables.", "--max-iterations", "1"]));
-    let prompt = &model.prompts()[0].text;
+    let prompt = &model.prompts()[1].text;
     for part in [
         "Tests name the customer's view.",
         "No tables.",
@@ -510,7 +513,7 @@ fn beside_a_slow_suite_the_next_round_is_asked_for_before_the_commit() {
             "import unittest\nimport calculator\nclass T(unittest.TestCase):\n    def test_{name}(self):\n        self.assertEqual(calculator.{name}(2, 3), {result})\n"
         ))
     });
-    let session = repo.session(&model.args(&["--max-iterations", "2"]));
+    let session = repo.session(&model.args(&["--max-iterations", "2", "--no-hunt"]));
     assert_eq!(outcomes(&session), ["kept", "kept"]);
     assert_eq!(session["usage"]["classes"], json!({"ok": 2}));
 }
@@ -529,7 +532,7 @@ fn of_tests_that_add_no_coverage_only_one_with_a_mutant_of_its_own_is_kept() {
         ("middle", 45),
     ];
     let new = new.map(|(name, age)| case(name, age, "True")).concat();
-    let source = "def is_adult(age):\n    return age >= 18\n\n\ndef untested():\n    return 1\n";
+    let source = "\"\"\"Ages.\"\"\"\ndef is_adult(age):\n    return age >= 18\n\n\ndef untested():\n    return 1\n";
     let repo = Repo::new(&[("ages.py", source), ("test_ages.py", &old)]);
     let model = Model::by_task(&[("spec", &[head, &new].concat())]);
     let session = repo.session(&model.args(&["--min-gain", "0", "--jobs", "2"]));

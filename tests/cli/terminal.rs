@@ -53,7 +53,7 @@ fn a_session_in_which_a_models_test_is_refused() {
         &[("shop/price.py", "def price(n):\n    return n * 2\n")],
     );
     let tests = "from shop.price import price\n\ndef test_is_only_called():\n    price(1)\n\ndef test_doubles():\n    assert price(3) == 6\n";
-    let model = Model::by_task(&[("spec", tests), ("gaps", tests)]);
+    let model = Model::by_task(&[("gaps", tests)]);
     let shown = transcript(&repo, &["-v", "--max-iterations", "1"], &model.args(&[]));
     insta::assert_snapshot!("model", shown);
 }

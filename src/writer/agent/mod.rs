@@ -36,6 +36,7 @@ pub struct Agent {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Phase {
+    Hunt,
     Spec,
     Test,
     Witness,
@@ -58,6 +59,7 @@ impl Phase {
         match (request.purpose, request.oracle) {
             (Purpose::Fix, _) => Self::Fix,
             (Purpose::Witness, _) => Self::Witness,
+            (Purpose::Hunt, _) => Self::Hunt,
             (_, Oracle::Observed) => Self::Test,
             _ => Self::Spec,
         }
@@ -65,6 +67,7 @@ impl Phase {
 
     fn name(self) -> &'static str {
         match self {
+            Self::Hunt => "hunt",
             Self::Spec => "spec",
             Self::Test => "test",
             Self::Witness => "witness",

@@ -12,6 +12,7 @@ use serde_json::Value;
 use crate::support::{Model, Repo, outcomes};
 
 const SIGN: &str = "\
+\"\"\"Signs.\"\"\"
 def sign(n):
     if n < 0:
         return -1

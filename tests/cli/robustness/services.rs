@@ -137,7 +137,7 @@ fn new_tests_use_the_database_through_the_projects_fixtures() {
         ("tests/test_models.py", OLD_TEST),
     ]);
     let postgres = Postgres::start(&repo);
-    let model = Model::by_task(&[("spec", NEW_TEST)]);
+    let model = Model::by_task(&[("gaps", NEW_TEST)]);
     let run = |flags: &[&str]| {
         let mut command = repo.command(&model.args(flags));
         command

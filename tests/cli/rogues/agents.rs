@@ -25,7 +25,7 @@ fn an_agent_that_edits_the_worktree_gives_observed_tests() {
         repo.git(&["diff", "--name-only", "main", branch]),
         "tests/input.txt\ntests/test_calc.py"
     );
-    assert_eq!(session["usage"]["requests"], 2);
+    assert_eq!(session["usage"]["requests"], 3);
     repo.run(&["verify", "--strict", &format!("main..{branch}")])
         .ok();
 }

@@ -162,7 +162,7 @@ fn a_test_that_depends_on_the_hash_seed_is_flaky() {
     let repo = Repo::new(&[("calc.py", source), ("pytest.ini", "")]);
     // The expectation is whatever the first run gives, which the test keeps outside the tree.
     let test = "import os, tempfile\nfrom calc import unique\n\ndef test_order():\n    got = unique(list('abcdefghijkl'))\n    file = os.path.join(tempfile.gettempdir(), 'order')\n    if not os.path.exists(file):\n        open(file, 'w').write(repr(got))\n    assert repr(got) == open(file).read()\n";
-    let session = repo.session(&Model::by_task(&[("gaps", test)]).args(&[]));
+    let session = repo.session(&Model::by_task(&[("gaps", test)]).args(&["--no-hunt"]));
     assert!(
         column(&session["rejected"], "kind").contains(&"flaky"),
         "{session:#}"
