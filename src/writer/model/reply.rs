@@ -231,22 +231,29 @@ pub fn with_imports(brief: &Brief, code: String) -> String {
     let imports_module = words(&brief.home.module)
         .last()
         .is_some_and(|stem| declared.contains(stem));
-    let lacking = brief
-        .home
-        .header
-        .lines()
-        .filter_map(|line| match line.contains("NAME") {
-            true => (!names.is_empty() && !imports_module).then(|| line.replace("NAME", &names)),
-            false => words(line)
-                .iter()
-                .any(|word| is_missing(&word))
-                .then(|| line.to_owned()),
-        });
+    let lacking = statements(&brief.home.header).filter_map(|line| match line.contains("NAME") {
+        true => (!names.is_empty() && !imports_module).then(|| line.replace("NAME", &names)),
+        false => words(&line)
+            .iter()
+            .any(|word| is_missing(&word))
+            .then_some(line),
+    });
     // A package clause must stay first, and those languages need no import of the target.
     if code.lines().any(|line| line.starts_with("package ")) {
         return code;
     }
     lacking.map(|line| line + "\n").collect::<String>() + &code
+}
+
+/// A header's lines, each of which can stand alone: Go's `import (…)` is taken apart.
+fn statements(header: &str) -> impl Iterator<Item = String> {
+    let lines = header
+        .lines()
+        .filter(|line| !matches!(line.trim(), "" | "import (" | ")"));
+    lines.map(|line| match line.strip_prefix('\t') {
+        Some(package) => format!("import {package}"),
+        None => line.to_owned(),
+    })
 }
 
 pub fn witness(brief: &Brief, reply: &Reply) -> Witness {
@@ -377,6 +384,19 @@ mod tests {
         let code = format!("{comments}\ndef test_total_rounds_up():\n    assert total(1) == 2\n");
         let file = TestFile::parse(python::LANGUAGE.tests, "test_a.py".into(), &code);
         candidate(&file, &file.tests[0], oracle)
+    }
+
+    #[test]
+    fn each_import_of_a_go_header_can_be_taken_alone() {
+        let header = "package a_test\n\nimport (\n\t\"testing\"\n\n\tb \"example.com/a\"\n)\n";
+        assert_eq!(
+            statements(header).collect_vec(),
+            [
+                "package a_test",
+                "import \"testing\"",
+                "import b \"example.com/a\""
+            ]
+        );
     }
 
     #[test]
