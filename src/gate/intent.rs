@@ -28,6 +28,7 @@ pub enum Doubt {
     /// It rests on a law, and the clone is shallow.
     NoHistory,
     NoWitness,
+    ModelsLaw,
 }
 
 impl Doubt {
@@ -56,6 +57,7 @@ impl std::fmt::Display for Doubt {
             ),
             Self::NoHistory => f.write_str("the clone is shallow, so the history is unknown"),
             Self::NoWitness => f.write_str("no second witness confirmed it, and a patch needs one"),
+            Self::ModelsLaw => f.write_str("only a model says that this law holds here"),
             Self::NothingCited => f.write_str("no sentence of the docs settles the result"),
         }
     }
@@ -86,10 +88,13 @@ impl Gate<'_> {
         base: &str,
         red: RedTest,
     ) -> Result<Option<Doubt>> {
-        let is_law = red.admitted.evidence.law().is_some();
+        let has_law = red.admitted.evidence.law().is_some();
+        // A model can call anything a law, and its witness may share its taste.
+        let is_law = has_law && (red.admitted.candidate.suspicion.iter()).any(|it| it.by_rule);
         let Some(citation) = red.admitted.evidence.citation() else {
             return Ok(match is_law {
                 true => (self.project.tree.repo().is_shallow()).then_some(Doubt::NoHistory),
+                false if has_law => Some(Doubt::ModelsLaw),
                 false => Some(Doubt::NothingCited),
             });
         };

@@ -174,7 +174,28 @@ fn tasks(model: &Model) -> Vec<String> {
 }
 
 #[test]
-fn a_witnessed_law_is_fixed_and_a_crash_is_only_reported() {
+fn a_law_that_a_rule_found_and_a_witness_confirms_is_fixed() {
+    let source = "def subtract(a: int, b: int) -> int:\n    return a - b if b else 0\n";
+    let model = Model::new(|prompt| match &*prompt.task {
+        "witness" => {
+            let (_, task) = prompt.text.rsplit_once("# Task: ").unwrap();
+            let (_, call) = task.split_once("subtract(").unwrap();
+            let (pair, _) = call.split_once(')').unwrap();
+            let difference = pair.replace(',', " -");
+            fenced(&format!(
+                "def test_it():\n    assert subtract({pair}) == {difference}"
+            ))
+        }
+        "fix" => fenced(&source.replace(" if b else 0", "")),
+        _ => "Nothing.".into(),
+    });
+    let session = Repo::new(&[("calc.py", source)]).session(&model.args(&["hunt"]));
+    assert_eq!(outcomes(&session), ["fixed"], "{session:#}");
+    assert_eq!(session["iterations"][0]["basis"], "law");
+}
+
+#[test]
+fn a_models_law_and_a_crash_get_only_suggestions() {
     let green = (
         "suspect: Bag.weight\ncause: none\nlaw: a mean is between the ends",
         "Bag([1, 3]).weight() == 2",
@@ -186,7 +207,7 @@ fn a_witnessed_law_is_fixed_and_a_crash_is_only_reported() {
     let suspicions = [green, (HASH_LAW, HASHES), (EMPTY_CRASH, EMPTY), again];
     let (repo, model) = (bag(), hunter(&suspicions, &[HASHES, EMPTY]));
     let session = repo.session(&model.args(&["hunt", "bag.py"]));
-    assert_eq!(outcomes(&session), ["fixed", "finding"], "{session:#}");
+    assert_eq!(outcomes(&session), ["finding"; 2], "{session:#}");
     assert_eq!(
         each(&session, "iterations", "basis"),
         json!(["law", "crash"])
@@ -196,12 +217,16 @@ fn a_witnessed_law_is_fixed_and_a_crash_is_only_reported() {
         tasks(&model),
         ["hunt", "witnesses", "witness", "fix", "witness", "fix"]
     );
-    let fixed = repo.on_branch(&session, "bag.py");
-    assert!(fixed.contains("tuple(sorted(") && !fixed.contains("max("));
+    assert_eq!(session["branch"], Value::Null);
+    let suggestion = session["findings"][0]["suggestion"].as_str().unwrap();
+    assert!(suggestion.contains("tuple(sorted("), "{suggestion}");
 
     // The test reaches the private helper through another file, and the code raises.
-    assert_eq!(each(&session, "findings", "function"), json!(["_mean"]));
-    let bug = &session["findings"][0];
+    assert_eq!(
+        each(&session, "findings", "function"),
+        json!(["Bag.__hash__", "_mean"])
+    );
+    let bug = &session["findings"][1];
     assert_eq!(
         (&bug["expected"], &bug["got"]),
         (&json!("zero"), &json!("ZeroDivisionError"))
@@ -211,7 +236,7 @@ fn a_witnessed_law_is_fixed_and_a_crash_is_only_reported() {
     for format in ["markdown", "html"] {
         let report = repo.run(&["report", "--format", format]).ok();
         report
-            .says("The code broke a law: equal objects hash alike")
+            .says("equal objects hash alike")
             .says("a bag may be empty");
     }
 }
