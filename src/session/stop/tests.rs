@@ -218,3 +218,14 @@ proptest! {
         prop_assert_eq!(reason(&script, &settings), None);
     }
 }
+
+#[test]
+fn a_hunt_with_no_file_to_take_names_its_own_ranking() {
+    let hunt = Settings {
+        aim: crate::settings::Aim::Bugs,
+        ..Settings::default()
+    };
+    let (reason, detail) = ending_without_targets(&summary(""), &hunt);
+    assert_eq!(reason, StopReason::NoTargets);
+    assert!(detail.contains("--aim bugs rank"), "{detail}");
+}
