@@ -5,12 +5,7 @@ use tree_sitter::Node;
 
 use super::structure::Item;
 use super::syntax::is_comment;
-use super::{Module, children};
-
-fn words(text: &str) -> impl Iterator<Item = &str> {
-    let parts = text.split(|c: char| !c.is_alphanumeric() && c != '_');
-    parts.filter(|word| !word.is_empty())
-}
+use super::{Module, children, words};
 
 impl Module {
     /// The names of definitions and the first lines of statements. A private helper or an import may

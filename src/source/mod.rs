@@ -136,6 +136,12 @@ pub enum MutantKind {
     Statement,
 }
 
+/// The identifiers and numbers in code or prose.
+pub fn words(text: &str) -> impl Iterator<Item = &str> {
+    let parts = text.split(|c: char| !c.is_alphanumeric() && c != '_');
+    parts.filter(|word| !word.is_empty())
+}
+
 impl Module {
     /// Fails only past the limits on size and nesting.
     pub fn parse(syntax: &'static Syntax, path: &Utf8Path, text: String) -> Result<Self> {

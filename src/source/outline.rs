@@ -5,7 +5,7 @@ use std::ops::Range;
 use itertools::Itertools;
 
 use super::structure::{Item, ItemKind};
-use super::{Definition, Function, Module, lines};
+use super::{Definition, Function, Module, lines, words};
 
 /// A constant of more lines is a table, and worth leaving out.
 const SHORT_VALUE: usize = 4;
@@ -111,8 +111,7 @@ impl Module {
 }
 
 fn names_type(code: &str, name: &str) -> bool {
-    let mut words = code.split(|c: char| !c.is_alphanumeric() && c != '_');
-    name.starts_with(char::is_uppercase) && words.contains(name)
+    name.starts_with(char::is_uppercase) && words(code).contains(name)
 }
 
 #[cfg(test)]

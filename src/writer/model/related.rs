@@ -16,7 +16,7 @@ use crate::languages;
 use crate::llm::estimate_tokens;
 use crate::paths::folder_of;
 use crate::pattern::pattern;
-use crate::source::{Detail, FileIndex, Function, Module};
+use crate::source::{Detail, FileIndex, Function, Module, words};
 use crate::writer::Brief;
 
 const MOST_FILES: usize = 60;
@@ -57,7 +57,7 @@ pub fn within(extracts: &[Extract], tokens: usize) -> Vec<Value> {
 
 /// The declarations that `code` names, from the files that `from` can use.
 pub fn declarations(brief: &Brief, from: &[&Module], code: &str) -> Result<Vec<Extract>> {
-    let named = words(code);
+    let named: BTreeSet<&str> = words(code).collect();
     let mut found = vec![];
     for module in in_reach(brief, from)? {
         let direct = module.declarations(|name| named.contains(name), Detail::Signatures);
@@ -66,7 +66,7 @@ pub fn declarations(brief: &Brief, from: &[&Module], code: &str) -> Result<Vec<E
             .lines()
             .flat_map(|line| line.split(['\'', '"']).step_by(2).chain([" "]))
             .collect();
-        let parts = words(&unquoted);
+        let parts: BTreeSet<&str> = words(&unquoted).collect();
         let is_part = |name: &str| name.starts_with(char::is_uppercase) && parts.contains(name);
         let text = module.declarations(
             |name| named.contains(name) || is_part(name),
@@ -184,11 +184,6 @@ fn modules_at<'p>(brief: &Brief, paths: impl Iterator<Item = &'p RepoPath>) -> R
         .take(MOST_FILES)
         .map(|path| module_at(brief, path))
         .flatten_ok()
-        .collect()
-}
-
-fn words(code: &str) -> BTreeSet<&str> {
-    code.split(|c: char| !c.is_alphanumeric() && c != '_')
         .collect()
 }
 

@@ -13,7 +13,7 @@ use crate::journal::{
 use crate::languages;
 use crate::llm::{Reply, code_blocks};
 use crate::pattern::pattern;
-use crate::source::Module;
+use crate::source::{self, Module};
 use crate::testfile::{Placement, Test, TestFile};
 use crate::writer::{Brief, Offer, Patch, Proposal, Question, Witness};
 
@@ -205,12 +205,7 @@ pub fn with_imports(brief: &Brief, code: String) -> String {
         .tests
         .iter()
         .fold(code.clone(), |rest, test| rest.replace(&test.text, ""));
-    let words = |text: &str| {
-        text.split(|c: char| !c.is_alphanumeric() && c != '_')
-            .filter(|word| !word.is_empty())
-            .map(str::to_owned)
-            .collect_vec()
-    };
+    let words = |text: &str| source::words(text).map(str::to_owned).collect_vec();
     let is_code = |line: &&str| {
         !line
             .trim_start()

@@ -8,7 +8,7 @@ use super::excerpt::calls;
 use crate::error::Result;
 use crate::journal::Oracle;
 use crate::settings::FixPolicy;
-use crate::source::Function;
+use crate::source::{Function, words};
 use crate::testfile::TestFile;
 use crate::writer::Claim;
 
@@ -65,10 +65,7 @@ impl<'a> Composer<'a> {
     /// One function is often specified by way of another: "the inverse of `encode`".
     fn bearing_on(&self, claim: &Claim, inputs: &str) -> impl Iterator<Item = &'a Function> {
         let doc = claim.function.doc.as_ref().map_or("", |doc| &doc.text);
-        let is_named = move |name: &str| {
-            doc.split(|c: char| !c.is_alphanumeric() && c != '_')
-                .contains(name)
-        };
+        let is_named = move |name: &str| words(doc).contains(name);
         self.brief.module.functions.iter().filter(move |function| {
             *function == claim.function
                 || inputs.contains(&format!("{}(", function.name))
