@@ -52,7 +52,8 @@ pub fn find(
     let path = match (existing, topic) {
         (Some(file), None) => file.to_owned(),
         (Some(file), Some(_)) => search.new_file(folder_of(file), topic),
-        (None, _) => search.new_file(&search.folder(), topic),
+        (None, _) => (search.apps_own_file().filter(|_| topic.is_none()))
+            .unwrap_or_else(|| search.new_file(&search.folder(), topic)),
     };
     search.describe(path, module)
 }
@@ -84,6 +85,7 @@ impl<'a> Search<'a> {
                 () if named && uses_module(file) => 4,
                 () if named && (unique || beside || subject != self.name) => 3,
                 () if subject.is_empty() && folder_of(file) == folder_of(self.source) => 2,
+                () if self.is_whole_suite(file, &text(file)) => 2,
                 () if (subject.is_empty() || self.tests.len() == 1 && sources.len() <= 2)
                     && uses_module(file) =>
                 {
@@ -99,6 +101,38 @@ impl<'a> Search<'a> {
             .copied()
             .filter(|file| self.is_collected(file));
         collected.filter_map(fit).max().map(|(.., file)| file.0)
+    }
+
+    /// Whether one file holds all the tests of the project, or of the app that the source is in.
+    fn is_whole_suite(&self, file: &Utf8Path, text: &str) -> bool {
+        let (subject, folder) = (subject_of(file), folder_of(file));
+        let is_in_an_app = self.project.layout.django.is_some()
+            && self.project.layout.packages.contains(folder)
+            && !folder.ends_with("tests");
+        if self.tests.len() > 1 || is_in_an_app {
+            let mut below = self.tests.iter().filter(|test| test.starts_with(folder));
+            return subject.is_empty()
+                && self.source.starts_with(folder)
+                && below.all(|test| *test == file);
+        }
+        let mut sources = self.project.layout.sources.iter();
+        // People run such a file by its name, and would never see a second one.
+        let is_script = text.contains("__main__") && folder == self.project.layout.root;
+        subject.is_empty() || is_script && !sources.any(|it| it.file_stem() == Some(subject))
+    }
+
+    /// A new `tests.py`, where each of the other packages keeps its tests in one.
+    fn apps_own_file(&self) -> Option<RepoPath> {
+        let packages = &self.project.layout.packages;
+        let is_of_an_app = |test: &&Utf8Path| {
+            test.ends_with("tests.py") && !self.source.starts_with(folder_of(test))
+        };
+        let holder = folder_of(folder_of(self.tests.first()?));
+        let mut above = self.source.ancestors().skip(1);
+        let app = above.find(|dir| dir.parent() == Some(holder) && packages.contains(*dir))?;
+        let file = app.join("tests.py");
+        let is_free = !self.tree.root().join(app).join("tests").exists();
+        (self.tests.iter().all(is_of_an_app) && is_free && self.is_collected(&file)).then_some(file)
     }
 
     /// Whether the project's ordinary command would pick up a file of this name.

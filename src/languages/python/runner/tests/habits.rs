@@ -126,6 +126,34 @@ fn tests_go_where_the_project_keeps_them() {
 }
 
 #[test]
+fn a_suite_that_is_one_file_stays_one() {
+    let case = "import unittest\nclass A(unittest.TestCase):\n    def test_a(self): pass\n\
+        if __name__ == '__main__':\n    unittest.main()\n";
+    for (files, expected) in [
+        ("p/api/a.py p/b.py p/c.py tests.py", "tests.py p.api.a"),
+        ("p/a.py p/b.py p/c.py tests/tests.py", "tests/tests.py p.a"),
+        ("p/a.py p/b.py p/c.py test_all.py", "test_all.py p.a"),
+        ("a.py b.py c.py test_b.py", "test_a.py a"),
+        (
+            "shop/views/a.py shop/tests.py blog/tests.py manage.py",
+            "shop/tests.py shop.views.a",
+        ),
+        (
+            "shop/a.py shop/__init__.py blog/tests.py wiki/tests.py manage.py",
+            "shop/tests.py shop.a",
+        ),
+        (
+            "shop/a.py shop/__init__.py blog/__init__.py blog/tests.py manage.py",
+            "shop/tests.py shop.a",
+        ),
+    ] {
+        let text = |path: &str| if path.contains("test") { case } else { "" };
+        let files: Vec<_> = files.split(' ').map(|path| (path, text(path))).collect();
+        check_home(&files, None, expected);
+    }
+}
+
+#[test]
 fn each_project_of_a_repository_runs_its_own_suite() {
     let files = [
         ("pyproject.toml", ""),
