@@ -59,7 +59,7 @@ pub fn to_checkout(repo: &Repo, from: &str, to: &str, branch: &str) -> Result<()
 }
 
 /// All of the difference applies, or none of it.
-fn patch(repo: &Repo, from: &str, to: &str, flags: &[&str]) -> Result<()> {
+pub fn patch(repo: &Repo, from: &str, to: &str, flags: &[&str]) -> Result<()> {
     if from == to {
         return Ok(());
     }

@@ -7,6 +7,7 @@ mod context;
 mod coverage;
 mod demo;
 mod doctor;
+mod drop;
 mod flags;
 mod given_tests;
 mod green;
@@ -84,6 +85,8 @@ enum Command {
     Resume(resume::Args),
     /// Draw a session again, as Markdown, HTML, JSON or SARIF
     Report(report::Args),
+    /// Take a test or a fix off a session's branch, and do not offer it again
+    Drop(drop::Args),
     /// Join the sessions of several shards into one branch and one report
     Merge(merge::Args),
     /// Push a session's branch, and open or update the one pull request
@@ -142,6 +145,7 @@ fn run(cli: Cli) -> Result<Exit> {
         Some(Command::Demo(args)) => demo::run(&context, &args),
         Some(Command::Resume(args)) => resume::run(&context, &args),
         Some(Command::Report(args)) => report::run(&context, &args),
+        Some(Command::Drop(args)) => drop::run(&context, &args),
         Some(Command::Merge(args)) => merge::run(&context, &args),
         Some(Command::Publish(args)) => publish::run(&context, &args),
         Some(Command::Ratchet(args)) => ratchet::run(&context, &args),

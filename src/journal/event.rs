@@ -76,6 +76,8 @@ pub enum Event {
         from: String,
         reason: String,
     },
+    /// `tw-loop drop` wrote the branch again.
+    Rewritten(Rewrite),
     /// The session put a branch at this commit. It is the session's branch from here on.
     Placed {
         branch: String,
@@ -252,6 +254,12 @@ impl Iteration {
             commit: None,
         }
     }
+
+    /// Its commit is no longer part of the session.
+    pub fn take_back(&mut self, reason: &str) {
+        (self.outcome, self.gain, self.commit) = (Outcome::Rejected, 0.0, None);
+        self.reason = Some(reason.to_owned());
+    }
 }
 
 /// What an iteration committed, with its evidence.
@@ -272,6 +280,20 @@ pub struct Commit {
     pub new_lines: Vec<u32>,
     pub target_after: Totals,
     pub total_after: Totals,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Rewrite {
+    pub dropped: Vec<Dropped>,
+    /// The commits that came after one of those, by their old ids.
+    pub rewritten: BTreeMap<String, Commit>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Dropped {
+    pub commit: String,
+    /// Nobody asked for it to go, and this is what went wrong with it once a fix had gone.
+    pub needs_fix: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

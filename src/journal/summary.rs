@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
     Baseline, Candidate, Commit, Deferral, Event, Finding, Iteration, Oracle, RankedTarget,
-    Ranking, Refusal, RepoPath, Request, Start, Stop, StopReason, TargetEnd, Totals,
+    Ranking, Refusal, RepoPath, Request, Rewrite, Start, Stop, StopReason, TargetEnd, Totals,
 };
 
 #[derive(Debug, Clone, Default)]
@@ -29,6 +29,10 @@ pub struct Summary {
     pub placed: Option<String>,
     /// The last commit that `--apply` brought into the working tree.
     pub applied: Option<String>,
+    /// What `drop` took off the branch, each with the commit that it had and the reason.
+    pub dropped: Vec<Iteration>,
+    /// The place in `iterations` of each commit that `drop` took off or wrote again.
+    pub former_commits: BTreeMap<String, usize>,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -97,6 +101,7 @@ impl Summary {
             Event::Notice { .. } => {}
             Event::Settled { candidate } => self.settle(Some(*candidate)),
             Event::Withdrawn { from, reason } => self.withdraw(from, reason),
+            Event::Rewritten(rewrite) => self.rewrite(rewrite),
             Event::Warning { text } => self.warnings.push(text.clone()),
             Event::Baseline(baseline) => {
                 self.files = baseline.files.clone();
@@ -220,10 +225,45 @@ impl Summary {
         for iteration in
             committed.skip_while(|it| it.commit.as_ref().is_some_and(|commit| commit.sha != from))
         {
-            (iteration.outcome, iteration.gain, iteration.commit) =
-                (super::Outcome::Rejected, 0.0, None);
-            iteration.reason = Some(reason.to_owned());
+            iteration.take_back(reason);
         }
+    }
+
+    fn rewrite(&mut self, rewrite: &Rewrite) {
+        for (index, iteration) in self.iterations.iter_mut().enumerate() {
+            let Some(sha) = iteration.commit.as_ref().map(|it| it.sha.clone()) else {
+                continue;
+            };
+            if let Some(dropped) = rewrite.dropped.iter().find(|it| it.commit == sha) {
+                let reason = match &dropped.needs_fix {
+                    Some(why) => format!("it needs a fix that was dropped: {why}"),
+                    None => "dropped on request".to_owned(),
+                };
+                let commit = iteration.commit.clone();
+                iteration.take_back(&reason);
+                self.dropped.push(Iteration {
+                    commit,
+                    ..iteration.clone()
+                });
+            } else if let Some(commit) = rewrite.rewritten.get(&sha) {
+                iteration.commit = Some(commit.clone());
+            } else {
+                continue;
+            }
+            self.former_commits.insert(sha, index);
+        }
+        self.placed = Some(self.tip().to_owned());
+    }
+
+    /// The iteration whose commit is, or once was, `sha`.
+    pub fn iteration_of(&self, sha: &str) -> Option<&Iteration> {
+        self.place_of(sha).map(|index| &self.iterations[index])
+    }
+
+    /// As `iteration_of`, by its place in `iterations`.
+    pub fn place_of(&self, sha: &str) -> Option<usize> {
+        let has_it = |it: &Iteration| it.commit.as_ref().is_some_and(|it| it.sha == sha);
+        (self.iterations.iter().position(has_it)).or(self.former_commits.get(sha).copied())
     }
 
     fn await_verdicts(&mut self, first_id: usize, candidates: &[Candidate]) {
@@ -251,7 +291,10 @@ impl Summary {
 
     /// Whether it was given a bug report, and no test has failed as that says.
     pub fn is_unreproduced(&self) -> bool {
-        self.start.report.is_some() && self.findings.is_empty() && self.commits().next().is_none()
+        self.start.report.is_some()
+            && self.findings.is_empty()
+            && self.dropped.is_empty()
+            && self.commits().next().is_none()
     }
 
     pub fn before(&self) -> Totals {

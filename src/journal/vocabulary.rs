@@ -239,6 +239,8 @@ pub enum RefusalKind {
     BreaksSuite,
     /// It cannot be replayed beside other commits.
     Conflict,
+    /// People dropped a test like it.
+    Dropped,
 
     // What a bug claim or a patch shows.
     WitnessDisagrees,

@@ -33,7 +33,6 @@ pub struct Joiner {
     baseline: Baseline,
     journal: Journal,
     joined: Joined,
-    /// At the tip so far.
     coverage: Coverage,
 }
 
@@ -76,14 +75,26 @@ impl Joiner {
         let merged = pick::merge(&self.repo, head, &self.joined.tip)?;
         let merged =
             merged.map_err(|files| stuck(format!("conflicts with its base in {files}")))?;
-        // What people take out of the suite is their business.
-        let is_dropped = |id: &TestId, passing: &BTreeSet<TestId>| !passing.contains(id);
-        self.coverage = self
-            .suite_at(&merged, is_dropped)?
-            .map_err(|why| stuck(format!("on today's base {why}")))?;
-        self.joined.tip = merged;
+        if let Some(why) = self.advance_over_review(&merged)? {
+            return Err(stuck(format!("on today's base {why}")));
+        }
         self.joined.kept.extend_from_slice(holds);
         Ok(())
+    }
+
+    /// Moves on to `commit`, which holds `iterations`; or stays, and says what it breaks.
+    pub fn advance(&mut self, commit: &str, iterations: &[Iteration]) -> Result<Option<String>> {
+        self.move_to(commit, |id, _| iterations.iter().any(|it| replaces(it, id)))
+    }
+
+    /// As `advance`, over people's commits. What they take out of the suite is their business.
+    pub fn advance_over_review(&mut self, commit: &str) -> Result<Option<String>> {
+        self.move_to(commit, |id, passing| !passing.contains(id))
+    }
+
+    /// At the tip so far.
+    pub fn coverage(&self) -> &Coverage {
+        &self.coverage
     }
 
     /// Adds the commits of `iterations`. One run of the suite does if all fit; else it bisects.
@@ -131,13 +142,11 @@ impl Joiner {
             "running the suite with {} joined",
             count(trial.kept.len(), "commit")
         ))?;
-        let is_replaced =
-            |id: &TestId, _: &BTreeSet<TestId>| trial.kept.iter().any(|it| replaces(it, id));
-        match self.suite_at(&trial.tip, is_replaced)? {
-            Ok(coverage) => (self.joined, self.coverage) = (trial, coverage),
-            Err(why) => return Ok(Some(why)),
+        let broken = self.advance(&trial.tip, &trial.kept)?;
+        if broken.is_none() {
+            self.joined = trial;
         }
-        Ok(None)
+        Ok(broken)
     }
 
     pub fn finish(mut self) -> Result<(Joined, Coverage)> {
@@ -151,13 +160,13 @@ impl Joiner {
         Ok((self.joined, self.coverage))
     }
 
-    /// The coverage at `commit`, or what it breaks of the base's suite. `is_dropped` says which
-    /// old tests may go, given those that pass.
-    fn suite_at(
+    /// Makes `commit` the tip, or says what it breaks of the suite. `is_dropped` says which old
+    /// tests may go, given those that pass.
+    fn move_to(
         &mut self,
         commit: &str,
         is_dropped: impl Fn(&TestId, &BTreeSet<TestId>) -> bool,
-    ) -> Result<Result<Coverage, String>> {
+    ) -> Result<Option<String>> {
         let mut coverage = Coverage::default();
         let mut suites = self.baseline.suites.clone();
         for (unit, record) in suites.iter_mut().enumerate() {
@@ -175,12 +184,13 @@ impl Joiner {
             let passing = SuiteRecord::of(&after).passing;
             record.passing.retain(|id| !is_dropped(id, &passing));
             if let Some(why) = regressions(record, &after, run)?.first() {
-                return Ok(Err(why));
+                return Ok(Some(why));
             }
             coverage.merge(&after.coverage.unwrap_or_default());
         }
         self.baseline.suites = suites;
-        Ok(Ok(coverage))
+        (self.joined.tip, self.coverage) = (commit.to_owned(), coverage);
+        Ok(None)
     }
 }
 

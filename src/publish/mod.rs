@@ -12,13 +12,16 @@ mod pick;
 mod plan;
 mod preview;
 mod remote;
+mod rewrite;
 mod send;
 mod stored;
+mod undo;
 mod verify;
 
 pub use forge::{Choice, Kind};
 pub use issue::{issue_number, save_issue};
 pub use merge::merge;
+pub use rewrite::{Rewriter, Rewritten};
 pub use send::Published;
 pub use stored::StoredSession;
 

@@ -60,7 +60,8 @@ pub fn merge(repo: &Repo, head: &str, base: &str) -> Result<Result<String, Strin
     }
 }
 
-fn merge_trees(repo: &Repo, ours: &str, theirs: &str) -> Result<Result<String, String>> {
+/// The merged tree, or the files that conflict.
+pub fn merge_trees(repo: &Repo, ours: &str, theirs: &str) -> Result<Result<String, String>> {
     let args = [
         "merge-tree",
         "--write-tree",

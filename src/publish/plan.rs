@@ -21,12 +21,17 @@ pub struct Plan {
     pub pending: Vec<Iteration>,
     /// It also has commits that we did not make, so it must never be rewritten.
     pub reviewed: bool,
+    /// It has commits that `drop` has since taken off the session's branch, or written again.
+    #[serde(default)]
+    pub outdated: bool,
 }
 
 impl Plan {
     /// Whether the two differ in their base alone, if at all.
     pub fn has_commits_of(&self, other: &Self) -> bool {
         self.head == other.head
+            && self.outdated == other.outdated
+            && (!self.outdated || self.carried == other.carried)
             && self
                 .pending
                 .iter()
@@ -48,11 +53,9 @@ fn sha(iteration: &Iteration) -> &str {
 impl Publisher<'_> {
     pub(super) fn plan(&self, memory: &Memory, base: String, head: Option<String>) -> Result<Plan> {
         let summary = &self.session.summary;
-        let mut fresh: Vec<Iteration> = summary.commits().map(|(it, _)| it.clone()).collect();
         // What was published before a `resume` is people's to keep or drop.
-        if let Some(last) = fresh.iter().rposition(|it| memory.has_published(sha(it))) {
-            fresh.drain(..=last);
-        }
+        let unpublished = summary.iterations.iter().skip(memory.published_of(summary));
+        let fresh = Vec::from_iter(unpublished.filter(|it| it.commit.is_some()).cloned());
         if !fresh.is_empty() {
             self.session.check_branch(self.repo)?;
         }
@@ -63,6 +66,7 @@ impl Publisher<'_> {
                 carried: vec![],
                 pending: fresh,
                 reviewed: false,
+                outdated: false,
             });
         };
         let range = format!("{base}..{tip}");
@@ -91,13 +95,33 @@ impl Publisher<'_> {
             starts.any(|(_, start)| it.behaviour.starts_with(start.trim_end_matches('.')))
         };
         carried.retain(|it| is_there(it) || reviewed && named(it));
+        let is_dropped = |it: &Iteration| self.current(it).is_none();
+        let outdated = !reviewed && carried.iter().any(is_dropped);
+        if outdated {
+            carried = carried.iter().filter_map(|it| self.current(it)).collect();
+        }
         Ok(Plan {
             base,
             head,
             carried,
             pending,
             reviewed,
+            outdated,
         })
+    }
+
+    /// A published iteration as the session has it now; `None` if it was dropped.
+    pub(super) fn current(&self, published: &Iteration) -> Option<Iteration> {
+        let summary = &self.session.summary;
+        // Its commit may have been replayed on a newer base.
+        let key = |it: &Iteration| (it.candidate, it.target.clone(), it.behaviour.clone());
+        let own = summary
+            .iterations
+            .iter()
+            .filter(|_| !summary.dropped.is_empty());
+        let mut own = own.filter(|it| key(it) == key(published));
+        let now = own.next_back().unwrap_or(published);
+        now.commit.is_some().then(|| now.clone())
     }
 
     /// The result, where it is a tip whose suite has been seen already.
@@ -111,7 +135,7 @@ impl Publisher<'_> {
             {
                 (summary.tip(), &plan.pending)
             }
-            (Some(head), []) if self.repo.is_ancestor(&plan.base, head)? => {
+            (Some(head), []) if !plan.outdated && self.repo.is_ancestor(&plan.base, head)? => {
                 (head.as_str(), &plan.carried)
             }
             _ => return Ok(None),

@@ -34,7 +34,7 @@ impl Publisher<'_> {
                 .actions
                 .push("would need the joined branch to have passed the suite".to_owned());
         }
-        if plan.pending.is_empty() {
+        if plan.pending.is_empty() && !plan.outdated {
             would
                 .actions
                 .push("no new commit, so no new pull request".to_owned());
@@ -53,7 +53,8 @@ impl Publisher<'_> {
                     format!("open a pull request into {}", self.base_branch)
                 }
             };
-            let commits = count(plan.pending.len(), "commit");
+            let rewritten = if plan.outdated { plan.carried.len() } else { 0 };
+            let commits = count(plan.pending.len() + rewritten, "commit");
             would.actions.push(format!(
                 "would push {commits} to {} and {then}",
                 proposal.branch

@@ -72,6 +72,12 @@ impl Sending<'_> {
         let head = pull.as_ref().and_then(|pull| self.remote.tip(&pull.branch));
         let plan = self.publisher.plan(&self.memory, base, head)?;
         let joined = self.publisher.verified(&plan)?;
+        for it in (plan.carried.iter()).filter(|it| self.publisher.current(it).is_none()) {
+            self.publisher.journal.warn(format!(
+                "\"{}\" was dropped, but stays in the pull request, which holds people's commits and so is never rewritten; take it out there by hand",
+                it.behaviour
+            ))?;
+        }
 
         self.memory.learn(repo, &session.summary)?;
         self.memory.expire(repo, &plan.base)?;

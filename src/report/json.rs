@@ -48,6 +48,7 @@ pub fn json(summary: &Summary) -> Value {
         "targets": Value::from_iter(targets),
         "iterations": Value::from_iter(summary.iterations.iter().map(iteration)),
         "findings": Vec::from_iter(wording::ranked(&summary.findings)),
+        "dropped": Value::from_iter(summary.dropped.iter().map(iteration)),
         "not_reached": Vec::from_iter(summary.not_reached().map(|it| &it.path)),
         "deferred": summary.deferred,
         "rejected": Value::from_iter(rejected),

@@ -67,6 +67,7 @@ pub fn closing(summary: &Summary, report_dir: &Utf8Path) -> String {
     let (reason, detail) = wording::stop(summary);
     let branch = match summary.branch() {
         Some(branch) => format!("{branch} ({})", count(summary.commits().count(), "commit")),
+        None if !summary.dropped.is_empty() => "no commit is left".to_owned(),
         None => "none, since nothing was committed".to_owned(),
     };
     let mut rows = match summary.start.is_hunt() {
@@ -81,6 +82,12 @@ pub fn closing(summary: &Summary, report_dir: &Utf8Path) -> String {
     if summary.branch().is_some() && !summary.start.is_hunt() {
         rows.push(("oracles", wording::by_oracle(summary)));
     }
+    rows.extend(
+        summary
+            .dropped
+            .iter()
+            .map(|it| ("dropped", wording::dropped(it))),
+    );
     if !summary.deferred.is_empty() {
         rows.push(("deferred", count(summary.deferred.len(), "function")));
     }
@@ -219,6 +226,7 @@ pub(super) fn draw(event: &Event, summary: &Summary) -> Vec<String> {
         Event::Resumed { .. }
         | Event::Settled { .. }
         | Event::Withdrawn { .. }
+        | Event::Rewritten(_)
         | Event::Placed { .. }
         | Event::Applied { .. }
         | Event::Ranked(_)

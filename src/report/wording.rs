@@ -227,6 +227,14 @@ pub fn gain(iteration: &Iteration, commit: &Commit) -> String {
     }
 }
 
+/// What `drop` took off the branch, and why.
+pub fn dropped(iteration: &Iteration) -> String {
+    let is_fix = (iteration.commit.iter()).any(|commit| is_fix(&(iteration, commit)));
+    let what = if is_fix { "the fix for" } else { "the test" };
+    let why = iteration.reason.as_deref().unwrap_or_default();
+    format!("{what} \"{}\": {why}", iteration.behaviour)
+}
+
 pub fn outcome(outcome: Outcome) -> &'static str {
     match outcome {
         Outcome::Kept => "kept",

@@ -6,6 +6,7 @@ use camino::Utf8Path;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use super::unwanted::Unwanted;
 use crate::error::{Context, Error, Result};
 use crate::journal::{Finding, Iteration, RepoPath, Start, Summary};
 use crate::languages;
@@ -30,6 +31,8 @@ pub struct Memory {
     pub issue: Option<u64>,
     /// The last commit of each recent session whose commits were published.
     published: Vec<String>,
+    #[serde(skip_serializing_if = "Unwanted::is_empty")]
+    pub dropped: Unwanted,
 }
 
 /// One thing not to do again until its code changes.
@@ -120,13 +123,16 @@ impl Memory {
         )
     }
 
-    pub fn has_published(&self, tip: &str) -> bool {
-        self.published.iter().any(|known| known == tip)
+    /// How many of a session's iterations it had when it was last published.
+    pub fn published_of(&self, summary: &Summary) -> usize {
+        let places = self.published.iter().filter_map(|it| summary.place_of(it));
+        places.max().map_or(0, |last| last + 1)
     }
 
-    /// Notes what a session exhausted, deferred and asked.
+    /// Notes what a session exhausted, deferred and asked, and what was dropped in this clone.
     pub fn learn(&mut self, repo: &Repo, summary: &Summary) -> Result<()> {
         let mut code = Code::at(repo, &summary.start.base)?;
+        self.dropped.extend(Unwanted::at_this_desk(repo)?);
         let effort = effort(&summary.start);
         let ended = summary.targets.iter().filter(|target| target.end.is_some());
         for target in ended.filter(|_| !summary.start.changed_lines_only) {
@@ -150,7 +156,7 @@ impl Memory {
             };
             self.note(&mut code, &it.path, Some(&it.function), why)?;
         }
-        if summary.branch().is_some() && !self.has_published(summary.tip()) {
+        if summary.branch().is_some() && !self.published.iter().any(|it| it == summary.tip()) {
             self.published.insert(0, summary.tip().to_owned());
             self.published.truncate(SESSIONS_KEPT);
         }
@@ -176,7 +182,7 @@ impl Memory {
                 self.notes.push(note);
             }
         }
-        Ok(())
+        self.dropped.expire(&mut code)
     }
 
     /// The findings that are still open.
@@ -213,7 +219,7 @@ pub(super) fn effort(start: &Start) -> String {
 }
 
 /// The files of one commit, each parsed once.
-struct Code<'a> {
+pub(super) struct Code<'a> {
     repo: &'a Repo,
     commit: &'a str,
     answers: String,
@@ -221,7 +227,7 @@ struct Code<'a> {
 }
 
 impl<'a> Code<'a> {
-    fn at(repo: &'a Repo, commit: &'a str) -> Result<Self> {
+    pub fn at(repo: &'a Repo, commit: &'a str) -> Result<Self> {
         let answers = repo.read(commit, ANSWERS_FILE.into())?.unwrap_or_default();
         Ok(Self {
             repo,
@@ -231,14 +237,19 @@ impl<'a> Code<'a> {
         })
     }
 
-    /// A hash of the code with its docs, and of the answers if they name it.
-    fn fingerprint(&mut self, path: &Utf8Path, function: Option<&str>) -> Result<String> {
+    pub fn file(&mut self, path: &Utf8Path) -> Result<&(String, Option<Module>)> {
         if !self.files.contains_key(path) {
             let text = self.repo.read(self.commit, path)?.unwrap_or_default();
             let module = languages::of(path)
                 .and_then(|it| Module::parse(it.source, path, text.clone()).ok());
             self.files.insert(path.to_owned(), (text, module));
         }
+        Ok(&self.files[path])
+    }
+
+    /// A hash of the code with its docs, and of the answers if they name it.
+    pub fn fingerprint(&mut self, path: &Utf8Path, function: Option<&str>) -> Result<String> {
+        self.file(path)?;
         let (text, module) = &self.files[path];
         let all = module.as_ref().map_or(&[][..], |module| &module.functions);
         let (code, doc, functions) = match function.and_then(|name| module.as_ref()?.function(name))

@@ -19,6 +19,7 @@ mod target;
 mod triage;
 mod turn;
 mod untested;
+pub mod unwanted;
 mod wind_up;
 mod writers;
 

@@ -40,7 +40,7 @@ impl Entry {
         }
     }
 
-    /// Keeps it from pinning what may be a bug, and within `--since`.
+    /// Keeps it from pinning what may be a bug, from repeating what was dropped, and within `--since`.
     pub fn check_open(&self, now: Current, pool: &Pool) -> Result<(), Refusal> {
         let covered = &self.green.covered;
         check_pin(
@@ -49,6 +49,11 @@ impl Entry {
             Some(covered),
             &pool.barring(now),
         )?;
+        let gain = Gain::between(&now.target.coverage, covered);
+        if (now.session.recalled.unwanted).holds(now.target, &self.admitted, &gain) {
+            let detail = "a test like it was dropped, and its code has not changed since";
+            return Err(Refusal::new(RefusalKind::Dropped, detail));
+        }
         let untouched = now.session.scope.untouched_functions(&now.target.module);
         let mut changed = (now.target.module.functions.iter())
             .filter(|function| !untouched.contains(&function.qualified));

@@ -1,10 +1,11 @@
-//! Applies the bot's memory to a session: which files and functions to leave alone, and why.
+//! Applies the bot's memory, and what was dropped, to a session: which files and functions to leave alone, and why.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use camino::Utf8Path;
 
 use super::memory::{self, Memory, Why};
+use super::unwanted::Unwanted;
 use crate::coverage::FileCoverage;
 use crate::error::Result;
 use crate::journal::{RepoPath, Start};
@@ -16,17 +17,24 @@ use crate::workspace::Repo;
 pub struct Recalled {
     files: BTreeMap<RepoPath, String>,
     functions: BTreeMap<RepoPath, BTreeSet<String>>,
+    pub unwanted: Unwanted,
 }
 
 impl Recalled {
-    /// What still holds at the session's base. A repository with no bot has nothing.
+    /// What still holds at the session's base.
     pub fn load(repo: &Repo, start: &Start) -> Result<Self> {
         let mut recalled = Self::default();
-        let Some((_, commit)) = Memory::locate(repo)? else {
-            return Ok(recalled);
+        let mut memory = match Memory::locate(repo)? {
+            Some((_, commit)) => Memory::read(repo, &commit)?,
+            None => Memory::default(),
         };
-        let mut memory = Memory::read(repo, &commit)?;
+        memory.dropped.extend(Unwanted::at_this_desk(repo)?);
         memory.expire(repo, &start.base)?;
+        for (path, function) in memory.dropped.unfixed() {
+            let functions = recalled.functions.entry(path.clone()).or_default();
+            functions.insert(function.clone());
+        }
+        recalled.unwanted = memory.dropped;
         for note in memory.notes {
             let reason = match note.why {
                 Why::Exhausted { effort } | Why::Deferred { effort, .. }
@@ -91,7 +99,8 @@ impl Recalled {
             .peekable();
         (owners.peek().is_some() && owners.all(|function| settled.contains(&function.qualified)))
             .then(|| {
-                "all that is untested was deferred, asked about or declined earlier".to_owned()
+                "all that is untested was deferred, asked about, declined or dropped earlier"
+                    .to_owned()
             })
     }
 }

@@ -332,10 +332,10 @@ fn so_far(now: Current) -> TargetSummary {
 }
 
 fn may_be_revised(candidate: &Candidate, refusal: &Refusal) -> bool {
-    use RefusalKind::{Duplicate, NoGain, OpenFinding, WitnessDisagrees};
+    use RefusalKind::{Dropped, Duplicate, NoGain, OpenFinding, WitnessDisagrees};
     let is_final = matches!(
         refusal.kind,
-        NoGain | Duplicate | OpenFinding | WitnessDisagrees
+        NoGain | Duplicate | Dropped | OpenFinding | WitnessDisagrees
     );
     !is_final && !candidate.transcribed && candidate.suspicion.is_none()
 }

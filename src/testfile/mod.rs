@@ -17,6 +17,7 @@ mod syntax;
 #[cfg(test)]
 mod tests;
 mod tokens;
+mod undo;
 mod uses;
 
 use std::ops::{Range, RangeInclusive};

@@ -2,6 +2,9 @@
 
 use std::fs::{self, File};
 
+use camino::Utf8PathBuf;
+
+use super::repo::run_git;
 use super::{Repo, files};
 use crate::digest::digest;
 use crate::error::{Context, Error, Result};
@@ -81,6 +84,47 @@ impl Repo {
         .hint(format!("keep the commits with `git branch NAME {commit}`")))
     }
 
+    /// Moves the branch `name` from `seen` to `commit`, or creates it. Where it is checked out the
+    /// files follow, and uncommitted work stays. If that cannot be, nothing changes.
+    pub fn replace_branch(&self, name: &str, seen: Option<&str>, commit: &str) -> Result<()> {
+        let branch = format!("refs/heads/{name}");
+        if self.is_being_rebased(&branch) {
+            return Err(Error::usage(format!("{name} is being rebased"))
+                .hint("finish the rebase, or run `git rebase --abort`"));
+        }
+        let Some((checkout, old)) = self.checkout_of(&branch)?.zip(seen) else {
+            return self.update_branch(&branch, seen, commit);
+        };
+        let git = |args: &[&str]| run_git(self.git().cwd(&checkout), args);
+        let switch = |from, to| git(&["read-tree", "-m", "-u", from, to]);
+        git(&["update-index", "-q", "--refresh"])
+            .and_then(|_| switch(old, commit))
+            .map_err(|error| {
+                Error::usage(format!(
+                    "{name} is unchanged, since work in {checkout} is in the way: {}",
+                    error.message
+                ))
+                .hint("commit or stash that work, and try again")
+            })?;
+        (self.update_branch(&branch, seen, commit))
+            .or_else(|error| switch(commit, old).and(Err(error)))
+    }
+
+    /// Fails unless `branch` is still at `seen`.
+    fn update_branch(&self, branch: &str, seen: Option<&str>, commit: &str) -> Result<()> {
+        let old = seen.unwrap_or_default();
+        let swap = [
+            "update-ref",
+            "--no-deref",
+            "-m",
+            "tw-loop",
+            branch,
+            commit,
+            old,
+        ];
+        self.git_output(&swap).map(drop)
+    }
+
     /// Returns what kept the branch from moving, if anything did.
     fn swap_branch(
         &self,
@@ -89,22 +133,8 @@ impl Repo {
         commit: &str,
     ) -> Result<Option<&'static str>> {
         let branch = format!("refs/heads/{name}");
-        let swapped = match self.is_in_use(&branch)? {
-            true => None,
-            false => {
-                let old = seen.unwrap_or_default();
-                let swap = [
-                    "update-ref",
-                    "--no-deref",
-                    "-m",
-                    "tw-loop",
-                    &branch,
-                    commit,
-                    old,
-                ];
-                Some(self.git_output(&swap))
-            }
-        };
+        let is_in_use = self.is_being_rebased(&branch) || self.checkout_of(&branch)?.is_some();
+        let swapped = (!is_in_use).then(|| self.update_branch(&branch, seen, commit));
         if let Some(Ok(_)) = swapped {
             return Ok(None);
         }
@@ -117,17 +147,20 @@ impl Repo {
         })
     }
 
-    /// Whether any worktree has `branch` checked out, or is rebasing it.
-    fn is_in_use(&self, branch: &str) -> Result<bool> {
+    fn is_being_rebased(&self, branch: &str) -> bool {
         let linked = self.git_dir.join("worktrees").read_dir_utf8();
         let linked = linked.into_iter().flatten().flatten();
-        let is_rebased = (linked.map(|entry| entry.into_path()))
+        (linked.map(|entry| entry.into_path()))
             .chain([self.git_dir.clone()])
             .flat_map(|dir| ["rebase-merge", "rebase-apply"].map(|state| dir.join(state)))
             .filter_map(|state| fs::read_to_string(state.join("head-name")).ok())
-            .any(|rebased| rebased.trim() == branch);
+            .any(|rebased| rebased.trim() == branch)
+    }
+
+    /// The worktree that has `branch` checked out.
+    fn checkout_of(&self, branch: &str) -> Result<Option<Utf8PathBuf>> {
         let checkout = self.git_output(&["for-each-ref", "--format=%(worktreepath)", branch])?;
-        Ok(is_rebased || !checkout.is_empty())
+        Ok((!checkout.is_empty()).then(|| checkout.into()))
     }
 
     /// Git cannot have both `a` and `a/b`.

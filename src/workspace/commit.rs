@@ -57,6 +57,18 @@ impl Repo {
     /// Writes a commit of `edits` on `parent`, under the user's identity and signing settings,
     /// and moves no ref. Each file keeps its encoding, line ends and mode.
     pub fn write_commit(&self, parent: &str, edits: &[Edit], message: &str) -> Result<String> {
+        self.commit_tree(&self.tree_with(parent, edits)?, &[parent], message)
+    }
+
+    /// A scratch commit of `edits` on `parent`; `parent` itself if there are none.
+    pub fn write_scratch(&self, parent: &str, edits: &[Edit]) -> Result<String> {
+        match edits {
+            [] => Ok(parent.to_owned()),
+            _ => self.scratch_commit(&self.tree_with(parent, edits)?, parent),
+        }
+    }
+
+    fn tree_with(&self, parent: &str, edits: &[Edit]) -> Result<String> {
         let folder = tempfile::tempdir().cannot("make a temporary folder")?;
         let index = folder.path().join("index");
         let git = self.git_with_index(&index.to_string_lossy());
@@ -69,8 +81,7 @@ impl Repo {
         let update = ["update-index", "-z", "--index-info"];
         run_git(git.clone().stdin(records), &update)?;
         // A partial clone need not fetch the files that this commit leaves alone.
-        let tree = run_git(git, &["write-tree", "--missing-ok"])?;
-        self.commit_tree(tree.trim(), &[parent], message)
+        Ok(run_git(git, &["write-tree", "--missing-ok"])?.trim().into())
     }
 
     /// As `write_commit`, for `paths` as they are in the user's checkout.
@@ -144,7 +155,7 @@ impl Repo {
     }
 
     /// It is only for checking out, so it is neither signed nor the user's.
-    fn scratch_commit(&self, tree: &str, parent: &str) -> Result<String> {
+    pub fn scratch_commit(&self, tree: &str, parent: &str) -> Result<String> {
         let git = self.git().args([
             "-c",
             "user.name=tw-loop",
@@ -211,6 +222,27 @@ impl Repo {
 
     /// Writes a commit under the user's identity and signing settings, and moves no ref.
     pub fn commit_tree(&self, tree: &str, parents: &[&str], message: &str) -> Result<String> {
+        self.commit_by(&[], tree, parents, message)
+    }
+
+    /// The message and author of `original` on `parent`, with the files of the commit `content`.
+    pub fn recommit(&self, original: &str, content: &str, parent: &str) -> Result<String> {
+        let format = "--format=%an%x00%ae%x00%aI%x00%B";
+        let shown = self.git_output(&["show", "--no-show-signature", "-s", format, original])?;
+        let mut fields = shown.splitn(4, '\0');
+        let author = Vec::from_iter(["NAME", "EMAIL", "DATE"].into_iter().zip(&mut fields));
+        let (tree, message) = (format!("{content}^{{tree}}"), fields.next());
+        self.commit_by(&author, &tree, &[parent], message.unwrap_or_default())
+    }
+
+    /// `author` overrides the user's `NAME`, `EMAIL` or `DATE`.
+    fn commit_by(
+        &self,
+        author: &[(&str, &str)],
+        tree: &str,
+        parents: &[&str],
+        message: &str,
+    ) -> Result<String> {
         let message = crate::secrets::redact(message);
         let message = format!("{}\n", message.trim_end().replace('\0', ""));
         let mut git = self.git().stdin(message).timeout(SIGNING_LIMIT);
@@ -222,6 +254,9 @@ impl Repo {
             git = git
                 .env(format!("GIT_{role}_NAME"), "tw-loop")
                 .env(format!("GIT_{role}_EMAIL"), "tw-loop@localhost");
+        }
+        for (field, value) in author {
+            git = git.env(format!("GIT_AUTHOR_{field}"), *value);
         }
         let mut args = vec!["commit-tree", tree];
         args.extend(parents.iter().flat_map(|parent| ["-p", parent]));

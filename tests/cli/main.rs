@@ -9,6 +9,7 @@ mod branches;
 mod conformance;
 mod coverage_command;
 mod docs;
+mod drop;
 mod fixes;
 mod green;
 mod hunt;

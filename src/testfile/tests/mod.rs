@@ -139,3 +139,14 @@ language!(java);
 language!(javascript);
 language!(python);
 language!(rust);
+
+/// `now` less the change from `before` to `after`, in each case of `undoing.txt`.
+#[test]
+fn a_change_is_taken_out_with_all_that_only_it_needed() {
+    for case in cases(include_str!("undoing.txt")) {
+        let (path, before) = case.section("before").unwrap();
+        let [after, now, undone] = ["after", "now", "undone"].map(|it| case.section(it).unwrap().1);
+        let actual = parse(path, now).undoing(&parse(path, before), &parse(path, after));
+        assert_eq!(actual, undone, "{}", case.title);
+    }
+}
