@@ -20,6 +20,10 @@ pub struct Load<'a> {
     pub source: serde_json::Value,
     /// The files and folders of the tree that are not committed.
     pub set_up: &'a [RepoPath],
+    /// The module's test file, and the lines that it starts with.
+    pub home: (&'a str, &'a str),
+    /// See `Runner::host`.
+    pub host: Option<serde_json::Value>,
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]

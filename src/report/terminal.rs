@@ -159,6 +159,14 @@ fn detail(name: &str, look: Style, words: &str) -> String {
     format!("  {} {}", label(&format!("{name:<9}"), look), line(words))
 }
 
+/// What is wrong with a module is said once, however many functions it has.
+fn repeats_cause_of_module(deferral: &crate::journal::Deferral, summary: &Summary) -> bool {
+    let mut all = summary.deferred.iter();
+    let first = all.find(|it| it.path == deferral.path && it.reason == deferral.reason);
+    deferral.reason.starts_with("its module")
+        && first.is_some_and(|it| it.function != deferral.function)
+}
+
 pub(super) fn draw(event: &Event, summary: &Summary) -> Vec<String> {
     let look = Style::new();
     let row = |name, look, words: &str| format!("{} {}", label(name, look), line(words));
@@ -216,6 +224,7 @@ pub(super) fn draw(event: &Event, summary: &Summary) -> Vec<String> {
             );
             detail("also", look.dim(), &words)
         }
+        Event::Deferred(it) if repeats_cause_of_module(it, summary) => return vec![],
         Event::Deferred(deferral) => {
             let why = format!(
                 "{} in {}: {}",

@@ -25,6 +25,8 @@ pub enum Checks {
     Chains,
     /// `assert.deepEqual(a, b)`, from a library and not from the language.
     Library,
+    /// `t.is(a, b)`, on what the test is given.
+    Context,
 }
 
 impl Framework {

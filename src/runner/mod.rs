@@ -3,7 +3,7 @@
 pub mod custom;
 mod framework;
 pub mod junit;
-mod tap;
+pub mod tap;
 pub mod toolchain;
 #[cfg(test)]
 pub mod trial;
@@ -70,6 +70,12 @@ pub trait Runner: Send + Sync {
     /// built-in writer to add its script to. `None` for compiled languages.
     fn interpreter(&self, _tree: &Worktree) -> Option<Command> {
         None
+    }
+
+    /// How a script under the `interpreter` starts this runner on a test file of its own, so that the
+    /// runner's settings hold for what that file loads. Only the language's scripts read it.
+    fn host(&self, _tree: &Worktree) -> Result<Option<serde_json::Value>> {
+        Ok(None)
     }
 
     /// A sandboxed command whose variables let the user's own `coverage_command` work on the

@@ -91,7 +91,8 @@ impl<'a> Found<'a> {
         };
         // A constant that holds a function is the function.
         let known = self.declarations.entry(name.start_byte()).or_insert(new);
-        if known.kind == ItemKind::Value {
+        let is_made_by_a_call = known.kind == ItemKind::Class && new.callable.is_some();
+        if known.kind == ItemKind::Value || is_made_by_a_call {
             *known = new;
         }
     }

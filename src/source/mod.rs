@@ -145,7 +145,7 @@ pub fn words(text: &str) -> impl Iterator<Item = &str> {
 impl Module {
     /// Fails only past the limits on size and nesting.
     pub fn parse(syntax: &'static Syntax, path: &Utf8Path, text: String) -> Result<Self> {
-        let tree = parse::tree(syntax, path, &text)?;
+        let tree = syntax.tree(path, &text)?;
         let lines = Lines::new(&text);
         let mut module = Self {
             path: path.to_owned(),

@@ -16,7 +16,22 @@ const MAX_DEPTH: usize = 1_000;
 /// Recovery from errors can take minutes on text that is not code.
 const MAX_TIME: Duration = Duration::from_secs(20);
 
-pub fn tree(syntax: &Syntax, path: &Utf8Path, text: &str) -> Result<Tree> {
+impl Syntax {
+    pub fn tree(&self, path: &Utf8Path, text: &str) -> Result<Tree> {
+        let tree = as_written(self, path, text)?;
+        let Some(legible) = self.legible.filter(|_| tree.root_node().has_error()) else {
+            return Ok(tree);
+        };
+        let second = as_written(self, path, &legible(text))?;
+        Ok(if second.root_node().has_error() {
+            tree
+        } else {
+            second
+        })
+    }
+}
+
+fn as_written(syntax: &Syntax, path: &Utf8Path, text: &str) -> Result<Tree> {
     let refuse = |cause: String| {
         Error::unmeasurable(format!("{path} {cause}"))
             .hint("split the file, or list it under `exclude` in tw-loop.yaml")

@@ -29,6 +29,8 @@ pub struct Syntax {
     pub is_method: fn(&Function) -> bool,
     /// The blank lines between top-level definitions.
     pub blank_lines: usize,
+    /// A text of the same length and shape, less what the grammar wrongly rejects.
+    pub legible: Option<fn(&str) -> String>,
     pub mutation: Mutation,
 }
 

@@ -71,6 +71,8 @@ impl Worker {
             timers: home.framework.timers.map(|(name, _)| name),
             source: (dialect.variant)(module, None),
             set_up: &set_up,
+            home: (home.path.as_str(), &home.header),
+            host: runner.host(tree)?,
         };
         let reply = process.ask(
             &serde_json::to_string(&load).cannot("encode a request")?,

@@ -38,6 +38,7 @@ pub static SYNTAX: Syntax = Syntax {
     },
     is_method: |_| false,
     blank_lines: 1,
+    legible: None,
     mutation: Mutation {
         swaps: &[],
         not: "!",

@@ -29,6 +29,7 @@ pub static SYNTAX: Syntax = Syntax {
     required_use: |_| None,
     is_method: |_| true,
     blank_lines: 1,
+    legible: None,
     mutation: Mutation {
         swaps: SWAPS,
         not: "!",

@@ -52,6 +52,7 @@ pub static SYNTAX: Syntax = Syntax {
     required_use: |_| None,
     is_method: |_| false,
     blank_lines: 1,
+    legible: Some(without_ampersands),
     mutation: Mutation {
         swaps: SWAPS,
         not: "!",
@@ -70,6 +71,16 @@ const SWAPS: &[(&str, &[&str])] = &[
     ("some", &["every"]), ("every", &["some"]), ("startsWith", &["endsWith"]), ("endsWith", &["startsWith"]),
     ("toUpperCase", &["toLowerCase"]), ("toLowerCase", &["toUpperCase"]),
 ];
+
+/// In JSX the grammars take each `&` for the start of an entity. In code, `|` parses wherever a lone `&` does.
+fn without_ampersands(text: &str) -> String {
+    let runs = text.chars().dedup_with_count();
+    runs.map(|run| match run {
+        (1, '&') => "|".to_owned(),
+        (count, other) => other.to_string().repeat(count),
+    })
+    .collect()
+}
 
 fn is_typescript(path: &Utf8Path) -> bool {
     matches!(path.extension(), Some("ts" | "mts" | "cts" | "tsx"))

@@ -32,6 +32,7 @@ pub static SYNTAX: Syntax = Syntax {
             .is_some_and(|first| matches!(&*first.name, "self" | "cls"))
     },
     blank_lines: 2,
+    legible: None,
     mutation: Mutation {
         swaps: SWAPS,
         not: "not ",

@@ -34,6 +34,7 @@ pub static SYNTAX: Syntax = Syntax {
             .is_some_and(|first| first.name.ends_with("self"))
     },
     blank_lines: 1,
+    legible: None,
     mutation: Mutation {
         swaps: SWAPS,
         not: "!",

@@ -63,6 +63,16 @@ fn javascript_names() {
 }
 
 #[test]
+fn javascript_that_is_easily_misread() {
+    let made = "export const next = (() => {\n  let n = 0;\n  return (step) => (n += step);\n})();";
+    check_functions("a.js", made, "next");
+    for path in ["a.jsx", "a.tsx"] {
+        let text = "export const Logo = (p) => p.a && <a href=\"a?w=1&h=2\">Q & A</a>;";
+        check_functions(path, text, "Logo");
+    }
+}
+
+#[test]
 fn compiled_names() {
     check_functions(
         "a.go",

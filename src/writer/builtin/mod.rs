@@ -116,7 +116,7 @@ impl Builtin {
         let Some(error) = &target.api.error else {
             return rounds::explored(&target, &mut lab, round, again, accused.as_deref()).map(Some);
         };
-        let reason = format!("its module cannot be loaded outside the test runner: {error}");
+        let reason = format!("its module cannot be loaded: {error}");
         let deferrals = (brief.module.functions.iter())
             .filter(|it| it.public && !brief.left_alone.contains(&it.qualified))
             .map(|it| Deferral::new(&brief.module.path, &it.qualified, &reason));

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use camino::{Utf8Path, Utf8PathBuf};
 use itertools::Itertools;
 use regex::Regex;
-use tree_sitter::{Node, Parser};
+use tree_sitter::Node;
 
 use super::super::source::{SYNTAX, resolve};
 use super::outline::{Import, Outline, is_function};
@@ -98,9 +98,7 @@ impl<'a> Study<'a> {
     fn read(&mut self, path: &Utf8Path, text: &str) -> Option<()> {
         // A file that imports itself in the end finds nothing.
         self.files.insert(path.to_owned(), Names::new());
-        let mut parser = Parser::new();
-        parser.set_language(&(SYNTAX.grammar)(path)).ok()?;
-        let tree = parser.parse(text, None)?;
+        let tree = SYNTAX.tree(path, text).ok()?;
         let mut file = File {
             path,
             outline: Outline { text },

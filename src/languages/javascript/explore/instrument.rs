@@ -1,7 +1,7 @@
 //! Adds calls of the worker's monitor to a module's source. Every line keeps its number.
 
 use camino::Utf8Path;
-use tree_sitter::{Node, Parser};
+use tree_sitter::Node;
 
 use crate::source::Syntax;
 
@@ -17,9 +17,7 @@ const METHODS: &[(&str, &str)] = &[
 
 /// Without `operands`, only lines are reported, which is enough to count steps.
 pub fn instrumented(syntax: &Syntax, path: &Utf8Path, text: &str, operands: bool) -> String {
-    let mut parser = Parser::new();
-    let ready = parser.set_language(&(syntax.grammar)(path)).ok();
-    let Some(tree) = ready.and_then(|()| parser.parse(text, None)) else {
+    let Ok(tree) = syntax.tree(path, text) else {
         return text.to_owned();
     };
     let mut probes = Probes {

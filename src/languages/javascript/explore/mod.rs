@@ -18,6 +18,10 @@ use crate::source::Module;
 pub static DIALECT: Dialect = Dialect {
     name: "javascript",
     worker: &[
+        ("tw-start.cjs", include_str!("tw-start.cjs")),
+        ("tw-host.cjs", include_str!("tw-host.cjs")),
+        ("tw-guest.cjs", include_str!("tw-guest.cjs")),
+        ("tw-fence.cjs", include_str!("tw-fence.cjs")),
         ("tw-worker.cjs", include_str!("tw-worker.cjs")),
         ("tw-api.cjs", include_str!("tw-api.cjs")),
         ("tw-loading.cjs", include_str!("tw-loading.cjs")),

@@ -1,9 +1,9 @@
 // Describes what a test can import from a module, and how each thing is called.
 "use strict";
 
-const { readFileSync } = require("node:fs");
-const { createRequire } = require("node:module");
-const path = require("node:path");
+const { readFileSync } = require("fs");
+const { createRequire } = require("module");
+const path = require("path");
 
 const NAME = /^[A-Za-z$][\w$]*$/;
 const RESERVED = /^(default|delete|new|in|class|function|switch|case|try|catch|throw|void|with|import|export)$/;

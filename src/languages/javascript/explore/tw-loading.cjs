@@ -1,8 +1,8 @@
 // Watches the project's modules as they load, and notes what each line asked of the machine.
 "use strict";
 
-const path = require("node:path");
-const { fileURLToPath } = require("node:url");
+const path = require("path");
+const { fileURLToPath } = require("url");
 
 /** @type {Record<string, string>} */
 const SOURCES = {
@@ -16,7 +16,7 @@ const SOURCES = {
   "reads the clock": "the time of its import",
 };
 const DEEPEST_STACK = 40;
-const LOADER = /^node:internal\/(modules|source_map)/;
+const LOADER = /^node:internal\/(modules|source_map)|node_modules\/(jest-runtime|vite-node|vite|vitest)\//;
 const READS = /^(readFile|createReadStream)/;
 
 class Loading {

@@ -2,7 +2,10 @@
 // The instrumented module calls it as `__tw`.
 "use strict";
 
-const { syncBuiltinESMExports } = require("node:module");
+const { Buffer } = require("buffer");
+const { syncBuiltinESMExports } = require("module");
+const { setImmediate } = require("timers");
+const vm = require("vm");
 
 /** @typedef {import("./tw-observe.cjs").Observer} Observer */
 
@@ -10,16 +13,16 @@ const FROZEN_AT = Date.parse("2024-03-15T10:30:00Z");
 const NETWORK = "uses the network";
 /** @type {[any, RegExp, string][]} */
 const EFFECTS = [
-  [require("node:fs"), /^[a-z]/, "touches files"],
-  [require("node:fs").promises, /^[a-z]/, "touches files"],
-  [require("node:child_process"), /^[a-z]/, "starts a process"],
-  [require("node:net").Socket.prototype, /^connect$/, NETWORK],
-  [require("node:net").Server.prototype, /^listen$/, NETWORK],
-  [require("node:dgram"), /^createSocket$/, NETWORK],
-  [require("node:dns"), /^(lookup|resolve)/, NETWORK],
-  [require("node:os"), /^[a-z]/, "depends on the machine"],
-  [require("node:crypto"), /^(random|generate)/, "uses randomness"],
-  [Object.getPrototypeOf(require("node:crypto").webcrypto), /^(getRandomValues|randomUUID)$/, "uses randomness"],
+  [require("fs"), /^[a-z]/, "touches files"],
+  [require("fs").promises, /^[a-z]/, "touches files"],
+  [require("child_process"), /^[a-z]/, "starts a process"],
+  [require("net").Socket.prototype, /^connect$/, NETWORK],
+  [require("net").Server.prototype, /^listen$/, NETWORK],
+  [require("dgram"), /^createSocket$/, NETWORK],
+  [require("dns"), /^(lookup|resolve)/, NETWORK],
+  [require("os"), /^[a-z]/, "depends on the machine"],
+  [require("crypto"), /^(random|generate)/, "uses randomness"],
+  [Object.getPrototypeOf(require("crypto").webcrypto), /^(getRandomValues|randomUUID)$/, "uses randomness"],
   [Math, /^random$/, "uses randomness"],
   [globalThis, /^fetch$/, NETWORK],
   [globalThis, /^setInterval$/, "waits"],
@@ -29,12 +32,14 @@ const EFFECTS = [
 ];
 /** @type {Record<string, string>} */
 const REVERSED = { holds: "in", accepts: "matches" };
-const BYSTANDERS = /node:internal\/(modules|source_map)/;
+const BYSTANDERS = /node:internal\/(modules|source_map)|node_modules\/jest-(runtime|resolve)\//;
 /** The engine quotes the code that failed, with the calls that were put into it. */
 const OWN_CODE = /\S*__tw\S*[)\]]/;
 const ACCIDENTS = ["TypeError", "RangeError", "ReferenceError", "SyntaxError", "URIError"];
 /** Ends a probe. A handler may catch it, but the next line throws it again. */
 const STOP = Object.freeze(new Error("stopped by tw-loop"));
+const ENTRY = new vm.Script("task()");
+const TIMED = vm.createContext({});
 
 class Monitor {
   active = false;
@@ -54,8 +59,6 @@ class Monitor {
   pairs = new Map();
   /** @type {Map<unknown, number>} */
   thrownAt = new Map();
-  /** @type {() => unknown} */
-  task = () => undefined;
   /** @type {import("./tw-loading.cjs").Loading | undefined} */
   loading;
   /** @type {{ lines: Record<number, string>, names: Record<string, string> }} */
@@ -88,7 +91,7 @@ class Monitor {
         return setImmediate(args[0], ...args.slice(2));
       },
     });
-    syncBuiltinESMExports();
+    syncBuiltinESMExports?.();
   }
 
   /** @param {string} effect */
@@ -127,12 +130,11 @@ class Monitor {
   /**
    * The time limit is for native code, such as a regular expression, which takes no steps.
    * @param {number} milliseconds
-   * @param {import("node:vm").Script} entry
    * @param {() => unknown} task
    */
-  within(milliseconds, entry, task) {
-    this.task = task;
-    return entry.runInThisContext({ timeout: Math.ceil(milliseconds) });
+  within(milliseconds, task) {
+    TIMED.task = task;
+    return ENTRY.runInContext(TIMED, { timeout: Math.ceil(milliseconds) });
   }
 
   /**

@@ -1,15 +1,16 @@
-// Runs probes against one module for tw-loop's built-in writer: a line of JSON in, a line out.
+// Runs probes against one module, in a plain process or as a guest of the project's runner.
 "use strict";
 
-const { randomUUID } = require("node:crypto");
-const fs = require("node:fs");
-const { createRequire } = require("node:module");
-const path = require("node:path");
-const readline = require("node:readline");
-const { pathToFileURL } = require("node:url");
-const vm = require("node:vm");
+const { randomUUID } = require("crypto");
+const fs = require("fs");
+const { createRequire } = require("module");
+const path = require("path");
+const { pathToFileURL } = require("url");
+const { setImmediate } = require("timers");
+const { format } = require("util");
 
 const { describe } = require("./tw-api.cjs");
+const { answer } = require("./tw-guest.cjs");
 const { Loading } = require("./tw-loading.cjs");
 const { Monitor } = require("./tw-monitor.cjs");
 const { MAX_ITEMS, Observer } = require("./tw-observe.cjs");
@@ -17,6 +18,7 @@ const { MAX_ITEMS, Observer } = require("./tw-observe.cjs");
 /** @typedef {{ setup: string[], steps: string[], call: string, watch: string[], frozen: boolean }} Probe */
 /** @typedef {{ variant: string | null, probes: Probe[], detail: string, steps: number }} Job */
 /** @typedef {{ root: string, path: string, timers: string | null, source: string }} Load */
+/** @typedef {(file: string) => Promise<any>} Loader */
 
 const STEPS_PER_MILLISECOND = 200;
 const LOADING_MILLISECONDS = 30_000;
@@ -24,29 +26,35 @@ const LOADING_MILLISECONDS = 30_000;
 const MAX_TURNS = 50;
 // Workers share a worktree, and in the sandbox they all have the same process id.
 const WORKER = randomUUID();
-const write = process.stdout.write.bind(process.stdout);
-const { setImmediate } = globalThis;
 const monitor = new Monitor();
-const entry = new vm.Script("__tw.task()");
 let copies = 0;
 
-/**
- * Loads `source` as if it were the file, by the project's own loader, from a copy beside it.
- * @param {string} file
- * @param {string} source
- * @returns {Promise<any>}
- */
-async function loadAs(file, source) {
-  const copy = path.join(path.dirname(file), `tw-loop-${WORKER}-${++copies}${path.extname(file)}`);
+/** @type {Loader} */
+async function loadPlainly(file) {
   const load = createRequire(file);
-  fs.writeFileSync(copy, source);
   try {
-    return monitor.within(LOADING_MILLISECONDS, entry, () => load(copy));
+    return monitor.within(LOADING_MILLISECONDS, () => load(file));
   } catch (error) {
     if (!/^ERR_REQUIRE_(ESM|ASYNC)/.test(Object(error).code)) throw error;
-    return await import(pathToFileURL(copy).href);
+    return await import(pathToFileURL(file).href);
   } finally {
-    delete load.cache[copy];
+    delete load.cache[file];
+  }
+}
+
+/**
+ * Loads `source` as if it were the file, from a copy beside it.
+ * @param {string} file
+ * @param {string} source
+ * @param {Loader} loader
+ */
+async function loadAs(file, source, loader) {
+  const copy = path.join(path.dirname(file), `tw-loop-${WORKER}-${++copies}${path.extname(file)}`);
+  // The calls of the monitor have no types.
+  fs.writeFileSync(copy, `// @ts-nocheck\n${source.replace(/^#!.*/, "")}`);
+  try {
+    return await loader(copy);
+  } finally {
     fs.rmSync(copy);
   }
 }
@@ -101,7 +109,7 @@ async function attempt(probe, job, observer) {
     const run = new Function("__ready", ...Object.keys(observer.scope), body.join(";\n"));
     const limit = 3000 + job.steps / STEPS_PER_MILLISECOND;
     const settled = await settle(
-      monitor.within(limit, entry, () => run(ready, ...Object.values(observer.scope))),
+      monitor.within(limit, () => run(ready, ...Object.values(observer.scope))),
       outcome,
     );
     if (settled) {
@@ -124,54 +132,84 @@ async function attempt(probe, job, observer) {
   return { ...outcome, ...monitor.end(observer) };
 }
 
-async function main() {
-  // The project may print as it likes without disturbing the conversation.
-  process.stdout.write = process.stderr.write = () => true;
-  process.on("unhandledRejection", () => {}).on("uncaughtException", () => {});
-  process.env.TSX_DISABLE_CACHE = "1";
-  /** @param {unknown} message */
-  const reply = (message) => write(`${JSON.stringify(message)}\n`);
-  const lines = readline.createInterface({ input: process.stdin })[Symbol.asyncIterator]();
-  /** @type {Load} */
-  const load = JSON.parse((await lines.next()).value);
-  const file = path.join(load.root, load.path);
-  /** @param {string} source */
-  const observe = async (source) => {
-    const { api, scope } = describe(await loadAs(file, source), file, load.timers);
-    return { api, observer: new Observer(scope, load) };
+/** Silences the project, and turns its `process.exit` into an error that gives its last words. */
+function muffle() {
+  let said = "";
+  /** @param {unknown[]} words */
+  const hear = (...words) => {
+    if (!monitor.active) said = format(...words).trim().split("\n")[0] || said;
+    return true;
   };
-  monitor.guard();
-  const loading = new Loading(load.root);
-  let original;
-  try {
-    // Loading the real file first gets its dependencies in, however long they take.
-    monitor.loading = loading;
-    await import(pathToFileURL(file).href).catch(() => {});
-    monitor.loading = undefined;
-    original = await observe(load.source);
-  } catch (error) {
-    reply({ error: String(error).split("\n")[0] });
-    return;
-  }
-  monitor.spareStackHook();
-  reply({ ...original.api, touches: [...loading.touches.values()] });
-  monitor.guards = JSON.parse((await lines.next()).value);
-  reply("guarded");
-  for await (const line of lines) {
-    const outcomes = [];
-    for (const job of /** @type {Job[]} */ (JSON.parse(line))) {
-      const loaded = job.variant ? await observe(job.variant).catch(() => undefined) : original;
-      const results = [];
-      for (const probe of job.probes) {
-        if (!loaded) break;
-        const outcome = await attempt(probe, job, loaded.observer);
-        results.push(outcome);
-        if (job.variant && ["stuck", "died"].includes(outcome.end)) break;
-      }
-      outcomes.push(results);
-    }
-    reply(outcomes);
-  }
+  Object.assign(console, { log: hear, info: hear, debug: hear, warn: hear, error: hear });
+  process.stdout.write = process.stderr.write = (/** @type {unknown} */ text) => hear(String(text));
+  process.exit = (code) => {
+    throw `it calls process.exit(${code ?? ""})${said && ` after printing "${said}"`}`;
+  };
+  process.on("unhandledRejection", () => {}).on("uncaughtException", () => {});
 }
 
-main();
+/**
+ * @param {Job[]} jobs
+ * @param {(variant: string | null) => Promise<Observer | undefined>} observerOf
+ */
+async function work(jobs, observerOf) {
+  const outcomes = [];
+  for (const job of jobs) {
+    const observer = await observerOf(job.variant);
+    const results = [];
+    for (const probe of job.probes) {
+      if (!observer) break;
+      const outcome = await attempt(probe, job, observer);
+      results.push(outcome);
+      if (job.variant && ["stuck", "died"].includes(outcome.end)) break;
+    }
+    outcomes.push(results);
+  }
+  return outcomes;
+}
+
+/**
+ * Answers a `Load`, then the guards, and then lists of jobs.
+ * @param {Loader} [ofRunner]
+ * @returns {(message: any) => Promise<any>}
+ */
+function conversation(ofRunner) {
+  /** @type {(message: any) => Promise<unknown>} */
+  let next = async (/** @type {Load} */ load) => {
+    const file = path.join(load.root, load.path);
+    /** @param {string} source */
+    const observe = async (source) => {
+      const { api, scope } = describe(await loadAs(file, source, ofRunner ?? loadPlainly), file, load.timers);
+      return { api, observer: new Observer(scope, load) };
+    };
+    muffle();
+    process.env.TSX_DISABLE_CACHE = "1";
+    monitor.guard();
+    const loading = new Loading(load.root);
+    // Loading the real file first gets its dependencies in, however long they take.
+    monitor.loading = loading;
+    const firstError = await (ofRunner?.(file) ?? import(pathToFileURL(file).href)).then(() => undefined, String);
+    monitor.loading = undefined;
+    // A runner may take a module that failed once for loaded, which hides the cause.
+    const original = await observe(load.source).catch((error) => (ofRunner && firstError) || String(error));
+    if (typeof original === "string") return { error: original.trim().split("\n")[0] };
+    monitor.spareStackHook();
+    /** @param {string | null} variant */
+    const observerOf = async (variant) => (variant ? await observe(variant).catch(() => undefined) : original)?.observer;
+    next = async (guards) => {
+      monitor.guards = guards;
+      next = (jobs) => work(jobs, observerOf);
+      return "guarded";
+    };
+    return { ...original.api, touches: [...loading.touches.values()] };
+  };
+  return (message) => next(message);
+}
+
+/** @param {{ load: Loader }} runner */
+async function serve({ load }) {
+  const reply = conversation(load);
+  for (;;) await answer(reply);
+}
+
+module.exports = { conversation, serve };

@@ -1,4 +1,4 @@
-//! Writes a draft as a test file for vitest, jest, node:test or mocha.
+//! Writes a draft as a test file for vitest, jest, node:test, mocha or AVA.
 
 use std::collections::BTreeSet;
 
@@ -138,7 +138,12 @@ impl Writer<'_> {
             .iter()
             .flatten()
             .any(|step| step.source(&DIALECT.spelling).contains("await "));
-        let arrow = if is_async { "async () => {" } else { "() => {" };
+        let context = if self.library == Checks::Context {
+            "t"
+        } else {
+            ""
+        };
+        let arrow = format!("{}({context}) => {{", if is_async { "async " } else { "" });
         let depth = usize::from(uses_it);
         let room = self.style.width.saturating_sub(r#"test("", () => {"#.len());
         let title = match uses_it {
@@ -263,16 +268,22 @@ impl Writer<'_> {
             (Checks::Library, true, _) => {
                 Doc::call("assert.closeTo", vec![actual, expected, "1e-8".into()])
             }
-            (Checks::Native, true, _) => {
+            (Checks::Native | Checks::Context, true, _) => {
                 let distance = Doc::call(
                     "Math.abs",
                     vec![Doc::Row(vec![actual, " - ".into(), expected])],
                 );
                 Doc::call(
-                    "assert.ok",
+                    if self.library == Checks::Native {
+                        "assert.ok"
+                    } else {
+                        "t.true"
+                    },
                     vec![Doc::Row(vec![distance, " < 1e-8".into()])],
                 )
             }
+            (Checks::Context, _, true) => Doc::call("t.deepEqual", vec![actual, expected]),
+            (Checks::Context, ..) => Doc::call("t.is", vec![actual, expected]),
             (.., true) => Doc::call("assert.deepStrictEqual", vec![actual, expected]),
             _ => Doc::call("assert.strictEqual", vec![actual, expected]),
         }
@@ -287,7 +298,23 @@ impl Writer<'_> {
         };
         let thunk = |call| Doc::Row(vec!["() => ".into(), self.doc(call)]);
         let awaiting = |doc| Doc::Row(vec!["await ".into(), doc]);
+        let expectation = |wanted| {
+            let is_message = message.is_some() && error == "Error";
+            let key = if is_message {
+                "{ message: "
+            } else {
+                "{ instanceOf: "
+            };
+            Doc::Row(vec![key.into(), wanted, " }".into()])
+        };
         match (self.library, awaited(call)) {
+            (Checks::Context, Some(promise)) => awaiting(Doc::call(
+                "t.throwsAsync",
+                vec![self.doc(promise), expectation(wanted)],
+            )),
+            (Checks::Context, None) => {
+                Doc::call("t.throws", vec![thunk(call), expectation(wanted)])
+            }
             (Checks::Matchers, Some(promise)) => {
                 awaiting(self.expect(self.doc(promise), "rejects.toThrow", vec![wanted]))
             }

@@ -25,6 +25,14 @@
     value: (call_expression function: (_) @_wrap arguments: (arguments . [(arrow_function) (function_expression)] @callable)))
   (#match? @_wrap "^(React\\.)?\\w+$")) @function
 
+; const next = (() => { let n = 0; return () => ++n; })()
+(lexical_declaration
+  (variable_declarator
+    name: (identifier) @name
+    value: (call_expression
+      function: (parenthesized_expression
+        (_ body: (statement_block (return_statement [(arrow_function) (function_expression)] @callable))))))) @function
+
 ; exports.total = …, Cart.prototype.add = … and Cart.empty = …
 (expression_statement
   (assignment_expression

@@ -164,7 +164,12 @@ fn examine(tree: &Worktree, root: RepoPath, earlier: &[Found]) -> Result<Option<
 
 /// With no script to go by: a framework's configuration, or else a dependency on it.
 fn from_files(tree: &Worktree, root: &Utf8Path, manifest: &Manifest) -> Option<Plan> {
-    let frameworks = [Framework::Vitest, Framework::Jest, Framework::Mocha];
+    let frameworks = [
+        Framework::Vitest,
+        Framework::Jest,
+        Framework::Mocha,
+        Framework::Ava,
+    ];
     let configured = frameworks.into_iter().find_map(|framework| {
         // Vite's own file does not show that vitest is used.
         let mut files = framework.config_files(tree, root);

@@ -3,8 +3,10 @@
 use std::sync::LazyLock;
 
 use camino::{Utf8Path, Utf8PathBuf};
+use itertools::Itertools;
 use regex::Regex;
 
+use super::super::source::resolve;
 use super::NodeRunner;
 use super::frameworks::Framework;
 use super::home::Home;
@@ -12,10 +14,13 @@ use super::layout::{compiled_extension, is_script, is_typescript};
 use crate::paths::{folder_of, import_path, without_dots};
 use crate::pattern::pattern;
 use crate::runner::{self, Checks, TestHome};
+use crate::source::FileIndex;
 use crate::workspace::Worktree;
 
 static RELATIVE_IMPORT: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"\b(?:from|import|require)\s*\(?\s*["'](\.\.?(?:/[^"']*)?)["']"#));
+static ALIASED_IMPORT: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"\b(?:from|require)\s*\(?\s*["']((?:[@~#]\w*|src)/)([^"']+)["']"#));
 static ESM: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?m)^(?:import\s+[\w{*"']|export\s)"#));
 static NAMED_EXPORT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
@@ -169,6 +174,7 @@ fn framework_imports(
             "",
             style.import(&format!("{{ {test} }}"), "node:test") + &assert(),
         ),
+        Framework::Ava => (Checks::Context, "", style.import("test", "ava")),
         Framework::Mocha if SHOULD.is_match(model) && uses("should") => {
             (Checks::Native, " with should", style.import("", "should"))
         }
@@ -201,7 +207,7 @@ fn framework_imports(
         timers: match framework {
             Framework::Vitest => Some(("vi", "vitest")),
             Framework::Jest => Some(("jest", "@jest/globals")),
-            Framework::Mocha | Framework::NodeTest => None,
+            Framework::Mocha | Framework::Ava | Framework::NodeTest => None,
         },
     };
     (row, imports)
@@ -235,8 +241,39 @@ fn specifier(
         };
         target.extension().filter(is_written)
     };
-    let path = import_path(&home.path, &target.with_extension(""));
+    let stem = target.with_extension("");
+    if let Some(aliased) = model.and_then(|(path, text)| by_alias(tree, path, text, &stem)) {
+        return aliased;
+    }
+    let path = import_path(&home.path, &stem);
     extension.map_or(path.clone(), |extension| format!("{path}.{extension}"))
+}
+
+/// `stem` by the alias, such as `@/`, under which the test at `path` imports files around it.
+fn by_alias(tree: &Worktree, path: &Utf8Path, text: &str, stem: &Utf8Path) -> Option<String> {
+    let index = FileIndex::new(tree.files());
+    ALIASED_IMPORT.captures_iter(text).find_map(|found| {
+        let (_, [alias, rest]) = found.extract();
+        let rest = Utf8Path::new(rest);
+        let bare = if is_script(rest) {
+            rest.with_extension("")
+        } else {
+            rest.into()
+        };
+        let is_meant = |file: &&Utf8Path| file.with_extension("").ends_with(&bare);
+        let file = match resolve(&format!("{alias}{rest}"), path, &index) {
+            Some(file) => Some(file).filter(is_meant)?,
+            // As in `@models/user`, where the alias is named after its folder.
+            None => (tree.files().iter().map(|it| it.as_path()).filter(is_meant)).find(|it| {
+                it.iter()
+                    .any(|part| part == alias.trim_matches(['@', '#', '/']))
+            })?,
+        };
+        let folder = file.ancestors().nth(rest.iter().count())?;
+        let extension = rest.extension().filter(|_| is_script(rest));
+        let path = format!("{alias}{}", stem.strip_prefix(folder).ok()?);
+        Some([path.as_str()].into_iter().chain(extension).join("."))
+    })
 }
 
 /// The first relative import of a script, which shows how the project spells extensions.

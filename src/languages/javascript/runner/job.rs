@@ -23,7 +23,7 @@ pub struct Job<'a> {
     pub request: &'a RunRequest<'a>,
     /// A fresh folder for this run's reports, so that none can be an earlier run's.
     pub out: Utf8PathBuf,
-    _guard: tempfile::TempDir,
+    guard: tempfile::TempDir,
 }
 
 impl<'a> Job<'a> {
@@ -39,8 +39,32 @@ impl<'a> Job<'a> {
             request,
             out: Utf8PathBuf::try_from(guard.path().to_owned())
                 .cannot("name a folder for reports")?,
-            _guard: guard,
+            guard,
         })
+    }
+
+    /// For a run that somebody else starts. Its folder stays as long as the worktree.
+    pub fn lasting(
+        runner: &'a NodeRunner,
+        tree: &'a Worktree,
+        request: &'a RunRequest,
+    ) -> Result<Self> {
+        let mut job = Self::new(runner, tree, request)?;
+        job.guard.disable_cleanup(true);
+        Ok(job)
+    }
+
+    /// What Node is given to start the framework.
+    pub fn program(&self) -> Result<Vec<String>> {
+        let plan = &self.runner.plan;
+        if plan.framework == Framework::NodeTest {
+            return Ok(vec![]);
+        }
+        let script = self.runner.program_script(self.tree)?.into_string();
+        Ok([script]
+            .into_iter()
+            .chain(plan.launcher.iter().skip(1).cloned())
+            .collect())
     }
 
     pub fn is_suite(&self) -> bool {
@@ -158,11 +182,7 @@ impl<'a> Job<'a> {
 
     fn start(&self, arguments: &[String]) -> Result<Output> {
         let plan = &self.runner.plan;
-        let mut node = self.runner.node(self.tree);
-        if plan.framework != Framework::NodeTest {
-            node = node.arg(self.runner.program_script(self.tree)?);
-            node = node.args(plan.launcher.iter().skip(1));
-        }
+        let mut node = self.runner.node(self.tree).args(self.program()?);
         if self.request.coverage && plan.framework.is_measured_by_v8() {
             node = node.env("NODE_V8_COVERAGE", self.coverage_folder());
         }

@@ -1,4 +1,4 @@
-//! The test runners of JavaScript and TypeScript: vitest, jest, mocha and node:test.
+//! The test runners of JavaScript and TypeScript: vitest, jest, mocha, AVA and node:test.
 
 mod build;
 mod detect;
@@ -7,6 +7,7 @@ mod format;
 mod frameworks;
 mod header;
 mod home;
+mod host;
 mod job;
 mod layout;
 mod manifest;
@@ -92,6 +93,10 @@ impl Runner for NodeRunner {
     fn interpreter(&self, tree: &Worktree) -> Option<Command> {
         Some(self.node(tree).args(&self.ready.loader))
     }
+
+    fn host(&self, tree: &Worktree) -> Result<Option<serde_json::Value>> {
+        host::describe(self, tree)
+    }
 }
 
 impl NodeRunner {
@@ -102,12 +107,19 @@ impl NodeRunner {
 
     /// Node with the `test` script's flags, set to load the worktree's code.
     fn node(&self, tree: &Worktree) -> Command {
-        let redirect = self.ready.redirect.iter();
         self.command(tree, "node")
-            .args(redirect.map(|script| format!("--require={script}")))
-            .args(&self.plan.node_flags)
+            .args(self.node_flags())
             .env("TW_LOOP_CHECKOUT", &tree.repo().root)
             .env("TW_LOOP_TREE", tree.root())
+    }
+
+    fn node_flags(&self) -> Vec<String> {
+        let redirect = self
+            .ready
+            .redirect
+            .iter()
+            .map(|it| format!("--require={it}"));
+        redirect.chain(self.plan.node_flags.clone()).collect()
     }
 
     /// `program` as the package's `test` script would start it.

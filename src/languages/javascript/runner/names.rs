@@ -37,6 +37,12 @@ pub fn title_pattern(name: &str) -> String {
     pattern + &regex::escape(&name[end..])
 }
 
+/// As `title_pattern`, for a framework that knows only `*`, and takes a first `!` for a negation.
+pub fn title_glob(name: &str) -> String {
+    let glob = PLACEHOLDER.replace_all(name.trim(), "*");
+    glob.replace(['!', '\\'], "*")
+}
+
 /// A pattern for frameworks that match a test's titles joined together.
 pub fn full_name_pattern(tests: &[Vec<String>]) -> String {
     let one = |titles: &Vec<String>| {

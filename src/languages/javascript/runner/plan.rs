@@ -13,8 +13,9 @@ const TEST_SCRIPTS: [&str; 7] = [
     "test:coverage",
     "coverage",
 ];
-const UNSUPPORTED: &str =
-    "ava tap tape jasmine karma uvu bun deno qunit lab ng wtr web-test-runner";
+/// With one of these, a runner does something else than run tests.
+const NO_TESTS: &str = "--clearCache --clear-cache --listTests --showConfig --version reset-cache";
+const UNSUPPORTED: &str = "tap tape jasmine karma uvu bun deno qunit lab ng wtr web-test-runner";
 
 #[derive(Debug, Clone, Default)]
 pub struct Plan {
@@ -72,6 +73,10 @@ impl Plan {
     }
 
     fn from_step(step: &Step, allow_plain_script: bool) -> Option<Self> {
+        let runs_no_test = |word: &String| listed(NO_TESTS, word);
+        if step.words.iter().skip(1).any(runs_no_test) {
+            return None;
+        }
         let mut plan = Self {
             env: step.env.clone(),
             ..Self::default()
@@ -133,6 +138,7 @@ impl Plan {
                 plan.launcher = vec![program.into()];
                 Framework::Mocha
             }
+            ("ava", _) => Framework::Ava,
             ("borp", _) => return Some(plan),
             _ => return None,
         };
@@ -189,6 +195,7 @@ impl Plan {
             Framework::Vitest => "npx vitest run",
             Framework::Jest => "npx jest",
             Framework::Mocha => "npx mocha",
+            Framework::Ava => "npx ava",
             Framework::NodeTest => "node --test",
         }
     }

@@ -41,6 +41,12 @@
 ((call_expression function: (_) @_name arguments: (arguments . (_) @actual)) @check
  (#match? @_name "^(t\\.)?assert(\\.(ok|throws|rejects))?$"))
 
+; AVA's are methods of the test's context.
+((call_expression function: (_) @_name arguments: (arguments . (_) @actual . (_) @expected)) @equal
+ (#any-of? @_name "t.is" "t.deepEqual"))
+((call_expression function: (_) @_name arguments: (arguments . (_) @actual)) @check
+ (#match? @_name "^t\\.(is|not|true|false|truthy|falsy|like|(d|notD)eepEqual|(r|notR)egex|(t|notT)hrows(Async)?)$"))
+
 ; Testing Library's queries say what a page must show.
 ((call_expression function: (_) @_name) @check @actual
  (#match? @_name "(^|\\.)(get|find|query)(All)?By(Text|Role|LabelText|PlaceholderText|AltText|Title|DisplayValue|TestId)$"))

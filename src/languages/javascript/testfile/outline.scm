@@ -15,7 +15,7 @@
    (call_expression
      function: (_) @_callee
      arguments: (arguments . [(string) (template_string) (binary_expression) (identifier) (member_expression)] @name [(arrow_function body: (_) @body) (function_expression body: (_) @body)]))) @test
- (#match? @_callee "^[xf]?(it|test|specify)(\\s*\\.(only|skip|todo|concurrent|sequential|failing|fails|each|for|skipIf|runIf)\\b|$)"))
+ (#match? @_callee "^[xf]?(it|test|specify)(\\s*\\.(only|skip|todo|concurrent|serial|sequential|failing|fails|each|for|skipIf|runIf)\\b|$)"))
 
 ((expression_statement
    (call_expression

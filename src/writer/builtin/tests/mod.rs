@@ -2,6 +2,7 @@
 
 mod documented;
 mod explored;
+mod hosted;
 mod hunted;
 mod machine;
 

@@ -1,5 +1,6 @@
 //! What differs between the frameworks: their flags, and the reports that they write.
 
+mod ava;
 mod jest;
 mod jest_report;
 mod mocha;
@@ -23,6 +24,7 @@ pub enum Framework {
     Vitest,
     Jest,
     Mocha,
+    Ava,
     #[default]
     NodeTest,
 }
@@ -78,6 +80,7 @@ impl Framework {
             Self::Vitest => "vitest",
             Self::Jest => "jest",
             Self::Mocha => "mocha",
+            Self::Ava => "ava",
             Self::NodeTest => "node:test",
         }
     }
@@ -86,12 +89,12 @@ impl Framework {
         match self {
             Self::Vitest => "vitest --coverage",
             Self::Jest => "jest --coverage",
-            Self::Mocha | Self::NodeTest => "Node's V8 coverage",
+            Self::Mocha | Self::Ava | Self::NodeTest => "Node's V8 coverage",
         }
     }
 
     pub fn is_measured_by_v8(self) -> bool {
-        matches!(self, Self::Mocha | Self::NodeTest)
+        matches!(self, Self::Mocha | Self::Ava | Self::NodeTest)
     }
 
     /// Whether the project's own configuration leaves files out of the measurement.
@@ -99,7 +102,7 @@ impl Framework {
         match self {
             Self::Vitest => true,
             Self::Jest => jest::chooses_measured_files(job),
-            Self::Mocha | Self::NodeTest => false,
+            Self::Mocha | Self::Ava | Self::NodeTest => false,
         }
     }
 
@@ -109,6 +112,7 @@ impl Framework {
             Self::Vitest => &vitest::FLAGS,
             Self::Jest => &jest::FLAGS,
             Self::Mocha => &mocha::FLAGS,
+            Self::Ava => &ava::FLAGS,
             Self::NodeTest => &node_test::FLAGS,
         };
         let (mut flags, mut patterns) = (Vec::new(), Vec::new());
@@ -156,6 +160,7 @@ impl Framework {
             Self::Vitest => &["vitest.config.", "vitest.workspace.", "vite.config."],
             Self::Jest => &["jest.config."],
             Self::Mocha => &[".mocharc."],
+            Self::Ava => &["ava.config."],
             Self::NodeTest => &[],
         };
         tree.files().iter().filter(move |path| {
@@ -170,6 +175,7 @@ impl Framework {
             Self::Vitest => vitest::arguments(job).map(Some),
             Self::Jest => jest::arguments(job).map(Some),
             Self::Mocha => mocha::arguments(job).map(Some),
+            Self::Ava => Ok(Some(ava::arguments(job))),
             Self::NodeTest => node_test::arguments(job),
         }
     }
@@ -178,6 +184,7 @@ impl Framework {
         match self {
             Self::Vitest | Self::Jest => jest_report::read(job, output),
             Self::Mocha => mocha::read(job, output),
+            Self::Ava => ava::read(job, output),
             Self::NodeTest => node_test::read(job, output),
         }
     }

@@ -77,6 +77,8 @@ fn other_scripts_are_followed() {
         "npm run lint && nyc npm run -s spec -- --recursive",
         "mocha|||--recursive|spec",
     );
+    check("jest --clearCache && jest src", "jest||||src");
+    check("xo && c8 ava -v --serial && tsd", "ava|||--serial|");
     check("run-s lint check:*", "jest||||");
     check("node scripts/make-test-data.js&&yarn spec", "mocha||||spec");
     check("npm run loop", "nothing");
@@ -93,7 +95,7 @@ fn a_plain_script_runs_under_node_test() {
 
 #[test]
 fn scripts_without_a_known_framework() {
-    check("xo && ava", "unsupported ava");
+    check("xo && tape t.js", "unsupported tape");
     check("echo \"Error: no test specified\" && exit 1", "nothing");
     check("npm test --workspaces", "nothing");
     check("pnpm -r test", "nothing");

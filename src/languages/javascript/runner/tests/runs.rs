@@ -203,6 +203,55 @@ impl Setting {
 }
 
 #[test]
+fn ava() {
+    let setting = Setting {
+        tools: "ava",
+        manifest: r#"{"type": "module", "scripts": {"test": "xo && ava"}}"#,
+        framework: "import test from 'ava';",
+        esm: true,
+    };
+    let outcomes = setting.test_file(
+        "test('passes', t => { t.is(sign(2), 1); });
+test('is wrong', t => { t.deepEqual([sign(2)], [5]); });
+test('misses an error', t => { t.throws(() => sign(2)); });
+test('crashes', t => { t.is(crash({}), 1); });
+test('is rejected', async t => { t.is(await refuse(), 1); });
+test('only watches', t => { t.notThrows(() => crash({})); });
+test('has a typo', t => { sgin(2); });
+test.skip('is skipped', t => {});
+for (const x of [1, 2]) test(`takes ${x}`, t => { t.is(sign(x), 1); });",
+    );
+    let hooked =
+        setting.test_file("test.beforeEach(t => { t.fail(); });\ntest('never starts', t => {});");
+    let project = setting.project(&[
+        ("test/outcomes.test.js", &outcomes),
+        (
+            "test/deep/outcomes.test.js",
+            &hooked.replace("../", "../../"),
+        ),
+        (
+            "test/selectable.test.js",
+            &setting.test_file("test('is cut off', t => {"),
+        ),
+    ]);
+    let suite = project.run(Selection::Suite, true);
+    assert_eq!(
+        statuses(&suite),
+        "Errored never starts; Raised crashes; Errored has a typo; Raised is rejected; Skipped is skipped; \
+         Failed is wrong; Failed misses an error; Raised only watches; Passed passes; \
+         Passed takes ${x}; Passed takes ${x}",
+        "{suite:#?}"
+    );
+    let is_build = matches!(&suite.problems[..], [Problem::Build { file: Some(it), .. }] if it == "test/selectable.test.js");
+    assert!(is_build, "{suite:#?}");
+
+    let asked = [id("test/outcomes.test.js", &["takes ${x}"])];
+    let alone = project.run(Selection::Tests(&asked), true);
+    assert_eq!(statuses(&alone), "Passed takes ${x}; Passed takes ${x}");
+    assert_eq!(missed(&alone, "src/calc.js").0, [6, 9, 12, 15]);
+}
+
+#[test]
 fn node_test() {
     let setting = Setting {
         tools: "managers",
