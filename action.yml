@@ -46,12 +46,24 @@ outputs:
 runs:
   using: composite
   steps:
+    - name: Name this version of tw-loop
+      id: version
+      shell: bash
+      run: echo "hash=$(cd "$GITHUB_ACTION_PATH" && find Cargo.* src prompts examples -type f | sort | xargs cat | git hash-object --stdin)" >>"$GITHUB_OUTPUT"
+    - uses: actions/cache@v5
+      with:
+        path: ${{ runner.temp }}/tw-loop-install
+        key: tw-loop-${{ steps.version.outputs.hash }}-${{ runner.os }}-${{ runner.arch }}
     - name: Install tw-loop
       shell: bash
+      env:
+        TW_LOOP_SOURCE: ${{ github.server_url }}/${{ github.action_repository }}
+        TW_LOOP_VERSION: ${{ github.action_ref }}
       run: |
         if ! command -v tw-loop; then
-          cargo install --locked --path "$GITHUB_ACTION_PATH" --root "$RUNNER_TEMP/tw-loop-install"
-          echo "$RUNNER_TEMP/tw-loop-install/bin" >>"$GITHUB_PATH"
+          export TW_LOOP_FOLDER="$RUNNER_TEMP/tw-loop-install"
+          sh "$GITHUB_ACTION_PATH/src/cli/init/install.sh" --path "$GITHUB_ACTION_PATH"
+          echo "$TW_LOOP_FOLDER/bin" >>"$GITHUB_PATH"
         fi
         if [[ "$(git rev-parse --is-shallow-repository)" == true ]]; then
           echo "::error::tw-loop needs full history: check out with fetch-depth: 0"

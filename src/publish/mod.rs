@@ -18,7 +18,7 @@ mod stored;
 mod undo;
 mod verify;
 
-pub use forge::{Choice, Kind};
+pub use forge::{Choice, Kind, is_self_hosted};
 pub use issue::{issue_number, save_issue};
 pub use merge::merge;
 pub use rewrite::{Rewriter, Rewritten};

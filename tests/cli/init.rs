@@ -54,7 +54,7 @@ jobs:
         run: echo "added $SAID"
 "#;
 
-fn yaml(repo: &Repo, path: &str) -> Value {
+pub fn yaml(repo: &Repo, path: &str) -> Value {
     serde_saphyr::from_str(&repo.read(path)).unwrap()
 }
 
@@ -65,7 +65,7 @@ fn actionlint(repo: &Repo) {
 /// Runs a workflow on this machine, as Gitea's Actions would. Nothing is downloaded.
 fn act(gitea: &Gitea, repo: &Repo, workflow: &str, name: &str, event: Value) -> Ran {
     let temp = repo.temp.path();
-    // It stands in for the two hosted actions. act does a plain checkout by itself.
+    // It stands in for the hosted actions. act does a plain checkout by itself.
     let clone = format!("test -d .git || git clone -q {} .", repo.root.display());
     let stub =
         format!("name: stub\nruns: {{using: composite, steps: [{{run: '{clone}', shell: bash}}]}}");
@@ -84,7 +84,11 @@ fn act(gitea: &Gitea, repo: &Repo, workflow: &str, name: &str, event: Value) -> 
         &format!("GITHUB_TOKEN={}", gitea.token),
     ]);
     act.arg("--action-cache-path").arg(temp.join("act"));
-    for action in ["actions/upload-artifact@v4", "actions/checkout@v5"] {
+    for action in [
+        "actions/upload-artifact@v7",
+        "actions/cache@v5",
+        "actions/checkout@v5",
+    ] {
         act.arg(format!(
             "--local-repository={action}={}",
             temp.join("stub").display()
@@ -146,7 +150,7 @@ fn github_workflows_take_over_the_test_jobs_setup() {
             "pip install -e .\npip install pytest"
         );
         assert!(
-            job["steps"][4]["run"]
+            job["steps"][6]["run"]
                 .as_str()
                 .unwrap()
                 .ends_with("--pass-env DATABASE_URL --service localhost:5432")
@@ -161,11 +165,15 @@ fn gitlab_jobs_take_over_the_test_jobs_setup() {
     repo.run(&["init", "--ci", "gitlab"]).ok().says("include");
     let expected = json!({
         "image": "python:3.12", "services": ["postgres"], "variables": {"DB": "postgres"},
-        "before_script": ["pip install -e .", "./migrate"], "needs": ["tw-loop-install"],
+        "before_script": ["pip install -e .", "./migrate"], "extends": ".tw-loop-job",
     });
     assert_eq!(
         yaml(&repo, ".gitlab/tw-loop.yml")[".tw-loop-suite"],
         expected
+    );
+    assert!(
+        repo.read(".gitlab/tw-loop.yml")
+            .contains(" --service postgres:5432\n")
     );
     assert_eq!(repo.read(".gitlab-ci.yml"), GITLAB_CI);
 }

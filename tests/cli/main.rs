@@ -14,6 +14,7 @@ mod fixes;
 mod green;
 mod hunt;
 mod init;
+mod init_ci;
 mod intent;
 mod javascript;
 mod jobs;

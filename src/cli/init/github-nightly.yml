@@ -12,6 +12,9 @@ permissions: {}
 concurrency:
   group: tw-loop
 
+env:
+  TW_LOOP_VERSION: VERSION_TAG
+
 jobs:
   nightly:
     runs-on: ubuntu-latest
@@ -27,10 +30,7 @@ jobs:
           fetch-depth: 0
           persist-credentials: false
       # ADD HERE: the steps that install your project and its test dependencies.
-      - name: Install tw-loop
-        env:
-          SOURCE: ${{ vars.TW_LOOP_SOURCE }}
-        run: command -v tw-loop || cargo install --locked --git "${SOURCE:?set the variable TW_LOOP_SOURCE to the git address of tw-loop}"
+      # FILL: install
       - name: Write tests
         env:
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
@@ -53,7 +53,7 @@ jobs:
         env:
           GITHUB_TOKEN: ${{ github.token }}
         run: tw-loop publish
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@UPLOAD_TAG
         if: ${{ !cancelled() }}
         with:
           name: tw-loop-report

@@ -8,6 +8,9 @@ on:
 permissions:
   contents: read
 
+env:
+  TW_LOOP_VERSION: VERSION_TAG
+
 jobs:
   verify:
     runs-on: ubuntu-latest
@@ -20,10 +23,7 @@ jobs:
           fetch-depth: 0
           persist-credentials: false
       # ADD HERE: the steps that install your project and its test dependencies.
-      - name: Install tw-loop
-        env:
-          SOURCE: ${{ vars.TW_LOOP_SOURCE }}
-        run: command -v tw-loop || cargo install --locked --git "${SOURCE:?set the variable TW_LOOP_SOURCE to the git address of tw-loop}"
+      # FILL: install
       - name: Verify the new tests
         env:
           BASE: ${{ github.event.pull_request.base.sha }}

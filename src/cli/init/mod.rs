@@ -2,6 +2,8 @@
 
 mod agent;
 mod files;
+mod gitlab;
+mod missing;
 mod test_job;
 
 use std::fs;
@@ -31,13 +33,21 @@ enum Ci {
 }
 
 pub fn run(context: &Context, args: &Args) -> Result<Exit> {
-    let root = context.repo()?.root;
+    let repo = context.repo()?;
+    let root = repo.root.clone();
     let exists = |path: &str| root.join(path).symlink_metadata().is_ok();
-    let (mut files, source) = match args.ci {
-        None => (vec![], None),
-        Some(Ci::Github) => files::github(&root)?,
+    let files::Workflows {
+        mut files,
+        taken,
+        doubts,
+    } = match args.ci {
+        None => files::Workflows::default(),
+        Some(Ci::Github) => files::github(&repo)?,
         Some(Ci::Gitlab) => files::gitlab(&root)?,
     };
+    let (setup, source) = taken.unzip();
+    let missing = args.ci.map(|_| missing::in_ci(&repo, setup.as_ref()));
+    let missing = missing.transpose()?.unwrap_or_default();
     let settings = files::settings();
     match (args.ci, args.agent) {
         (None, Some(_)) => {}
@@ -73,12 +83,14 @@ pub fn run(context: &Context, args: &Args) -> Result<Exit> {
     }
     let written = files.iter().map(|file| file.path);
     let mut next = next.unwrap_or_default();
+    next.extend(doubts);
     next.extend(args.agent.map(|it| it.next_step().to_owned()));
     if context.globals.json {
-        print_json(&json!({"written": Vec::from_iter(written), "next": next}));
+        print_json(&json!({"written": Vec::from_iter(written), "missing": missing, "next": next}));
     } else {
         let lines = written
             .map(|path| format!("wrote {path}"))
+            .chain(missing.iter().map(|what| format!("missing: {what}")))
             .chain(next.iter().map(|step| format!("next: {step}")));
         print(&itertools::join(lines, "\n"));
     }
@@ -91,7 +103,10 @@ fn next_steps(ci: Ci, source: Option<&str>, has_pipeline: bool) -> Vec<String> {
             Some(source) => format!("check the set-up that was carried over from {source}"),
             None => "no test job was found to copy: fill in the places marked ADD HERE".to_owned(),
         },
-        "set the CI variable TW_LOOP_SOURCE to the git address of tw-loop".to_owned(),
+        format!(
+            "set the CI variable TW_LOOP_SOURCE to the git address of tw-loop; the jobs install its tag {}",
+            files::VERSION_TAG
+        ),
     ];
     steps.push(match ci {
         Ci::Github => {

@@ -7,7 +7,7 @@ use reqwest::{Method, StatusCode};
 use serde_json::{Value, json};
 use url::form_urlencoded::byte_serialize;
 
-pub use place::{Choice, Kind, Place};
+pub use place::{Choice, Kind, Place, is_self_hosted};
 
 use crate::error::{Error, Result};
 use crate::journal::Journal;

@@ -183,6 +183,18 @@ fn in_gitea_actions(variables: Variables) -> bool {
         .is_some()
 }
 
+/// Whether a remote is on a server of the user's own, and not on GitHub's. A name with no dot is
+/// more likely an alias of ssh's.
+pub fn is_self_hosted(remote: &str) -> bool {
+    let url = web_address(remote);
+    let host = url.as_ref().and_then(Url::host_str).unwrap_or_default();
+    let is_githubs = [".github.com", ".ghe.com"]
+        .iter()
+        .any(|it| format!(".{host}").ends_with(it))
+        || host.starts_with("github.com-");
+    host.contains('.') && !is_githubs
+}
+
 /// A remote as a web address without credentials; `None` for a folder.
 fn web_address(remote: &str) -> Option<Url> {
     let mut url = match remote.split_once(':')? {
