@@ -1,5 +1,6 @@
 //! Draws a journal: on the terminal, and as Markdown, HTML, JSON and SARIF. Decides nothing.
 
+mod grouping;
 mod html;
 mod json;
 mod markdown;

@@ -63,7 +63,7 @@ fn result(finding: &Finding) -> Value {
             "message": message([citation.text.clone()]),
         })
     });
-    let facts = wording::facts(finding).into_iter();
+    let facts = wording::facts(finding, true).into_iter();
     let sentences = std::iter::once(format!("{}: {}", finding.function, wording::claim(finding)))
         .chain(facts.map(|(name, words)| format!("{name}: {words}")));
     json!({

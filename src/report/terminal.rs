@@ -7,11 +7,13 @@ use std::time::Duration;
 use camino::Utf8Path;
 use console::{Style, style};
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
+use itertools::Itertools;
 
+use super::grouping::{self, some_of};
 use super::text::{excerpt, line};
 use super::wording::{self, count};
 use crate::journal::{
-    Baseline, Commit, Event, Finding, FindingKind, Iteration, Listener, Red, Summary,
+    Baseline, Commit, Deferral, Event, Finding, FindingKind, Iteration, Listener, Red, Summary,
 };
 
 const MOST_NAMED: usize = 10;
@@ -23,7 +25,8 @@ pub fn without_progress<T>(talk: impl FnOnce() -> T) -> T {
     BARS.suspend(talk)
 }
 
-/// Draws events on standard error. `quiet` leaves only warnings; `verbose` adds each rejection.
+/// Draws events on standard error. `quiet` leaves only warnings; `verbose` adds each rejection,
+/// and each deferral whose reason has been given already.
 pub fn terminal(quiet: bool, verbose: bool) -> Listener {
     let animated = !quiet && std::io::stderr().is_terminal();
     let mut bar = None;
@@ -34,6 +37,7 @@ pub fn terminal(quiet: bool, verbose: bool) -> Listener {
             | Event::Requested(_)
             | Event::Proposed { .. }
             | Event::Hunted { .. } => verbose && !quiet,
+            Event::Deferred(it) if is_repeat(it, summary) => verbose && !quiet,
             _ => !quiet,
         };
         // Only a session has a bar: other commands print their result with no event to clear it.
@@ -70,26 +74,36 @@ pub fn closing(summary: &Summary, report_dir: &Utf8Path) -> String {
         None if !summary.dropped.is_empty() => "no commit is left".to_owned(),
         None => "none, since nothing was committed".to_owned(),
     };
-    let mut rows = match summary.start.is_hunt() {
-        true => hunt_rows(summary),
-        false if summary.is_unreproduced() => {
-            let tries = summary.rejections.iter();
-            let said = tries.map(|it| format!("{}: {}", it.behaviour, it.refusal.detail));
-            said.map(|words| ("tried", words)).collect()
-        }
-        false => vec![("coverage", wording::coverage_change(summary))],
-    };
-    if summary.branch().is_some() && !summary.start.is_hunt() {
-        rows.push(("oracles", wording::by_oracle(summary)));
+    let mut rows = finding_rows(summary);
+    if summary.start.is_hunt() {
+        rows.push(("hunted", wording::hunted(summary)));
+        let left = wording::not_hunted(summary).into_iter().map(String::from);
+        rows.extend(Some(("left", some_of(left))).filter(|(_, files)| !files.is_empty()));
+    } else if summary.is_unreproduced() {
+        let tries = summary.rejections.iter();
+        let said = tries.map(|it| format!("{}: {}", it.behaviour, it.refusal.detail));
+        rows.extend(said.unique().map(|words| ("tried", words)));
+    } else if wording::is_about_coverage(summary) {
+        rows.push(("coverage", wording::coverage_change(summary)));
+        rows.extend(
+            summary
+                .branch()
+                .map(|_| ("oracles", wording::by_oracle(summary))),
+        );
     }
-    rows.extend(
-        summary
-            .dropped
-            .iter()
-            .map(|it| ("dropped", wording::dropped(it))),
-    );
-    if !summary.deferred.is_empty() {
-        rows.push(("deferred", count(summary.deferred.len(), "function")));
+    rows.extend((summary.dropped.iter()).map(|it| ("dropped", wording::dropped(it))));
+    if let Some(commonest) = grouping::deferrals(summary).first() {
+        let functions = count(summary.deferred.len(), "function");
+        rows.push((
+            "deferred",
+            match commonest.size() {
+                1 => functions,
+                size => format!(
+                    "{functions}, {size} for one reason: {}",
+                    commonest.first.reason
+                ),
+            },
+        ));
     }
     rows.extend([
         ("stopped", format!("{reason}: {detail}")),
@@ -108,20 +122,40 @@ pub fn closing(summary: &Summary, report_dir: &Utf8Path) -> String {
     text
 }
 
-fn hunt_rows(summary: &Summary) -> Vec<(&'static str, String)> {
-    let bugs = wording::findings(summary, FindingKind::Bug).take(MOST_NAMED);
-    let mut rows = Vec::from_iter(bugs.map(|it| ("bug", located(it))));
-    let left = wording::not_hunted(summary);
-    let (all, named) = (summary.ranking.targets.len(), left.len().min(MOST_NAMED));
-    rows.push((
-        "hunted",
-        format!("{} of {}", all - left.len(), count(all, "file")),
-    ));
-    if named > 0 {
-        let more = if left.len() > named { ", …" } else { "" };
-        rows.push(("left", format!("{}{more}", left[..named].join(", "))));
+/// One for each fix, and one for each function with a bug or a question.
+fn finding_rows(summary: &Summary) -> Vec<(&'static str, String)> {
+    let fixes = summary.commits().filter(wording::is_fix);
+    let fixed = |(it, commit): (&Iteration, &Commit)| {
+        format!("{} ({})", it.behaviour, wording::short(&commit.sha))
+    };
+    let mut rows = Vec::from_iter(fixes.map(|it| ("fixed", fixed(it))));
+    for (name, kind) in [
+        ("bug", FindingKind::Bug),
+        ("question", FindingKind::Question),
+    ] {
+        let groups = grouping::findings(&summary.findings, kind);
+        rows.extend(groups.iter().take(MOST_NAMED).map(|group| {
+            let words = format!("{}: {}", place(group.first), wording::gist(group.first));
+            match group.others.len() {
+                0 => (name, words),
+                more => (name, format!("{words} (and {more} more)")),
+            }
+        }));
+        if let more @ 1.. = groups.len().saturating_sub(MOST_NAMED) {
+            rows.push((
+                name,
+                format!("and those of {}", count(more, "more function")),
+            ));
+        }
     }
     rows
+}
+
+/// Whether an earlier deferral has given the same reason.
+fn is_repeat(deferral: &Deferral, summary: &Summary) -> bool {
+    let cause = grouping::cause_of(deferral);
+    let mut earlier = summary.deferred.iter().rev().skip(1);
+    earlier.any(|it| grouping::cause_of(it) == cause)
 }
 
 fn is_progress(event: &Event) -> bool {
@@ -363,10 +397,14 @@ fn draw_finding(finding: &Finding) -> Vec<String> {
     let dim = |name, words: &str| detail(name, Style::new().dim(), words);
     let mut rows = vec![format!(
         "{kind} {}",
-        line(&format!("in {}", located(finding)))
+        line(&format!(
+            "in {}: {}",
+            place(finding),
+            wording::claim(finding)
+        ))
     )];
     rows.extend(
-        wording::facts(finding)
+        wording::facts(finding, true)
             .iter()
             .map(|(name, words)| dim(name, words)),
     );
@@ -384,14 +422,8 @@ fn draw_finding(finding: &Finding) -> Vec<String> {
     rows
 }
 
-fn located(finding: &Finding) -> String {
-    let Finding {
-        path,
-        function,
-        line,
-        ..
-    } = finding;
-    format!("{function} ({path}:{line}): {}", wording::claim(finding))
+fn place(finding: &Finding) -> String {
+    format!("{} ({}:{})", finding.function, finding.path, finding.line)
 }
 
 fn listing(code: &str) -> Vec<String> {

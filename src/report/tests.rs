@@ -303,13 +303,13 @@ fn a_long_report_ends_between_entries_and_keeps_its_ends() {
     summary.findings[0].test = Some("x = 1\n".repeat(1_000_000));
     summary
         .iterations
-        .extend(vec![summary.iterations[1].clone(); 300]);
+        .extend(vec![summary.iterations[1].clone(); 600]);
     summary.rejections = vec![summary.rejections[0].clone(); 300];
     for limit in [3000, 20_000, 65_536] {
         let text = markdown(&summary, limit);
         assert!(text.len() <= limit);
         for part in [
-            "302 tests added",
+            "602 tests added",
             "## Bug fixes",
             "Shortened to fit",
             "--seed 0",
@@ -321,12 +321,53 @@ fn a_long_report_ends_between_entries_and_keeps_its_ends() {
             text.matches("</details>").count()
         );
         assert_eq!(
-            text.matches("- Test:").count(),
-            text.matches("- Red:").count()
+            text.matches("**total accepts zero**").count(),
+            text.matches("(shop/invoice.py:2)").count()
         );
         assert!(text.matches("```").count().is_multiple_of(2));
     }
     assert!(markdown(&summary, 100).len() <= 100);
+}
+
+#[test]
+fn each_cause_is_said_once_and_only_bugs_and_tests_are_unfolded() {
+    let mut summary = sample();
+    for n in 0..200 {
+        let path = format!("shop/file_{}.py", n / 4);
+        let reason = format!("no input reaches line {n}");
+        (summary.deferred).push(Deferral::new(
+            path.as_str().into(),
+            &format!("f{n}"),
+            reason,
+        ));
+    }
+    summary.rejections = vec![summary.rejections[0].clone(); 200];
+    let bug = |n: usize| Finding {
+        function: format!("g{}", n / 2),
+        ..summary.findings[0].clone()
+    };
+    summary.findings = (0..16).map(bug).collect();
+
+    let report = markdown(&summary, usize::MAX);
+    let page = fs::read_to_string(written(&summary).dir.join("report.html")).unwrap();
+    assert_eq!(page.matches("<li>no input reaches").count(), 1);
+    assert_eq!(report.matches("no input reaches").count(), 1);
+    for text in [&report, &page] {
+        assert_eq!(text.matches("it checks nothing").count(), 1);
+        assert_eq!(text.matches(" in this function</summary>").count(), 8);
+    }
+    assert_eq!(report.matches("### `g").count(), 5);
+    let headings = Vec::from_iter(report.lines().filter(|it| it.starts_with("## ")));
+    assert_eq!(
+        headings,
+        ["## Bug fixes", "## Bugs found and not fixed", "## Tests"]
+    );
+    let closing = closing(&summary, "out".into());
+    assert!(
+        closing.contains("201 functions, 200 for one reason"),
+        "{closing}"
+    );
+    assert_eq!(closing.matches("(and 1 more)").count(), 8);
 }
 
 #[test]

@@ -2,10 +2,14 @@
 
 use itertools::Itertools;
 
+use super::grouping::some_of;
 use crate::journal::{
     Account, Basis, Commit, Finding, FindingKind, Iteration, Oracle, Outcome, Red, StopReason,
     Summary, Totals, Usage,
 };
+
+/// Code of more lines is folded.
+const SHORT_LINES: usize = 20;
 
 /// "1 test", "2 tests", "2 bug fixes".
 pub fn count(number: usize, noun: &str) -> String {
@@ -95,6 +99,40 @@ pub fn is_fix((_, commit): &(&Iteration, &Commit)) -> bool {
     matches!(commit.red, Red::Fix { .. })
 }
 
+/// The commits that hold only a test, the best grounded first.
+pub fn plain_tests(summary: &Summary) -> Vec<(&Iteration, &Commit)> {
+    let tests = summary.commits().filter(|it| !is_fix(it));
+    tests.sorted_by_key(|(it, _)| it.oracle).collect()
+}
+
+/// A hunt and a reproduction are not after coverage.
+pub fn is_about_coverage(summary: &Summary) -> bool {
+    !summary.start.is_hunt() && summary.start.report.is_none()
+}
+
+pub fn is_short(code: &str) -> bool {
+    code.lines().count() <= SHORT_LINES
+}
+
+/// The two ends of long code. In a new file, the test itself comes last.
+pub fn abridged(code: &str) -> String {
+    let mut lines = code.lines().map(String::from).collect_vec();
+    if lines.len() > 3 * SHORT_LINES {
+        let middle = SHORT_LINES..lines.len() - SHORT_LINES;
+        let note = format!("[… {} left out …]", count(middle.len(), "line"));
+        lines.splice(middle, [note]);
+    }
+    lines.join("\n")
+}
+
+/// A commit's diff, less the patch of a fix where that is in files of its own.
+pub fn test_diff(commit: &Commit) -> String {
+    match &commit.red {
+        Red::Fix { patch, .. } => commit.diff.replace(patch, ""),
+        Red::Mutant { .. } => commit.diff.clone(),
+    }
+}
+
 /// The most certain and most harmful first.
 pub fn ranked(findings: &[Finding]) -> impl Iterator<Item = &Finding> {
     findings.iter().sorted_by_key(|it| it.priority())
@@ -110,8 +148,19 @@ pub fn claim(finding: &Finding) -> String {
     (finding.account.as_deref()).map_or_else(|| finding.summary.clone(), failing)
 }
 
+/// A finding in one line.
+pub fn gist(finding: &Finding) -> String {
+    let shown = |it: &Account| {
+        format!(
+            "{}: expected {}, but got {}",
+            it.behaviour, it.expected, it.got
+        )
+    };
+    (finding.account.as_deref()).map_or_else(|| finding.summary.clone(), shown)
+}
+
 /// What a finding's test showed, as labelled rows.
-pub fn facts(finding: &Finding) -> Vec<(&'static str, String)> {
+pub fn facts(finding: &Finding, with_status: bool) -> Vec<(&'static str, String)> {
     let Some((account, basis)) = finding.account.as_deref().zip(finding.basis) else {
         return vec![];
     };
@@ -123,11 +172,13 @@ pub fn facts(finding: &Finding) -> Vec<(&'static str, String)> {
     if account.docs_likely_wrong {
         rows.push(("note", "the docs are likely wrong, and not the code".into()));
     }
-    let also = finding
-        .also()
-        .map(|it| format!("\"{}\" in {}", it.behaviour, it.function));
-    rows.extend(also.map(|words| ("also", words)));
-    rows.push(("status", account.open_because.clone()));
+    let also = finding.also();
+    let also = some_of(
+        also.map(|it| format!("\"{}\" in {}", it.behaviour, it.function))
+            .unique(),
+    );
+    rows.extend((!also.is_empty()).then_some(("also", also)));
+    rows.extend(with_status.then(|| ("status", account.open_because.clone())));
     rows
 }
 
@@ -143,7 +194,7 @@ fn basis_of(account: &Account, basis: Basis) -> String {
     };
     let ground = account.ground.as_ref().map(|words| format!(" ({words})"));
     let witness = if account.witnessed {
-        "; a second witness agrees"
+        "; a second opinion, formed without the code, agrees"
     } else {
         ""
     };
@@ -154,6 +205,16 @@ fn basis_of(account: &Account, basis: Basis) -> String {
 pub fn not_hunted(summary: &Summary) -> Vec<&str> {
     let left = summary.not_reached().filter(|_| summary.start.is_hunt());
     left.map(|it| it.path.as_str()).collect()
+}
+
+/// "3 of 5 files".
+pub fn hunted(summary: &Summary) -> String {
+    let all = summary.ranking.targets.len();
+    format!(
+        "{} of {}",
+        all - not_hunted(summary).len(),
+        count(all, "file")
+    )
 }
 
 /// "5 tests added, 1 bug fixed, 2 questions".
@@ -232,7 +293,7 @@ pub fn dropped(iteration: &Iteration) -> String {
     let is_fix = (iteration.commit.iter()).any(|commit| is_fix(&(iteration, commit)));
     let what = if is_fix { "the fix for" } else { "the test" };
     let why = iteration.reason.as_deref().unwrap_or_default();
-    format!("{what} \"{}\": {why}", iteration.behaviour)
+    format!("{what} \"{}\" ({why})", iteration.behaviour)
 }
 
 pub fn outcome(outcome: Outcome) -> &'static str {

@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::gate::{Admitted, Doubt, FixCase, Sealed, Verdict, decided, headline};
 use crate::guardrails::{Kind, kind_of};
 use crate::journal::{Edit, Outcome, Refusal, RefusalKind};
-use crate::settings::FixPolicy;
+use crate::settings::{FixPolicy, WriterKind};
 use crate::writer::{Offer, Patch};
 
 pub enum Repair {
@@ -84,13 +84,11 @@ pub fn repair(
         let why = format!("each patch breaks a passing test: {}", headline(last));
         return Ok(Repair::Disputed(why));
     }
-    failed(
-        last_word
-            .as_deref()
-            .or(last)
-            .unwrap_or("the writer found no patch"),
-        None,
-    )
+    let no_patch = match now.settings().writer_kind() {
+        WriterKind::Builtin => "it takes a model or an agent to write this patch",
+        _ => "the writer found no patch",
+    };
+    failed(last_word.as_deref().or(last).unwrap_or(no_patch), None)
 }
 
 fn prove_patch(

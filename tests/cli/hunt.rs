@@ -62,7 +62,7 @@ fn a_hunt_lists_what_its_budget_did_not_reach_and_resume_goes_on() {
     stopped
         .says("0 of 2 files")
         .says("shop/sound.py, shop/wrong.py");
-    repo.run(&["report"]).ok().says("## Not reached");
+    repo.run(&["report"]).ok().says("Not reached: ");
 
     let resumed = repo.session(&["resume", "--max-time", "600"]);
     assert_eq!(outcomes(&resumed), ["finding"]);

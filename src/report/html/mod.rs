@@ -8,13 +8,15 @@ use minijinja::value::Serde;
 use minijinja::{Environment, UndefinedBehavior};
 use serde_json::{Value, json};
 
+use super::grouping::{self, Group, MOST_UNFOLDED};
 use super::{text, wording};
 use crate::error::{Context, Result};
 use crate::journal::{Commit, Finding, FindingKind, Iteration, RankedTarget, Summary};
 use crate::workspace::Repo;
 
 const MOST_RANKED: usize = 50;
-const MOST_REJECTED: usize = 500;
+/// Of each kind.
+const MOST_REJECTED: usize = 100;
 
 /// `dir` is searched for the final `lcov.info`.
 pub fn html(summary: &Summary, repo: &Repo, dir: &Utf8Path) -> Result<String> {
@@ -39,7 +41,7 @@ pub fn html(summary: &Summary, repo: &Repo, dir: &Utf8Path) -> Result<String> {
 }
 
 fn view(summary: &Summary, repo: &Repo, dir: &Utf8Path) -> Value {
-    let (fixes, tests): (Vec<_>, Vec<_>) = summary.commits().partition(wording::is_fix);
+    let fixes = summary.commits().filter(wording::is_fix);
     let (reason, detail) = wording::stop(summary);
     let (before, after) = (summary.before(), summary.after());
     let ranked = &summary.ranking.targets;
@@ -47,33 +49,45 @@ fn view(summary: &Summary, repo: &Repo, dir: &Utf8Path) -> Value {
         .iter()
         .map(|it| it.score)
         .fold(f64::EPSILON, f64::max);
-    let rejected = summary.rejections.iter().take(MOST_REJECTED).map(|it| {
-        json!({"behaviour": it.behaviour, "kind": it.refusal.kind, "detail": it.refusal.detail, "code": it.code})
-    });
+    let rejected = grouping::rejections(summary)
+        .into_iter()
+        .map(|(kind, groups)| {
+            let all = || groups.iter().flat_map(Group::all);
+            let tests = all().take(MOST_REJECTED).map(|it| {
+            json!({"behaviour": it.behaviour, "detail": it.refusal.detail, "code": it.code})
+        });
+            json!({"kind": kind, "count": all().count(), "tests": Value::from_iter(tests)})
+        });
+    let deferred = grouping::deferrals(summary).into_iter();
+    let is_about_coverage = wording::is_about_coverage(summary);
     json!({
         "start": summary.start,
         "branch": summary.branch(),
         "headline": wording::headline(summary),
         "stop": {"reason": reason, "detail": detail},
-        "iterations": wording::count(summary.iterations.len(), "iteration"),
-        "measured": !summary.baseline.files.is_empty(),
+        "measured": is_about_coverage && !summary.baseline.files.is_empty(),
         "lines": wording::line_change(before, after),
         "branches": wording::branch_change(before, after),
         "test_count": wording::test_count(summary),
         "oracles": wording::by_oracle(summary),
-        "curve": curve::curve(summary),
-        "fixes": Value::from_iter(fixes.into_iter().map(commit)),
-        "bugs": Value::from_iter(wording::findings(summary, FindingKind::Bug).map(finding)),
-        "questions": Value::from_iter(wording::findings(summary, FindingKind::Question).map(finding)),
+        "curve": is_about_coverage.then(|| curve::curve(summary)),
+        "fixes": Value::from_iter(fixes.map(commit)),
+        "bugs": findings(summary, FindingKind::Bug),
+        "questions": findings(summary, FindingKind::Question),
+        "finding_count": summary.findings.len(),
+        "hunted": summary.start.is_hunt().then(|| wording::hunted(summary)),
+        "dropped": Value::from_iter(summary.dropped.iter().map(wording::dropped)),
         "not_hunted": wording::not_hunted(summary),
-        "deferred": summary.deferred,
-        "tests": Value::from_iter(tests.into_iter().map(commit)),
+        "deferred": Value::from_iter(deferred.map(|group| json!(Vec::from_iter(group.all())))),
+        "deferred_count": wording::count(summary.deferred.len(), "function"),
+        "tests": Value::from_iter(wording::plain_tests(summary).into_iter().map(commit)),
         "listings": listing::listings(summary, repo, dir),
         "ranked": Value::from_iter(ranked.iter().take(MOST_RANKED).map(|it| rank(it, best))),
         "ranked_count": ranked.len(),
         "skipped": summary.ranking.skipped,
         "rejected": Value::from_iter(rejected),
-        "rejected_count": summary.rejections.len(),
+        "rejected_count": wording::count(summary.rejections.len(), "attempt"),
+        "unreproduced": summary.is_unreproduced(),
         "warnings": summary.warnings,
         "failing": summary.baseline.failing,
         "protections": summary.baseline.protections,
@@ -90,15 +104,28 @@ fn commit((iteration, commit): (&Iteration, &Commit)) -> Value {
         "tests": commit.tests,
         "sha": commit.sha,
         "red": commit.red,
-        "diff": commit.diff,
+        "diff": wording::test_diff(commit),
     })
 }
 
-fn finding(finding: &Finding) -> Value {
-    let mut view = json!(finding);
-    view["claim"] = wording::claim(finding).into();
-    view["facts"] = json!(wording::facts(finding));
-    view
+fn findings(summary: &Summary, kind: FindingKind) -> Value {
+    let groups = grouping::findings(&summary.findings, kind);
+    let status = grouping::shared_status(&groups);
+    let finding = |finding: &Finding| {
+        let mut view = json!(finding);
+        view["gist"] = wording::gist(finding).into();
+        view["facts"] = json!(wording::facts(finding, status.is_none()));
+        view["is_short"] = finding
+            .test
+            .as_deref()
+            .is_some_and(wording::is_short)
+            .into();
+        view
+    };
+    let groups = groups
+        .iter()
+        .map(|it| Value::from_iter(it.all().map(finding)));
+    json!({"groups": Value::from_iter(groups), "status": status, "unfolded": MOST_UNFOLDED})
 }
 
 fn rank(target: &RankedTarget, best: f64) -> Value {

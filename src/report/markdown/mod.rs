@@ -1,5 +1,7 @@
 //! The report as Markdown, in the order that a reviewer needs it, and within a size limit.
 
+mod findings;
+mod leftovers;
 mod sections;
 
 use crate::journal::{Finding, FindingKind, Summary};
@@ -40,7 +42,7 @@ pub fn findings_markdown(findings: &[Finding], limit: usize) -> String {
     let head = "tw-loop found these and changed nothing. It keeps this list up to date: \
                 an entry goes when its code changes.";
     let sections =
-        [FindingKind::Bug, FindingKind::Question].map(|kind| sections::findings(findings, kind));
+        [FindingKind::Bug, FindingKind::Question].map(|kind| findings::section(findings, kind));
     let whole = join(head, &sections, "");
     if whole.len() <= limit {
         return whole;

@@ -1,132 +1,83 @@
-//! What each section of the Markdown report says. All foreign text passes through `text`.
+//! The outcome, the commits and the run, as Markdown. All foreign text passes through `text`.
 
-use heck::ToTitleCase;
 use itertools::Itertools;
 
-use super::{Layout, Section, fold};
-use crate::journal::{Citation, Commit, Finding, FindingKind, Iteration, Red, Summary, Totals};
+use super::{Layout, Section, findings, fold, leftovers};
+use crate::journal::{Citation, Commit, FindingKind, Iteration, Red, Summary, Totals};
 use crate::report::text::{block, cell, code, prose};
-use crate::report::wording::{self, count};
+use crate::report::wording;
 
-const ANSWERS_HINT: &str = "Answer in `tw-loop-answers.md`, under a heading that names the \
-                            function, and commit it. The next session takes that as the spec.\n\n";
+const MOST_WITH_DIFF: usize = 10;
+/// Requests of other classes went wrong.
+const ANSWERED: [&str; 2] = ["ok", "tool_calls"];
 
 pub fn outcome(summary: &Summary) -> String {
-    let mut rows = vec![
-        format!("# tw-loop: {}\n", wording::headline(summary)),
-        format!("- **Coverage:** {}", wording::coverage_change(summary)),
-    ];
-    let fixes = summary.commits().filter(wording::is_fix).count();
-    if summary.branch().is_some() {
+    let mut rows = vec![format!("# tw-loop: {}\n", wording::headline(summary))];
+    if wording::is_about_coverage(summary) {
+        rows.push(format!(
+            "- **Coverage:** {}",
+            wording::coverage_change(summary)
+        ));
+    }
+    if summary.start.is_hunt() {
+        rows.push(format!("- **Hunted:** {}", wording::hunted(summary)));
+    }
+    if let Some(branch) = summary.branch() {
         let (tests, oracles) = (wording::test_count(summary), wording::by_oracle(summary));
         rows.push(format!(
             "- **Tests added:** {tests} ({oracles}), each seen to fail and then to pass"
         ));
-        rows.push(match fixes {
-            0 => "- **Bug fixes:** none; only test code changed".to_owned(),
-            _ => format!("- **Bug fixes:** {fixes}, each in a commit that can be dropped alone"),
-        });
-    }
-    if !summary.findings.is_empty() {
-        let functions = wording::ranked(&summary.findings)
-            .map(|it| &it.function)
-            .unique();
-        let mut names = functions.map(code).collect_vec();
-        if names.len() > 5 {
-            names.splice(5.., [format!("and {} more", names.len() - 5)]);
+        if !summary.commits().any(|it| wording::is_fix(&it)) {
+            rows.push("- **Bug fixes:** none; only test code changed".to_owned());
         }
-        rows.push(format!("- **Needs your decision:** {}", names.join(", ")));
+        rows.push(format!(
+            "- **Branch:** {}. `tw-loop drop COMMIT` takes a test or a fix off it",
+            code(branch)
+        ));
     }
     let (reason, detail) = wording::stop(summary);
-    let iterations = count(summary.iterations.len(), "iteration");
-    rows.push(format!(
-        "- **Stopped** after {iterations}, on `{reason}`: {}",
-        prose(detail)
-    ));
+    rows.push(format!("- **Stopped** on `{reason}`: {}", prose(detail)));
     rows.join("\n")
 }
 
 pub fn body(summary: &Summary, with_diffs: bool) -> Vec<Section> {
-    let (fixes, tests): (Vec<_>, Vec<_>) = summary.commits().partition(wording::is_fix);
-    let fixes = fixes.iter().map(|(it, commit)| fix(it, commit));
-    let by_cause = summary
-        .deferred
-        .iter()
-        .into_group_map_by(|it| (&it.path, &it.reason));
-    let causes = summary
-        .deferred
-        .iter()
-        .map(|it| (&it.path, &it.reason))
-        .unique();
-    let deferred = causes.map(|cause @ (path, reason)| {
-        let functions = by_cause[&cause]
-            .iter()
-            .map(|it| code(&it.function))
-            .join(", ");
-        format!("- {functions} in {}: {}", code(path), prose(reason))
-    });
-    let oracles = tests
-        .iter()
-        .filter_map(|(it, _)| it.oracle)
-        .sorted()
-        .dedup();
+    let fixes = summary.commits().filter(wording::is_fix);
+    let fixes = fixes.map(|(it, commit)| fix(it, commit));
+    let tests = wording::plain_tests(summary);
+    let oracles = tests.iter().filter_map(|(it, _)| it.oracle).dedup();
     let legend = oracles
         .map(|oracle| format!("`{}` {}", oracle.name(), wording::oracle_meaning(oracle)))
         .join("; ");
-    let legend = format!("A test's oracle is where its expectation came from: {legend}.\n\n");
-    let tests = tests
-        .iter()
-        .map(|(it, commit)| test(it, commit, with_diffs));
-    let failing = summary.baseline.failing.iter();
-    let warnings = (summary
-        .warnings
-        .iter()
-        .map(|text| format!("- {}", prose(text))))
-    .chain(failing.map(|id| format!("- {} failed before the session", code(id))));
-    vec![
+    let legend = format!(
+        "Each was seen to fail with one line broken on purpose. A test marked {legend}.\n\n"
+    );
+    let (first, more) = tests.split_at(tests.len().min(MOST_WITH_DIFF));
+    let first = (first.iter()).map(|(it, commit)| test(it, commit, with_diffs));
+    let more_title = format!("More tests: {}", more.len());
+    let more = (more.iter()).map(|(it, commit)| format!("- {}", test(it, commit, false)));
+    let mut sections = vec![
         section("Bug fixes", "", Layout::Paragraphs, fixes),
-        findings(&summary.findings, FindingKind::Bug),
-        findings(&summary.findings, FindingKind::Question),
-        not_hunted(summary),
-        section("Deferred", "", Layout::Rows, deferred),
-        section("Tests", &legend, Layout::Paragraphs, tests),
-        targets(summary),
-        folded("Warnings", warnings.collect()),
-        folded("Rejected", rejected(summary, with_diffs)),
-    ]
-}
-
-pub fn findings(findings: &[Finding], kind: FindingKind) -> Section {
-    let (title, lead) = match kind {
-        FindingKind::Bug => ("Bugs found and not fixed", ""),
-        FindingKind::Question => ("Questions", ANSWERS_HINT),
-    };
-    let entries = wording::ranked(findings)
-        .filter(|it| it.kind == kind)
-        .map(finding);
-    section(title, lead, Layout::Paragraphs, entries)
-}
-
-fn not_hunted(summary: &Summary) -> Section {
-    let files = wording::not_hunted(summary).into_iter();
-    let lead = "`tw-loop resume` with a larger limit goes on with these.\n\n";
-    section(
-        "Not reached",
-        lead,
-        Layout::Rows,
-        files.map(|path| format!("- {}", code(path))),
-    )
+        findings::section(&summary.findings, FindingKind::Bug),
+        section("Tests", &legend, Layout::Paragraphs, first),
+        section(&more_title, "", Layout::FoldedRows, more),
+        findings::section(&summary.findings, FindingKind::Question),
+    ];
+    sections.extend(leftovers::sections(summary, with_diffs));
+    sections.extend(wording::is_about_coverage(summary).then(|| targets(summary)));
+    sections
 }
 
 pub fn run(summary: &Summary) -> String {
     let start = &summary.start;
     let mut rows = vec![
-        "## This run\n".to_owned(),
         format!("- **Writer:** {}", prose(&start.writer)),
         format!("- **Spent:** {}", wording::usage(&summary.usage)),
     ];
     let classes = &summary.usage.classes;
-    if classes.keys().any(|class| class != "ok") {
+    if classes
+        .keys()
+        .any(|class| !ANSWERED.contains(&class.as_str()))
+    {
         let mut classes = classes
             .iter()
             .map(|(class, n)| format!("{n} {}", code(class)));
@@ -136,15 +87,12 @@ pub fn run(summary: &Summary) -> String {
         let protections = summary.baseline.protections.join("; ");
         rows.push(format!("- **Sandbox:** {}", prose(&protections)));
     }
-    if let Some(branch) = summary.branch() {
-        rows.push(format!("- **Branch:** {}", code(branch)));
-    }
     let (base, version) = (code(wording::short(&start.base)), prose(&start.version));
     rows.push(format!(
-        "\nTo reproduce it, at {base} with tw-loop {version}:\n"
+        "\nTo run it again, at {base} with tw-loop {version}:\n"
     ));
     rows.push(block("sh", &start.command));
-    rows.join("\n")
+    fold("This run", &rows.join("\n"))
 }
 
 fn section(
@@ -159,11 +107,6 @@ fn section(
         entries: entries.collect(),
         layout,
     }
-}
-
-fn folded(title: &str, entries: Vec<String>) -> Section {
-    let title = format!("{title}: {}", entries.len());
-    section(&title, "", Layout::FoldedRows, entries.into_iter())
 }
 
 fn fix(iteration: &Iteration, commit: &Commit) -> String {
@@ -182,8 +125,7 @@ fn fix(iteration: &Iteration, commit: &Commit) -> String {
         );
         parts.extend(citation.iter().map(quote));
         parts.push(format!(
-            "Before the fix, {} failed with {}",
-            names(&commit.tests),
+            "Before the fix, its test failed with {}",
             code(message)
         ));
         parts.push(block("diff", patch));
@@ -194,50 +136,29 @@ fn fix(iteration: &Iteration, commit: &Commit) -> String {
             ));
         }
     }
-    let title = format!("Commit {}, with its test", sha(commit));
-    parts.push(fold(&title, &block("diff", &commit.diff)));
-    parts.join("\n\n")
-}
-
-fn finding(finding: &Finding) -> String {
-    let place = code(format!("{}:{}", finding.path, finding.line));
-    let mut parts = vec![
-        format!("### {} in {place}", code(&finding.function)),
-        prose(&wording::claim(finding)),
-    ];
-    let facts = wording::facts(finding).into_iter();
-    let rows =
-        facts.map(|(name, words)| format!("- **{}:** {}", name.to_title_case(), prose(&words)));
-    parts.extend(Some({ rows }.join("\n")).filter(|list| !list.is_empty()));
-    parts.extend(finding.citation.iter().map(quote));
-    let language = finding.path.extension().unwrap_or_default();
-    if let Some(test) = &finding.test {
-        parts.push(fold("A test that reproduces it", &block(language, test)));
-    }
-    if let Some(patch) = &finding.suggestion {
-        parts.push(fold(
-            "A possible patch, not committed",
-            &block("diff", patch),
-        ));
-    }
+    let title = format!("The test, in commit {}", sha(commit));
+    parts.push(fold(&title, &block("diff", &wording::test_diff(commit))));
     parts.join("\n\n")
 }
 
 fn test(iteration: &Iteration, commit: &Commit, with_diff: bool) -> String {
     let oracle = iteration.oracle.map(|it| format!("`{}`, ", it.name()));
-    let mut text = format!(
-        "**{}** ({}adds {})\n- Test: {}\n- Red: {}",
+    let text = format!(
+        "**{}** ({}adds {}) {}",
         prose(&iteration.behaviour),
         oracle.unwrap_or_default(),
         prose(&wording::gain(iteration, commit)),
-        names(&commit.tests),
         prose(&wording::red(&commit.red)),
     );
-    if with_diff {
-        let title = format!("Commit {}", sha(commit));
-        text = format!("{text}\n\n{}", fold(&title, &block("diff", &commit.diff)));
+    let title = format!("Commit {}", sha(commit));
+    if !with_diff {
+        return format!("{text}. {title}.");
     }
-    text
+    let diff = block("diff", &wording::abridged(&commit.diff));
+    format!(
+        "{text}\n\n{}",
+        fold(&title, &format!("{}\n\n{diff}", names(&commit.tests)))
+    )
 }
 
 fn targets(summary: &Summary) -> Section {
@@ -249,7 +170,8 @@ fn targets(summary: &Summary) -> Section {
             prose(&why.replace('|', "¦"))
         )
     };
-    let rows = (summary.targets.iter()).map(|it| {
+    let moved = (summary.targets.iter()).filter(|it| summary.target_after(it) != it.before);
+    let rows = moved.map(|it| {
         row(
             cell(&it.path),
             it.before,
@@ -258,23 +180,10 @@ fn targets(summary: &Summary) -> Section {
         )
     });
     let header = "| Target | Lines | Branches | Why it was chosen |\n|---|---|---|---|\n";
-    section("Coverage by target", header, Layout::Rows, rows)
+    section("Coverage by target", header, Layout::FoldedRows, rows)
 }
 
-fn rejected(summary: &Summary, with_code: bool) -> Vec<String> {
-    let refused = summary.rejections.iter().map(|it| {
-        let (behaviour, kind) = (prose(&it.behaviour), it.refusal.kind);
-        let row = format!("- `{kind}` {behaviour}: {}", prose(&it.refusal.detail));
-        let language = it.target.extension().unwrap_or_default();
-        match it.code.as_ref().filter(|_| with_code) {
-            Some(test) => format!("{row}\n\n{}\n", fold("The test", &block(language, test))),
-            None => row,
-        }
-    });
-    refused.collect()
-}
-
-fn quote(citation: &Citation) -> String {
+pub fn quote(citation: &Citation) -> String {
     let place = code(format!("{}:{}", citation.path, citation.line));
     format!("{place} says:\n\n> {}", prose(&citation.text))
 }
