@@ -191,6 +191,25 @@ fn the_readmes_first_command_works_twice_and_its_json_is_documented() {
 }
 
 #[test]
+fn every_command_of_the_tutorial_works() {
+    let tutorial = page("docs/tutorial.md");
+    let repo = Repo::empty();
+    let mut shell = repo.program("sh");
+    crate::support::with_tw_loop_on_path(&mut shell)
+        .args(["-ec", &captures(r"(?s)```sh\n(.*?)```", &tutorial).concat()])
+        .current_dir(root())
+        .env("TMPDIR", repo.temp.path());
+    for role in ["AUTHOR", "COMMITTER"] {
+        shell.env(format!("GIT_{role}_NAME"), "Test");
+        shell.env(format!("GIT_{role}_EMAIL"), "test@example.com");
+    }
+    let mut ran = Ran::from(shell.output().unwrap()).ok();
+    for said in ["1 bug fixed", "dropped ", "exit code 1", "Passed: 1 of 1"] {
+        ran = ran.says(said);
+    }
+}
+
+#[test]
 fn completions_and_the_man_page_come_from_the_flags_and_survive_a_closed_pipe() {
     let repo = Repo::empty();
     repo.run(&["completions", "bash"])
