@@ -8,6 +8,7 @@ mod boxes;
 mod compare;
 mod documented;
 mod evidence;
+mod finish;
 mod fix;
 mod frozen;
 mod gain;

@@ -3,13 +3,12 @@
 use camino::Utf8Path;
 use heck::ToSnakeCase;
 use itertools::Itertools;
-use similar::{ChangeTag, TextDiff};
 
 use super::{Admitted, Evidence, Gate, Verdict, headline, refuse, shortened};
 use crate::error::Result;
-use crate::journal::{Edit, OBSERVED_COMMENT, RefusalKind, RepoPath, TestId};
+use crate::journal::{Edit, OBSERVED_COMMENT, Refusal, RefusalKind, RepoPath, TestId};
 use crate::project::{Project, Target};
-use crate::testfile::{Placement, TestFile};
+use crate::testfile::{Placed, Placement, TestFile};
 
 const MAX_COMMENT_CHARS: usize = 72;
 const TOPIC_WORDS: usize = 5;
@@ -19,7 +18,7 @@ const TOPIC_WORDS: usize = 5;
 pub struct Staged {
     pub id: TestId,
     pub edits: Vec<Edit>,
-    /// How to place it again, where it shares a file with the source that gets mutated or patched.
+    /// How to place it again: in another form, or in source that gets mutated or patched.
     recipe: Option<Recipe>,
 }
 
@@ -27,6 +26,17 @@ pub struct Staged {
 struct Recipe {
     code: String,
     comment: Option<String>,
+    before: Option<Vec<String>>,
+}
+
+impl Recipe {
+    fn place_in(&self, file: &TestFile) -> Result<Placed, Refusal> {
+        let placement = Placement {
+            comment: self.comment.as_deref(),
+            before: self.before.as_deref(),
+        };
+        file.place(&self.code, &placement)
+    }
 }
 
 impl Staged {
@@ -51,13 +61,8 @@ impl Staged {
         for Edit { path, text } in patch {
             let text = match &self.recipe {
                 Some(recipe) if self.id.file == *path => {
-                    let placement = Placement {
-                        comment: recipe.comment.as_deref(),
-                        before: None,
-                    };
-                    TestFile::parse(target.language.tests, path, text)
-                        .place(&recipe.code, &placement)?
-                        .text
+                    let patched = TestFile::parse(target.language.tests, path, text);
+                    recipe.place_in(&patched)?.text
                 }
                 _ => text.clone(),
             };
@@ -68,6 +73,31 @@ impl Staged {
             });
         }
         Ok(edits)
+    }
+
+    /// The test with all that it needs, as it was given to be placed.
+    pub(super) fn code(&self) -> Option<&str> {
+        self.recipe.as_ref().map(|recipe| recipe.code.as_str())
+    }
+
+    /// With another form of the test's `code`, placed in `file`.
+    pub(super) fn placed_again(&self, file: &TestFile, code: String) -> Verdict<Self> {
+        let mut staged = self.clone();
+        let Some(recipe) = &mut staged.recipe else {
+            return Ok(staged);
+        };
+        recipe.code = code;
+        let placed = recipe.place_in(file)?;
+        staged.id.name = placed.name;
+        Ok(staged.with_text(placed.text))
+    }
+
+    /// With another text of the test's file.
+    pub(super) fn with_text(mut self, text: String) -> Self {
+        if let Some(edit) = self.edits.iter_mut().find(|it| it.path == self.id.file) {
+            edit.text = text;
+        }
+        self
     }
 
     pub fn text_of(&self, path: &Utf8Path) -> Option<&str> {
@@ -144,16 +174,21 @@ impl Gate<'_> {
         before: Option<&[String]>,
     ) -> Verdict<Staged> {
         let old = self.committed_text(path)?.unwrap_or_default();
-        let recipe = Recipe {
-            code: admitted.candidate.code.clone(),
+        let old = TestFile::parse(target.language.tests, path, &old);
+        let mut recipe = Recipe {
+            code: old.reparse(&admitted.candidate.code).without_labels(),
             comment: comment_for(admitted),
+            before: before.map(<[String]>::to_vec),
         };
-        let placement = Placement {
-            comment: recipe.comment.as_deref(),
-            before,
+        let placed = match recipe.place_in(&old) {
+            // The test's set-up would replace that of the old tests, so it has to do with theirs.
+            Err(refusal) if refusal.kind == RefusalKind::BreaksSuite => {
+                let shared = old.sharings(&recipe.code).into_iter().next();
+                recipe.code = shared.ok_or(refusal)?.isolated;
+                recipe.place_in(&old)?
+            }
+            placed => placed?,
         };
-        let placed =
-            TestFile::parse(target.language.tests, path, &old).place(&recipe.code, &placement)?;
         let is_new = |path: &&RepoPath| self.project.tree.files().binary_search(path).is_err();
         let mut edits = vec![Edit {
             path: path.clone(),
@@ -198,21 +233,6 @@ impl Gate<'_> {
         }
     }
 
-    /// Runs the project's formatter over the test file, unless it would touch lines that were there.
-    pub fn format(&self, target: &Target, mut staged: Staged) -> Result<Staged> {
-        let old = self.committed_text(&staged.id.file)?.unwrap_or_default();
-        if let Some(edit) = staged
-            .edits
-            .iter_mut()
-            .find(|edit| edit.path == staged.id.file)
-            && let Some(formatted) = self.project.format(target.unit, edit)?
-            && lines_removed(&old, &formatted) <= lines_removed(&old, &edit.text)
-        {
-            edit.text = formatted;
-        }
-        Ok(staged)
-    }
-
     /// A file as the worktree's commit has it, whatever is loaded on top.
     pub(super) fn committed_text(&self, path: &Utf8Path) -> Result<Option<String>> {
         let Project { tree, assumed, .. } = self.project;
@@ -221,13 +241,6 @@ impl Gate<'_> {
             None => tree.repo().read(tree.commit(), path),
         }
     }
-}
-
-fn lines_removed(old: &str, new: &str) -> usize {
-    TextDiff::from_lines(old, new)
-        .iter_all_changes()
-        .filter(|change| change.tag() == ChangeTag::Delete)
-        .count()
 }
 
 fn comment_for(admitted: &Admitted) -> Option<String> {

@@ -8,7 +8,7 @@ use super::compare::{asked_for, broken, check_new_test, check_no_new_failure, ch
 use super::{Gate, Proven, Staged, State, Verdict, refuse, regressions};
 use crate::coverage::Coverage;
 use crate::error::Result;
-use crate::journal::{Edit, Red, RefusalKind, RepoPath, TestId};
+use crate::journal::{Edit, OBSERVED_COMMENT, Red, RefusalKind, RepoPath, TestId};
 use crate::project::{Baseline, SuiteRecord, Target};
 use crate::runner::{Run, RunRequest, Selection};
 use crate::settings::SuitePolicy;
@@ -272,6 +272,18 @@ impl Gate<'_> {
         Ok(regressions(&asked_for(record, &request), run, rerun)?.check()?)
     }
 
+    /// Somebody may have put a test of their own into a group of pins, so one with no comment of
+    /// its own counts only if tw-loop's commits made all its lines.
+    fn is_own_pin(&self, id: &TestId, file: &TestFile) -> Result<bool> {
+        let committed = file.reparse(&self.committed_text(&id.file)?.unwrap_or_default());
+        let Some(pin) = committed.test(&id.name) else {
+            return Ok(false);
+        };
+        let tree = &self.project.tree;
+        Ok(committed.isolate(pin).contains(OBSERVED_COMMENT)
+            || (tree.repo()).are_own_lines(tree.commit(), &id.file, &pin.lines)?)
+    }
+
     /// Takes out of `staged` those of the `broken` tests that only pinned observed behaviour.
     fn remove_contradicted(
         &self,
@@ -287,7 +299,9 @@ impl Gate<'_> {
             };
             let file = TestFile::parse(target.language.tests, &id.file, &text);
             let is_pin = |test: &&crate::testfile::Test| test.name == id.name && test.is_pin();
-            if let Some(pin) = file.tests.iter().find(is_pin) {
+            if let Some(pin) = file.tests.iter().find(is_pin)
+                && self.is_own_pin(id, &file)?
+            {
                 staged.edits.retain(|edit| edit.path != id.file);
                 staged.edits.push(Edit {
                     path: id.file.clone(),

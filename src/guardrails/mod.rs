@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 pub use files::{Kind, kind_of};
 pub use removed::Removed;
 
-use crate::journal::{OBSERVED_COMMENT, Refusal, RefusalKind, RepoPath, TestId};
+use crate::journal::{Refusal, RefusalKind, RepoPath, TestId};
 use crate::languages;
 use crate::testfile::{Test, TestFile};
 
@@ -125,7 +125,7 @@ impl Version<'_> {
 
     /// Whether tw-loop wrote the test only to pin what the code did.
     pub fn is_pin(&self) -> bool {
-        self.test.comments.iter().any(|it| it == OBSERVED_COMMENT)
+        self.test.is_pin()
     }
 }
 

@@ -9,8 +9,8 @@ use super::rounds::Rounds;
 use crate::coverage::FileCoverage;
 use crate::error::Result;
 use crate::gate::{
-    Admitted, Failure, Gain, Gate, Green, Grounds, KnownCaught, MutationSample, Sealed, Trial,
-    Verdict, check_pin, decided,
+    Admitted, Failure, Gain, Gate, Green, Grounds, KnownCaught, MutationSample, Sealed, Staged,
+    Trial, Verdict, check_pin, decided,
 };
 use crate::journal::{Candidate, Edit, Event, Finding, Oracle, Refusal, RefusalKind};
 use crate::project::Target;
@@ -38,6 +38,12 @@ impl Entry {
             catches: &self.catches,
             known_caught,
         }
+    }
+
+    /// In the form in which it would be committed now.
+    pub fn finished(&self, gate: Gate, target: &Target) -> Verdict<Staged> {
+        let staged = gate.stage(target, &self.admitted)?;
+        Ok(gate.finish(target, staged, &Trial::Green(self.green.clone()))?)
     }
 
     /// Keeps it from pinning what may be a bug, from repeating what was dropped, and within `--since`.

@@ -5,7 +5,7 @@ use super::current::Current;
 use super::pool::Pool;
 use super::rounds::{Rounds, TRIES};
 use crate::error::Result;
-use crate::gate::{Admitted, Doubt, FixCase, Sealed, Verdict, decided, headline};
+use crate::gate::{Admitted, Doubt, FixCase, Sealed, Trial, Verdict, decided, headline};
 use crate::guardrails::{Kind, kind_of};
 use crate::journal::{Edit, Outcome, Refusal, RefusalKind};
 use crate::settings::{FixPolicy, WriterKind};
@@ -122,7 +122,7 @@ fn prove_patch(
     let staged = gate.stage_fix(target, &case.admitted, &session.base, fixes)?;
     let fix = FixCase {
         red: case.red(),
-        staged: &gate.format(target, staged)?,
+        staged: &gate.finish(target, staged, &Trial::NotGreen(case.red().failure.clone()))?,
         witnesses,
         guards: &pool.guards(&case.red().function.body_lines),
     };

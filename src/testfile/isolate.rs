@@ -146,7 +146,12 @@ pub fn isolate(file: &TestFile, chain: &Chain) -> String {
     {
         splices.extend(file.removals(base, |item| !item.has_tests()));
     }
-    format!("{}\n", layout::apply(&file.text, splices).trim())
+    let mut text = layout::apply(&file.text, splices);
+    if !file.without_closings().is_empty() {
+        let cut = file.reparse(&text);
+        text = cut.spliced(cut.without_closings());
+    }
+    format!("{}\n", text.trim())
 }
 
 /// A suite that would be left empty goes too.
@@ -159,7 +164,8 @@ pub fn without(file: &TestFile, chain: &Chain) -> String {
             doomed = scope;
             continue;
         }
-        let removals = file.removals(scope, |item| !std::ptr::eq(item, doomed));
+        let mut removals = file.removals(scope, |item| !std::ptr::eq(item, doomed));
+        removals.extend(file.leaving_group(scope, doomed));
         return layout::apply(&file.text, removals);
     }
     file.text.clone()

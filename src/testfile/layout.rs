@@ -201,7 +201,9 @@ impl TestFile {
         let at = |at: usize, text: String| (at..at, text);
         if let Some(above) = index.checked_sub(1).and_then(|it| scope.children.get(it)) {
             let mut end = self.extent(above).end;
-            if above.grouped {
+            if let Some(closing) = self.closing_after(end) {
+                end = self.line_end(closing.start);
+            } else if above.grouped {
                 let rest = self.tokens_in(&(end..self.text.len())).iter();
                 let closer = rest.take(8).find(|it| self.slice(&it.span) == ")");
                 end = closer.map_or(end, |it| self.line_end(it.span.end));

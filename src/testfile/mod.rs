@@ -6,14 +6,18 @@ mod imports;
 mod inputs;
 mod inspect;
 mod isolate;
+mod labels;
 mod layout;
 mod outline;
+mod pins;
 mod place;
 mod profile;
 mod recover;
 mod rename;
 mod reshape;
+mod share;
 mod syntax;
+mod tag;
 #[cfg(test)]
 mod tests;
 mod tokens;
@@ -27,6 +31,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 pub use imports::{Import, ImportSyntax, Usage};
 pub use outline::{Item, Role};
 pub use profile::{Genre, Profile, Skipped};
+pub use share::Sharing;
 pub use syntax::{Join, Joining, TestSyntax};
 pub use uses::Extent;
 
@@ -55,7 +60,8 @@ pub struct Test {
     /// The whole test, decorators included and the comments above it not.
     pub text: String,
     pub lines: RangeInclusive<u32>,
-    /// The comment lines directly above it or opening its body, without their markers.
+    /// The comment lines directly above it or opening its body, without their markers. A pin's
+    /// start with that of its group.
     pub comments: Vec<String>,
     /// The identifiers that it mentions.
     pub mentions: Vec<String>,
@@ -135,6 +141,10 @@ impl TestFile {
     /// indentation follows the file's, and every other byte stays.
     pub fn place(&self, isolated: &str, placement: &Placement) -> Result<Placed, Refusal> {
         place::place(self, isolated, placement)
+    }
+    /// Other forms of `isolated` to place, which use this file's namesakes of what it brings.
+    pub fn sharings(&self, isolated: &str) -> Vec<Sharing> {
+        place::adapted(self, isolated).map_or(Vec::new(), |new| share::sharings(self, &new))
     }
     /// The file's text without `test` and the comments above it.
     pub fn without(&self, test: &Test) -> String {

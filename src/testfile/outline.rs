@@ -6,6 +6,7 @@
 //! | `@definition`, `@variable`, `@setup` | With `@name`, which may be a pattern of several names |
 //! | `@import`, `@header`, `@tail`, `@ignored` | See `Role` |
 //! | `@attribute` | A node that belongs to the item after it |
+//! | `@step` | A statement of a hook that runs before each test |
 //! | `@group` | A node whose children are items of the scope around it |
 //! | `@string`, `@doc`, `@local`, `@member` | Tokens; see `tokens::Kind` |
 //! | `@format` | A `@string` whose `{name}`s are names, where the grammar does not parse those |
@@ -20,6 +21,7 @@ use tree_sitter::Node;
 use super::captures::{self, Match};
 use super::tokens::{self, Kind, unquoted};
 use super::{Import, Span, Test, TestFile, TestSyntax, recover};
+use crate::journal::OBSERVED_COMMENT;
 
 /// Suites nested deeper than this are not looked into.
 const MAX_NESTING: usize = 32;
@@ -160,10 +162,15 @@ pub fn parse(syntax: &'static TestSyntax, path: &Utf8Path, text: &str) -> TestFi
     file.root.children = Reader::new(&file, &matches).items(tree.root_node(), 0);
     let newlines = text.match_indices('\n').map(|(at, _)| at).collect_vec();
     let chains = file.root.chains();
-    file.tests = chains
-        .iter()
-        .map(|chain| describe(&file, chain, &newlines))
-        .collect();
+    let pins = file.grouped_pins();
+    let described = chains.iter().map(|chain| {
+        let mut test = describe(&file, chain, &newlines);
+        if pins.contains(&chain.test.span.start) {
+            test.comments.insert(0, OBSERVED_COMMENT.to_owned());
+        }
+        test
+    });
+    file.tests = described.collect();
     file.tree = Some(tree);
     file
 }
@@ -317,7 +324,7 @@ fn describe(file: &TestFile, chain: &Chain, newlines: &[usize]) -> Test {
     }
 }
 
-fn comment_lines(comment: &str, marker: &str) -> Vec<String> {
+pub fn comment_lines(comment: &str, marker: &str) -> Vec<String> {
     let block = [("/*", "*/"), ("\"\"\"", "\"\"\""), ("'''", "'''")]
         .into_iter()
         .find_map(|(open, close)| comment.strip_prefix(open)?.strip_suffix(close));

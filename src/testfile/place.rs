@@ -5,11 +5,15 @@ use itertools::Itertools;
 use super::isolate::{self, own_spans};
 use super::layout::{self, Splice};
 use super::outline::Chain;
-use super::{Item, Join, Joining, Placed, Placement, Role, TestFile, Usage, imports, rename};
-use crate::journal::{Refusal, RefusalKind};
+use super::reshape::subject;
+use super::{Item, Join, Joining, Placed, Placement, Role, TestFile, Usage, imports, rename, tag};
+use crate::journal::{OBSERVED_COMMENT, Refusal, RefusalKind};
 
 /// Renaming one helper can make another differ from its namesake, and so on.
 const RENAMING_ROUNDS: usize = 12;
+
+/// Whether an old suite takes the tests of a new one.
+type Joins = fn(&Merge, old: &Item, new: &Item) -> bool;
 
 /// A scope of the file, and the scope of the new test that is merged into it.
 pub struct Level<'a> {
@@ -27,18 +31,21 @@ pub struct Merge<'a> {
     pub levels: Vec<Level<'a>>,
 }
 
-pub fn place(file: &TestFile, isolated: &str, placement: &Placement) -> Result<Placed, Refusal> {
+/// The one test of `isolated`, in the shape that `file` calls for.
+pub fn adapted(file: &TestFile, isolated: &str) -> Result<TestFile, Refusal> {
     let offered = file.reparse(isolated);
-    let mut new = file.reparse(&isolate::isolate(&offered, &first_test(&offered)?));
+    let new = file.reparse(&isolate::isolate(&offered, &first_test(&offered)?));
     if new.has_syntax_errors() {
         return Err(Refusal::new(RefusalKind::Syntax, "the test does not parse"));
     }
-    if let Some(adapted) = (file.syntax.adapt)(file, &new) {
-        new = file.reparse(&adapted);
-    }
-    if let Some(comment) = placement.comment {
-        new = file.reparse(&new.with_comment(first_test(&new)?.test, comment));
-    }
+    Ok(file.syntax.adapt.iter().fold(new, |new, step| {
+        let changed = step(file, &new).filter(|text| *text != new.text);
+        changed.map_or(new, |text| file.reparse(&text))
+    }))
+}
+
+pub fn place(file: &TestFile, isolated: &str, placement: &Placement) -> Result<Placed, Refusal> {
+    let mut new = adapted(file, isolated)?;
     let started;
     let file = if file.text.trim().is_empty() {
         started = file.reparse(&new.preamble());
@@ -55,10 +62,14 @@ pub fn place(file: &TestFile, isolated: &str, placement: &Placement) -> Result<P
     let merge = Merge::new(file, &new)?;
     merge.refuse_duplicate()?;
     if let Some(splice) = rename::of_newcomer(&merge) {
-        let renamed = file.reparse(&layout::apply(&new.text, vec![splice]));
-        return Merge::new(file, &renamed)?.apply(placement);
+        new = file.reparse(&layout::apply(&new.text, vec![splice]));
     }
-    merge.apply(placement)
+    if placement.comment.is_some() {
+        let merge = Merge::new(file, &new)?;
+        let comment = (placement.comment).filter(|_| merge.last_pin(placement).is_none());
+        new = file.reparse(&new.with_comment(merge.chain.test, comment));
+    }
+    Merge::new(file, &new)?.apply(placement)
 }
 
 fn first_test(file: &TestFile) -> Result<Chain<'_>, Refusal> {
@@ -75,8 +86,24 @@ fn first_test(file: &TestFile) -> Result<Chain<'_>, Refusal> {
         })
 }
 
+/// Classes count as namesakes if they are named after one thing.
+fn is_namesake(old: &Item, new: &Item) -> bool {
+    let topic = subject(&new.name);
+    let are_classes = !new.defines.is_empty() && old.has_tests();
+    old.name == new.name || are_classes && !topic.is_empty() && subject(&old.name) == topic
+}
+
 impl<'a> Merge<'a> {
     pub fn new(file: &'a TestFile, new: &'a TestFile) -> Result<Self, Refusal> {
+        Self::joining(file, new, |merge, old, new| merge.joins(old, new))
+    }
+
+    /// Suites are paired by their names alone, whatever their set-up.
+    pub fn by_name(file: &'a TestFile, new: &'a TestFile) -> Result<Self, Refusal> {
+        Self::joining(file, new, |_, old, new| is_namesake(old, new))
+    }
+
+    fn joining(file: &'a TestFile, new: &'a TestFile, joins: Joins) -> Result<Self, Refusal> {
         let top = Level {
             old: &file.root,
             new: &new.root,
@@ -88,7 +115,7 @@ impl<'a> Merge<'a> {
             chain: first_test(new)?,
             levels: vec![top],
         };
-        while let Some(level) = merge.next_level() {
+        while let Some(level) = merge.next_level(joins) {
             merge.levels.push(level);
         }
         Ok(merge)
@@ -107,7 +134,7 @@ impl<'a> Merge<'a> {
     }
 
     /// The namesake of the next suite: in the same scope, or for a title, one suite further down.
-    fn next_level(&self) -> Option<Level<'a>> {
+    fn next_level(&self, joins: Joins) -> Option<Level<'a>> {
         let new = *self.chain.scopes.get(self.levels.len())?;
         let outer = self.innermost();
         let beside = outer
@@ -125,7 +152,7 @@ impl<'a> Merge<'a> {
         let (via, old) = beside
             .chain(below)
             .filter(|(via, old)| !old.is_loop() && !via.is_some_and(Item::is_loop))
-            .find(|(_, old)| rename::is_variant(&old.name, &new.name) && self.joins(old, new))?;
+            .find(|(_, old)| joins(self, old, new))?;
         let names = via.into_iter().chain([old]).map(|suite| suite.name.clone());
         Some(Level {
             old,
@@ -135,6 +162,12 @@ impl<'a> Merge<'a> {
     }
 
     fn joins(&self, old: &Item, new: &Item) -> bool {
+        // A suite that was set apart for its set-up takes the tests that need that.
+        let was_set_apart = tag::tag_of(&old.name, &new.name)
+            .is_some_and(|it| tag::is_number(&it) || new.with_role(Role::SetUp).next().is_some());
+        if !is_namesake(old, new) && !was_set_apart {
+            return false;
+        }
         let joining = Joining {
             old_head: self.file.slice(&old.head()),
             new_head: self.new.slice(&new.head()),
@@ -218,8 +251,10 @@ impl<'a> Merge<'a> {
                 .iter()
                 .map(|&it| (self.support_position(level, it, &missing).min(limit), it))
                 .collect_vec();
-            if depth + 1 == self.levels.len() {
-                places.push((limit, self.newcomer()));
+            match self.last_pin(placement) {
+                _ if depth + 1 < self.levels.len() => {}
+                Some(last) => splices.push(self.after_pin(last)),
+                None => places.push((limit, self.newcomer())),
             }
             splices.extend(self.insertions(level.old, places));
             added.extend(missing);
@@ -260,8 +295,31 @@ impl<'a> Merge<'a> {
         })
     }
 
+    /// The index of the pin that the newcomer follows, if it is one too and can share the comment.
+    fn last_pin(&self, placement: &Placement) -> Option<usize> {
+        let level = self.innermost();
+        let last = *self.file.pin_groups(level.old).last()?.end();
+        let shares = placement.comment == Some(OBSERVED_COMMENT)
+            && placement.before.is_none()
+            && self.newcomer().role == Role::Test
+            && self.file.ends_line(level.old.children[last].span.end)
+            && self.earliest() <= last + 1;
+        shares.then_some(last)
+    }
+
+    fn after_pin(&self, last: usize) -> Splice {
+        let (scope, unit) = (self.innermost().old, self.file.indent());
+        let indent = self.file.inner_indent(scope, unit);
+        let lines = (self.new).reindented(&self.new.extent(self.newcomer()), &indent, unit);
+        (self.file).added_to_group(&scope.children[last], &lines, self.file.gap(scope))
+    }
+
     /// After the last test and whatever later code the newcomer names, and before any tail.
     fn position(&self, placement: &Placement) -> usize {
+        if let Some(last) = self.last_pin(placement) {
+            // Its helpers go above the last pin, so that they are above the newcomer too.
+            return last;
+        }
         let level = self.innermost();
         let items = &level.old.children;
         let before = placement
@@ -280,15 +338,27 @@ impl<'a> Merge<'a> {
             .iter()
             .rposition(Item::has_tests)
             .map_or(end, |last| last + 1);
+        let index = asked.unwrap_or(after_tests);
+        let groups = self.file.pin_groups(level.old);
+        let group = |index| {
+            groups
+                .iter()
+                .find(|it| (it.start() + 1..=*it.end()).contains(&index))
+        };
+        let index = group(index).map_or(index, |it| *it.start());
+        let index = index.max(self.earliest());
+        group(index).map_or(index, |it| it.end() + 1)
+    }
+
+    fn earliest(&self) -> usize {
+        let level = self.innermost();
         // Inside a suite, helpers run only once all of it is defined.
+        if !level.path.is_empty() {
+            return 0;
+        }
         let mut early = vec![self.newcomer()];
         early.extend(self.missing(level));
-        let named = if level.path.is_empty() {
-            self.after_named(level, &early)
-        } else {
-            0
-        };
-        asked.unwrap_or(after_tests).max(named)
+        self.after_named(level, &early)
     }
 
     /// The index just past the last old definition that any of `items` names.

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use heck::{ToLowerCamelCase, ToSnakeCase};
+use heck::{ToLowerCamelCase, ToSnakeCase, ToUpperCamelCase};
 use itertools::Itertools;
 
+use super::isolate::own_spans;
 use super::layout::Splice;
 use super::place::{Level, Merge, spans_with_tests};
 use super::tokens::Kind;
-use super::{Import, Item, Role, encloses};
+use super::{Import, Item, Role, encloses, tag};
 use crate::journal::{Refusal, RefusalKind};
 
 /// Edits of the new test that settle the clashes of its imports, or else of its helpers.
@@ -22,38 +23,57 @@ pub fn clashes(merge: &Merge) -> Result<Vec<Splice>, Refusal> {
             return Ok(splices);
         }
         if !names.is_empty() {
-            let renamed = |name: &&str| respelled(merge, level, name, &unused_name(merge, name));
+            let renamed = |name: &&str| {
+                let tag = helper_tag(merge, level, name);
+                respelled(merge, level, name, &unused_name(merge, name, tag))
+            };
             return Ok(names.iter().flat_map(renamed).collect());
         }
     }
     Ok(Vec::new())
 }
 
-/// Whether `name` is `original`, or what a clash has made of it.
-pub fn is_variant(name: &str, original: &str) -> bool {
-    name.strip_prefix(original).is_some_and(|suffix| {
-        suffix.is_empty()
-            || suffix
-                .trim_matches(['_', ' ', '(', ')'])
-                .parse::<u8>()
-                .is_ok()
-    })
+/// What sets a helper apart from its namesake. A variable is told by the set-up that assigns it.
+fn helper_tag(merge: &Merge, level: &Level, name: &str) -> Option<String> {
+    let is_own = |item: &&Item| binds(item, name);
+    let is_variable = level
+        .new
+        .with_role(Role::Variable)
+        .any(|it| binds(it, name));
+    let code = |scope: &Item| {
+        let items = scope.children.iter();
+        let own = items.filter(|it| is_own(it) || is_variable && it.role == Role::SetUp);
+        own.flat_map(own_spans).collect_vec()
+    };
+    let mut own = code(level.new);
+    // Parameters and decorators say little.
+    let heads = level
+        .new
+        .children
+        .iter()
+        .filter(|it| it.role != Role::Suite);
+    for item in heads {
+        own.iter_mut()
+            .filter(|it| **it == item.span)
+            .for_each(|it| it.start = item.body.start);
+    }
+    tag::telling(merge.new, &own, merge.file, &code(level.old))
 }
 
-/// Tests of one reply share helpers, so the file may hold these already under a numbered name.
+/// Tests of one reply share helpers, so the file may hold these already under a tagged name.
 fn earlier_renaming(merge: &Merge, level: &Level, names: &BTreeSet<&str>) -> Option<Vec<Splice>> {
     let together = names.iter().copied().collect_vec();
     let groups = std::iter::once(together).chain(names.iter().map(|&name| vec![name]));
     groups.filter(|group| !group.is_empty()).find_map(|group| {
-        let numbered = (2..).map(|number| {
-            group
-                .iter()
-                .map(|name| numbered(merge, name, number))
-                .collect_vec()
-        });
-        let is_defined = |name: &String| level.old.children.iter().any(|old| binds(old, name));
-        numbered
-            .take_while(|names| names.iter().all(is_defined))
+        let old_names = || level.old.children.iter().flat_map(|old| &old.defines);
+        let tags = old_names().filter_map(|old| tag::tag_of(old, group[0]));
+        let separator = merge.file.syntax.word_separator;
+        let with = |tag: String| {
+            let names = group.iter().map(|name| tag::tagged(name, &tag, separator));
+            names.collect_vec()
+        };
+        tags.map(with)
+            .filter(|names| names.iter().all(|name| old_names().contains(name)))
             .find_map(|names| {
                 let splices = group
                     .iter()
@@ -84,12 +104,19 @@ pub fn of_newcomer(merge: &Merge) -> Option<Splice> {
     if item.is_loop() || !is_taken(&item.name) {
         return None;
     }
+    let code = |item: &Item| match item.role {
+        Role::Suite => own_spans(item).split_off(1),
+        _ => vec![item.body.clone()],
+    };
+    let whole = std::slice::from_ref(&merge.file.root.span);
+    let tag = tag::telling(merge.new, &code(item), merge.file, whole);
     if item.defines.is_empty() {
-        let number = (2..).find(|n| !is_taken(&format!("{} ({n})", item.name)))?;
+        let mut tags = tag.into_iter().chain((2..).map(|n| format!("({n})")));
+        let tag = tags.find(|tag| !is_taken(&format!("{} {tag}", item.name)))?;
         let closing_quote = item.name_span.end.checked_sub(1)?;
-        return Some((closing_quote..closing_quote, format!(" ({number})")));
+        return Some((closing_quote..closing_quote, format!(" {tag}")));
     }
-    Some((item.name_span.clone(), unused_name(merge, &item.name)))
+    Some((item.name_span.clone(), unused_name(merge, &item.name, tag)))
 }
 
 fn binds(item: &Item, name: &str) -> bool {
@@ -100,11 +127,9 @@ fn binds(item: &Item, name: &str) -> bool {
             .any(|it| it.binds.as_deref() == Some(name))
 }
 
-fn clashing_helpers<'a>(
-    merge: &Merge<'a>,
-    level: &Level<'a>,
-) -> Result<BTreeSet<&'a str>, Refusal> {
-    // A name that old tests use and the file does not define comes from elsewhere, and is taken too.
+/// The names that a scope of the file binds. One that its tests use and it does not define comes
+/// from elsewhere, and is taken too.
+pub fn taken_names<'a>(merge: &Merge<'a>, level: &Level<'a>) -> BTreeSet<&'a str> {
     let old_code = level
         .old
         .children
@@ -123,8 +148,19 @@ fn clashing_helpers<'a>(
                 .map(|it| merge.file.slice(it)),
         );
     }
-    let is_taken =
-        |name: &str| in_use.contains(name) || level.old.children.iter().any(|old| binds(old, name));
+    for old in &level.old.children {
+        let imported = old.imports.iter().filter_map(|it| it.binds.as_ref());
+        in_use.extend(old.defines.iter().chain(imported).map(String::as_str));
+    }
+    in_use
+}
+
+fn clashing_helpers<'a>(
+    merge: &Merge<'a>,
+    level: &Level<'a>,
+) -> Result<BTreeSet<&'a str>, Refusal> {
+    let in_use = taken_names(merge, level);
+    let is_taken = |name: &str| in_use.contains(name);
     let mut names = BTreeSet::new();
     for item in merge.missing(level) {
         let taken = item
@@ -167,19 +203,40 @@ fn own_members<'a>(file: &'a super::TestFile, span: &super::Span) -> Vec<&'a sup
         .collect()
 }
 
+/// Whether the file has another use for the name that `import` binds.
+pub fn import_clashes(level: &Level, import: &Import) -> bool {
+    let Some(name) = &import.binds else {
+        return false;
+    };
+    let items = level.old.children.iter();
+    let mut holders = items.filter(|old| binds(old, name)).peekable();
+    holders.peek().is_some()
+        && !holders.any(|old| old.imports.iter().any(|it| it.agrees_with(import)))
+}
+
+/// The other name under which the file imports the same thing.
+fn old_alias<'a>(merge: &Merge, level: &Level<'a>, import: &Import) -> Option<&'a String> {
+    // `import a.b` binds `a`, which no alias of `a.b` stands for.
+    let binds_a_parent = |it: &Import| {
+        let parent = it.binds.as_ref().map(|name| format!("{name}."));
+        it.name.is_none() && parent.is_some_and(|name| it.module.starts_with(&name))
+    };
+    let all = level.old.children.iter().flat_map(|it| &it.imports);
+    let same = all.filter(|old| {
+        (&old.module, &old.name) == (&import.module, &import.name)
+            && (old.name.is_some() || old.form == import.form)
+            && !(binds_a_parent(old) || binds_a_parent(import))
+    });
+    let names = same.filter_map(|it| it.binds.as_ref()).collect_vec();
+    let is_free =
+        |name: &&String| merge.new.uses_of(name).len() <= usize::from(import.alias.is_some());
+    let is_there = names.contains(&import.binds.as_ref()?);
+    names.into_iter().find(is_free).filter(|_| !is_there)
+}
+
 fn aliased_import(merge: &Merge, level: &Level) -> Option<Vec<Splice>> {
     let clashes = |import: &Import| {
-        let Some(name) = &import.binds else {
-            return false;
-        };
-        let mut holders = level
-            .old
-            .children
-            .iter()
-            .filter(|old| binds(old, name))
-            .peekable();
-        holders.peek().is_some()
-            && !holders.any(|old| old.imports.iter().any(|it| it.agrees_with(import)))
+        import_clashes(level, import) || old_alias(merge, level, import).is_some()
     };
     let statements = level
         .new
@@ -197,22 +254,20 @@ fn aliased_import(merge: &Merge, level: &Level) -> Option<Vec<Splice>> {
         .map(ToString::to_string)
         .unwrap_or_default();
     let words = match &import.name {
-        Some(_) if name.starts_with(char::is_lowercase) => format!("{origin} {name}"),
+        Some(_) => format!("{origin} {name}"),
         None => format!("{name} module"),
-        Some(_) => String::new(),
     };
     let telling = match merge.file.syntax.word_separator {
+        _ if !name.contains(char::is_lowercase) => words.to_snake_case().to_uppercase(),
+        _ if name.starts_with(char::is_uppercase) => words.to_upper_camel_case(),
         "" => words.to_lower_camel_case(),
         _ => words.to_snake_case(),
     };
-    let alias = if telling.is_empty() || is_known(merge, &telling) {
-        unused_name(merge, &name)
-    } else {
-        telling
+    let alias = match old_alias(merge, level, import) {
+        Some(old) => old.clone(),
+        None if is_known(merge, &telling) => unused_name(merge, &name, None),
+        None => telling,
     };
-    let mut old = level.old.children.iter().flat_map(|it| &it.imports);
-    let earlier = old.find(|old| old.module == import.module && old.name == import.name);
-    let alias = earlier.and_then(|old| old.binds.clone()).unwrap_or(alias);
     import.alias = Some(alias.clone());
     let mut splices = respelled(merge, level, &name, &alias);
     splices.push(merge.new.import_rewritten(item, &imports));
@@ -225,19 +280,12 @@ fn is_known(merge: &Merge, name: &str) -> bool {
         .any(|file| file.names(&file.root.span).contains(name))
 }
 
-fn unused_name(merge: &Merge, name: &str) -> String {
-    let mut names = (2..).map(|number| numbered(merge, name, number));
+fn unused_name(merge: &Merge, name: &str, tag: Option<String>) -> String {
+    let tags = tag
+        .into_iter()
+        .chain((2..).map(|number| number.to_string()));
+    let mut names = tags.map(|tag| tag::tagged(name, &tag, merge.file.syntax.word_separator));
     names.find(|it| !is_known(merge, it)).unwrap_or_default()
-}
-
-fn numbered(merge: &Merge, name: &str, number: u32) -> String {
-    let is_camel = name.contains(char::is_uppercase) && name.contains(char::is_lowercase);
-    let separator = match (name.contains('_'), is_camel) {
-        (true, _) => "_",
-        (false, true) => "",
-        (false, false) => merge.file.syntax.word_separator,
-    };
-    format!("{name}{separator}{number}")
 }
 
 /// Replaces the name throughout a level's scope, outside imports.

@@ -6,6 +6,17 @@ use super::layout::{self, Splice};
 use super::tokens::Kind;
 use super::{Item, Role, Span, TestFile};
 
+fn plain(name: &str) -> String {
+    name.to_lowercase()
+        .replace(|c: char| !c.is_alphanumeric(), "")
+}
+
+/// What a suite is named after: `TestRoutes`, `RoutesCase` and `RoutesTests` all give "routes".
+pub fn subject(suite: &str) -> String {
+    let bare = plain(suite.strip_suffix("Case").unwrap_or(suite));
+    bare.replace("tests", "").replace("test", "")
+}
+
 impl TestFile {
     pub fn spliced(&self, splices: Vec<Splice>) -> String {
         layout::apply(&self.text, splices)
@@ -59,16 +70,9 @@ impl TestFile {
         new: &Self,
         test: &Item,
     ) -> Option<(&'a Item, bool)> {
-        let plain = |name: &str| {
-            name.to_lowercase()
-                .replace(|c: char| !c.is_alphanumeric(), "")
-        };
         let names = new.names(&test.body).unique().collect_vec();
         let scored = suites.iter().map(|&suite| {
-            let title = plain(&suite.name)
-                .replace("testcase", "")
-                .replace("tests", "")
-                .replace("test", "");
+            let title = subject(&suite.name);
             let named = names.iter().any(|name| plain(name) == title);
             let shared = self
                 .names(&suite.body)
@@ -101,8 +105,8 @@ impl TestFile {
             .join("\n")
     }
 
-    /// The text with `comment` above the test, in place of the writer's comments and labels.
-    pub(super) fn with_comment(&self, test: &Item, comment: &str) -> String {
+    /// The text with `comment`, or none, above the test, in place of the writer's comments and labels.
+    pub(super) fn with_comment(&self, test: &Item, comment: Option<&str>) -> String {
         let marker = self.syntax.line_comment;
         let is_label = |span: &Span| {
             let text = self
@@ -130,13 +134,12 @@ impl TestFile {
                 )
             })
             .collect_vec();
-        // A backslash could open an escape that ends the line, as Java's `\u000a` does.
-        let one_line = comment.split_whitespace().join(" ").replace("\\u", "\\ u");
-        let indent = self.indent_at(test.span.start);
-        splices.push((
-            test.lead..test.span.start,
-            format!("{marker} {one_line}\n{indent}"),
-        ));
+        let line = comment.map(|comment| {
+            // A backslash could open an escape that ends the line, as Java's `\u000a` does.
+            let one_line = comment.split_whitespace().join(" ").replace("\\u", "\\ u");
+            format!("{marker} {one_line}\n{}", self.indent_at(test.span.start))
+        });
+        splices.push((test.lead..test.span.start, line.unwrap_or_default()));
         self.spliced(splices)
     }
 

@@ -20,8 +20,8 @@ pub struct TestSyntax {
     /// What a `@function` is, by the text before its name and by its name.
     pub role: fn(head: &str, name: &str) -> Role,
     pub imports: ImportSyntax,
-    /// Rewrites a file of one test into the shape that the file it is about to join calls for.
-    pub adapt: fn(file: &TestFile, new: &TestFile) -> Option<String>,
+    /// One after the other, these give a file of one test the shape that its new file calls for.
+    pub adapt: &'static [Adaptation],
     pub join: fn(&Joining) -> Join,
     /// Tests may live in a source file, inside a suite.
     pub inline_tests: bool,
@@ -39,6 +39,9 @@ pub struct TestSyntax {
     /// The shortest text that completes such a line.
     pub test_closing: &'static str,
 }
+
+/// The text of `new`, rewritten for `file`; `None` if it stays as it is.
+pub type Adaptation = fn(file: &TestFile, new: &TestFile) -> Option<String>;
 
 /// A new test whose suite has a namesake in the file.
 pub struct Joining<'a> {

@@ -1,5 +1,7 @@
 //! When some words were written, and what has changed since.
 
+use std::ops::RangeInclusive;
+
 use camino::Utf8Path;
 use itertools::Itertools;
 
@@ -54,6 +56,35 @@ impl Repo {
             let commit = parent.to_string();
             place = Version { commit, path };
         }
+    }
+
+    /// Whether only tw-loop's commits made these lines of a file.
+    pub fn are_own_lines(
+        &self,
+        commit: &str,
+        path: &Utf8Path,
+        lines: &RangeInclusive<u32>,
+    ) -> Result<bool> {
+        let range = format!("-L{},{}", lines.start(), lines.end());
+        let blame = [
+            "blame",
+            "--root",
+            "-lsw",
+            &range,
+            commit,
+            "--",
+            path.as_str(),
+        ];
+        let blame = self.git_output(&blame)?;
+        // A diff may take a closing bracket for that of a neighbour.
+        let origins = blame.lines().filter_map(|line| {
+            let (origin, text) = line.split_once(' ')?;
+            text.contains(char::is_alphabetic).then_some(origin)
+        });
+        let others = format!("--grep=^{PROOF_TRAILER}");
+        let log = ["log", "--no-walk", "--format=%H", "--invert-grep", &others];
+        let log = log.into_iter().chain(origins.unique()).chain(["--"]);
+        Ok(self.git_output(&log.collect_vec())?.trim().is_empty())
     }
 
     /// The commits after `from` and up to `to`, newest first, but for tw-loop's own.

@@ -172,3 +172,29 @@ fn a_fix_removes_the_pins_that_it_contradicts_and_no_other_test() {
     );
     assert!(said(fix("Customers rely on this.")).starts_with("breaks_suite"));
 }
+
+#[test]
+fn a_fix_removes_from_a_group_of_pins_only_what_tw_loop_put_there() {
+    const OLD_FILE: &str = "tests/test_old.py";
+    let first = format!(
+        "from calc import twice\n\n\n# {OBSERVED_COMMENT}\ndef test_zero():\n    assert twice(0) == 0\n"
+    );
+    let group =
+        format!("{first}\n\ndef test_wrong():\n    assert twice(1) == 3\n\n\n# End of the pins.\n");
+    let fix = |message: &str| {
+        let mut bench = Bench::new(&[("calc.py", &buggy("n = n * 3")), (OLD_FILE, &first)]);
+        let (path, text) = (OLD_FILE.into(), group.clone());
+        let tree = &mut bench.project.tree;
+        let commit = (tree.repo()).write_commit(tree.commit(), &[Edit { path, text }], message);
+        tree.checkout(&commit.unwrap()).unwrap();
+        let wrong = id(&format!("{OLD_FILE}::test_wrong"));
+        bench.baseline.suites[0].passing.insert(wrong);
+        let failure = Failure::Assertion(String::new());
+        let proven = prove_doubling(&bench, "assert twice(5) == 10", failure)?;
+        bench.gate().seal(&bench.target, proven, false, None)
+    };
+    let sealed = fix(&format!("Pin\n\n{} mutant", crate::journal::PROOF_TRAILER)).unwrap();
+    let text = sealed.proven().staged().text_of(OLD_FILE.as_ref());
+    assert_eq!(text, Some(&*first));
+    assert!(said(fix("Test what customers rely on")).starts_with("breaks_suite"));
+}

@@ -208,6 +208,12 @@ impl Bench {
         self.gate().stage(&self.target, admitted).unwrap()
     }
 
+    fn finished(&self, admitted: &Admitted) -> Staged {
+        let staged = self.stage(admitted);
+        let seen = Trial::Green(self.green(&staged));
+        self.gate().finish(&self.target, staged, &seen).unwrap()
+    }
+
     fn green(&self, staged: &Staged) -> Green {
         match self.gate().trial(&self.target, staged).unwrap() {
             Trial::Green(green) => Green {

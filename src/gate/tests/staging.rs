@@ -171,15 +171,57 @@ fn the_formatter_may_change_the_new_test_and_no_old_line() {
         "from calc import sign\n\n\ndef test_old():\n    assert sign(1)==1\n",
     );
     let bench = Bench::with_tools(&[ruff, untidy], "python-full");
-    for (file, line) in [(HOME, NEGATIVE), (untidy.0, "assert sign(-5)==-1")] {
+    for (file, old) in [(HOME, OLD_TEST), untidy] {
         let mut admitted = bench.admitted("assert sign(-5)==-1");
         admitted.candidate.file = Some(file.into());
-        let staged = bench
-            .gate()
-            .format(&bench.target, bench.stage(&admitted))
-            .unwrap();
-        assert!(staged.edits[0].text.contains(line), "{staged:?}");
+        let text = bench.finished(&admitted).edits.remove(0).text;
+        assert!(text.contains(NEGATIVE) && text.starts_with(old), "{text}");
     }
+}
+
+#[test]
+fn a_test_shares_as_much_of_its_files_set_up_as_it_can_run_with() {
+    let class = |settings: &str, steps: &str, test: &str| {
+        format!(
+            "import calc\n\n\nclass TestConfig:\n    LOW = -5\n{settings}\n\nclass TestSign:\n    \
+             def setup_method(self):\n        self.n = TestConfig.LOW\n{steps}\n    {test}\n"
+        )
+    };
+    let old_test = "def test_old(self):\n        assert calc.sign(self.n) == -1";
+    let bench = Bench::new(&[(HOME, &class("", "", old_test))]);
+    let (high, step) = ("    HIGH = 4\n", "        self.n = 3\n");
+    for (check, settings, own_step) in [
+        ("calc.twice(1) == 2", "", ""),
+        ("calc.twice(self.n) == 6", "", step),
+        // With the old value it would pass too, but by another branch.
+        ("calc.sign(self.n) ** 2 == 1", "", step),
+        ("calc.twice(TestConfig.HIGH) == 8", high, ""),
+    ] {
+        let test = |step| format!("def test_new(self):\n{step}        assert {check}");
+        let offer = class(high, step, &format!("# spec: none\n    {}", test("")));
+        let staged = bench.finished(&admit(&bench, &candidate(offer)));
+        let both = format!("{old_test}\n\n    {}", test(own_step));
+        assert_eq!(staged.edits[0].text, class(settings, "", &both));
+        assert_eq!(staged.id.name, ["TestSign", "test_new"]);
+    }
+}
+
+#[test]
+fn a_test_cannot_replace_a_fixture_that_all_old_tests_get() {
+    let file = |value: u8, test: &str| {
+        format!(
+            "import pytest\nimport calc\n\n\n@pytest.fixture(autouse=True)\ndef n():\n    return {value}\n\n\n{test}"
+        )
+    };
+    let old = file(1, "def test_old(n):\n    assert calc.sign(n) == 1\n");
+    let new = "def test_new(n):\n    assert calc.twice(n) == n + n\n";
+    let bench = Bench::new(&[(HOME, &old)]);
+    let mut admitted = bench.admitted(NEGATIVE);
+    admitted.candidate.code = file(2, new);
+    assert_eq!(
+        bench.stage(&admitted).edits[0].text,
+        format!("{old}\n\n{new}")
+    );
 }
 
 #[test]

@@ -38,7 +38,7 @@ impl Ahead {
             return Err(Refusal::new(RefusalKind::NoGain, detail).into());
         }
         let (gate, target, left) = (now.gate(), now.target, now.iterations_left());
-        let staged = gate.format(target, gate.stage(target, &entry.admitted)?)?;
+        let staged = entry.finished(gate, target)?;
         // The last commit's suite runs under coverage, and so saves the closing run.
         let is_last = left == Some(1);
         if let Some((proven, rehearsal)) = pool.early.take(entry.id, &staged)? {
@@ -156,7 +156,7 @@ impl<'a> Outlook<'a> {
             baseline: &self.baseline,
         };
         let prove = || {
-            let staged = gate.format(&target, gate.stage(&target, &entry.admitted)?)?;
+            let staged = entry.finished(gate, &target)?;
             let proven = gate.prove(&target, staged, &entry.grounds(None))?;
             let rehearse = || gate.rehearse(&target, &proven, self.measure);
             let rehearsal = current_is_proven().then(rehearse).transpose()?;

@@ -51,6 +51,7 @@ fn cases(text: &str) -> Vec<Case<'_>> {
 }
 
 /// Offers the last test of `offer` to `file`, and compares with `isolated`, `inputs`, `placed` or `refused`.
+/// `shared N` is the file by the Nth of the sharings, and `pins` names the pins of what was placed.
 fn check_placement(text: &str) {
     let mut failures = Vec::new();
     for case in cases(text) {
@@ -70,6 +71,20 @@ fn check_placement(text: &str) {
             let actual = match (head.split(' ').next().unwrap(), &placed) {
                 ("isolated", _) => offer.isolate(test),
                 ("inputs", _) => offer.inputs(test).unwrap_or("none".into()) + "\n",
+                ("unlabelled", _) => offer.without_labels(),
+                ("pins", Ok(placed)) => {
+                    let tests = parse(path, &placed.text).tests;
+                    let pins = tests.iter().filter(|it| it.is_pin());
+                    pins.map(|it| it.name.join(" ") + "\n").collect()
+                }
+                ("shared", _) => {
+                    let nth: usize = head["shared ".len()..].parse().unwrap();
+                    let sharings = parse(path, old).sharings(&offer.isolate(test));
+                    sharings.get(nth - 1).map_or("none\n".into(), |it| {
+                        let file = parse(path, &it.file);
+                        file.place(&it.isolated, &placement).unwrap().text
+                    })
+                }
                 ("without", _) => offer.without(test),
                 ("placed" | "refused", Ok(placed)) => placed.text.clone(),
                 ("placed" | "refused", Err(refusal)) => format!("{}\n", refusal.kind),
@@ -148,5 +163,74 @@ fn a_change_is_taken_out_with_all_that_only_it_needed() {
         let [after, now, undone] = ["after", "now", "undone"].map(|it| case.section(it).unwrap().1);
         let actual = parse(path, now).undoing(&parse(path, before), &parse(path, after));
         assert_eq!(actual, undone, "{}", case.title);
+    }
+}
+
+#[test]
+fn a_group_of_pins_outlives_its_members_and_takes_no_other_test() {
+    let pin = Placement {
+        comment: Some(crate::journal::OBSERVED_COMMENT),
+        before: None,
+    };
+    for (path, form) in [
+        ("test_a.py", "def test_N():\n    assert f('N')\n"),
+        (
+            "test_a.py",
+            "class TestA:\n    def test_N(self):\n        assert f('N')\n",
+        ),
+        (
+            "a.test.js",
+            "describe('a', () => {\n  it('N', () => {\n    f('N');\n  });\n});\n",
+        ),
+        (
+            "a_test.go",
+            "package a\n\nfunc Test_N(t *T) {\n\tf(\"N\")\n}\n",
+        ),
+        (
+            "ATest.java",
+            "class ATest {\n    @Test\n    void N() {\n        f(\"N\");\n    }\n}\n",
+        ),
+        ("src/a.rs", "#[test]\nfn N() {\n    f(\"N\");\n}\n"),
+    ] {
+        let add = |file: TestFile, name: &str, placement: &Placement| {
+            let placed = file.place(&form.replace('N', name), placement).unwrap();
+            file.reparse(&placed.text)
+        };
+        let last_letter = |test: &super::Test| test.name.concat().pop().unwrap();
+        let pins = |file: &TestFile| -> String {
+            let pins = file.tests.iter().filter(|it| it.is_pin());
+            pins.map(last_letter).collect()
+        };
+        let start = add(parse(path, ""), "o", &Placement::default());
+        let lone = add(start, "p", &pin);
+        let mut file = add(lone.reparse(&lone.text), "q", &pin);
+        file = add(file, "x", &Placement::default());
+        file = add(file, "r", &pin);
+        let inside = file.tests[2].name.clone();
+        let before = Some(&inside[..]);
+        file = add(
+            file,
+            "y",
+            &Placement {
+                comment: None,
+                before,
+            },
+        );
+        let order: String = file.tests.iter().map(last_letter).collect();
+        assert_eq!((&*order, &*pins(&file)), ("oypqrx", "pqr"), "{}", file.text);
+        assert_eq!(file.text.matches("Pins observed").count(), 1);
+        assert!(!file.isolate(&file.tests[4]).contains("pins"));
+        for (gone, left) in [('p', "qr"), ('r', "q"), ('q', "")] {
+            let test = file.tests.iter().find(|it| last_letter(it) == gone);
+            file = file.reparse(&file.without(test.unwrap()));
+            assert_eq!(pins(&file), left, "{}", file.text);
+            assert_eq!(
+                file.text.contains("End of"),
+                left.len() > 1,
+                "{}",
+                file.text
+            );
+            assert!(!file.has_syntax_errors() && !file.text.contains("\n\n\n\n"));
+        }
     }
 }

@@ -92,11 +92,8 @@ fn standing_alone(brief: &Brief, code: &str) -> Option<String> {
     let home = &brief.home.path;
     let old = brief.tree.read(home).ok()?.unwrap_or_default();
     let file = TestFile::parse(brief.language.tests, home, &old);
-    static LABEL: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r"(?mi)^[ \t]*(#|//) *(suspect|cause|given|expected|got|law|valid|spec):.*\n")
-    });
     let placed = file
-        .place(&LABEL.replace_all(code, ""), &Placement::default())
+        .place(&file.reparse(code).without_labels(), &Placement::default())
         .ok()?;
     let file = file.reparse(&placed.text);
     Some(file.isolate(file.test(&placed.name)?))

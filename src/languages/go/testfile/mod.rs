@@ -42,7 +42,7 @@ pub static SYNTAX: TestSyntax = TestSyntax {
         wildcard_covers: false,
         block: Some("import"),
     },
-    adapt: unqualified,
+    adapt: &[unqualified],
     join: |_| Join::Never,
     inline_tests: false,
     later_names_shadow: false,

@@ -38,7 +38,7 @@ pub static SYNTAX: TestSyntax = TestSyntax {
         wildcard_covers: true,
         block: None,
     },
-    adapt: in_the_files_class,
+    adapt: &[in_the_files_class],
     join,
     inline_tests: false,
     later_names_shadow: false,

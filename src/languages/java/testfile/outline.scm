@@ -15,3 +15,6 @@
 (program (local_variable_declaration declarator: (variable_declarator name: (_) @name)) @variable)
 ((field_declaration (modifiers) @_modifiers declarator: (variable_declarator name: (_) @name)) @setup
  (#match? @_modifiers "@(Rule|ClassRule|RegisterExtension|Mock|MockBean|Spy|Container)\\b"))
+
+((method_declaration (modifiers) @_hook body: (block (_) @step))
+ (#match? @_hook "@Before(Each)?\\b"))

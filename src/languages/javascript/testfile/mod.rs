@@ -27,7 +27,11 @@ pub static SYNTAX: TestSyntax = TestSyntax {
     checks: include_str!("checks.scm"),
     role: |_, _| Role::Definition,
     imports: imports::SYNTAX,
-    adapt,
+    adapt: &[
+        with_usual_keyword,
+        in_fitting_suite,
+        without_needless_imports,
+    ],
     join,
     inline_tests: false,
     later_names_shadow: false,
@@ -78,18 +82,6 @@ fn join(it: &Joining) -> Join {
     } else {
         Join::Never
     }
-}
-
-fn adapt(file: &TestFile, new: &TestFile) -> Option<String> {
-    let mut text = new.text.clone();
-    for step in [
-        with_usual_keyword,
-        in_fitting_suite,
-        without_needless_imports,
-    ] {
-        text = step(file, &file.reparse(&text)).unwrap_or(text);
-    }
-    Some(text)
 }
 
 fn tests(file: &TestFile) -> Vec<&Item> {

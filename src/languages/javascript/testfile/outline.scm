@@ -42,3 +42,6 @@
 ; TypeScript's declarations, by a pattern that JavaScript's grammar accepts too.
 ((program (_ name: (_) @name) @definition)
  (#match? @definition "^(type|interface|enum|abstract class) "))
+
+((call_expression function: (identifier) @_hook arguments: (arguments (_ body: (statement_block (_) @step))))
+ (#eq? @_hook "beforeEach"))

@@ -1,11 +1,12 @@
 //! The test syntax of Python: pytest, unittest and Django.
 
+mod habits;
 mod imports;
 
 use camino::Utf8Path;
 use itertools::Itertools;
 
-use crate::testfile::{Item, Join, Joining, Role, TestFile, TestSyntax};
+use crate::testfile::{Join, Joining, Role, TestFile, TestSyntax};
 
 pub static SYNTAX: TestSyntax = TestSyntax {
     is_test_path,
@@ -30,7 +31,13 @@ pub static SYNTAX: TestSyntax = TestSyntax {
     checks: include_str!("checks.scm"),
     role,
     imports: imports::SYNTAX,
-    adapt: |file, new| marks_as_decorators(file, new).or_else(|| as_method(file, new)),
+    adapt: &[
+        marks_as_decorators,
+        habits::without_own_import,
+        habits::in_files_import_form,
+        habits::as_method,
+        habits::as_function,
+    ],
     join,
     inline_tests: false,
     later_names_shadow: true,
@@ -82,7 +89,14 @@ fn role(head: &str, name: &str) -> Role {
 
 /// A class's decorators, and the last word of each of its bases.
 fn ancestry(head: &str) -> (Vec<&str>, Vec<&str>) {
-    let (decorators, class) = head.rsplit_once("class ").unwrap_or(("", head));
+    // A comment above the first method is part of the head, and may say anything.
+    let (decorators, class) = match head.strip_prefix("class ") {
+        Some(class) => ("", class),
+        None => head
+            .split_once("\nclass ")
+            .or(head.rsplit_once("class "))
+            .unwrap_or(("", head)),
+    };
     let line = class.split(':').next().unwrap_or_default();
     let bases = line
         .split(['(', ',', ')'])
@@ -114,40 +128,6 @@ fn join(it: &Joining) -> Join {
     } else {
         Join::Never
     }
-}
-
-/// unittest does not collect loose functions, so one becomes a method of the closest `TestCase`.
-fn as_method(file: &TestFile, new: &TestFile) -> Option<String> {
-    let test = new.items().iter().find(|item| item.role == Role::Test)?;
-    let uses_pytest = file
-        .items()
-        .iter()
-        .any(|item| item.role == Role::Test || item.imports.iter().any(|it| it.module == "pytest"));
-    if uses_pytest || !is_plain(new.slice(&test.head())) {
-        return None;
-    }
-    let is_test_case = |item: &&Item| {
-        let (decorators, bases) = ancestry(file.slice(&item.head()));
-        item.role == Role::Suite
-            && decorators.is_empty()
-            && bases.iter().any(|it| it.contains("Test"))
-    };
-    let mut classes = file.items().iter().filter(is_test_case).collect_vec();
-    if classes.iter().any(|class| class.has_tests()) {
-        classes.retain(|class| class.has_tests());
-    }
-    let (class, _) = file.closest_suite(&classes, new, test)?;
-    let head = format!(
-        "class {}({}):",
-        class.name,
-        ancestry(file.slice(&class.head())).1.join(", ")
-    );
-    let method = new.wrapped(&[test], &head, "").replacen(
-        &format!("def {}()", test.name),
-        &format!("def {}(self)", test.name),
-        1,
-    );
-    Some(new.spliced(vec![(test.lead..test.span.end, method)]))
 }
 
 /// `pytestmark` would mark the file's old tests too, so its marks move onto the new one.

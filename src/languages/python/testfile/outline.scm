@@ -28,3 +28,6 @@
 ; Frameworks read attributes such as `fixtures` and `maxDiff`.
 ((class_definition body: (block (expression_statement (assignment left: (identifier) @name)) @setup))
  (#match? @name "^[a-z]"))
+
+((function_definition name: (identifier) @_hook body: (block (_) @step))
+ (#match? @_hook "^(setUp|setup(_method|_function)?)$"))

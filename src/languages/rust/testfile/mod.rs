@@ -21,7 +21,7 @@ pub static SYNTAX: TestSyntax = TestSyntax {
     checks: include_str!("checks.scm"),
     role,
     imports: imports::SYNTAX,
-    adapt,
+    adapt: &[adapt],
     join: |_| Join::Always,
     inline_tests: true,
     later_names_shadow: false,
