@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Two virtual environments: a plain one, and one with Django and the plugins that change how pytest runs.
+# Virtual environments: a plain one, one with the plugins that change how pytest runs, and one with web frameworks.
 set -euo pipefail
 
 tools="${TW_LOOP_TEST_TOOLS:-$HOME/.cache/tw-loop-test-tools}"
@@ -21,3 +21,5 @@ plain=(pytest==9.2.0 coverage==7.18.0)
 environment python "${plain[@]}"
 environment python-full "${plain[@]}" pytest-cov==7.1.0 pytest-xdist==3.9.0 pytest-django==4.14.0 \
   django==5.2.20 'psycopg[binary]==3.3.11' ruff==0.17.8 setuptools==80.9.0
+environment python-web "${plain[@]}" django==5.2.20 flask==3.1.3 flask-sqlalchemy==3.1.1 flask-login==0.6.3 \
+  flask-wtf==1.3.0 sqlalchemy==2.1.10 fastapi==0.170.9 httpx==0.29.0 click==8.5.1

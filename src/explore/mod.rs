@@ -1,5 +1,6 @@
 //! Runs a module on inputs of its own choosing, in warm workers. A language comes in as a `Dialect`.
 
+pub mod application;
 mod draft;
 mod expr;
 pub mod hunt;
@@ -10,12 +11,14 @@ pub mod parameters;
 pub mod promises;
 pub mod protocol;
 pub mod read;
+mod refold;
 pub mod search;
 mod subject;
 
 pub use draft::{Draft, Scenario, Step, Table, is_connective};
 pub use expr::{Argument, Expr, Spelling};
 pub use kind::{Field, Kind};
+pub use refold::refold;
 pub use subject::{Callee, Place, Subject};
 
 use std::collections::BTreeMap;
@@ -33,6 +36,8 @@ pub struct Dialect {
     pub name: &'static str,
     /// The worker's files, as names and texts. The first is the one to run.
     pub worker: &'static [(&'static str, &'static str)],
+    /// For what only runs inside a framework.
+    pub application: Option<application::Explorer>,
     /// The variable that seeds the order of hashed collections, where that order varies.
     pub hash_seed: Option<&'static str>,
     /// The source as the worker needs it to load the module, with an edit or without.

@@ -15,7 +15,7 @@ use crate::journal::{Red, Refusal, RefusalKind, RepoPath};
 use crate::pattern::pattern;
 use crate::project::Target;
 use crate::runner::{Run, Status};
-use crate::source::{Mutant, MutantKind};
+use crate::source::{Function, Mutant, MutantKind};
 
 /// A mutant that loops for ever costs this long at least. It proves nothing, so the next is tried.
 const MIN_MUTANT_LIMIT: Duration = Duration::from_secs(2);
@@ -118,11 +118,19 @@ impl Gate<'_> {
             (!likely.contains(mutant), is_elsewhere)
         };
         let gain = Gain::between(&target.coverage, &green.covered);
+        let gained: Vec<_> = gain
+            .all_lines()
+            .filter_map(|line| target.module.function_at(line))
+            .collect();
+        // A request that is turned away may gain in a hook, and never reach the function that it is about.
+        let is_its_own =
+            |function: &&Function| Some(&function.qualified) == admitted.function.as_ref();
+        if !gained.iter().any(is_its_own)
+            && let Some(catch) = self.unchecked_guard(target, staged, grounds)?
+        {
+            return Ok((catch, "a guard that nothing checked".to_owned()));
+        }
         if gain.reaches_function(&target.module) {
-            let gained: Vec<_> = gain
-                .all_lines()
-                .filter_map(|line| target.module.function_at(line))
-                .collect();
             let in_gained = |mutant: &&Mutant| {
                 gained
                     .iter()
@@ -132,9 +140,6 @@ impl Gate<'_> {
             // A module's first test also gains in whatever runs on import, which it does not check.
             mutants.sort_by_cached_key(unlikeliness);
             return Ok((catch_any(mutants)?, gain.in_words()));
-        }
-        if let Some(catch) = self.unchecked_guard(target, staged, grounds)? {
-            return Ok((catch, "a guard that nothing checked".to_owned()));
         }
         let mut mutants = in_order(reached(target, &green.covered), &gain);
         if mutants.is_empty() {

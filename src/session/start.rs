@@ -222,7 +222,7 @@ fn explain_builtin(project: &Project, journal: &Journal) -> Result<()> {
             "with no model, a hunt tries documented examples, laws and inputs that may crash; a model would also read the code"
         }
         false => {
-            "the built-in writer tests documented examples and explores inputs; a model would also read prose for bugs and use your fixtures"
+            "the built-in writer tests documented examples and explores inputs; a model would also read prose for bugs"
         }
     };
     journal.notice(format!("{difference}. To set one, {}", writer_hint()))

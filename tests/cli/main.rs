@@ -3,6 +3,7 @@
 // Helpers outside `#[test]` functions may panic too.
 #![allow(clippy::unwrap_used)]
 
+mod applications;
 mod audit;
 mod bad_input;
 mod branches;

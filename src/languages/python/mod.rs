@@ -1,5 +1,6 @@
 //! Python.
 
+mod application;
 mod explore;
 mod runner;
 mod source;

@@ -1,5 +1,6 @@
 //! The writer that needs no model: documented examples first, then explored inputs.
 
+mod application;
 mod choose;
 mod compose;
 mod examples;
@@ -113,17 +114,25 @@ impl Builtin {
         let Some((target, mut lab)) = self.open(brief)? else {
             return Ok(None);
         };
-        let Some(error) = &target.api.error else {
-            return rounds::explored(&target, &mut lab, round, again, accused.as_deref()).map(Some);
+        let mut proposal = match &target.api.error {
+            None => rounds::explored(&target, &mut lab, round, again, accused.as_deref())?,
+            Some(error) => unloadable(brief, error),
         };
-        let reason = format!("its module cannot be loaded: {error}");
-        let deferrals = (brief.module.functions.iter())
-            .filter(|it| it.public && !brief.left_alone.contains(&it.qualified))
-            .map(|it| Deferral::new(&brief.module.path, &it.qualified, &reason));
-        Ok(Some(Proposal {
-            deferrals: deferrals.collect(),
-            ..Proposal::default()
-        }))
+        if round.number == 0 {
+            application::extend(&target, &accused.unwrap_or_default(), &mut proposal)?;
+        }
+        Ok(Some(proposal))
+    }
+}
+
+fn unloadable(brief: &Brief, error: &str) -> Proposal {
+    let reason = format!("its module cannot be loaded: {error}");
+    let deferrals = (brief.module.functions.iter())
+        .filter(|it| it.public && !brief.left_alone.contains(&it.qualified))
+        .map(|it| Deferral::new(&brief.module.path, &it.qualified, &reason));
+    Proposal {
+        deferrals: deferrals.collect(),
+        ..Proposal::default()
     }
 }
 

@@ -21,7 +21,7 @@ impl<'a> Deref for Target<'a> {
 }
 
 impl Target<'_> {
-    fn quote(&self) -> char {
+    pub fn quote(&self) -> char {
         let sample = if self.existing.is_empty() {
             &self.module.text
         } else {

@@ -21,6 +21,7 @@ pub static DIALECT: Dialect = Dialect {
         ("tw_observe.py", include_str!("tw_observe.py")),
         ("tw_patch.py", include_str!("tw_patch.py")),
     ],
+    application: Some(super::application::EXPLORER),
     hash_seed: Some("PYTHONHASHSEED"),
     variant,
     guards: None,

@@ -1,0 +1,39 @@
+//! The explorer of Python applications. Each framework has a file; `tw_application.py` shows the order of work.
+
+use crate::explore::application::Explorer;
+
+macro_rules! scripts {
+    ($($name:literal),+) => { &[$(($name, include_str!($name))),+] };
+}
+
+pub const EXPLORER: Explorer = Explorer {
+    files: scripts![
+        "tw_application.py",
+        "tw_answers.py",
+        "tw_calls.py",
+        "tw_click.py",
+        "tw_django.py",
+        "tw_django_models.py",
+        "tw_fastapi.py",
+        "tw_fence.py",
+        "tw_flask.py",
+        "tw_host.py",
+        "tw_host_pytest.py",
+        "tw_own_stage.py",
+        "tw_payloads.py",
+        "tw_project.py",
+        "tw_reading.py",
+        "tw_requests.py",
+        "tw_routes.py",
+        "tw_script.py",
+        "tw_search.py",
+        "tw_sqlalchemy.py",
+        "tw_stage.py",
+        "tw_survey.py",
+        "tw_terms.py",
+        "tw_values.py",
+        "tw_watch.py",
+        "tw_world.py"
+    ],
+    frameworks: r"(?m)^\s*(from|import) (flask|wtforms|fastapi|django|rest_framework|sqlalchemy|sqlmodel|click)",
+};

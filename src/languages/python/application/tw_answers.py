@@ -1,0 +1,137 @@
+"""What to check of a response, and what to call it."""
+
+from __future__ import annotations
+
+import html
+import re
+from dataclasses import replace
+from http.client import responses
+from typing import Any
+
+from tw_terms import Check, Route, Row, Seen, literal, words
+from tw_watch import MOST_CHECKS, Scene
+from tw_world import Answer
+
+LONGEST_VALUE = 140
+HEADING = re.compile(r"<(h1|h2|title)[^>]*>\s*([^<]{3,60}?)\s*</\1>")
+COMPLAINT = re.compile(r"invalid|incorrect|not found|cannot|can't|error|required|already|wrong|fail", re.IGNORECASE)
+
+
+def to_login(answer: Answer) -> bool:
+    return re.search("log ?in|sign ?in", answer.place) is not None
+
+
+def is_invalid(answer: Answer) -> bool:
+    return answer.status in (400, 409, 422) or bool(answer.errors)
+
+
+def is_refusal(answer: Answer) -> bool:
+    return answer.status >= 400 or is_invalid(answer) or any(COMPLAINT.search(it) for it in answer.messages)
+
+
+def observe(scene: Scene, seen: Seen, follows: bool, hidden: Row | None) -> None:
+    """The `hidden` row is on every page, as the signed-in user is."""
+    web = scene.world.web
+    assert web is not None
+    answer, checks = web.read(scene, follows)
+    if answer.status >= 500:
+        seen.obstacle = f"answers a valid request with status {answer.status}"
+    seen.checks += [Check("==", "response.status_code", str(answer.status)), *checks]
+    is_signed_in = web.user_in_session(scene)
+    if bool(is_signed_in) != bool(scene.was_signed_in):
+        answer.signs = "in" if is_signed_in else "out"
+        seen.checks += [
+            replace(it, relation="in" if is_signed_in else "not in") for it in (is_signed_in, scene.was_signed_in) if it
+        ]
+    if answer.json is not None:
+        seen.checks += json_checks(scene, web.json, answer.json, "")
+        seen.shown = [model for model, _ in scene.shown(answer.text, None)]
+    elif answer.text and not 300 <= answer.status < 400:
+        said = [it for it in [*answer.messages, *answer.errors][:2] if it in answer.text and not web.tells_messages]
+        said += [
+            it for it in scene.script.sent if isinstance(it, str) and len(it) > 5 and it in answer.text and follows
+        ]
+        shown = [] if follows or is_refusal(answer) else scene.shown(answer.text, hidden)[:2]
+        sources = [*filter(None, map(scene.speak_text, dict.fromkeys(said))), *(source for _, source in shown)]
+        headings = sorted(HEADING.findall(answer.text)) if not (sources or checks) else []
+        # The framework's own error page only repeats the status.
+        headings = [
+            it
+            for it in headings
+            if responses.get(answer.status, "?").lower() not in it[1].lower() or answer.status < 400
+        ]
+        # With its tags, a heading is not mistaken for a link of the same words.
+        tagged = [(f"<{tag}>{text}</{tag}>", text) for tag, text in headings[:1] if text == html.unescape(text)]
+        sources += filter(None, (scene.speak_text(whole if whole in answer.text else text) for whole, text in tagged))
+        is_plain = "<" not in answer.text and not (sources or checks)
+        sources += filter(None, [scene.speak_text(answer.text.strip())] * is_plain)
+        seen.checks += map(web.shows, sources)
+        seen.shown = [model for model, _ in shown]
+    seen.result = replace(answer, text="")
+
+
+def json_checks(scene: Scene, actual: str, value: Any, about: str, depth: int = 0) -> list[Check]:
+    """The whole where it is short and steady, and otherwise its most telling parts."""
+    if isinstance(value, list) and not scene.world.is_fresh and about != "detail":
+        return []
+    source = scene.speak(value, about)
+    whole = Check("==", actual, source) if source and len(source) <= LONGEST_VALUE else None
+    parts: list[Check] = []
+    if isinstance(value, dict) and depth < 2:
+        known = [*scene.script.sent, *scene.texts.values()]
+        # What came from the test says most, and an empty value least.
+        for key in sorted(value, key=lambda it: (value[it] not in known, it.startswith("_"), not value[it])):
+            if value[key] or len(parts) < 2:
+                parts += json_checks(scene, f"{actual}[{literal(key)}]", value[key], key, depth + 1)[:1]
+    elif isinstance(value, list) and value and all(isinstance(it, dict) for it in value):
+        known = [*scene.script.sent, *scene.texts.values()]
+        for key in [it for it in value[0] if it == "loc" or value[0][it] in known][:1]:
+            column = scene.speak([it.get(key) for it in value], key)
+            parts += [Check("==", f"[item[{literal(key)}] for item in {actual}]", column)] if column else []
+        parts = parts or [Check("==", f"len({actual})", str(len(value)))]
+    # The wording of a schema's complaints is its library's.
+    if whole is None or (about == "detail" and isinstance(value, list)):
+        return parts[:MOST_CHECKS]
+    return [whole, *(replace(it, instead_of=whole) for it in parts[:MOST_CHECKS])]
+
+
+def outcome(seen: Seen, route: Route, case: str) -> str:
+    """Completes a test's name. `case` is what sets the request apart."""
+    answer: Answer = seen.result
+    taken = case.replace("existing", "taken")
+    if case == "anonymous user" and (answer.status == 401 or to_login(answer)):
+        return "requires login"
+    if case and (answer.status in (401, 403) or is_invalid(answer)):
+        return f"{'forbids' if answer.status == 403 and 'token' not in case else 'rejects'} {taken}"
+    if answer.status == 403 and route.parameters:
+        return "forbids user without rights"
+    done = seen.change
+    if answer.signs and not done:
+        done = f"signs user {answer.signs}"
+    elif answer.status >= 400:
+        done = f"returns {answer.status}"
+    elif is_invalid(answer):
+        done = "shows form errors"
+    elif is_refusal(answer):
+        return f"rejects {taken}" if case and not case.startswith("given") else "shows error message"
+    elif not done and answer.place:
+        done = "shows message" if answer.messages else f"redirects to {answer.place}"
+    elif not done and answer.json is not None:
+        keys = list(answer.json) if isinstance(answer.json, dict) else []
+        is_list = isinstance(answer.json, list) or any(isinstance(answer.json[it], list) for it in keys)
+        telling = next((words(key) for it in seen.checks for key in re.findall(r'\["(\w+)"\]', it.actual)), "")
+        if seen.shown:
+            done = f"{'lists' if is_list else 'returns'} {words(seen.shown[0])}"
+        elif is_list and not (
+            answer.json if not keys else any(isinstance(answer.json[it], list) and answer.json[it] for it in keys)
+        ):
+            done = "returns empty list"
+        else:
+            done = f"returns {' and '.join(map(words, keys))}" if 0 < len(keys) < 3 else f"returns {telling or 'json'}"
+            done = f"returns {str(answer.json).lower()}" if isinstance(answer.json, bool) else done
+    elif not done and answer.status == 204:
+        done = "returns no content"
+    elif not done:
+        done = f"shows {words(seen.shown[0])}" if seen.shown else "shows form" if answer.has_form else "renders page"
+        done = done if route.method == "GET" else f"{route.method.lower()} {done}"
+    return f"{done} for {case}" if case else done

@@ -1,0 +1,176 @@
+"""Flask, with WTForms, Flask-Login and tokens."""
+
+from __future__ import annotations
+
+import functools
+import importlib
+import inspect
+import re
+import sys
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import urlsplit
+
+from tw_project import Project
+from tw_reading import all_required, fields_read
+from tw_terms import Actor, Check, Field, Route, literal, snake, words
+from tw_values import PASSWORDS
+from tw_watch import Scene
+from tw_world import Answer, Handler, Web, World
+
+PARAMETER = re.compile(r"<(?:(\w+)(?:\([^)]*\))?:)?(\w+)>")
+KINDS = {"Boolean": "bool", "Integer": "int", "Float": "float", "Decimal": "decimal", "Date": "date", "Email": "email"}
+KINDS.update(URL="url", DateTime="datetime", File="other", MultipleFile="other", Time="time")
+
+
+class Flask(Web):
+    names = (
+        ("FlaskLoginClient", "from flask_login import FlaskLoginClient"),
+        ("create_access_token", "from flask_jwt_extended import create_access_token"),
+    )
+    json = "response.json"
+
+    def __init__(self) -> None:
+        self.messages: list[str] = []
+        self.contexts: list[dict[str, Any]] = []
+
+    def handlers(self, app: Any, project: Project) -> Iterator[Handler]:
+        known = set()
+        for rule in sorted(app.url_map.iter_rules(), key=lambda it: len(it.rule)):
+            # A rule may be there only to build addresses.
+            view = app.view_functions.get(rule.endpoint)
+            owner = getattr(view, "view_class", None)
+            for method in sorted(rule.methods - {"HEAD", "OPTIONS"}) if view else ():
+                function = inspect.unwrap(getattr(owner, method.lower(), None) or view)
+                if (rule.endpoint, method, *rule.arguments) not in known:
+                    known.add((rule.endpoint, method, *rule.arguments))
+                    yield Handler([function, view], functools.partial(route, project, rule, method, function))
+
+    def actors(self, world: World, app: Any) -> list[Actor]:
+        users, found = world.users, []
+        if not users:
+            return []
+        if hasattr(app, "login_manager") and getattr(app.login_manager, "session_protection", "") != "strong":
+            line = f"client = FlaskLoginClient({world.stage.app}, user={{user}})"
+            found.append(Actor("signed in user", lines=(line,), client="client"))
+        tokens = [f"{{user}}.{it}()" for it in users.tokens if re.fullmatch("[a-z]+_((auth|access|api)_)?token", it)]
+        tokens += [f"create_access_token(str({{user}}.{users.key}))"] * ("flask-jwt-extended" in app.extensions)
+        for token in tokens[:1]:
+            header = 'headers={"Authorization": f"Bearer {token}"}'
+            lines = [f"token = {token}", *[world.mapper.save(world, "{user}")] * bool(users.get("token"))]
+            found.append(Actor("user with token", lines=tuple(lines), arguments=(header,)))
+        if "flask_httpauth" in sys.modules:
+            for login in [it for it in ("username", "email") if users.get(it)]:
+                basic = f'auth=({{user}}.{login}, "{PASSWORDS[0]}")'
+                found.append(Actor("user with password", arguments=(basic,), traits=(("password", PASSWORDS[0]),)))
+        return found
+
+    def arguments(self, route: Route, body: str, query: str, follows: bool) -> list[str]:
+        sent = f"{'json' if route.is_json else 'data'}={body}"
+        return [body and sent, query and f"query_string={query}", "follow_redirects=True" * follows]
+
+    def listen(self) -> None:
+        flask = importlib.import_module("flask")
+        if getattr(flask, "signals_available", True):
+            flask.message_flashed.connect(self.flashed, weak=False)
+            flask.template_rendered.connect(self.rendered, weak=False)
+
+    def user_in_session(self, scene: Scene) -> Check | None:
+        client = scene.script.client
+        if not client or client.endswith(")"):
+            return None
+        with scene.evaluate(client).session_transaction() as session:
+            keys = [it for it in session if re.search("user|logged", it)]
+        return (
+            Check("in", literal(keys[0]), "session", context=f"{client}.session_transaction() as session")
+            if keys
+            else None
+        )
+
+    def flashed(self, _: Any, message: Any, **__: Any) -> None:
+        self.messages.append(str(message))
+
+    def rendered(self, _: Any, context: dict[str, Any], **__: Any) -> None:
+        forms = [it for it in context.values() if is_form(type(it))]
+        errors = [str(error) for form in forms for errors in form.errors.values() for error in errors]
+        self.contexts.append({"has_form": bool(forms), "errors": errors})
+
+    def read(self, scene: Scene, follows: bool) -> tuple[Answer, list[Check]]:
+        response = scene.scope["response"]
+        answer = Answer(response.status_code, response.get_json(silent=True), messages=self.messages)
+        answer.text = response.get_data().decode(errors="replace")
+        answer.has_form = any(it["has_form"] for it in self.contexts) or 'method="post"' in answer.text.lower()
+        answer.errors = [error for it in self.contexts for error in it["errors"]]
+        checks = []
+        if follows:
+            path = scene.speak_text(response.request.path)
+            checks += [Check("==", "response.request.path", path)] if path else []
+        elif 300 <= answer.status < 400:
+            answer.place = place(scene.evaluate(scene.script.client).application, response.location)
+            location = scene.speak_text(response.location)
+            path = scene.speak_text(urlsplit(response.location).path)
+            if location and "%" not in location:
+                checks.append(Check("==", "response.location", location))
+            elif path:
+                checks.append(Check("true", f"response.location.startswith({path})"))
+        return answer, checks
+
+    def can_follow(self) -> bool:
+        return True
+
+
+def place(app: Any, location: str) -> str:
+    path = urlsplit(location).path
+    try:
+        return words(app.url_map.bind("localhost").match(path)[0].rpartition(".")[2])
+    except Exception:
+        return "given page"
+
+
+def is_form(kind: Any) -> bool:
+    return "wtforms" in sys.modules and isinstance(kind, type) and issubclass(kind, sys.modules["wtforms"].Form)
+
+
+def form_fields(form: Any) -> Iterator[Field]:
+    unbound = [(name, getattr(form, name)) for name in dir(form) if hasattr(getattr(form, name, None), "field_class")]
+    for name, field in sorted(unbound, key=lambda it: it[1].creation_counter):
+        given = field.kwargs.get("validators") or (field.args[1] if len(field.args) > 1 else [])
+        rules = {type(it).__name__: it for it in given}
+        kind = field.field_class.__name__.replace("Field", "")
+        bounds = rules.get("Length") or rules.get("NumberRange")
+        choices = field.kwargs.get("choices")
+        if kind != "Submit":
+            yield Field(
+                name,
+                "email" if "Email" in rules else "url" if "URL" in rules else KINDS.get(kind, "text"),
+                required=bool({"DataRequired", "InputRequired", "Required", "EqualTo"} & set(rules)) or bool(choices),
+                choices=tuple(it[0] if isinstance(it, tuple) else it for it in choices)
+                if isinstance(choices, list)
+                else (),
+                least=bounds and bounds.min,
+                most=bounds.max if bounds and (bounds.max or 0) > 0 else None,
+                same_as=getattr(rules.get("EqualTo"), "fieldname", ""),
+            )
+
+
+def route(project: Project, rule: Any, method: str, function: Any, reached: list[Any]) -> list[Route]:
+    code = project.code(function, reached)
+    parameters = [(kind, name) for kind, name in PARAMETER.findall(rule.rule)]
+    json = all_required(fields_read(code.text, r"request\.(?:json|get_json\([^)]*\))"))
+    form = all_required(fields_read(code.text, r"request\.(?:form|values)"))
+    form += tuple(field for it in [it for it in reached if is_form(it)][:1] for field in form_fields(it))
+    name = snake(rule.endpoint.rpartition(".")[2])
+    return [
+        Route(
+            f"{name}_{method.lower()}" if function.__name__ == method.lower() else name,
+            method,
+            PARAMETER.sub(r"{\2}", rule.rule),
+            code,
+            parameters=tuple(
+                Field(name, kind if kind in ("int", "float", "uuid") else "text") for kind, name in parameters
+            ),
+            query=fields_read(code.text, r"request\.args"),
+            body=() if method == "GET" else json or form,
+            is_json=bool(json) or (not form and not any(map(is_form, reached))),
+        )
+    ]

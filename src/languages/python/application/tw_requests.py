@@ -1,0 +1,272 @@
+"""A request to a route: its source, its name, and how it is varied."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import tw_answers as answers
+import tw_values as values
+from tw_payloads import SIGNS_IN, holders, ordinary
+from tw_script import Script
+from tw_search import Plan
+from tw_terms import (
+    ANONYMOUS,
+    Actor,
+    Check,
+    Code,
+    Link,
+    Route,
+    Row,
+    Seen,
+    mentions,
+    source_of_call,
+    words,
+)
+from tw_watch import Scene
+from tw_world import Web, World
+
+SAFE_METHODS = ("GET", "HEAD")
+MOST_READ = 3
+
+
+@dataclass(frozen=True)
+class Request(Plan):
+    route: Route
+    actor: Actor
+    path: dict[str, Any]
+    body: dict[str, Any]
+    query: dict[str, Any]
+    # Rows that are there to be found.
+    rows: tuple[Row | Link, ...] = ()
+    traits: tuple[tuple[Row, Any], ...] = ()
+    # What sets it apart, such as "unknown user".
+    case: str = ""
+    follows: bool = False
+
+    refreshes = True
+
+    @property
+    def code(self) -> Code:
+        return self.route.code
+
+    @property
+    def deletes(self) -> bool:
+        return self.route.method == "DELETE" or (self.route.method == "POST" and "delete" in self.route.name)
+
+    def write(self, world: World) -> Script:
+        actor, stage, users = self.actor, world.stage, world.users
+        user = Row(users.name if users else "User")
+        login = actor.login and first_request(world, actor.login, ANONYMOUS)
+        traits = [(replace(user, attribute=name), value) for name, value in actor.traits]
+        script = Script(world, [*traits, *self.traits, *(login.traits if login else ())])
+        is_named = any("{user}" in it for it in (*actor.lines, *actor.arguments))
+        variable = script.source(user) if is_named else ""
+        client = actor.client or stage.client
+        arguments = [it.replace("{user}", variable) for it in actor.arguments]
+        lines = [it.replace("{user}", variable) for it in actor.lines]
+        if (self.route.method not in SAFE_METHODS and not self.route.is_json) or (login and not login.route.is_json):
+            script.arrange += stage.before_form
+        if client.endswith(")") and (login or (SIGNS_IN.search(self.route.name) and self.route.body)):
+            lines, client = [*lines, f"client = {client}"], "client"
+        script.client, script.only_reads = client, self.route.method in SAFE_METHODS
+        if login:
+            call = login.call(script, client, [])
+            token = web_of(world).json.replace("response", call) + f'["{actor.token_key}"]'
+            lines.append(f"token = {token}" if actor.token_key else call)
+        for row in self.rows:
+            script.source(row)
+        script.act.append(f"response = {self.call(script, client, arguments)}")
+        script.arrange += lines
+        script.sent = leaves([self.body, self.query])
+        return script
+
+    def call(self, script: Script, client: str, arguments: list[str]) -> str:
+        web, route = web_of(script.world), self.route
+        url = web.url(route, {name: script.source(it) for name, it in self.path.items()})
+        body = script.source(as_json(script.world, self.body) if route.is_json else self.body) if route.body else ""
+        query = script.source(self.query) if self.query else ""
+        carried = web.arguments(route, body, query, self.follows)
+        return source_of_call(f"{client}.{route.method.lower()}", url, *carried, *arguments)
+
+    def observe(self, scene: Scene, seen: Seen) -> None:
+        users = scene.world.users
+        is_subject = any(isinstance(it, Row) and users and it.model == users.name for it in self.path.values())
+        answers.observe(scene, seen, self.follows, None if is_subject or not users else Row(users.name))
+        subjects = [Row(it.model, it.index) for it in self.path.values() if isinstance(it, Row)]
+        for row in subjects[-1:] if self.deletes and scene.world.is_fresh else ():
+            variable = scene.script.rows[row]
+            if scene.keys[variable] in scene.world.mapper.tables(scene).get(row.model, ()):
+                gone = scene.world.mapper.deleted(scene, scene.rows[variable], variable)
+                claim = "" if seen.wrote else f"keeps {words(row.model)}"
+                seen.checks.append(
+                    replace(gone, relation={"false": "true", "not in": "in"}[gone.relation], claim=claim)
+                )
+
+    def got_in(self, seen: Seen) -> bool:
+        if self.code.entry:
+            return self.code.entry in seen.entered
+        return seen.result is not None and seen.result.status not in (401, 403) and not answers.to_login(seen.result)
+
+    def is_ordinary(self, seen: Seen) -> bool:
+        return self.got_in(seen) and not answers.is_refusal(seen.result) and not self.case
+
+    def behaviour(self, seen: Seen) -> str:
+        turned_away = not self.got_in(seen) and seen.result.status != 404 and not answers.is_invalid(seen.result)
+        case = self.actor.label if turned_away or self.actor.is_impostor else self.case
+        return f"{words(self.route.name)} {answers.outcome(seen, self.route, case)}"
+
+    def is_telling(self, checks: list[Check], seen: Seen) -> bool:
+        return len(checks) > 1 or (bool(checks) and seen.result.status in (204, 401, 403, 404))
+
+    def refined(self, world: World, seen: Seen) -> Plan | None:
+        shows_little = self.route.method not in SAFE_METHODS and not seen.change
+        is_worth = (
+            seen.result.place and (seen.result.messages or shows_little) and self.got_in(seen) and not seen.result.signs
+        )
+        return replace(self, follows=True) if is_worth and web_of(world).can_follow() else None
+
+    def with_data(self, world: World, seen: Seen) -> Iterator[Plan]:
+        if world.is_fresh and not seen.change:
+            yield from (replace(self, rows=(*self.rows, it)) for it in seen.links[:MOST_READ])
+        if self.route.method in SAFE_METHODS and world.is_fresh:
+            made = {it.model for it in self.write(world).rows}
+            for name in [it for it in seen.read if it not in made][:MOST_READ]:
+                model = world.models[name]
+                filters = re.findall(r"""\b(\w+?)(?:__exact)? ?==? ?(True|False|"\w+"|'\w+')""", self.code.text)
+                wanted = {key: ast.literal_eval(value) for key, value in filters if model.get(key)}
+                # With two users in it, such as a message, it may be the other's row that shows.
+                for index in range(
+                    max(1, min(2, sum(it.model == getattr(world.users, "name", None) for it in model.fields)))
+                ):
+                    traits = tuple((Row(name, index, key), value) for key, value in wanted.items())
+                    yield replace(self, rows=(*self.rows, Row(name, index)), traits=(*self.traits, *traits))
+
+    def variations(self, world: World, seen: Seen) -> Iterator[Plan]:
+        if seen.result and seen.result.status == 403 and not self.case:
+            # What lets the user in is the ordinary use.
+            made = self.write(world).rows
+            yield from (replace(self, rows=(*self.rows, it)) for it in seen.links if {it.owner, it.other} <= set(made))
+            yield from self.other_paths(world, seen)
+            yield from self.other_states(world, seen)
+        elif seen.result is None or not answers.is_refusal(seen.result) or not self.case:
+            yield from self.other_paths(world, seen)
+            yield from self.other_bodies(world)
+            yield from self.other_states(world, seen)
+
+    def other_paths(self, world: World, seen: Seen) -> Iterator[Request]:
+        for field in self.route.parameters:
+            value = self.path[field.name]
+
+            def changed(to: Any, case: str, name: str = field.name) -> Request:
+                return replace(self, path={**self.path, name: to}, case=case)
+
+            if not isinstance(value, Row) or value.attribute.endswith(")"):
+                noun = words(re.sub("_?(id|pk)$", "", field.name)) or "id"
+                yield changed(values.missing(field), f"{'invalid' if 'token' in noun else 'unknown'} {noun}")
+                continue
+            model = world.models[value.model]
+            key = model.get(model.key if value.attribute == "pk" else value.attribute) or field
+            if model.login and self.actor != ANONYMOUS and value.index:
+                # Where nobody else will do, this is the ordinary use.
+                yield changed(replace(value, index=0), "" if seen.result and seen.result.status == 403 else "oneself")
+            elif world.users and self.actor != ANONYMOUS and any(it.model == world.users.name for it in model.fields):
+                yield changed(replace(value, index=1), f"other users {words(model.name)}")
+            yield changed(values.missing(key), f"unknown {words(model.name)}")
+        for field in (it for it in self.route.query if it.name not in self.query and values.is_known(it)):
+            value = values.sent(field, values.NEW, "")
+            yield replace(self, query={**self.query, field.name: value}, case=f"given {words(field.name)}")
+
+    def other_bodies(self, world: World) -> Iterator[Request]:
+        text, is_first = self.code.text, True
+        for field in self.route.body:
+            noun = words(field.name)
+
+            def changed(to: Any, case: str, name: str = field.name) -> Request:
+                return replace(self, body={**self.body, name: to}, case=case)
+
+            if field.name not in self.body:
+                if mentions(text, field.name) and field.kind != "other":
+                    # A text of no known meaning is likely a button's.
+                    value = (
+                        values.sent(field, values.NEW, self.route.model)
+                        if values.is_known(field) or field.choices
+                        else "on"
+                    )
+                    yield changed(value, f"given {noun}")
+            elif is_first or mentions(text, field.name):
+                is_first = False
+                without = {name: it for name, it in self.body.items() if name != field.name}
+                yield (
+                    replace(self, body=without, case=f"missing {noun}")
+                    if self.route.is_json
+                    else changed("", f"empty {noun}")
+                )
+            if "password" in field.name and self.body.get(field.name) in values.PASSWORDS[:1]:
+                yield changed("Wrong-password-1", f"wrong {noun}")
+            elif isinstance(self.body.get(field.name), Row) and self.body[field.name].attribute != "pk":
+                yield changed(values.missing(field), f"unknown {noun}")
+            elif field.same_as:
+                yield changed(values.PASSWORDS[1], f"mismatched {words(field.same_as)}")
+            else:
+                for model in holders(world, self.route, field)[:1]:
+                    index = int(self.actor != ANONYMOUS or self.route.method != "POST")
+                    yield changed(Row(model.name, index, field.name), f"existing {noun}")
+            for choice in (it for it in field.choices[1:] if mentions(text, str(it))):
+                yield changed(choice, f"{noun} {choice}")
+            for known in world.hints.of("", field.name)[:2] if not world.models and field.kind == "text" else ():
+                yield changed(known, f"{noun} {known}")
+
+    def other_states(self, world: World, seen: Seen) -> Iterator[Request]:
+        text = self.code.text
+        made = list(self.write(world).rows)
+        for row, field in [(one, it) for one in made for it in world.models[one.model].fields]:
+            if field.kind == "bool" and mentions(text, field.name):
+                trait = (replace(row, attribute=field.name), not field.default)
+                yield replace(self, traits=(*self.traits, trait), case=values.state(field, row.model))
+        if re.search(r"user\b|session|token|authenticated", text):
+            for actor in (it for it in world.actors if it != self.actor and not it.is_impostor and not it.traits):
+                yield replace(self, actor=actor, case=actor.label)
+        for link in [it for it in seen.links if it not in self.rows][:MOST_READ]:
+            yield replace(self, rows=(*self.rows, link), case=f"existing {words(link.name)}")
+        # A row that others refer to may refuse to go.
+        for row in (it for it in self.path.values() if isinstance(it, Row) and self.deletes):
+            for model in [it for it in world.models.values() if any(field.model == row.model for field in it.fields)][
+                :2
+            ]:
+                yield replace(
+                    self,
+                    rows=(*self.rows, Row(model.name, row.index)),
+                    case=f"{words(row.model)} with {words(model.name)}",
+                )
+        for name in [it for it in seen.read if Row(it) not in made][:MOST_READ]:
+            yield replace(self, rows=(*self.rows, Row(name)), case=f"existing {words(name)}")
+
+
+def web_of(world: World) -> Web:
+    assert world.web is not None
+    return world.web
+
+
+def leaves(value: Any) -> list[Any]:
+    parts = value.values() if isinstance(value, dict) else value if isinstance(value, list) else None
+    return [value] if parts is None else [leaf for it in parts for leaf in leaves(it)]
+
+
+def as_json(world: World, value: Any) -> Any:
+    """JSON has no UUID."""
+    if isinstance(value, dict):
+        return {name: as_json(world, it) for name, it in value.items()}
+    if isinstance(value, Row) and value.attribute == "pk":
+        model = world.models[value.model]
+        key = model.get(model.key)
+        return replace(value, attribute=f"{model.key}.hex") if key and key.kind == "uuid" else value
+    return value
+
+
+def first_request(world: World, route: Route, actor: Actor) -> Request:
+    it = ordinary(world, route, actor)
+    return Request(route, actor, it.path, it.body, it.query, traits=it.traits, case=it.case)

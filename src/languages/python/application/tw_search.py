@@ -1,0 +1,196 @@
+"""Tries plans and their variations, and keeps the few that fill the target's gaps."""
+
+from __future__ import annotations
+
+import ast
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from tw_host import TEST
+from tw_project import tree_of
+from tw_script import INDENT, Script
+from tw_terms import Check, Code, Seen, Unbuildable, snake
+from tw_watch import Scene, Watcher
+from tw_world import World
+
+MOST_RUNS = 400
+MOST_RUNS_FOR_ONE = 24
+SECONDS = 300
+
+
+class Plan:
+    """One test, before it is known what it shows."""
+
+    # The rows that it changes must be read again before they are checked.
+    refreshes = False
+
+    @property
+    def code(self) -> Code:
+        raise NotImplementedError
+
+    def write(self, world: World) -> Script:
+        raise NotImplementedError
+
+    def observe(self, scene: Scene, seen: Seen) -> None:
+        raise NotImplementedError
+
+    def variations(self, world: World, seen: Seen) -> Iterator[Plan]:
+        return iter(())
+
+    def with_data(self, world: World, seen: Seen) -> Iterator[Plan]:
+        """The same, with rows for it to find."""
+        return iter(())
+
+    def refined(self, world: World, seen: Seen) -> Plan | None:
+        """One that takes the same way and may show more."""
+        return None
+
+    def behaviour(self, seen: Seen) -> str:
+        raise NotImplementedError
+
+    def is_ordinary(self, seen: Seen) -> bool:
+        """Whether it is the use that the code is there for."""
+        raise NotImplementedError
+
+    def is_telling(self, checks: list[Check], seen: Seen) -> bool:
+        return bool(checks)
+
+
+@dataclass
+class Trial:
+    plan: Plan
+    seen: Seen
+    # The untested lines that it runs, as (line,), and the untested branches, as (line, next line).
+    fills: set[tuple[int, ...]]
+
+
+class NeedsServices(Exception):
+    """The application's database is a server, and this run was given none."""
+
+
+class Search:
+    def __init__(self, world: World, branches: list[list[int]]) -> None:
+        self.world = world
+        self.gaps: set[tuple[int, ...]] = {(it,) for it in world.project.lines} | {tuple(it) for it in branches}
+        self.statements = statement_lines(tree_of(world.project.target))
+        self.trials: list[Trial] = []
+        # Trials that show a guard at work, and may add no line.
+        self.guards: list[Trial] = []
+        # The functions that only a framework calls.
+        self.entries: set[str] = set()
+        self.known: dict[str, Trial] = {}
+        self.runs = 0
+        self.ends = time.monotonic() + SECONDS
+        # Why plans came to nothing, by the lines that they would have run.
+        self.obstacles: list[tuple[Code, set[int], str]] = []
+
+    def has_budget(self) -> bool:
+        return self.runs < MOST_RUNS and time.monotonic() < self.ends
+
+    def run(self, plan: Plan, again: bool = False) -> Trial | None:
+        try:
+            script = plan.write(self.world)
+        except Unbuildable as error:
+            self.obstacles.append((plan.code, set(), f"no sensible value can be had for {error}"))
+            return None
+        # Naming the session's fixture brings it in, for the look at the tables.
+        lines = [script.stage.session, *script.arrange, "tw_loop.act(locals(), globals())", *script.act, "tw_loop.done(locals())"]
+        body = script.body(["with tw_loop:", *(INDENT + it for it in lines)], needs_session=True)
+        text = script.file({TEST: body}, script.stage, is_trial=True)
+        if text in self.known and not again:
+            return self.known[text]
+        self.runs += 1
+        watcher = Watcher(self.world, script, plan.observe, plan.refreshes)
+        report, failure = self.world.host.run(text, script.stage.owner, watcher)
+        seen, is_done, wants_services = report or (Seen(), False, False)
+        if wants_services:
+            raise NeedsServices
+        if failure or not is_done:
+            seen.obstacle = seen.obstacle or f"ends in {failure or 'a skip'}"
+        arcs = {(self.statements.get(a, a), self.statements.get(b, b)) for a, b in seen.arcs}
+        trial = Trial(plan, seen, self.gaps & ({(b,) for _, b in arcs} | arcs))
+        if seen.obstacle:
+            self.obstacles.append((plan.code, {b for _, b in arcs}, f"it {seen.obstacle}"))
+        elif not again:
+            self.trials.append(trial)
+        self.known[text] = trial
+        return trial
+
+    def is_open(self, code: Code) -> bool:
+        filled = set().union(*(it.fills for it in self.trials))
+        return any(gap[0] in code.lines for gap in self.gaps - filled)
+
+    def grow(self, first: Trial) -> None:
+        """Varies a trial, and each variation that takes a new way, while its code has gaps."""
+        way, waiting, ends = set(first.seen.way), [first], self.runs + MOST_RUNS_FOR_ONE
+        for trial in waiting:
+            richer = list(trial.plan.with_data(self.world, trial.seen)) if trial is first else []
+            for plan in [*richer, *trial.plan.variations(self.world, trial.seen)]:
+                if self.runs >= ends or not self.has_budget() or not (plan in richer or self.is_open(plan.code)):
+                    return
+                varied = self.run(plan)
+                if varied and not varied.seen.way <= way:
+                    way |= varied.seen.way
+                    waiting.append(varied)
+
+    def tests(self) -> list[dict[str, Any]]:
+        """Ordinary uses first, and the plainest of the rest, for as long as each fills a gap."""
+
+        def order(trial: Trial) -> tuple[Any, ...]:
+            seen, code = trial.seen, trial.plan.code
+            if not trial.plan.is_ordinary(seen):
+                return True, not code.function
+            # A result with something in it shows more than an empty one.
+            empty = sum(it.expected in ("[]", "0", "False", "None") for it in seen.checks if not it.instead_of)
+            return False, not code.function, not seen.change, -len(set(seen.shown)), empty
+
+        tests: dict[str, dict[str, Any]] = {}
+        filled: set[tuple[int, ...]] = set()
+        guards = [it for it in self.guards if it in self.trials]
+        for trial in [*sorted(self.trials, key=order), *guards]:
+            gain = trial.fills - filled
+            is_guard = trial in guards and any(
+                it.plan.code == trial.plan.code and it.fills & filled for it in self.trials
+            )
+            confirmed = self.confirmed(trial) if gain or is_guard else None
+            if confirmed:
+                plan, checks = confirmed
+                behaviour = trial.plan.behaviour(replace(trial.seen, checks=checks))
+                name = f"test_{snake(behaviour)}"
+                if name not in tests and f"def {name}(" not in self.world.host.existing:
+                    filled |= gain
+                    code, lines = plan.write(self.world).test(name, checks), sorted(it[0] for it in gain)
+                    tests[name] = {"behaviour": behaviour, "function": plan.code.function, "lines": lines, "code": code}
+        return list(tests.values())
+
+    def confirmed(self, trial: Trial) -> tuple[Plan, list[Check]] | None:
+        """The plan that shows most, with the checks that a second run bears out."""
+        refined = trial.plan.refined(self.world, trial.seen)
+        richer = refined and self.run(refined, again=True)
+        if richer and not richer.seen.obstacle and len(richer.seen.checks) > len(trial.seen.checks):
+            trial = richer
+        second = self.run(trial.plan, again=True)
+        if not second or second.seen.obstacle:
+            return None
+        steady = [it for it in trial.seen.checks if it in second.seen.checks]
+        checks = [it for it in steady if it.instead_of not in steady]
+        while checks and checks[-1].relation == "do" and "assert" not in checks[-1].actual:
+            checks.pop()
+        if trial.plan.is_telling(checks, trial.seen):
+            return trial.plan, checks
+        lines = {it[0] for it in trial.fills}
+        self.obstacles.append((trial.plan.code, lines, "nothing that it gives is steady enough to check"))
+        return None
+
+
+def statement_lines(tree: ast.Module) -> dict[int, int]:
+    """The first line of each line's statement, which is the one that coverage.py counts."""
+    first = {}
+    for node in ast.walk(tree):
+        if isinstance(node, (ast.stmt, ast.ExceptHandler)):
+            body = getattr(node, "body", None)
+            end = body[0].lineno - 1 if body else node.end_lineno or node.lineno
+            first.update(dict.fromkeys(range(node.lineno, end + 1), node.lineno))
+    return first

@@ -1,0 +1,248 @@
+"""Looks at the running application from inside a test: its framework, models, users and routes."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import contextlib
+import importlib
+import inspect
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import tw_calls
+import tw_sqlalchemy
+from tw_fastapi import FastApi
+from tw_flask import Flask
+from tw_payloads import SIGNS_IN
+from tw_project import text_of, tree_of
+from tw_requests import web_of
+from tw_routes import stray
+from tw_script import Script
+from tw_stage import SEE, probe
+from tw_terms import Actor, Model, Route, Row, Unbuildable
+from tw_watch import WRITES, Scene
+from tw_world import Stage, Web, World
+
+MOST_INDIRECT = 10
+MOST_AT_RANDOM = 6
+RESETS = re.compile(r"\s*(CREATE TABLE|DROP TABLE|TRUNCATE|DELETE FROM \S+\s*$)", re.IGNORECASE)
+
+
+@dataclass
+class Survey:
+    stage: Stage
+    web: Web | None
+    models: dict[str, Model]
+    actors: list[Actor]
+    names: dict[str, str]
+    routes: list[Route]
+    logins: list[Route]
+    callees: list[tw_calls.Callee]
+    is_scratch: bool
+    has_unwatched_database: bool
+
+
+def survey(world: World, stage: Stage, most: int) -> Survey | None:
+    """Takes on the stage, if it works."""
+    body = [*filter(None, [stage.client, stage.app, stage.session]), SEE]
+    found: Survey | None = probe(world, stage, body, lambda scope: look(world, scope, most))
+    if found is None or (found.has_unwatched_database and stage.is_own):
+        return None
+    world.stage, world.web, world.models, world.actors = found.stage, found.web, found.models, found.actors
+    world.names, world.is_scratch = found.names, found.is_scratch
+    world.is_fresh = not found.has_unwatched_database
+    if world.models and isinstance(world.mapper, tw_sqlalchemy.SqlAlchemy):
+        check_freshness(world)
+    return found
+
+
+def look(world: World, scope: dict[str, Any], most: int) -> Survey:
+    is_scratch = any(WRITES.match(it) for it in world.mapper.statements)
+    app = application(world, scope)
+    world.names = {**dict(world.web.names if world.web else ()), **dict(world.mapper.names), **world.names}
+    world.models = {it.name: it for it in world.mapper.models(world.project)}
+    for model in world.models.values():
+        world.names[model.name] = f"from {model.module} import {model.name}"
+        model.fixture = world.row_fixtures.get(model.name, "")
+        for name in re.findall(r"=(\w+)\(", model.password):
+            world.names.update(importer(world, name))
+    add_factories(world)
+    if world.web:
+        world.web.prefixes = tuple(path_prefixes(world))
+    if isinstance(world.mapper, tw_sqlalchemy.SqlAlchemy):
+        add_session(world, app)
+    routes, logins = routes_that_matter(world, app, most) if world.web else ([], [])
+    actors = [*world.actors, *(world.web.actors(world, app) if world.web else ())]
+    actors += with_flags(world, actors)
+    if any("Bearer" in it or "headers=" in it for actor in actors for it in actor.arguments):
+        actors.append(
+            Actor("invalid token", arguments=('headers={"Authorization": "Bearer not-a-token"}',), is_impostor=True)
+        )
+    callees = tw_calls.callees(world)
+    unwatched = world.fence.has_unwatched_database
+    return Survey(
+        world.stage, world.web, world.models, actors, world.names, routes, logins, callees, is_scratch, unwatched
+    )
+
+
+def path_prefixes(world: World) -> Iterator[tuple[str, str]]:
+    for file in world.project.tests:
+        for source, name in set(re.findall(r"""\(\s*f["']\{((\w+)(?:\.\w+)*)\}/""", text_of(file))):
+            statement, scope = world.project.bindings(file).get(name), dict(vars(builtins))
+            with contextlib.suppress(Exception):
+                exec(statement or "", scope)
+                if eval(source, scope).startswith("/") and statement and "test_" not in statement:
+                    world.names[name] = statement
+                    yield eval(source, scope), source
+
+
+def importer(world: World, name: str) -> dict[str, str]:
+    modules = [it for it in world.project.modules(world.project.sources) if name in vars(it)]
+    return {name: f"from {modules[0].__name__} import {name}"} if modules else {}
+
+
+def application(world: World, scope: dict[str, Any]) -> Any:
+    """Also tells the framework, and fills in what the stage lacks."""
+    stage = world.stage
+    if world.web or not (stage.app or stage.client):
+        return None
+    client = eval(stage.client, scope) if stage.client else None
+    source = stage.app or f"{stage.client}.{'application' if hasattr(client, 'application') else 'app'}"
+    app = eval(source, scope)
+    if not hasattr(app, "url_map"):
+        world.web = FastApi()
+        world.stage = replace(stage, app=source, client=stage.client or f"TestClient({source})")
+        return app
+    world.web = Flask()
+    checks_forms = app.config.get("WTF_CSRF_ENABLED", True) and any(
+        "flask_wtf" in text_of(it) for it in world.project.sources
+    )
+    line = f'{source}.config["WTF_CSRF_ENABLED"] = False'
+    # A set-up that is written anew can hold what every test would repeat.
+    shared = [line] * checks_forms + [f"self.client = {source}.test_client()"] * (not stage.client)
+    made = re.search(rf"(?m)^( +){re.escape(source)} = .*\)$", stage.members)
+    if made:
+        members = stage.members.replace(made[0], f"\n{made[1]}".join([made[0], *shared]), 1)
+        stage = replace(stage, members=members, client=stage.client or "self.client")
+    has_context = importlib.import_module("flask").has_app_context()
+    world.stage = replace(
+        stage,
+        app=source,
+        client=stage.client or f"{source}.test_client()",
+        before_form=(line,) * (checks_forms and not made),
+        context="" if has_context or "sqlalchemy" not in app.extensions else f"{source}.app_context()",
+    )
+    return app
+
+
+def add_session(world: World, app: Any) -> None:
+    extension = getattr(app, "extensions", {}).get("sqlalchemy")
+    named = extension and world.project.global_name(getattr(extension, "db", extension))
+    session = world.stage.session
+    if named:
+        world.names[named[1]] = f"from {named[0]} import {named[1]}"
+        session = f"{named[1]}.session"
+    definitions = (*world.stage.definitions, tw_sqlalchemy.helper(session))
+    world.stage = replace(world.stage, session=session, definitions=definitions)
+
+
+def add_factories(world: World) -> None:
+    """factory_boy's classes, and functions among the tests that say which model they return."""
+    project, fixtures = world.project, world.project.fixtures
+    for file in (it for it in project.tests if not os.path.basename(it).startswith(("test_", "conftest"))):
+        for node in tree_of(file).body:
+            model, call = None, ""
+            if isinstance(node, ast.FunctionDef) and re.match("create_|make_", node.name):
+                model = world.models.get(getattr(node.returns, "id", ""))
+                needed = [it.arg for it in node.args.args[: len(node.args.args) - len(node.args.defaults)]]
+                keywords = [it.arg for it, default in zip(node.args.kwonlyargs, node.args.kw_defaults) if not default]
+                arguments = ", ".join([*needed, *(f"{it}={it}" for it in keywords)])
+                call = f"{node.name}({arguments})" if all(it in fixtures for it in needed + keywords) else ""
+            elif isinstance(node, ast.ClassDef) and node.name.endswith("Factory"):
+                with contextlib.suppress(Exception):
+                    options = getattr(importlib.import_module(project.module_name(file)), node.name)._meta
+                    model = world.models.get(options.get_model_class().__name__)
+                    call = f"{node.name}()" if getattr(options, "sqlalchemy_session_persistence", True) else ""
+            if model and call and not model.factory:
+                model.factory, model.factory_takes_fields = call, isinstance(node, ast.ClassDef)
+                name = call.partition("(")[0]
+                world.names[name] = f"from {project.module_name(file)} import {name}"
+
+
+def with_flags(world: World, actors: list[Actor]) -> list[Actor]:
+    """A user may have to be confirmed, or an administrator."""
+    users = world.users
+    flags = [it.name for it in users.fields if it.kind == "bool" and not it.default] if users else []
+    flags = [it for it in flags if re.search("confirm|verif|active|admin|approved", it)]
+    own = [it for it in actors if any("{user}" in part for part in (*it.lines, *it.arguments))]
+    return [
+        replace(actor, label=f"{flag.replace('is_', '')} user", traits=(*actor.traits, (flag, True)))
+        for flag in flags
+        for actor in own
+    ]
+
+
+def routes_that_matter(world: World, app: Any, most: int) -> tuple[list[Route], list[Route]]:
+    """Those that lead to the target's gaps, and those that sign a user in."""
+    project, web = world.project, web_of(world)
+    reached = [(it, project.reach(it.starts)) for it in web.handlers(app, project)]
+    reached = [(it, code) for it, code in reached if code]
+    open_lines = [project.lines_reached(code) & project.lines for _, code in reached]
+    is_here = [inspect.getsourcefile(code[0]) == project.target for _, code in reached]
+    order = sorted(range(len(reached)), key=lambda at: (not is_here[at], -len(open_lines[at])))
+    chosen = [at for at in order if open_lines[at] and is_here[at]][:most]
+    seen_lines = set().union(*(open_lines[at] for at in chosen))
+    for at in (at for at in order if not is_here[at] and not project.defines_models):
+        if open_lines[at] - seen_lines and len(chosen) < most + MOST_INDIRECT:
+            # A form's rules are reached by showing it, and run only by sending it.
+            chosen += [other for other in order if reached[other][1][0] is reached[at][1][0]]
+            seen_lines |= open_lines[at]
+    routes = [route for at in chosen for route in reached[at][0].routes(reached[at][1])]
+    if not any(is_here) and not project.defines_models and project.has_hooks(project.lines - seen_lines):
+        routes += nearby(world, [it for at, it in enumerate(reached) if at not in chosen])
+    logins = [it for it in reached if SIGNS_IN.search(it[1][0].__name__.lower())]
+    posts = [route for it, code in logins[:4] for route in it.routes(code) if route.method == "POST"]
+    return routes, [it for it in posts if any(field.name == "password" for field in it.body)]
+
+
+def nearby(world: World, reached: list[Any]) -> list[Route]:
+    """A hook or an error handler is called by the framework, for routes that do not name it."""
+
+    def distance(it: Any) -> int:
+        return -len(os.path.commonpath([inspect.getsourcefile(it[1][0]) or "/", world.project.target]))
+
+    routes = [route for it, code in sorted(reached, key=distance)[: 2 * MOST_AT_RANDOM] for route in it.routes(code)]
+    by_guards = {
+        (*re.findall(r"(?m)^@(?!\w+\.route)([\w.]+)", it.code.text)[:2], it.method): it for it in reversed(routes)
+    }
+    return [stray(), *[it for it in routes if it in by_guards.values()][:MOST_AT_RANDOM]]
+
+
+def check_freshness(world: World) -> None:
+    """Two tests store a row, with commits to a lasting database withheld. Does the second start as the first did?"""
+    sizes: list[dict[str, int]] = []
+    mapper = world.mapper
+
+    def note(scope: dict[str, Any]) -> tuple[bool, bool]:
+        mapper.protects = not mapper.protects
+        if mapper.protects:
+            tables = mapper.tables(Scene(world, Script(world), scope, {}))
+            sizes.append({name: len(rows) for name, rows in tables.items()})
+            scope_resets.append(any(RESETS.match(it) for it in mapper.statements))
+        mapper.statements.clear()
+        return sizes[0] == sizes[-1] and (scope_resets[-1] or not mapper.withheld), not any(sizes[0].values())
+
+    scope_resets: list[bool] = []
+    results = None
+    for model in sorted(world.models.values(), key=lambda it: sum(field.kind == "row" for field in it.fields))[:3]:
+        script = Script(world)
+        with contextlib.suppress(Unbuildable):
+            plain = {name: replace(it, factory="", fixture="") for name, it in world.models.items()}
+            script = Script(replace(world, models=plain))
+            script.source(Row(model.name))
+            results = results or probe(world, world.stage, script.body([SEE, *script.arrange, SEE]), note, times=2)
+    world.is_fresh, world.is_empty = results or (False, False)

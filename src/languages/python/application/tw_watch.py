@@ -1,0 +1,286 @@
+"""Watches one run from inside its fork: the lines that it takes, and what becomes of the database."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+import sys
+import threading
+from collections.abc import Callable
+from dataclasses import replace
+from types import FrameType
+from typing import Any
+from uuid import UUID
+
+from tw_fence import NETWORK
+from tw_script import STANDARD, Script
+from tw_terms import Check, Link, Model, Row, Seen, literal, mentions, snake, words
+from tw_world import World
+
+SHARED = "changes a database that outlasts the test"
+WRITES = re.compile(r"\s*(INSERT|UPDATE|DELETE|REPLACE|MERGE|TRUNCATE|CREATE|DROP|ALTER)\b", re.IGNORECASE)
+READS = re.compile(r'\bFROM\s+["`]?(\w+)')
+# Dates, times, tokens and addresses.
+UNSTEADY = re.compile(
+    r"\d{4}-\d\d-\d\d|\d\d:\d\d|[0-9a-f]{8}-[0-9a-f]{4}|\b(?=\w*\d)(?=\w*[g-zA-Z])\w{20,}|0x[0-9a-f]{6}"
+)
+LONGEST_TEXT = 160
+MOST_CHECKS = 4
+THREAD_SECONDS = 2
+CLIENTS = {"requests", "httpx", "aiohttp", "urlopen", "smtplib", "boto3", "stripe", "openai"}
+
+
+class Scene:
+    """A test's variables, and how to speak of what they hold."""
+
+    def __init__(self, world: World, script: Script, scope: dict[str, Any], module: dict[str, Any]) -> None:
+        self.world = world
+        self.script = script
+        self.scope = scope
+        self.module = module
+        self.was_signed_in: Check | None = None
+        # The latest first: a row is made after those that it refers to.
+        self.rows = {variable: world.models[row.model] for row, variable in reversed(list(script.rows.items()))}
+        self.keys = {variable: getattr(scope[variable], model.key) for variable, model in self.rows.items()}
+        self.texts = {
+            (variable, it.name): getattr(scope[variable], it.name)
+            for variable, model in self.rows.items()
+            for it in model.fields
+            if it.kind in ("text", "email") and not it.choices and getattr(scope[variable], it.name, None)
+        }
+
+    def evaluate(self, source: str) -> Any:
+        scope = {**self.module, **self.scope}
+        root = re.split(r"\W", source)[0]
+        if root not in scope:
+            exec({**STANDARD, **self.world.names}[root], scope)
+        return eval(source, scope)
+
+    def variable(self, key: Any, about: str = "") -> str | None:
+        """Of the row with this key. Keys repeat from table to table, so the words `about` it decide."""
+        found = [it for it, value in self.keys.items() if str(value) == str(key)]
+        named = [it for it in found if snake(self.rows[it].name).replace("_", "") in snake(about).replace("_", "")]
+        users = [it for it in found if self.rows[it].login and re.search("author|owner|creator|sender", about)]
+        return next(iter(named or users or found), None)
+
+    def key(self, value: Any, about: str) -> str | None:
+        variable = self.variable(value, about)
+        return variable and f"{variable}.{self.rows[variable].key}"
+
+    def speak(self, value: Any, about: str = "") -> str | None:
+        """Source that equals the value in every run, if there is any."""
+        if value is None or isinstance(value, bool):
+            return repr(value)
+        if isinstance(value, dict):
+            pairs = [(literal(key), self.speak(it, str(key))) for key, it in value.items()]
+            return None if any(it is None for _, it in pairs) else "{" + ", ".join(f"{k}: {v}" for k, v in pairs) + "}"
+        if type(value) in (list, tuple):
+            items = [self.speak(it, about) for it in value]
+            inner = ", ".join(filter(None, items))
+            return (
+                None
+                if None in items
+                else f"[{inner}]"
+                if type(value) is list
+                else f"({inner}{',' * (len(items) == 1)})"
+            )
+        for variable, model in self.rows.items():
+            if type(value).__name__ == model.name and getattr(value, model.key) == self.keys[variable]:
+                return variable
+        if isinstance(value, UUID) or (re.search("(^|_)(id|pk)$", about) and self.world.models):
+            source = self.key(value, about)
+            is_text = isinstance(value, str) and not isinstance(self.keys.get(self.variable(value, about) or ""), str)
+            return f"str({source})" if source and is_text else source
+        if isinstance(value, str):
+            return self.speak_text(str(value))
+        is_count = re.search("count|total|pages", about) and not self.world.is_fresh
+        return repr(value) if type(value) in (int, float) and abs(value) < 1e8 and not is_count else None
+
+    def speak_text(self, text: str) -> str | None:
+        borrowed = {value: f"{it}.{name}" for (it, name), value in self.texts.items() if it in self.script.borrowed}
+        if text in borrowed:
+            return borrowed[text]
+        if len(text) > LONGEST_TEXT or self.world.project.root in text:
+            return None
+        holes = {it: source for it, source in borrowed.items() if len(it) > 3}
+        holes.update(
+            {
+                str(it): f"{variable}.{self.rows[variable].key}"
+                for variable, it in self.keys.items()
+                if isinstance(it, UUID)
+            }
+        )
+        template = text.replace("{", "{{").replace("}", "}}")
+        filled = template
+        for part, source in holes.items():
+            filled = filled.replace(part, f"{{{source}}}")
+        if re.match("/|https?://", text) and self.world.models:
+            for about, key in re.findall(r"(\w*)/(\d+)(?=/|\?|$)", filled):
+                source_of_key = self.key(key, about)
+                if source_of_key is None:
+                    return None
+                filled = filled.replace(f"{about}/{key}", f"{about}/{{{source_of_key}}}", 1)
+        if UNSTEADY.search(filled) and text not in self.script.sent:
+            return None
+        return literal(text) if filled == template else f"f{literal(filled)}"
+
+    def linked(self) -> list[tuple[Link, Check]]:
+        """What each row's many-to-many relations hold now, the first row's first."""
+        found = []
+        for variable, model in reversed(list(self.rows.items())):
+            for link in model.links:
+                actual = link.listing.format(f"{variable}.{link.name}", session=self.world.stage.session)
+                # The row may be gone.
+                with contextlib.suppress(Exception):
+                    found.append((link, Check("==", actual, self.speak(list(self.evaluate(actual))) or "")))
+        return found
+
+    def changes(self, before: Any, after: Any, refreshes: bool) -> list[Check]:
+        """Checks of the rows that were made, changed or deleted."""
+        checks: list[Check] = []
+        mapper = self.world.mapper
+        for name, rows in after.items():
+            model = self.world.models[name]
+            new = [it for key, it in rows.items() if key not in before[name]]
+            values = self.telling(model, new[0]) if len(new) == 1 else {}
+            # A row that holds nothing of what was sent is a by-product, such as a line of a log.
+            is_asked_for = any(it in map(literal, self.script.sent) for it in values.values())
+            is_asked_for |= bool(values) and not (self.script.sent or self.script.only_reads)
+            made = mapper.created(self, model, values) if is_asked_for else []
+            checks += [replace(it, claim=f"stores new {words(name)}") for it in made]
+        for variable, model in self.rows.items():
+            old, now = (it.get(model.name, {}).get(self.keys[variable]) for it in (before, after))
+            if old and not now:
+                checks.append(replace(mapper.deleted(self, model, variable), claim=f"removes {words(model.name)}"))
+            changed = self.changed(model, variable, old, now) if old and now else []
+            if changed:
+                checks += [Check("do", mapper.refresh(self.world, variable))] * refreshes + changed[:MOST_CHECKS]
+        return checks
+
+    def telling(self, model: Model, row: dict[str, Any]) -> dict[str, str]:
+        """The values of a new row that came from the test."""
+        found = {}
+        for field in model.fields:
+            value = row.get(field.name)
+            if field.kind == "row":
+                rows = [it for it, its in self.rows.items() if its.name == field.model and self.keys[it] == value]
+                if rows:
+                    found[field.name] = f"{rows[0]}.{self.rows[rows[0]].key}" if field.is_key else rows[0]
+            elif isinstance(value, (str, int, float)) and value in self.script.sent and "password" not in field.name:
+                found[field.name] = literal(value)
+        return dict(list(found.items())[:MOST_CHECKS])
+
+    def changed(self, model: Model, variable: str, old: dict[str, Any], new: dict[str, Any]) -> list[Check]:
+        checks = []
+        for field in (it for it in model.fields if it.kind != "row" and old.get(it.name) != new.get(it.name)):
+            source = self.speak(new[field.name], field.name)
+            passwords = [it for it in self.script.sent if isinstance(it, str)] if "password" in field.name else []
+            if "check_password" in model.members and passwords:
+                valid = [it for it in passwords if self.evaluate(f"{variable}.check_password({literal(it)})")]
+                checks += [
+                    Check("true", f"{variable}.check_password({literal(it)})", claim="changes password")
+                    for it in valid[:1]
+                ]
+            elif source and not re.search("password|token|secret", field.name):
+                checks.append(Check("==", f"{variable}.{field.name}", source, claim=f"changes {words(field.name)}"))
+        return checks
+
+    def shown(self, text: str, hidden: Row | None) -> list[tuple[str, str]]:
+        """The model and source of one text for each row that a page shows, other than the `hidden` one."""
+        found: dict[str, tuple[str, str]] = {}
+        for (variable, name), value in self.texts.items():
+            is_there = len(value) > 2 and re.search(rf"\b{re.escape(value)}\b", text)
+            if is_there and variable != self.script.rows.get(hidden or Row("")):
+                found.setdefault(variable, (self.rows[variable].name, f"{variable}.{name}"))
+        return list(found.values())
+
+
+class Watcher:
+    """A trial's text runs its body within this, and calls `act` and `done` around the action."""
+
+    def __init__(self, world: World, script: Script, observe: Callable[[Scene, Seen], None], refreshes: bool) -> None:
+        self.world = world
+        self.script = script
+        self.observe = observe
+        self.refreshes = refreshes
+        self.seen = Seen()
+        self.records = False
+        self.is_done = False
+
+    def start(self) -> None:
+        threading.settrace(self.trace)
+        self.world.mapper.listen(self.world)
+
+    def __enter__(self) -> None:
+        self.world.fence.is_up = True
+
+    def __exit__(self, *_: object) -> None:
+        sys.settrace(None)
+        self.world.fence.is_up = self.world.mapper.protects = self.records = False
+
+    def act(self, scope: dict[str, Any], module: dict[str, Any]) -> None:
+        world = self.world
+        self.scene = Scene(world, self.script, dict(scope), module)
+        self.before = world.mapper.tables(self.scene) if world.is_fresh else {}
+        self.linked = self.scene.linked() if world.is_fresh else []
+        if world.web:
+            self.scene.was_signed_in = world.web.user_in_session(self.scene)
+            world.web.listen()
+        world.mapper.statements.clear()
+        world.mapper.protects = not world.is_fresh
+        self.threads = set(threading.enumerate())
+        self.records = True
+        sys.settrace(self.trace)
+
+    def done(self, scope: dict[str, Any]) -> None:
+        sys.settrace(None)
+        # What it left to a thread, such as sending mail, is its doing too.
+        for thread in set(threading.enumerate()) - self.threads:
+            thread.join(0 if thread.daemon or "AnyIO" in thread.name else THREAD_SECONDS)
+        self.records = False
+        world, seen = self.world, self.seen
+        statements = list(world.mapper.statements)
+        seen.wrote = any(WRITES.match(it) for it in statements)
+        tables = [table for it in statements if not WRITES.match(it) for table in READS.findall(it)]
+        seen.read = [it.name for table in dict.fromkeys(tables) for it in world.models.values() if it.table == table]
+        links = [link for it in world.models.values() for link in it.links]
+        seen.links = [it for it in links if any(mentions(statement, it.table) for statement in statements)]
+        if seen.wrote and not world.is_fresh:
+            world.fence.stop(SHARED)
+        self.scene.scope = dict(scope)
+        self.observe(self.scene, seen)
+        if self.before:
+            seen.checks += self.scene.changes(self.before, world.mapper.tables(self.scene), self.refreshes)
+            before = {it.actual: it for _, it in self.linked}
+            changed = [
+                (link, it) for link, it in self.scene.linked() if it.expected and before.get(it.actual, it) != it
+            ]
+            seen.checks += [replace(it, claim=f"changes {words(link.name)}") for link, it in changed[:1]]
+        self.is_done = True
+
+    def report(self) -> tuple[Seen, bool, bool]:
+        self.seen.obstacle = self.world.fence.obstacle or self.seen.obstacle
+        return self.seen, self.is_done, self.world.fence.wants_services
+
+    def trace(self, frame: FrameType, *_: Any) -> Any:
+        code = frame.f_code
+        if not self.records or code.co_filename not in self.world.project.own:
+            return None
+        seen, is_target = self.seen, code.co_filename == self.world.project.target
+        seen.entered.add((code.co_filename, code.co_name))
+        # It may get by without only because a key is not set here.
+        if any(it in CLIENTS and frame.f_globals.get(it) for it in code.co_names) and not code.co_name.startswith("<"):
+            seen.obstacle = NETWORK
+        last = 0
+
+        def step(frame: FrameType, event: str, _: Any) -> Any:
+            nonlocal last
+            if event != "exception":
+                line = (frame.f_lineno or 0) if event == "line" else 0
+                seen.way.add(hash((code.co_filename, last, line)))
+                if is_target:
+                    seen.arcs.add((last, line))
+                last = line
+            return step
+
+        return step

@@ -1,0 +1,157 @@
+//! Tests of what only runs inside an application: routes, commands, and code that needs a database.
+
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
+
+use super::target::Target;
+use crate::error::Result;
+use crate::explore::application::{Explored, Quest, Test};
+use crate::explore::{Place, refold};
+use crate::journal::{Candidate, Deferral, Edit, Oracle};
+use crate::source::{Function, Mutant, MutantKind};
+use crate::writer::{Brief, Proposal};
+
+/// Some routes turn out to give no test.
+const SPARE: usize = 3;
+
+/// Adds to what plain calls gave. Nothing is pinned of the `accused`.
+pub fn extend(target: &Target, accused: &[Function], proposal: &mut Proposal) -> Result<()> {
+    let Some(explored) = explore(target, accused, proposal)? else {
+        return Ok(());
+    };
+    let mutants = target.module.mutants();
+    let tests = (explored.tests.iter()).filter_map(|test| candidate(target, &mutants, test));
+    let tests = tests.collect_vec();
+    let is_entry = |name: &String| explored.entries.contains(name);
+    (proposal.candidates)
+        .retain(|it| it.transcribed || !it.function.as_ref().is_some_and(is_entry));
+    proposal.candidates.extend(tests);
+
+    let module = target.module;
+    let added = explored.tests.iter().flat_map(|test| &test.lines);
+    let tested: BTreeSet<&String> = (added.filter_map(|line| module.function_at(*line)))
+        .map(|it| &it.qualified)
+        .collect();
+    let reasons = (module.functions.iter())
+        .filter(|it| !target.brief.left_alone.contains(&it.qualified))
+        .filter_map(|it| {
+            Some(Deferral::new(
+                &module.path,
+                &it.qualified,
+                reason(&explored, it)?,
+            ))
+        });
+    let has_test = |name: &String| {
+        let mut functions = proposal.candidates.iter().flat_map(|it| &it.function);
+        tested.contains(name) || functions.contains(name)
+    };
+    let deferrals = reasons.chain(std::mem::take(&mut proposal.deferrals));
+    let deferrals = deferrals.filter(|it| !has_test(&it.function));
+    proposal.deferrals = deferrals.unique_by(|it| it.function.clone()).collect();
+    Ok(())
+}
+
+/// `None` where the module is no part of an application, or nothing is left to test.
+fn explore(target: &Target, accused: &[Function], proposal: &Proposal) -> Result<Option<Explored>> {
+    let brief = target.brief;
+    let Brief { tree, module, .. } = *brief;
+    let lines = wanted_lines(brief, accused, proposal);
+    let neighbours = (module.imported_files(tree.files()).into_iter())
+        .chain(brief.importers.iter().cloned())
+        .filter_map(|path| tree.read(&path).ok()?);
+    let texts = std::iter::once(module.text.clone()).chain(neighbours);
+    let explorer = target.dialect.application.as_ref();
+    let Some(explorer) = explorer.filter(|it| !lines.is_empty() && it.knows(texts)) else {
+        return Ok(None);
+    };
+    let (tests, sources) = (tree.files().iter())
+        .filter(|path| path.extension() == module.path.extension())
+        .partition(|path| (brief.language.tests.is_test_path)(path));
+    let quest = Quest {
+        coverage: brief.coverage,
+        lines: &lines,
+        sources,
+        tests,
+        most: (brief.iterations_left).map_or(usize::from(u16::MAX), |left| left + SPARE),
+        quote: target.quote(),
+    };
+    let place = Place {
+        tree,
+        runner: brief.runner,
+        dialect: target.dialect,
+        module,
+        home: brief.home,
+        settings: brief.settings,
+    };
+    let Some((project, _)) = brief.workshop else {
+        return Ok(None);
+    };
+    let absent = (brief.home.companions.iter()).filter(|path| !tree.files().contains(path));
+    let empty = absent.map(|path| Edit {
+        path: path.clone(),
+        text: String::new(),
+    });
+    project.load(&empty.collect_vec())?;
+    let explored = explorer.explore(place, &quest)?;
+    project.load(&[])?;
+    Ok(Some(explored))
+}
+
+/// A plain call is the better test of a function, unless a framework is what calls it.
+fn wanted_lines(brief: &Brief, accused: &[Function], proposal: &Proposal) -> BTreeSet<u32> {
+    let is_wanted = |function: &Function| {
+        let name = &function.qualified;
+        let mut tested = proposal.candidates.iter().flat_map(|it| &it.function);
+        let may_be_entry = function.owner.is_none() && function.signature.starts_with('@')
+            || function.parameters.iter().any(|it| it.name == "request");
+        !brief.left_alone.contains(name)
+            && !accused.contains(function)
+            && (may_be_entry || !tested.contains(name))
+    };
+    let branches = brief.coverage.branches_where(false).map(|it| it.line);
+    (brief.coverage.lines_where(false).chain(branches))
+        .filter(|line| brief.module.function_at(*line).is_some_and(is_wanted))
+        .collect()
+}
+
+fn candidate(target: &Target, mutants: &[Mutant], test: &Test) -> Option<Candidate> {
+    let module = target.module;
+    let gained = test.lines.iter().filter_map(|it| module.function_at(*it));
+    let most_gained = gained.dedup_with_count().max_by_key(|(lines, _)| *lines);
+    let function = (module.function(&test.function)).or(most_gained.map(|(_, it)| it))?;
+    // Most of a handler's literals are names and defaults, which one request does not depend on.
+    let decides_the_answer = |it: &Mutant| {
+        let ends_it = it.before.starts_with("return") || it.before.starts_with("raise");
+        ends_it && it.kind >= MutantKind::Result && test.lines.contains(&it.statement_line)
+    };
+    Some(Candidate {
+        function: Some(function.qualified.clone()),
+        behaviour: test.behaviour.clone(),
+        oracle: Oracle::Observed,
+        quote: None,
+        code: refold(&test.code, target.width),
+        file: None,
+        support: Vec::new(),
+        transcribed: false,
+        seen_to_pass: false,
+        likely_catches: mutants.iter().positions(decides_the_answer).collect(),
+        suspicion: None,
+    })
+}
+
+/// It says more than why a plain call failed.
+fn reason(explored: &Explored, function: &Function) -> Option<String> {
+    let met = explored.obstacles.iter().find(|it| {
+        it.function == function.qualified
+            || it.lines.iter().any(|it| function.body_lines.contains(it))
+    });
+    let is_hook = function.signature.starts_with('@') && !explored.failure.is_empty();
+    let failure = || {
+        format!(
+            "the application cannot be set up for a test: {}",
+            explored.failure
+        )
+    };
+    met.map(|it| it.reason.clone()).or(is_hook.then(failure))
+}

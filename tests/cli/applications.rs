@@ -1,0 +1,170 @@
+//! The built-in writer on small Python applications, with the real frameworks.
+
+use std::net::TcpListener;
+use std::os::unix::fs::symlink;
+use std::path::Path;
+
+use serde_json::Value;
+
+use crate::support::{Ran, Repo, tool};
+
+const MAKE_DATABASE: &str = "import sqlite3; c = sqlite3.connect('stock.db'); \
+    c.executescript(\"CREATE TABLE part (id INTEGER PRIMARY KEY, name TEXT); INSERT INTO part VALUES (1, 'bolt')\")";
+
+fn application(name: &str) -> Repo {
+    let repo = Repo::empty();
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/applications");
+    let folder = folder.join(name);
+    for entry in ignore::Walk::new(&folder)
+        .flatten()
+        .filter(|it| it.path().is_file())
+    {
+        let path = entry.path().strip_prefix(&folder).unwrap();
+        repo.write(path.to_str().unwrap(), std::fs::read(entry.path()).unwrap());
+    }
+    symlink(tool("python-web"), repo.root.join(".venv")).unwrap();
+    repo.commit("Start", &[]);
+    repo
+}
+
+/// With a committed database that holds a row of the user's.
+fn with_data(name: &str) -> Repo {
+    let repo = application(name);
+    repo.python(&["-c", MAKE_DATABASE]).ok();
+    repo.commit("Keep the stock", &[]);
+    repo
+}
+
+fn session(repo: &Repo, targets: &[&str]) -> Value {
+    repo.session(&[targets, &["--no-hunt"]].concat())
+}
+
+fn kept(session: &Value) -> Vec<&str> {
+    let iterations = session["iterations"].as_array().unwrap().iter();
+    let kept = iterations.filter(|it| it["outcome"] == "kept");
+    let mut names: Vec<_> = kept.map(|it| it["behaviour"].as_str().unwrap()).collect();
+    names.sort_unstable();
+    names
+}
+
+fn reason<'a>(session: &'a Value, function: &str) -> &'a str {
+    let mut deferred = session["deferred"].as_array().unwrap().iter();
+    let found = deferred.find(|it| it["function"] == function);
+    found.unwrap_or_else(|| panic!("{session:#}"))["reason"]
+        .as_str()
+        .unwrap()
+}
+
+/// Runs the new tests as their maintainer would, outside any sandbox.
+fn assert_leaves_the_data(repo: &Repo, session: &Value) {
+    repo.git(&["checkout", "-q", session["branch"].as_str().unwrap()]);
+    let mut pytest = repo.program(tool("python-web/bin/python"));
+    pytest.args(["-B", "-m", "pytest", "-p", "no:cacheprovider"]);
+    Ran::from(pytest.output().unwrap()).ok();
+    assert_eq!(repo.git(&["status", "--porcelain"]).trim(), "");
+}
+
+#[test]
+fn flask_routes_get_one_class_with_the_projects_set_up_and_a_service_is_deferred() {
+    let repo = application("flask");
+    let weather = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = weather.local_addr().unwrap();
+    let setting = format!("WEATHER_SERVICE = ('127.0.0.1', {})\n", address.port());
+    repo.commit("Name the service", &[("notes/services.py", &setting)]);
+    let session = session(
+        &repo,
+        &["notes/routes.py", "--service", &address.to_string()],
+    );
+    weather.set_nonblocking(true).unwrap();
+    assert!(weather.accept().is_err(), "the service was reached");
+    let names = kept(&session);
+    for name in [
+        "add note stores new note",
+        "read note forbids other users note",
+        "read note returns note",
+    ] {
+        assert!(names.contains(&name), "{session:#}");
+    }
+    let tests = repo.on_branch(&session, "tests.py");
+    assert_eq!(tests.matches("class RoutesCase(").count(), 1, "{tests}");
+    assert!(
+        tests.contains("self.assertEqual(new_note.owner, user)"),
+        "{tests}"
+    );
+    assert!(
+        tests.contains("self.assertEqual(response.json, {'title': 'First note'})"),
+        "{tests}"
+    );
+    assert_eq!(
+        reason(&session, "weather"),
+        "it uses the network or an outside service"
+    );
+}
+
+#[test]
+fn fastapi_with_no_tests_gets_a_database_in_memory() {
+    let repo = with_data("fastapi");
+    let session = session(&repo, &["stock/api.py"]);
+    let expected = [
+        "add part stores new part",
+        "remove part removes part",
+        "remove part returns 404 for unknown part",
+        "version returns major",
+    ];
+    assert_eq!(kept(&session), expected, "{session:#}");
+    assert_leaves_the_data(&repo, &session);
+}
+
+#[test]
+fn a_client_on_the_users_own_database_sends_nothing_that_could_change_it() {
+    let repo = with_data("fastapi");
+    let fixture = "import pytest\nfrom fastapi.testclient import TestClient\n\nfrom stock.api import app\n\n\n\
+                   @pytest.fixture\ndef client():\n    return TestClient(app)\n";
+    repo.commit("Add a client", &[("tests/conftest.py", fixture)]);
+    let session = session(&repo, &["stock/api.py"]);
+    assert_eq!(kept(&session), ["version returns major"], "{session:#}");
+    assert!(reason(&session, "remove_part").contains("not the tests' own"));
+    assert_leaves_the_data(&repo, &session);
+}
+
+#[test]
+fn a_route_that_opens_the_users_database_itself_is_deferred() {
+    let session = session(&with_data("raw-sqlite"), &["counter.py"]);
+    assert_eq!(kept(&session), [""; 0]);
+    assert!(reason(&session, "clear").contains("not the tests' own"));
+}
+
+#[test]
+fn djangos_views_and_models_are_tested_in_its_test_database() {
+    let repo = application("django");
+    let session = session(&repo, &["shelf/views.py", "shelf/models.py"]);
+    let names = kept(&session);
+    for name in ["book namesakes is 1", "rename changes title"] {
+        assert!(names.contains(&name), "{session:#}");
+    }
+    let tests = repo.on_branch(&session, "shelf/tests.py");
+    assert!(
+        tests.contains("Permission.objects.get(codename=\"change_book\")"),
+        "{tests}"
+    );
+    assert!(tests.contains("{\"id\": book.pk}"), "{tests}");
+}
+
+#[test]
+fn clicks_commands_run_in_a_temporary_folder_and_never_in_the_users_home() {
+    let repo = application("click");
+    let session = session(&repo, &["lines.py"]);
+    assert_eq!(
+        kept(&session),
+        ["count prints result", "count prints result with words"]
+    );
+    let tests = repo.on_branch(&session, "tests/test_lines.py");
+    assert!(
+        tests.contains("assert result.output == \"2 lines\\n\""),
+        "{tests}"
+    );
+    assert_eq!(
+        reason(&session, "forget"),
+        "it changes files outside a temporary folder"
+    );
+}
