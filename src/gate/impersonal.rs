@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{Gate, Staged, Verdict, refuse};
+use super::{Gate, Staged, Trial, Verdict, refuse};
 use crate::journal::{Candidate, Edit, Refusal, RefusalKind};
 use crate::pattern::pattern;
 use crate::project::Target;
@@ -67,14 +67,27 @@ impl Gate<'_> {
             word.is_ok_and(|word| word.is_match(&test.text) && !word.is_match(source))
         };
         match names.chain(version).find(is_spelt) {
-            Some(fact) => refuse(
+            Some(fact) if self.may_ask_platform(target, staged)? => refuse(
                 RefusalKind::Private,
                 format!(
                     "it expects {fact}, which is this machine's; set what the code asks for in the test"
                 ),
             ),
-            None => Ok(()),
+            _ => Ok(()),
         }
+    }
+
+    /// False if only functions that the test does not run ask for it: to the others, it is an input.
+    fn may_ask_platform(&self, target: &Target, staged: &Staged) -> Verdict<bool> {
+        let Trial::Green(green) = self.trial(target, staged)? else {
+            return Ok(true);
+        };
+        let may_run = |line| {
+            let function = target.module.function_at(line);
+            function.is_none_or(|it| it.body_lines.clone().any(|line| green.covered.covers(line)))
+        };
+        let mut lines = (1..).zip(target.module.text.lines());
+        Ok(lines.any(|(line, text)| ASKS_PLATFORM.is_match(text) && may_run(line)))
     }
 
     /// What the file had before, and what `source` says, is public already.

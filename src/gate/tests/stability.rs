@@ -66,3 +66,19 @@ fn a_test_with_no_neighbours_is_rerun_alone() {
         ["test warm variation 1, 24s", "test warm variation 2, 24s"]
     );
 }
+
+#[test]
+fn this_machines_name_may_be_an_input_of_code_that_does_not_ask_for_it() {
+    let source = format!(
+        "import platform\n{SOURCE}\n\ndef width(name):\n    return len(name)\n\n\n\
+         def is_native(name):\n    return name == platform.system().lower()\n"
+    );
+    let bench = Bench::new(&[("calc.py", &source)]);
+    let verdict = |function: &str| {
+        let check = format!("assert calc.{function}('{}') >= 0", std::env::consts::OS);
+        let staged = bench.stage(&bench.admitted(&check));
+        said(bench.gate().check_portable(&bench.target, &staged))
+    };
+    assert_eq!(verdict("width"), "passes");
+    assert!(verdict("is_native").starts_with("private"));
+}
