@@ -334,3 +334,35 @@ fn a_suspected_hang_is_red() {
     assert_eq!(each(&session, "findings", "kind"), json!(["bug"]));
     assert_eq!(each(&session, "findings", "symptom"), json!(["hang"]));
 }
+
+#[test]
+fn a_context_that_fills_midway_has_each_function_hunted_once() {
+    use std::sync::Mutex;
+    let function = |n| {
+        format!(
+            "def f{n}(a):\n    if a > {n}:\n        return '{}'\n    return 'mark{n}.'\n\n\n",
+            "word ".repeat(60)
+        )
+    };
+    let source: String = (0..60).map(function).collect();
+    let repo = Repo::new(&[("many.py", &source)]);
+    let answered = std::sync::Arc::new(Mutex::new(vec![]));
+    let (log, calls) = (answered.clone(), Mutex::new(0));
+    let model = Model::new(move |prompt| {
+        let mut calls = calls.lock().unwrap();
+        *calls += 1;
+        if *calls == 2 {
+            return "FULL".into();
+        }
+        let shown = (0..60).filter(|n| prompt.text.contains(&format!("mark{n}.")));
+        log.lock().unwrap().extend(shown);
+        "Nothing.".into()
+    });
+    repo.commit(
+        "Set the context",
+        &[("tw-loop.yaml", "context_tokens: 12000\n")],
+    );
+    repo.session(&model.args(&["hunt"]));
+    assert!(model.prompts().len() > 3);
+    assert_eq!(*answered.lock().unwrap(), Vec::from_iter(0..60));
+}

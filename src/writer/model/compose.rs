@@ -356,9 +356,13 @@ impl<'a> Composer<'a> {
             .join("\n")
     }
 
-    pub fn fix(&self, claim: &Claim, refused: &[(Patch, Refusal)]) -> Result<Request> {
+    pub fn fix(
+        &self,
+        claim: &Claim,
+        (own, others): &related::Ran,
+        refused: &[(Patch, Refusal)],
+    ) -> Result<Request> {
         let module = self.brief.module;
-        let (own, others) = related::run_by(self.brief, &claim.candidate.code)?;
         let ran = module
             .functions
             .iter()
@@ -372,7 +376,7 @@ impl<'a> Composer<'a> {
         let report = self.brief.specs.report.as_ref();
         let variables = json!({
             "source": source.trim(),
-            "others": related::within(&others, self.room / 5),
+            "others": related::within(others, self.room / 5),
             "function": claim.function.qualified,
             "quote": claim.quote(),
             "report": report.map(|it| quoted(&it.text, self.room / 10)),

@@ -11,7 +11,7 @@ mod reproduce;
 mod tools;
 mod witness;
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 
 use compose::Composer;
@@ -92,6 +92,8 @@ pub struct ModelWriter<R> {
     room: Cell<usize>,
     /// By the code of each claim that was put with others. `None` if it is still to be put alone.
     testimony: HashMap<String, Option<Witness>>,
+    /// What the test runs whose patch was last asked for, kept for the next try.
+    ran: Option<related::Ran>,
 }
 
 impl<R: Respondent> ModelWriter<R> {
@@ -102,6 +104,7 @@ impl<R: Respondent> ModelWriter<R> {
             prompts,
             room: Cell::new(room),
             testimony: HashMap::new(),
+            ran: None,
         }
     }
 
@@ -154,17 +157,25 @@ impl<R: Respondent> ModelWriter<R> {
     /// Only suspicions count: to find nothing is an answer, and a question with no test is no finding.
     fn hunt(&self, brief: &Brief) -> Result<Proposal> {
         let mut candidates = vec![];
-        for nth in 0.. {
+        let mut hunted = vec![];
+        loop {
+            // The parts are cut anew whenever the context turns out to be smaller.
+            let asked = RefCell::new(vec![]);
             let request = |composer: &Composer| {
-                composer
-                    .hunt_parts()
-                    .get(nth)
-                    .map(|it| composer.hunt(it))
-                    .transpose()
+                let mut parts = composer.hunt_parts().into_iter().map(|mut part| {
+                    part.retain(|it| !hunted.contains(&it.bytes));
+                    part
+                });
+                let Some(part) = parts.find(|part| part.iter().any(|it| !it.trivial)) else {
+                    return Ok(None);
+                };
+                asked.replace(part.iter().map(|it| it.bytes.clone()).collect());
+                composer.hunt(&part).map(Some)
             };
             let Some(found) = self.ask_for_tests(brief, request)? else {
                 break;
             };
+            hunted.extend(asked.take());
             candidates.extend(
                 found
                     .candidates
@@ -292,7 +303,14 @@ impl<R: Respondent> Writer for ModelWriter<R> {
         claim: &Claim,
         refused: &[(Patch, Refusal)],
     ) -> Result<Offer> {
-        let answered = self.ask(brief, |composer| composer.fix(claim, refused).map(Some))?;
+        let ran = match self.ran.take().filter(|_| !refused.is_empty()) {
+            Some(ran) => ran,
+            None => related::run_by(brief, &claim.candidate.code)?,
+        };
+        let answered = self.ask(brief, |composer| {
+            composer.fix(claim, &ran, refused).map(Some)
+        })?;
+        self.ran = Some(ran);
         Ok(answered.map_or(Offer::Nothing(None), |(_, reply)| reply.patch(brief)))
     }
 }

@@ -114,7 +114,9 @@ pub fn frames(brief: &Brief, trace: &str) -> Result<Vec<Extract>> {
 }
 
 /// What a test runs: the names of the target's functions, and the functions of other files.
-pub fn run_by(brief: &Brief, test: &str) -> Result<(BTreeSet<String>, Vec<Extract>)> {
+pub type Ran = (BTreeSet<String>, Vec<Extract>);
+
+pub fn run_by(brief: &Brief, test: &str) -> Result<Ran> {
     let files = (run::tests(brief, test)?.and_then(|it| it.run.coverage))
         .map(|it| it.files)
         .unwrap_or_default();

@@ -28,7 +28,7 @@ pub fn fenced(code: &str) -> String {
 }
 
 impl Model {
-    /// An answer of the form `CALL NAME JSON` calls a tool.
+    /// An answer of the form `CALL NAME JSON` calls a tool, and `FULL` says that the context is.
     pub fn new(answer: impl Fn(&Prompt) -> String + Send + Sync + 'static) -> Self {
         let prompts = Arc::new(Mutex::new(vec![]));
         let seen = Arc::clone(&prompts);
@@ -37,6 +37,10 @@ impl Model {
             let content = answer(&prompt);
             let usage = json!({"prompt_tokens": prompt.text.len() / 4, "completion_tokens": content.len() / 4});
             seen.lock().unwrap().push(prompt);
+            if content == "FULL" {
+                let error = json!({"code": "context_length_exceeded", "message": "maximum context length exceeded"});
+                return ResponseTemplate::new(400).set_body_json(json!({"error": error}));
+            }
             let message = match content
                 .strip_prefix("CALL ")
                 .and_then(|it| it.split_once(' '))
