@@ -1,12 +1,13 @@
 //! A test that is red for the right reason, and how it goes into the journal as a finding.
 
 use super::current::Current;
+use super::pool::Suggested;
 use super::pool::Suspect;
 use super::rounds::Rounds;
 use crate::error::Result;
 use crate::gate::{Admitted, Evidence, Failure, Hearing, RedTest, Testimony, decided, headline};
 use crate::journal::{
-    Account, Citation, Deferral, Edit, Event, Finding, FindingKind, Ground, Iteration, Outcome,
+    Account, Citation, Deferral, Event, Finding, FindingKind, Ground, Iteration, Outcome,
     Recurrence, Refusal, RefusalKind, Symptom,
 };
 use crate::source::Function;
@@ -129,15 +130,11 @@ impl<'a> Case<'a> {
 
     /// The cause of the finding that this only repeats: the one that its writer names too, or whose
     /// `suggested` patch turns it green.
-    pub fn known_cause(
-        &self,
-        now: Current,
-        suggested: &[(String, Vec<Edit>)],
-    ) -> Result<Option<String>> {
+    pub fn known_cause(&self, now: Current, suggested: &[Suggested]) -> Result<Option<String>> {
         if self.is_suspicion() && now.findings().iter().any(|it| it.has_cause(self.cause())) {
             return Ok(Some(self.cause().into()));
         }
-        for (cause, patch) in suggested {
+        for Suggested { cause, patch, .. } in suggested {
             if now.gate().passes_with(now.target, &self.admitted, patch)? {
                 return Ok(Some(cause.clone()));
             }

@@ -64,8 +64,13 @@ impl<'a> Current<'a> {
 
     /// The qualified names of the functions that the writer should leave alone.
     pub fn left_alone(self) -> BTreeSet<String> {
+        self.left_alone_for(&self.findings())
+    }
+
+    /// The same, were these the only findings.
+    pub fn left_alone_for(self, findings: &[Finding]) -> BTreeSet<String> {
         let mut names = self.out_of_reach();
-        names.extend(self.findings().iter().flat_map(Finding::functions).cloned());
+        names.extend(findings.iter().flat_map(Finding::functions).cloned());
         names
     }
 

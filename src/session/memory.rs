@@ -261,9 +261,7 @@ impl<'a> Code<'a> {
             ),
             None => (text.as_str(), None, all),
         };
-        let mut words = self
-            .answers
-            .split(|c: char| !c.is_alphanumeric() && c != '_');
+        let mut words = crate::source::words(&self.answers);
         let answered = words.any(|word| functions.iter().any(|it| it.name == word));
         let answers = if answered { &self.answers } else { "" };
         let digest = Sha256::digest([code, doc.map_or("", |doc| &doc.text), answers].join("\0"));

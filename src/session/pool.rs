@@ -80,6 +80,14 @@ pub struct Suspect {
     pub failure: Failure,
 }
 
+/// The patch beside a finding.
+pub struct Suggested {
+    pub cause: String,
+    pub patch: Vec<Edit>,
+    /// A hunt found the bug. A test that passes under the patch too does not pin it.
+    pub allows_pins: bool,
+}
+
 /// It holds for one text of the target. After a fix, every candidate is screened anew.
 #[derive(Default)]
 pub struct Pool {
@@ -92,10 +100,7 @@ pub struct Pool {
     /// Tests in a row that were searched in vain for a mutant that the suite misses.
     redundant: u32,
     pub early: Early,
-    /// Each suggested patch, by the cause of its finding.
-    pub suggested: Vec<(String, Vec<Edit>)>,
-    /// The causes among those that a hunt found. A test that passes under the patch too does not pin one.
-    pub mendable: BTreeSet<String>,
+    pub suggested: Vec<Suggested>,
     /// Once the session has stopped, the candidates that are still looked into.
     only: Option<fn(&Candidate) -> bool>,
 }
@@ -205,33 +210,26 @@ impl Pool {
         self.suspects.remove(&{ first.id })
     }
 
+    fn allowing_pins(&self) -> impl Iterator<Item = &Suggested> {
+        self.suggested.iter().filter(|it| it.allows_pins)
+    }
+
     /// The findings whose functions get no pin at all.
     fn barring(&self, now: Current) -> Vec<Finding> {
         let mut findings = now.findings();
-        findings.retain(|it| !self.mendable.iter().any(|cause| it.has_cause(cause)));
+        findings.retain(|it| !self.allowing_pins().any(|patch| it.has_cause(&patch.cause)));
         findings
     }
 
     /// As `Current::left_alone`, less the functions that may still get pins.
     pub fn left_alone(&self, now: Current) -> BTreeSet<String> {
-        let mut names = now.out_of_reach();
-        names.extend(
-            self.barring(now)
-                .iter()
-                .flat_map(Finding::functions)
-                .cloned(),
-        );
-        names
+        now.left_alone_for(&self.barring(now))
     }
 
     /// Refuses a pin of a result that a suggested patch would change.
     pub fn check_under_patches(&self, now: Current, entry: &Entry) -> Verdict<()> {
         let is_pin = entry.admitted.evidence.oracle() == Oracle::Observed;
-        for (_, patch) in self
-            .suggested
-            .iter()
-            .filter(|(cause, _)| is_pin && self.mendable.contains(cause))
-        {
+        for Suggested { patch, .. } in self.allowing_pins().filter(|_| is_pin) {
             if !now.gate().passes_with(now.target, &entry.admitted, patch)? {
                 let detail = "it would pin a result that the patch for an open finding changes";
                 return Err(Refusal::new(RefusalKind::OpenFinding, detail).into());

@@ -3,7 +3,7 @@
 use super::case::{Case, Note};
 use super::commit::Ready;
 use super::current::Current;
-use super::pool::{Pool, Suspect};
+use super::pool::{Pool, Suggested, Suspect};
 use super::repair::{Repair, repair};
 use super::rounds::Rounds;
 use crate::error::Result;
@@ -104,10 +104,11 @@ fn fix_or_report(
             suggestion,
             patch,
         } => {
-            if case.is_suspicion() {
-                pool.mendable.insert(case.cause().into());
-            }
-            pool.suggested.push((case.cause().into(), patch));
+            pool.suggested.push(Suggested {
+                cause: case.cause().into(),
+                patch,
+                allows_pins: case.is_suspicion(),
+            });
             (why, Some(suggestion))
         }
     };

@@ -305,11 +305,7 @@ impl Merge<'_> {
                 .or(next.map(Place::Above))
                 .or(last.map(Place::Below));
         }
-        let words: Vec<_> = self
-            .reply
-            .slice(item.decorated.clone())
-            .split(|c: char| !c.is_alphanumeric() && c != '_')
-            .collect();
+        let words: Vec<_> = super::words(self.reply.slice(item.decorated.clone())).collect();
         let mentioned = self
             .old
             .members(parent)
