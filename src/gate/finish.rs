@@ -92,18 +92,28 @@ fn changes_of_new_lines(old: &str, placed: &str, formatted: &str) -> String {
     let lines = |text| str::split_inclusive(text, '\n').collect::<Vec<_>>();
     let (before, after) = (lines(placed), lines(formatted));
     let diff = TextDiff::from_slices(&before, &after);
-    let parts = diff.ops().iter().map(|op| {
+    let touches_old = |op: &DiffOp| {
         let range = op.old_range();
-        let is_ours = match op {
+        match op {
+            DiffOp::Equal { .. } => false,
             DiffOp::Insert { .. } => {
                 let beside = range.start.saturating_sub(1)..(range.end + 1).min(is_old.len());
-                is_old[beside].contains(&false)
+                !is_old[beside].contains(&false)
             }
-            _ => !is_old[range.clone()].contains(&true),
-        };
-        match is_ours {
-            true => after[op.new_range()].concat(),
-            false => before[range].concat(),
+            _ => is_old[range].contains(&true),
+        }
+    };
+    let code = |op: &DiffOp| {
+        let lines = before[op.old_range()].iter().chain(&after[op.new_range()]);
+        lines.filter(|line| line.contains(char::is_alphanumeric))
+    };
+    // A line that moves is two changes, which are taken together or not at all.
+    let refused = diff.ops().iter().filter(|op| touches_old(op));
+    let fixed: Vec<_> = refused.flat_map(code).collect();
+    let parts = diff.ops().iter().map(|op| {
+        match touches_old(op) || code(op).any(|line| fixed.contains(&line)) {
+            true => before[op.old_range()].concat(),
+            false => after[op.new_range()].concat(),
         }
     });
     parts.collect()
@@ -122,5 +132,7 @@ mod tests {
             changes_of_new_lines(old, placed, formatted),
             "a=1\nb\nc\n\nd = 2\n\nf\n"
         );
+        let (old, placed) = ("z\na\nb\n", "z\na\nb\nc\n");
+        assert_eq!(changes_of_new_lines(old, placed, "a\nb\nc\nz\n"), placed);
     }
 }

@@ -16,6 +16,7 @@ mod hard_coding;
 mod impersonal;
 mod intent;
 mod likely;
+mod lint;
 mod lookups;
 mod mutant;
 mod patch_rules;

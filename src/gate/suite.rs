@@ -1,4 +1,4 @@
-//! The last step: the project's own check, then the full suite with the new test in it.
+//! The last step: the project's own checks, then the full suite with the new test in it.
 
 use std::collections::BTreeSet;
 use std::slice;
@@ -91,6 +91,7 @@ impl Gate<'_> {
         measure: bool,
         mut rehearsal: Option<Rehearsal>,
     ) -> Verdict<Sealed> {
+        self.check_lints(target, &proven.staged)?;
         self.run_check_command(&proven.staged.edits)?;
         let is_fix = matches!(proven.red, Red::Fix { .. });
         let measure = measure || proven.staged.text_of(target.path()).is_some();

@@ -11,10 +11,12 @@ use std::sync::LazyLock;
 
 use camino::Utf8Path;
 use regex::Regex;
+use std::collections::BTreeSet;
 
 pub use foreign::{Foreign, marked};
 
 use crate::explore::Dialect;
+use crate::journal::RepoPath;
 use crate::runner::Detect;
 use crate::source::Syntax;
 use crate::testfile::TestSyntax;
@@ -25,6 +27,9 @@ pub const SAMPLE_FOLDERS: [&str; 9] = [
     "testdata", "fixtures", "example", "examples", "bench", "benchmark", "benchmarks", "vendor", "node_modules",
 ];
 
+/// Among the files below a root, the folders of the programs that tests build and run.
+type FindPrograms = fn(root: &Utf8Path, files: &[RepoPath]) -> BTreeSet<RepoPath>;
+
 pub struct Language {
     pub name: &'static str,
     pub extensions: &'static [&'static str],
@@ -34,6 +39,8 @@ pub struct Language {
     /// Captures the package from a failed import at run time. `None` where such code does not build.
     pub missing_package: Option<&'static LazyLock<Regex>>,
     pub reports: Reports,
+    /// Where coverage does not follow a test into a program that it starts.
+    pub unmeasured_programs: Option<FindPrograms>,
     /// What the built-in writer needs; `None` where only a model can write tests.
     pub dialect: Option<&'static Dialect>,
 }

@@ -10,6 +10,7 @@ mod specs;
 mod target;
 mod timings;
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -65,6 +66,9 @@ impl Unit {
 /// A file, and what the formatter made of it.
 type Formatted = (Edit, Option<String>);
 
+/// Each a linter, and its name for a rule.
+pub type Rules = BTreeSet<(&'static str, String)>;
+
 pub struct Project {
     pub tree: Worktree,
     pub units: Vec<Unit>,
@@ -78,6 +82,8 @@ pub struct Project {
     pub assumed: Vec<Edit>,
     /// The formatter's last answer. Replicas share it, as one formats what the main worktree commits.
     formatted: Arc<Mutex<Option<Formatted>>>,
+    /// For the test files that were asked about, the linters' rules that they break.
+    pub broken_rules: Mutex<BTreeMap<RepoPath, Rules>>,
 }
 
 impl Project {
@@ -190,6 +196,7 @@ impl Project {
             timings: Timings::default(),
             assumed: vec![],
             formatted: Arc::default(),
+            broken_rules: Mutex::default(),
         };
         project.keep_units_in(scope);
         let is_own = |unit: &Unit| !samples::is_sample(&unit.package.root, scope);

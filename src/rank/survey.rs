@@ -1,7 +1,7 @@
 //! Reads each source file once, in parallel, and keeps only what ranking needs of it.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use camino::Utf8Path;
 use rayon::prelude::*;
@@ -12,12 +12,14 @@ use crate::coverage::FileCoverage;
 use crate::error::Result;
 use crate::journal::RepoPath;
 use crate::languages::{self, Language, Reports};
+use crate::paths::folder_of;
 use crate::settings::Aim;
 use crate::source::{FileIndex, MAX_BYTES, Module};
 use crate::workspace::text;
 
 pub const NOT_BUILT: &str = "not built for the suite";
 pub const NOT_REPORTED: &str = "not in the coverage report";
+const RUN_AS_PROGRAM: &str = "coverage unknown: tests build and run it as a program";
 
 pub struct Surveyed<'a> {
     pub path: &'a Utf8Path,
@@ -52,6 +54,9 @@ pub fn all<'a>(input: &RankInput<'a>) -> Result<Vec<Surveyed<'a>>> {
         measured_folders: (input.coverage.files.keys())
             .map(|path| (path.parent(), path.extension()))
             .collect(),
+        programs: (languages::ALL.iter())
+            .filter_map(|it| Some((it.name, it.unmeasured_programs?(input.root, input.files))))
+            .collect(),
         measured_languages: reported.map(|language| language.name).collect(),
     };
     let is_source = |path: &&RepoPath| {
@@ -72,6 +77,8 @@ struct Survey<'a> {
     rules: Rules,
     index: FileIndex<'a>,
     measured_languages: HashSet<&'static str>,
+    /// By language, the folders of programs that run where coverage is not measured.
+    programs: HashMap<&'static str, BTreeSet<RepoPath>>,
     /// Each with the extension of the files.
     measured_folders: HashSet<(Option<&'a Utf8Path>, Option<&'a str>)>,
 }
@@ -157,6 +164,9 @@ impl Survey<'_> {
             }
             _ => return Err(NOT_REPORTED.to_owned()),
         };
+        if !named && module.is_some_and(|it| self.runs_unmeasured(it, &coverage)) {
+            return Err(RUN_AS_PROGRAM.to_owned());
+        }
         let aim = self.input.settings.aim;
         let logic = Logic {
             measured: reported.is_some() || files.is_empty(),
@@ -168,6 +178,16 @@ impl Survey<'_> {
             0 if !named => Err("fully covered, but for accessors and top-level code".to_owned()),
             _ => Ok(logic),
         }
+    }
+
+    /// Whether it is part of such a program, and either holds a `main` that was not seen to run,
+    /// or was not seen to run at all.
+    fn runs_unmeasured(&self, module: &Module, coverage: &FileCoverage) -> bool {
+        let folders = languages::of(&module.path).and_then(|it| self.programs.get(it.name));
+        let main = module.function("main");
+        let mut seen = coverage.lines_where(true);
+        folders.is_some_and(|it| it.contains(folder_of(&module.path)))
+            && !seen.any(|line| main.is_none_or(|it| it.body_lines.contains(&line)))
     }
 
     /// Of a file that the report leaves out: whether it is for another platform, a feature or tests alone.

@@ -319,3 +319,32 @@ fn compiled_code_that_the_suite_does_not_build_is_no_target() {
     );
     assert_eq!(project.order(&["src/mock/mod.rs"]), ["src/mock/mod.rs"]);
 }
+
+#[test]
+fn a_go_program_that_tests_build_and_run_has_unknown_coverage() {
+    let file = |package: &str, name: &str| {
+        format!(
+            "package {package}\nfunc {name}() {{\n\tif len(os.Args) > 1 {{\n\t\trun()\n\t}}\n}}\n"
+        )
+    };
+    let test = "package e2e\nfunc TestMain(m *testing.M) {\n\texec.Command(\"go\", \"build\", \"../cmd/serve\").Run()\n}\n";
+    let sources = [
+        ("cmd/serve/main.go", file("main", "main"), 0),
+        ("cmd/serve/signals.go", file("main", "watch"), 0),
+        ("cmd/serve/flags.go", file("main", "parse"), 3),
+        ("cmd/other/main.go", file("main", "main"), 0),
+    ];
+    let files = sources.iter().map(|(path, text, _)| (*path, text.as_str()));
+    let files: Vec<_> = files.chain([("e2e/serve_test.go", test)]).collect();
+    let mut project = Project::new(&files);
+    for (path, _, hit) in &sources {
+        project.cover(path, *hit, 5);
+    }
+    let unknown = |scope: &[&str]| -> Vec<String> {
+        let skipped = project.try_rank(scope).unwrap().ranking.skipped.into_iter();
+        let unknown = skipped.filter(|it| it.reason.starts_with("coverage unknown"));
+        unknown.map(|it| it.path.into()).collect()
+    };
+    assert_eq!(unknown(&[]), ["cmd/serve/main.go", "cmd/serve/signals.go"]);
+    assert_eq!(unknown(&["cmd/serve/main.go"]), [""; 0]);
+}

@@ -3,12 +3,14 @@
 pub mod custom;
 mod framework;
 pub mod junit;
+pub mod lint;
 pub mod tap;
 pub mod toolchain;
 #[cfg(test)]
 pub mod trial;
 
 pub use framework::{Checks, Framework};
+pub use lint::Complaint;
 
 use std::ops::RangeInclusive;
 use std::time::Duration;
@@ -61,9 +63,14 @@ pub trait Runner: Send + Sync {
         topic: Option<&str>,
     ) -> Result<TestHome>;
 
-    /// `text` as the project's own formatter would write it at `path`; `None` if it has none.
+    /// `text` at `path`, after the project's own formatter and its linters' safe fixes; `None` if it has none.
     fn format(&self, _tree: &Worktree, _path: &Utf8Path, _text: &str) -> Result<Option<String>> {
         Ok(None)
+    }
+
+    /// What the project's own linters and type checkers say of a test file, as the worktree has it.
+    fn complaints(&self, _tree: &Worktree, _path: &Utf8Path) -> Result<Vec<Complaint>> {
+        Ok(Vec::new())
     }
 
     /// The project's interpreter, sandboxed and able to load the worktree's source, for the

@@ -146,6 +146,10 @@ impl TestFile {
     pub fn sharings(&self, isolated: &str) -> Vec<Sharing> {
         place::adapted(self, isolated).map_or(Vec::new(), |new| share::sharings(self, &new))
     }
+    /// With those of `imports` that it lacks.
+    pub fn with_imports(self, imports: &[Import]) -> Self {
+        imports::merge(self, &[], imports)
+    }
     /// The file's text without `test` and the comments above it.
     pub fn without(&self, test: &Test) -> String {
         self.chain(test)

@@ -4,6 +4,7 @@ mod boxes;
 mod fixes;
 mod frozen;
 mod hard_coding;
+mod linting;
 mod proofs;
 mod sealing;
 mod stability;
@@ -19,7 +20,8 @@ use super::*;
 use crate::journal::{Candidate, Journal, Oracle, TestId};
 use crate::project::{Specs, Target};
 use crate::runner::{
-    Description, Problem, Run, RunRequest, Runner, Selection, Status, TestHome, TestResult, Tool,
+    Complaint, Description, Problem, Run, RunRequest, Runner, Selection, Status, TestHome,
+    TestResult, Tool,
 };
 use crate::settings::Settings;
 use crate::source::Mutant;
@@ -308,6 +310,10 @@ impl Runner for Logged {
 
     fn format(&self, tree: &Worktree, path: &Utf8Path, text: &str) -> Result<Option<String>> {
         self.0.format(tree, path, text)
+    }
+
+    fn complaints(&self, tree: &Worktree, path: &Utf8Path) -> Result<Vec<Complaint>> {
+        self.0.complaints(tree, path)
     }
 
     fn interpreter(&self, tree: &Worktree) -> Option<Command> {

@@ -1,5 +1,6 @@
 //! Go.
 
+mod programs;
 mod runner;
 mod source;
 mod testfile;
@@ -13,6 +14,7 @@ pub static LANGUAGE: Language = Language {
     tests: &testfile::SYNTAX,
     detect: runner::detect,
     missing_package: None,
+    unmeasured_programs: Some(programs::run_by_tests),
     reports: Reports::WholeFolders,
     dialect: None,
 };

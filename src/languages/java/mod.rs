@@ -13,6 +13,7 @@ pub static LANGUAGE: Language = Language {
     tests: &testfile::SYNTAX,
     detect: runner::detect,
     missing_package: None,
+    unmeasured_programs: None,
     reports: Reports::WholeFolders,
     dialect: None,
 };

@@ -23,6 +23,7 @@ pub static LANGUAGE: Language = Language {
     tests: &testfile::SYNTAX,
     detect: runner::detect,
     missing_package: Some(&MISSING_PACKAGE),
+    unmeasured_programs: None,
     reports: Reports::WhatLoaded,
     dialect: Some(&explore::DIALECT),
 };

@@ -14,6 +14,7 @@ pub static LANGUAGE: Language = Language {
     tests: &testfile::SYNTAX,
     detect: runner::detect,
     missing_package: None,
+    unmeasured_programs: None,
     reports: Reports::AllThatWasBuilt,
     dialect: None,
 };

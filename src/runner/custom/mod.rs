@@ -19,7 +19,8 @@ use camino::Utf8Path;
 pub use self::lenders::Lender;
 use self::lenders::Lenders;
 use super::{
-    Description, Package, Problem, Run, RunRequest, Runner, Selection, Status, TestHome, Tool,
+    Complaint, Description, Package, Problem, Run, RunRequest, Runner, Selection, Status, TestHome,
+    Tool,
 };
 use crate::error::{Error, ErrorKind, Result};
 use crate::journal::RepoPath;
@@ -132,6 +133,13 @@ impl Runner for Custom {
     fn format(&self, tree: &Worktree, path: &Utf8Path, text: &str) -> Result<Option<String>> {
         let lender = self.lenders.of(path);
         lender.map_or(Ok(None), |package| package.runner.format(tree, path, text))
+    }
+
+    fn complaints(&self, tree: &Worktree, path: &Utf8Path) -> Result<Vec<Complaint>> {
+        let lender = self.lenders.of(path);
+        lender.map_or(Ok(Vec::new()), |package| {
+            package.runner.complaints(tree, path)
+        })
     }
 
     fn interpreter(&self, tree: &Worktree) -> Option<Command> {

@@ -12,12 +12,15 @@ use camino::Utf8Path;
 
 use crate::error::{Error, Result};
 use crate::paths::folder_of;
+use crate::pattern::pattern;
+use crate::runner::lint::{Check, Complaint};
 use crate::runner::toolchain;
 use crate::runner::{Checks, Framework};
 use crate::runner::{Description, Package, Run, RunRequest, Runner, TestHome, Tool};
 use crate::settings::Settings;
 use crate::workspace::{Command, Worktree};
 use modules::GoModule;
+pub use modules::package_name;
 use setup::Go;
 
 const INSTALL: &str = "install Go 1.20 or later, as with `conda install -c conda-forge go`";
@@ -97,6 +100,23 @@ impl Runner for GoTest {
             header: format!("{constraint}package {package}\n\nimport {imports}\n"),
             companions: vec![],
         })
+    }
+
+    fn complaints(&self, tree: &Worktree, path: &Utf8Path) -> Result<Vec<Complaint>> {
+        let Some(go) = &self.go else {
+            return Ok(Vec::new());
+        };
+        let folder = &self.module.root;
+        let package = folder_of(path)
+            .strip_prefix(folder)
+            .unwrap_or(folder_of(path));
+        let check = Check {
+            tool: "go vet",
+            command: (go.command(tree, &self.module)).args(["vet", &format!("./{package}")]),
+            folder,
+            form: &pattern(r"(?m)^(?<file>\S+\.go):(?<line>\d+):\d+: (?<message>.+)$"),
+        };
+        check.complaints(tree, path)
     }
 
     fn format(&self, _tree: &Worktree, _path: &Utf8Path, text: &str) -> Result<Option<String>> {

@@ -202,3 +202,17 @@ fn a_topic_never_changes_where_a_test_file_is_built() {
         assert_eq!(modules::test_file_name(stem, Some(topic)), expected);
     }
 }
+
+#[test]
+fn vet_says_more_of_a_file_than_a_run_of_its_tests_does() {
+    let test = test_file("func TestA(t *testing.T) {\n\tn := Sign(1)\n\tn = n\n}");
+    let trial = Trial::new(
+        detect,
+        &[MODULE, ("calc.go", CALC), ("calc_test.go", &test)],
+    );
+    let lines = |path: &str| {
+        let said = (trial.package.runner).complaints(&trial.fixture.tree, path.into());
+        said.unwrap().iter().map(|it| it.line).collect::<Vec<_>>()
+    };
+    assert_eq!((lines("calc_test.go"), lines("calc.go")), (vec![7], vec![]));
+}

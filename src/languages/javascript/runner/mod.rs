@@ -3,7 +3,6 @@
 mod build;
 mod detect;
 mod fetch;
-mod format;
 mod frameworks;
 mod header;
 mod home;
@@ -18,6 +17,7 @@ mod plan;
 mod root_finders;
 mod script;
 mod setup;
+mod style;
 #[cfg(test)]
 mod tests;
 mod v8;
@@ -30,7 +30,7 @@ use self::layout::Layout;
 use self::manifest::Manifest;
 use self::plan::Plan;
 use crate::error::Result;
-use crate::runner::{Description, Run, RunRequest, Runner, TestHome, Tool};
+use crate::runner::{Complaint, Description, Run, RunRequest, Runner, TestHome, Tool};
 use crate::workspace::{Command, Worktree};
 
 /// One package and the way in which its tests run.
@@ -87,7 +87,21 @@ impl Runner for NodeRunner {
     }
 
     fn format(&self, tree: &Worktree, path: &Utf8Path, text: &str) -> Result<Option<String>> {
-        format::format(self, tree, path, text)
+        style::Style {
+            runner: self,
+            tree,
+            path,
+        }
+        .format(text)
+    }
+
+    fn complaints(&self, tree: &Worktree, path: &Utf8Path) -> Result<Vec<Complaint>> {
+        style::Style {
+            runner: self,
+            tree,
+            path,
+        }
+        .complaints()
     }
 
     fn interpreter(&self, tree: &Worktree) -> Option<Command> {

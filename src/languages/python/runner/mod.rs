@@ -2,7 +2,6 @@
 
 mod config;
 mod drivers;
-mod format;
 mod generated;
 mod home;
 mod install;
@@ -11,6 +10,7 @@ mod job;
 mod layout;
 mod project;
 mod records;
+mod style;
 #[cfg(test)]
 mod tests;
 mod warm;
@@ -26,7 +26,7 @@ use self::layout::Layout;
 use self::project::{Framework, Project};
 use crate::error::{Error, Result};
 use crate::paths::folder_of;
-use crate::runner::{Description, Package, Run, RunRequest, Runner, TestHome, Tool};
+use crate::runner::{Complaint, Description, Package, Run, RunRequest, Runner, TestHome, Tool};
 use crate::settings::Settings;
 use crate::workspace::{Command, Exit, Worktree};
 
@@ -280,7 +280,19 @@ impl Runner for Python {
     }
 
     fn format(&self, tree: &Worktree, path: &Utf8Path, text: &str) -> Result<Option<String>> {
-        format::format(tree, self.python()?, path, text)
+        let style = style::Style {
+            tree,
+            python: self.python()?,
+            path,
+        };
+        let annotated = style.annotated(&self.project.layout.tests, text)?;
+        let formatted = style.format(annotated.as_deref().unwrap_or(text))?;
+        Ok(formatted.or(annotated))
+    }
+
+    fn complaints(&self, tree: &Worktree, path: &Utf8Path) -> Result<Vec<Complaint>> {
+        let python = self.python()?;
+        style::Style { tree, python, path }.complaints()
     }
 
     fn interpreter(&self, tree: &Worktree) -> Option<Command> {

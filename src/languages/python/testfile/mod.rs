@@ -1,5 +1,6 @@
 //! The test syntax of Python: pytest, unittest and Django.
 
+pub mod annotations;
 mod habits;
 mod imports;
 
