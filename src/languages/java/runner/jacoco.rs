@@ -14,7 +14,7 @@ use crate::runner::toolchain;
 use crate::workspace::{Command, Worktree};
 
 /// Reads the class files of Java 25 and earlier.
-const VERSION: &str = "0.8.14";
+const VERSION: &str = "0.8.15";
 const COUNTS: &str = "jacoco.exec";
 const INSTALL: &str = "run `tw-loop coverage` once without `no_install`";
 
