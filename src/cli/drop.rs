@@ -54,9 +54,8 @@ pub fn run(context: &Context, args: &Args) -> Result<Exit> {
         rewrite,
         coverage,
     } = rewriter.without(&commits, head)?;
-    for (iteration, commit) in &chosen {
-        let futures = [summary.start.base.as_str(), &new_head];
-        unwanted.add(&repo, iteration, commit, &futures)?;
+    for &one in &chosen {
+        unwanted.add(&repo, summary, one, &new_head)?;
     }
 
     repo.replace_branch(branch, seen.as_deref(), &new_head)?;

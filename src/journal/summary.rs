@@ -7,6 +7,9 @@ use super::{
     Ranking, Refusal, RepoPath, Request, Rewrite, Start, Stop, StopReason, TargetEnd, Totals,
 };
 
+/// The reason of an iteration that was named to `drop`.
+pub const ON_REQUEST: &str = "dropped on request";
+
 #[derive(Debug, Clone, Default)]
 pub struct Summary {
     pub start: Start,
@@ -237,7 +240,7 @@ impl Summary {
             if let Some(dropped) = rewrite.dropped.iter().find(|it| it.commit == sha) {
                 let reason = match &dropped.needs_fix {
                     Some(why) => format!("it needs a fix that was dropped: {why}"),
-                    None => "dropped on request".to_owned(),
+                    None => ON_REQUEST.to_owned(),
                 };
                 let commit = iteration.commit.clone();
                 iteration.take_back(&reason);

@@ -4,8 +4,8 @@ use itertools::Itertools;
 
 use super::grouping::some_of;
 use crate::journal::{
-    Account, Basis, Commit, Finding, FindingKind, Iteration, Oracle, Outcome, Red, StopReason,
-    Summary, Totals, Usage,
+    Account, Basis, Commit, Finding, FindingKind, Iteration, ON_REQUEST, Oracle, Outcome, Red,
+    StopReason, Summary, Totals, Usage,
 };
 
 /// Code of more lines is folded.
@@ -150,11 +150,14 @@ pub fn claim(finding: &Finding) -> String {
 
 /// A finding in one line.
 pub fn gist(finding: &Finding) -> String {
-    let shown = |it: &Account| {
-        format!(
-            "{}: expected {}, but got {}",
-            it.behaviour, it.expected, it.got
-        )
+    let shown = |Account {
+                     behaviour,
+                     expected,
+                     got,
+                     ..
+                 }: &Account| match expected == behaviour {
+        true => format!("expected that {expected}, but got {got}"),
+        false => format!("{behaviour}: expected {expected}, but got {got}"),
     };
     (finding.account.as_deref()).map_or_else(|| finding.summary.clone(), shown)
 }
@@ -292,8 +295,9 @@ pub fn gain(iteration: &Iteration, commit: &Commit) -> String {
 pub fn dropped(iteration: &Iteration) -> String {
     let is_fix = (iteration.commit.iter()).any(|commit| is_fix(&(iteration, commit)));
     let what = if is_fix { "the fix for" } else { "the test" };
-    let why = iteration.reason.as_deref().unwrap_or_default();
-    format!("{what} \"{}\" ({why})", iteration.behaviour)
+    let why = iteration.reason.iter().filter(|it| *it != ON_REQUEST);
+    let why = why.map(|words| format!(", since {words}")).join("");
+    format!("{what} \"{}\"{why}", iteration.behaviour)
 }
 
 pub fn outcome(outcome: Outcome) -> &'static str {

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::memory::Code;
 use crate::error::{Context, Error, Result};
 use crate::gate::{Admitted, Gain};
-use crate::journal::{Commit, Iteration, Oracle, Red, RepoPath};
+use crate::journal::{Commit, Iteration, Oracle, Red, RepoPath, Summary};
 use crate::project::Target;
 use crate::source::Module;
 use crate::workspace::Repo;
@@ -25,6 +25,8 @@ struct Offer {
     is_fix: bool,
     /// The lines that it was the first to cover, which know it under any name.
     lines: Vec<Line>,
+    /// The behaviours of the function's other tests, which people kept and may cover those lines too.
+    spared: Vec<String>,
     /// Of its code, whether or not the rest of its branch is merged.
     fingerprints: Vec<String>,
 }
@@ -60,14 +62,19 @@ impl Unwanted {
             .cannot(format!("write {path}"))
     }
 
-    /// `futures` are the commits from which a later session may start.
+    /// `head` is the session's branch without it.
     pub fn add(
         &mut self,
         repo: &Repo,
-        iteration: &Iteration,
-        commit: &Commit,
-        futures: &[&str],
+        summary: &Summary,
+        (iteration, commit): (&Iteration, &Commit),
+        head: &str,
     ) -> Result<()> {
+        let futures = [summary.start.base.as_str(), head];
+        let spared = summary.commits().map(|(it, _)| it).filter(|it| {
+            *it != iteration
+                && (&it.target, &it.function) == (&iteration.target, &iteration.function)
+        });
         let (path, function) = (&iteration.target, iteration.function.as_deref());
         let fingerprint = |commit: &&str| Code::at(repo, commit)?.fingerprint(path, function);
         let mut code = Code::at(repo, &commit.sha)?;
@@ -79,6 +86,7 @@ impl Unwanted {
             oracle: iteration.oracle,
             is_fix: matches!(commit.red, Red::Fix { .. }),
             lines: module.map_or(vec![], |it| in_functions(it, &commit.new_lines)),
+            spared: spared.map(|it| it.behaviour.clone()).collect(),
             fingerprints: futures.iter().map(fingerprint).collect::<Result<_>>()?,
         }]));
         Ok(())
@@ -124,8 +132,12 @@ impl Unwanted {
                 true => same_function && it.lines.is_empty(),
                 false => lines.iter().all(|line| it.lines.contains(line)),
             };
-            same_function && it.behaviour == test.candidate.behaviour
-                || adds_the_same && !it.is_fix && it.oracle <= Some(test.evidence.oracle())
+            let behaviour = &test.candidate.behaviour;
+            same_function && it.behaviour == *behaviour
+                || adds_the_same
+                    && !it.spared.contains(behaviour)
+                    && !it.is_fix
+                    && it.oracle <= Some(test.evidence.oracle())
         })
     }
 }

@@ -267,3 +267,15 @@ fn the_bots_pull_request_loses_the_test_and_no_later_night_offers_it() {
     let next = session_on(&gitea.checkout("main"), "next");
     assert_eq!(of_commits(&next, "/function"), ["box"]);
 }
+
+#[test]
+fn a_kept_test_is_still_offered_although_a_dropped_one_ran_its_line() {
+    let source = "def size(n: int) -> int:\n    if n < 0: raise ValueError('negative')\n    doubled = n * 2\n    return doubled + 1\n";
+    let repo = shop(&[]);
+    repo.commit("Add size", &[("shop/size.py", source)]);
+    let flags = ["--no-hunt", "--min-gain", "0"];
+    let tests = of_commits(&repo.session(&flags), "/tests/0");
+    assert_eq!(tests.len(), 2, "{tests:?}");
+    repo.session(&["drop", &tests[0]]);
+    assert_eq!(of_commits(&repo.session(&flags), "/tests/0"), tests[1..]);
+}
