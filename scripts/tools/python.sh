@@ -19,6 +19,7 @@ environment() {
 
 plain=(pytest==9.2.0 coverage==7.18.0)
 environment python "${plain[@]}"
+environment python-numpy "${plain[@]}" numpy==2.2.6
 environment python-full "${plain[@]}" pytest-cov==7.1.0 pytest-xdist==3.9.0 pytest-django==4.14.0 \
   django==5.2.20 'psycopg[binary]==3.3.11' ruff==0.17.8 setuptools==80.9.0
 environment python-web "${plain[@]}" django==5.2.20 flask==3.1.3 flask-sqlalchemy==3.1.1 flask-login==0.6.3 \

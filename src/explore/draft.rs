@@ -50,11 +50,7 @@ impl Table {
     /// which `taken` holds.
     pub fn of(scenarios: &[Scenario], taken: &dyn Fn(&str) -> bool) -> Option<Self> {
         let length = scenarios.iter().map(Vec::len).all_equal_value().ok()?;
-        let bound = |name: &str| {
-            scenarios[0]
-                .iter()
-                .any(|step| matches!(step, Step::Bind(it, _) if it == name))
-        };
+        let bound = |name: &str| scenarios[0].iter().any(|step| step.binds(name));
         let mut columns = Columns {
             taken: &|name| taken(name) || bound(name),
             found: Vec::new(),
@@ -95,6 +91,20 @@ impl Table {
 }
 
 impl Step {
+    pub fn binds(&self, name: &str) -> bool {
+        matches!(self, Self::Bind(it, _) if it == name)
+    }
+
+    pub fn names(&self, spelling: &Spelling) -> Vec<String> {
+        let rest = match self {
+            Self::Equal { expected, .. } => expected.source(spelling),
+            Self::Raises { error, .. } => error.clone(),
+            _ => String::new(),
+        };
+        let source = format!("{} {rest}", self.source(spelling));
+        read::names(&source).into_iter().map_into().collect()
+    }
+
     /// The step as a statement for a worker; for a check, the expression that is checked.
     pub fn source(&self, spelling: &Spelling) -> String {
         match self {
@@ -111,18 +121,8 @@ impl Step {
 impl Draft {
     /// The names that its steps use.
     pub fn names(&self, spelling: &Spelling) -> BTreeSet<String> {
-        let sources = self.scenarios.iter().flatten().flat_map(|step| match step {
-            Step::Equal { expected, .. } => vec![step.source(spelling), expected.source(spelling)],
-            Step::Raises { error, .. } => vec![step.source(spelling), error.clone()],
-            _ => vec![step.source(spelling)],
-        });
-        let names = |source: String| {
-            read::names(&source)
-                .into_iter()
-                .map(str::to_owned)
-                .collect_vec()
-        };
-        sources.flat_map(names).collect()
+        let steps = self.scenarios.iter().flatten();
+        steps.flat_map(|step| step.names(spelling)).collect()
     }
 
     /// Its subject and behaviour as `spell` writes them, less any last words that exceed `room`.
@@ -145,6 +145,19 @@ impl Draft {
         let lines: usize = self.scenarios.iter().map(Vec::len).sum();
         (lines > 2 && self.scenarios.len() > 1).then(|| Table::of(&self.scenarios, taken))?
     }
+}
+
+/// The member or the function by which a form looks at a value.
+fn aspect(form: &str) -> Option<&str> {
+    let member = match form.strip_prefix("[item.") {
+        Some(rest) => rest.split_once(" for "),
+        None => form.rsplit_once('.').map(|(_, member)| (member, "")),
+    };
+    let looks = ["repr", "len"].into_iter();
+    let name = member
+        .map(|it| it.0)
+        .or(looks.into_iter().find(|it| form.starts_with(it)));
+    name.filter(|it| super::expr::is_name(it))
 }
 
 /// A word that cannot end a sentence.
@@ -207,9 +220,7 @@ impl Columns<'_> {
             Step::Equal { .. } => {
                 let actual = self.shared(&main)?;
                 let member = match &actual {
-                    Expr::Form(form, _) => form
-                        .strip_prefix("{0}.")
-                        .filter(|it| super::expr::is_name(it)),
+                    Expr::Form(form, _) => aspect(form),
                     _ => None,
                 };
                 let label = member.map_or("expected".to_owned(), |name| format!("expected_{name}"));

@@ -4,6 +4,9 @@ use std::fmt::Write;
 
 use super::layout::Doc;
 
+/// The length of the parts that a long text is broken into.
+const PIECE: usize = 48;
+
 #[derive(Debug, Clone, PartialEq)]
 pub enum Expr {
     Null,
@@ -47,6 +50,13 @@ pub struct Spelling {
     pub bare_keys: bool,
     /// Whole numbers and fractions are one type, and so are lists and tuples.
     pub loose_types: bool,
+}
+
+impl Spelling {
+    /// Texts side by side are one, so a long one can take several lines.
+    pub fn joins_texts(&self) -> bool {
+        !self.loose_types
+    }
 }
 
 impl Argument {
@@ -127,6 +137,30 @@ impl Expr {
         }
     }
 
+    /// This expression and all that it holds, at any depth.
+    pub fn parts(&self) -> Vec<&Expr> {
+        let inner = self.children().into_iter().flat_map(Expr::parts);
+        std::iter::once(self).chain(inner).collect()
+    }
+
+    /// The name that it calls.
+    pub fn callee(&self) -> Option<&str> {
+        match self {
+            Self::Call(callee, _) => match &**callee {
+                Self::Code(name) => Some(name),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
+    pub fn argument(&self, label: &str) -> Option<&Expr> {
+        let Self::Call(_, arguments) = self else {
+            return None;
+        };
+        Some(&arguments.iter().find(|it| it.label == label)?.value)
+    }
+
     /// Whether `test` holds for this expression or for any part of it.
     pub fn any(&self, test: &impl Fn(&Expr) -> bool) -> bool {
         test(self) || self.children().into_iter().any(|child| child.any(test))
@@ -199,6 +233,10 @@ impl Expr {
                 format!("{number:?}").trim_end_matches(".0").into()
             }
             Self::Float(number) => format!("{number:?}").into(),
+            Self::Text(text) if spelling.joins_texts() && text.len() > PIECE => {
+                let pieces = pieces(text).into_iter().map(|it| quoted(&it, quote, false));
+                Doc::Text(quoted(text, quote, false), pieces.collect())
+            }
             Self::Text(text) => quoted(text, quote, false).into(),
             Self::Bytes(text) => format!("b{}", quoted(text, quote, true)).into(),
             Self::List(items) => Doc::group("[", all(items), "]"),
@@ -222,7 +260,7 @@ impl Expr {
                 let (open, close) = if padded { ("{ ", " }") } else { ("{", "}") };
                 Doc::group(open, pairs.iter().map(pair).collect(), close)
             }
-            Self::Code(source) => source[..].into(),
+            Self::Code(source) => requoted(source, spelling, quote).into(),
             Self::Call(callee, arguments) => {
                 let argument = |it: &Argument| match it.keyword {
                     true => Doc::Row(vec![format!("{}=", it.label).into(), doc(&it.value)]),
@@ -231,7 +269,7 @@ impl Expr {
                 let arguments = Doc::group("(", arguments.iter().map(argument).collect(), ")");
                 Doc::Row(vec![doc(callee), arguments])
             }
-            Self::Form(form, operands) => fill(form, operands, &doc),
+            Self::Form(form, operands) => fill(&requoted(form, spelling, quote), operands, &doc),
         }
     }
 }
@@ -261,6 +299,28 @@ fn fill(form: &str, operands: &[Argument], doc: &impl Fn(&Expr) -> Doc) -> Doc {
     }
     row.push(rest.into());
     Doc::Row(row)
+}
+
+/// Source that a worker wrote, with the project's quotes where that changes nothing else.
+fn requoted(source: &str, spelling: &Spelling, quote: char) -> String {
+    match spelling.joins_texts() && !source.contains([quote, '\\']) {
+        true => source.replace('"', &quote.to_string()),
+        false => source.to_owned(),
+    }
+}
+
+/// A text's lines, and the words of a long one in runs.
+fn pieces(text: &str) -> Vec<String> {
+    let mut pieces: Vec<String> = Vec::new();
+    for word in text.split_inclusive([' ', '\n']) {
+        match pieces.last_mut() {
+            Some(last) if !last.ends_with('\n') && last.len() + word.len() <= PIECE => {
+                *last += word
+            }
+            _ => pieces.push(word.to_owned()),
+        }
+    }
+    pieces
 }
 
 pub(super) fn is_name(text: &str) -> bool {

@@ -22,6 +22,8 @@ pub enum Kind {
     Exactly(Expr),
     /// An instance of the named class.
     Object(String),
+    /// A call of the named function, with an argument for each field. The field `_` goes by position.
+    Made(String, Vec<Field>),
     Union(Vec<Kind>),
 }
 
@@ -123,6 +125,7 @@ impl Kind {
                     .find(|(key, _)| matches!(key, Expr::Text(key) if *key == field.name));
                 given.map_or(field.optional, |(_, value)| field.kind.admits(value))
             }),
+            (Self::Made(maker, _), _) => value.callee() == Some(maker),
             (Self::Float, Expr::Code(code)) => ["Infinity", "NaN", "float("]
                 .iter()
                 .any(|it| code.contains(it)),
@@ -190,7 +193,7 @@ impl Parser<'_> {
             .trim()
             .trim_start_matches("readonly ")
             .trim_matches(['?', '=', '~', '|', ' ']);
-        if self.depth > 8 || text.is_empty() {
+        if self.depth > 12 || text.is_empty() {
             return Kind::Any;
         }
         let enclosed = bracketed(text).and_then(|end| Some((text.get(1..end - 1)?, &text[end..])));
@@ -219,6 +222,13 @@ impl Parser<'_> {
             (Some((inside, _)), Some('[')) => return Kind::Tuple(self.each(inside)),
             (Some((inside, _)), _) => return self.record(inside),
             _ => {}
+        }
+        let is_maker = |name: &str| name.chars().all(|c| read::is_word(c) || c == '.');
+        if let Some((maker, fields)) = text.strip_suffix('}').and_then(|it| it.split_once('{'))
+            && is_maker(maker)
+            && let Kind::Record(fields) = self.record(fields)
+        {
+            return Kind::Made(maker.to_owned(), fields);
         }
         match read::expression(text, self.spelling) {
             Expr::Null => return Kind::Null,
@@ -258,6 +268,7 @@ impl Parser<'_> {
             "number" | "numbers" | "numeric" => Kind::Union(vec![Kind::Int, Kind::Float]),
             "str" | "string" | "strings" | "text" | "anystr" | "unicode" => Kind::Text,
             "bytes" | "bytearray" => Kind::Bytes,
+            "the" => Kind::Exactly(Expr::code(inside)),
             "nonetype" => Kind::Null,
             "undefined" | "void" => Kind::Exactly(Expr::code(self.spelling.omitted)),
             "list" | "array" | "sequence" | "iterable" | "collection" | "arraylike" => {

@@ -6,6 +6,8 @@ use itertools::Itertools;
 pub enum Doc {
     Atom(String),
     Row(Vec<Doc>),
+    /// A literal in one piece, and in several.
+    Text(String, Vec<String>),
     /// Items between brackets: all on one line, or one to a line.
     Group(&'static str, Vec<Doc>, &'static str),
 }
@@ -33,7 +35,7 @@ impl Doc {
 
     pub fn flat(&self) -> String {
         match self {
-            Self::Atom(text) => text.clone(),
+            Self::Atom(text) | Self::Text(text, _) => text.clone(),
             Self::Row(parts) => parts.iter().map(Self::flat).collect(),
             Self::Group(open, items, close) => {
                 format!("{open}{}{close}", items.iter().map(Self::flat).join(", "))
@@ -84,7 +86,11 @@ impl Page {
         }
         let mut parts = Vec::new();
         doc.into_parts(&mut parts);
-        let breakable = |part: &Doc| matches!(part, Doc::Group(_, items, _) if !items.is_empty());
+        let breakable = |part: &Doc| match part {
+            Doc::Group(_, items, _) => !items.is_empty(),
+            Doc::Text(_, pieces) => pieces.len() > 1,
+            _ => false,
+        };
         let groups = || parts.iter().positions(breakable);
         let head_fits = |at: &usize| self.fits(depth, &Doc::Row(parts[..*at].to_vec()));
         let widest = groups()
@@ -101,13 +107,15 @@ impl Page {
             return self.put(depth, &Doc::Row(parts).flat());
         };
         let mut tail = parts.split_off(at + 1);
-        if let Some(Doc::Group(open, items, close)) = parts.pop() {
-            parts.push(open.trim_end().into());
-            self.put(depth, &Doc::Row(parts).flat());
-            self.items(depth + 1, open == "(", items);
-            tail.insert(0, close.trim_start().into());
-            self.line(depth, Doc::Row(tail));
-        }
+        let (open, items, close) = match parts.pop() {
+            Some(Doc::Group(open, items, close)) => (open, items, close),
+            text => ("(", text.into_iter().collect(), ")"),
+        };
+        parts.push(open.trim_end().into());
+        self.put(depth, &Doc::Row(parts).flat());
+        self.items(depth + 1, open == "(", items);
+        tail.insert(0, close.trim_start().into());
+        self.line(depth, Doc::Row(tail));
     }
 
     /// One item to a line, except that arguments and runs of numbers share a line where they fit.
@@ -115,6 +123,9 @@ impl Page {
         let together = Doc::group("", items.clone(), "");
         if self.fits(depth, &together) && (arguments || items.len() > 6) {
             return self.put(depth, &together.flat());
+        }
+        if let ([Doc::Text(_, pieces)], true) = (items.as_slice(), arguments) {
+            return pieces.iter().for_each(|it| self.put(depth, it));
         }
         // After a lone item in parentheses, a comma could make a tuple.
         let comma = if arguments && items.len() == 1 {

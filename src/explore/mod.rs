@@ -12,6 +12,7 @@ pub mod promises;
 pub mod protocol;
 pub mod read;
 mod refold;
+mod scenery;
 pub mod search;
 mod subject;
 
@@ -19,6 +20,7 @@ pub use draft::{Draft, Scenario, Step, Table, is_connective};
 pub use expr::{Argument, Expr, Spelling};
 pub use kind::{Field, Kind};
 pub use refold::refold;
+pub use scenery::{ENTER, LEAVE, Scenery};
 pub use subject::{Callee, Place, Subject};
 
 use std::collections::BTreeMap;
@@ -55,6 +57,7 @@ pub struct Dialect {
     pub spelling: Spelling,
     /// The line length where the project sets none.
     pub width: usize,
+    pub scenery: Scenery,
     /// Values of the standard library's types, by the type's name, as source.
     pub samples: &'static [(&'static str, &'static [&'static str])],
     /// The numbers that are not finite, as source.

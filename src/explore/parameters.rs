@@ -30,10 +30,12 @@ impl Parameter {
 const NAMES: &[(&str, &str)] = &[
     ("f fn func function callback cb pred predicate handler mapper converter factory", "Callable"),
     ("s text string str name word title message msg prefix suffix sep separator delimiter label line \
-      sentence pattern format fmt url path email char slug template unit code key", "str"),
+      sentence pattern format fmt url path email char slug template unit code key \
+      description question prompt host hostname domain uri locale language encoding password username \
+      filename version title source", "str"),
     ("n i k count index size length width height limit step offset start stop end precision digits \
       ndigits depth quantity qty year month day age years months weeks days hours minutes seconds \
-      interval base num number", "int"),
+      interval base num number port lineno", "int"),
     ("price amount rate ratio percent weight total cost discount factor score balance", "number"),
     ("words names lines strings keys parts tokens tags", "list[str]"),
     ("numbers nums values scores prices", "list[number]"),
@@ -139,6 +141,7 @@ fn from_source(parameter: &crate::source::Parameter, signature: &str) -> protoco
         annotation: annotation
             .map(|it| if rest { it.trim_end_matches("[]") } else { it }.to_owned())
             .or(fields),
+        guess: String::new(),
         default: parameter.default.clone().or(optional),
         passing: if rest {
             Passing::Rest
@@ -174,6 +177,7 @@ fn parameter(
     let by_default = default.as_ref().filter(|value| {
         value.is_literal() && **value != Expr::Null && **value != Expr::Map(Vec::new())
     });
+    let followed = Some(subject.kind(&it.guess)).filter(known);
     let guess = || {
         let operand = entry
             .receiver
@@ -187,7 +191,9 @@ fn parameter(
             other => other,
         };
         (by_default.map(Kind::of).map(widened))
+            .or_else(|| followed.clone().filter(|_| it.guess != "dict"))
             .or_else(|| by_use(subject, &it.name, body))
+            .or(followed.clone())
             .or(operand.map(Kind::Object))
             .unwrap_or_else(|| by_name(subject, &it.name))
     };
@@ -290,6 +296,9 @@ pub fn by_name(subject: &Subject, name: &str) -> Kind {
     {
         return Kind::Object(class.clone());
     }
+    if words.ends_with("status_code") {
+        return Kind::Int;
+    }
     if ["is_", "has_", "use_", "allow_", "include_"]
         .iter()
         .any(|it| words.starts_with(it))
@@ -327,6 +336,7 @@ impl Subject<'_> {
                         .entries
                         .iter()
                         .any(|entry| entry.constructs.as_ref() == Some(class))
+                    || self.api.samples.contains_key(class)
                     || self.dialect.samples.iter().any(|(name, _)| name == class)
             }
             other => *other != Kind::Any,

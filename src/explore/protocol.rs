@@ -24,6 +24,10 @@ pub struct Load<'a> {
     pub home: (&'a str, &'a str),
     /// See `Runner::host`.
     pub host: Option<serde_json::Value>,
+    /// As `doctor` names it.
+    pub runner: &'a str,
+    /// `Api::calls` is wanted.
+    pub records: bool,
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -39,6 +43,10 @@ pub struct Api {
     pub traits: BTreeMap<String, Vec<String>>,
     /// The definitions of named types.
     pub aliases: BTreeMap<String, String>,
+    /// Values of classes that have no constructor among the entries, as source.
+    pub samples: BTreeMap<String, Vec<String>>,
+    /// The calls that the module's tests make as they run, as source.
+    pub calls: Vec<String>,
     /// The project has a library that stops the clock.
     pub can_freeze: bool,
     /// From a worker that leaves it to `Dialect::guards` to say what follows from them.
@@ -88,6 +96,8 @@ pub struct Entry {
     pub receiver: Option<String>,
     /// The class that it constructs.
     pub constructs: Option<String>,
+    /// Its result is for a block to enter and leave.
+    pub enters: bool,
     /// `None` where only the source can tell.
     pub parameters: Option<Vec<Parameter>>,
 }
@@ -97,6 +107,8 @@ pub struct Entry {
 pub struct Parameter {
     pub name: String,
     pub annotation: Option<String>,
+    /// The type that its use shows, or nothing.
+    pub guess: String,
     pub default: Option<String>,
     pub passing: Passing,
 }
@@ -170,6 +182,12 @@ pub struct Outcome {
     pub error: Option<Raised>,
     /// What it touched, completing "it …".
     pub effect: Option<String>,
+    /// The variable that it was stopped for, and that a test could set; or nothing.
+    pub wants: String,
+    /// The values to set it to, as source, where any text will not do.
+    pub offers: Vec<String>,
+    /// It was given a folder, and did nothing there.
+    pub leaves_folder_alone: bool,
     pub reads_clock: bool,
     /// An error was raised and handled inside the module.
     pub recovered: bool,
@@ -205,6 +223,15 @@ pub struct Check {
     /// How to look at it, such as `{0}.total`.
     pub view: String,
     pub value: String,
+    /// It holds in the block that the call opens.
+    pub inside: bool,
+}
+
+impl Check {
+    /// What it looks at, whatever it finds.
+    pub fn place(&self) -> (&str, &str, bool) {
+        (&self.subject, &self.view, self.inside)
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]

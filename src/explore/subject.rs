@@ -49,6 +49,8 @@ pub struct Subject<'a> {
     pub seed: u64,
     /// Pages that may show it being called.
     pub manuals: Vec<&'a str>,
+    /// Code that calls it: the project's other modules, and its tests as they run.
+    pub callers: Vec<String>,
     pub api: Api,
     pub callees: Vec<Callee<'a>>,
     /// The text of the module's test file, which may not exist yet.
@@ -104,6 +106,7 @@ impl<'a> Subject<'a> {
             module,
             seed: place.settings.seed,
             manuals,
+            callers: vec![api.calls.join("\n")],
             dialect,
             callees: Vec::new(),
             existing: read(&home.path).unwrap_or_default(),
@@ -180,6 +183,20 @@ impl<'a> Subject<'a> {
         expr.source(&self.dialect.spelling)
     }
 
+    /// Whether a value has a part that no line of a test could hold with `margin` to spare.
+    pub fn is_unwieldy(&self, value: &Expr, margin: usize) -> bool {
+        const LONGEST_TEXT: usize = 320;
+        let room = self.width - margin;
+        value.any(&|part| match part {
+            Expr::Text(text) if self.dialect.spelling.joins_texts() && text.len() > room => {
+                let mut words = text.split([' ', '\n']);
+                text.len() > LONGEST_TEXT || words.any(|it| it.len() > room - 8)
+            }
+            Expr::Text(text) | Expr::Bytes(text) => text.chars().count() > room,
+            _ => false,
+        })
+    }
+
     /// A function's code, without its header and its docs.
     pub fn body(&self, function: &Function) -> String {
         let lines = self.module.text.lines().zip(1..);
@@ -195,7 +212,7 @@ impl<'a> Subject<'a> {
     /// A name for a variable that hides nothing that a test imports.
     pub fn variable(&self, words: &str) -> String {
         const RESERVED: &str = "class set list dict range filter map type object function import in \
-                                lambda case switch default new result expected test it";
+                                lambda case switch default new result expected test it input dir";
         let spell = |words: &str| match self.dialect.spelling.bare_keys {
             true => words.to_lower_camel_case(),
             false => words.to_snake_case(),

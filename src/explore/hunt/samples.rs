@@ -492,6 +492,7 @@ impl<'a> Samples<'a> {
         plans.retain(|(case, source, _)| {
             let may_vouch = matches!(source, Source::Varied(change) if self.may_vouch(change));
             !case.values().any(|it| it.any(&is_unwieldy))
+                && !subject.dialect.scenery.is_staged(subject, case)
                 && self.tried.insert((case.probe(subject, false), may_vouch))
         });
         let probes = plans.iter().map(|(case, ..)| case.probe(subject, false));

@@ -34,7 +34,7 @@ pub struct Crew {
 impl Crew {
     fn start(place: Place) -> Result<Self> {
         let mut first = Worker::new(0);
-        let api = first.start(place)?;
+        let api = first.start(place, true)?;
         let others = (1..place.settings.parallel_jobs()).map(|_| Worker::new(0));
         Ok(Self {
             loaded: (place.module.path.clone(), place.module.text.clone()),

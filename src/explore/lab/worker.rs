@@ -28,8 +28,8 @@ impl Worker {
         }
     }
 
-    /// `Api::error` says if the module did not load.
-    pub fn start(&mut self, place: Place) -> Result<Api> {
+    /// `Api::error` says if the module did not load. With `records`, its tests are run for their calls.
+    pub fn start(&mut self, place: Place, records: bool) -> Result<Api> {
         self.starts += 1;
         let failed = |why: String| Api {
             error: Some(why),
@@ -73,6 +73,8 @@ impl Worker {
             set_up: &set_up,
             home: (home.path.as_str(), &home.header),
             host: runner.host(tree)?,
+            runner: &runner.describe().runner,
+            records,
         };
         let reply = process.ask(
             &serde_json::to_string(&load).cannot("encode a request")?,
@@ -105,7 +107,7 @@ impl Worker {
     pub fn run(&mut self, place: Place, jobs: &[Job]) -> Result<Vec<Vec<Outcome>>> {
         let probes: usize = jobs.iter().map(|job| job.probes.len()).sum();
         if probes > 0 && self.process.is_none() && self.starts < MAX_STARTS {
-            self.start(place)?;
+            self.start(place, false)?;
         }
         let started = Instant::now();
         let mut replies = if probes > 0 {

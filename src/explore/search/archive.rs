@@ -6,7 +6,8 @@ use std::ops::RangeInclusive;
 use itertools::Itertools;
 
 use super::case::Case;
-use super::stock::{self, Stock};
+use super::stock::Stock;
+use super::themes::is_plausible;
 use super::vary::ITERATOR;
 use crate::explore::Subject;
 use crate::explore::protocol::{Arc, Check, End, Outcome, Passing, Probe};
@@ -27,6 +28,8 @@ pub struct Found {
     pub odd: bool,
     /// It shows little of what the function is for: nothing goes in, or nothing new comes out.
     pub dull: bool,
+    /// It holds a long text that nobody would write.
+    pub garbled: bool,
     /// A test could hold it.
     pub usable: bool,
 }
@@ -43,12 +46,19 @@ impl Found {
         let reads_clock = outcome.reads_clock;
         let longest = subject.width - 12;
         outcome.checks.retain(|check| {
-            let unwieldy =
-                |part: &Expr| part.children().is_empty() && subject.source(part).len() > longest;
             let fits = check.value.len() <= longest
-                || (check.value.len() < 400 && !subject.read(&check.value).any(&unwieldy));
+                || (check.value.len() < 400
+                    && !subject.is_unwieldy(&subject.read(&check.value), 14));
             fits && (!reads_clock || is_timeless(subject, &probe, check))
         });
+        // What a procedure prints says more than that it returns nothing.
+        if let [first, .., last] = outcome.checks.as_slice()
+            && first.value == subject.dialect.spelling.omitted
+            && first.subject.is_empty()
+            && last.subject == subject.dialect.scenery.output
+        {
+            outcome.checks.remove(0);
+        }
         let result = outcome.checks.first().map(|it| subject.read(&it.value));
         let is_nothing = |value: &Expr| {
             value.size() == Some(0)
@@ -72,20 +82,35 @@ impl Found {
                 let hollow = result
                     .items()
                     .is_some_and(|items| items.len() == 1 || items.iter().any(is_nothing));
-                hollow
+                let is_record_of_calls = outcome.checks[0].view.ends_with("mock_calls");
+                (hollow && !is_record_of_calls)
+                    || result.number() == Some(0.0)
                     || is_nothing(&result)
                     || arguments()
                         .any(|it| is_nothing(it) || (result.size().is_some() && *it == result))
             });
         // A method that changes only private state is tested through one that reads it.
         let function = subject.callees[case.call.callee].function;
-        if case.receiver.is_some()
-            && !outcome.changed
-            && function.is_some_and(|it| !subject.body(it).contains("return "))
-        {
+        let body = function.map(|it| subject.body(it)).unwrap_or_default();
+        // That a check lets a value through is worth a test. That a procedure ends is not.
+        let is_check = case.receiver.is_none()
+            && ["raise ", "throw ", "assert"]
+                .iter()
+                .any(|it| body.contains(it));
+        let is_procedure = function.is_some() && !body.contains("return ") && !body.contains("=>");
+        if is_procedure && !is_check && !outcome.changed {
             outcome
                 .checks
                 .retain(|it| it.value != subject.dialect.spelling.omitted);
+        }
+        // What an object was given comes before what every object starts with.
+        let callee = &subject.callees[case.call.callee];
+        if callee.entry.constructs.is_some() {
+            let given = callee.parameters.iter().zip(&case.call.values);
+            let names = given.filter(|(_, value)| value.is_some()).collect_vec();
+            (outcome.checks).sort_by_key(|check| {
+                check.view != "{0}" && !names.iter().any(|(it, _)| check.view.contains(&it.name))
+            });
         }
         // Such a text comes of an input that lacks a field.
         outcome.checks.retain(|it| {
@@ -94,8 +119,10 @@ impl Found {
                     .iter()
                     .any(|word| it.value.contains(word)))
         });
+        let garbled = (case.values()).any(|value| value.any(&|it| stock.is_garbled(it)));
         let mut found = Self {
             dull,
+            garbled,
             case,
             probe,
             outcome,
@@ -110,7 +137,7 @@ impl Found {
     fn assess(&mut self, subject: &Subject, stock: &Stock, kinds: &[Vec<Kind>]) {
         let (case, outcome) = (&self.case, &self.outcome);
         let mut misfits = Vec::new();
-        let mut options = 0;
+        let (mut options, mut surprise, mut absurd) = (0, 0, false);
         for invocation in case.invocations() {
             let parameters = subject.callees[invocation.callee]
                 .parameters
@@ -118,16 +145,23 @@ impl Found {
                 .zip(&kinds[invocation.callee]);
             for ((parameter, kind), value) in parameters.zip(&invocation.values) {
                 options += u32::from(value.is_some() && parameter.default.is_some());
-                options += 8 * u32::from(
-                    value
-                        .as_ref()
-                        .is_some_and(|it| !stock::is_plausible(&parameter.name, it)),
-                );
+                surprise += value
+                    .as_ref()
+                    .map_or(0, |it| stock.surprise(&parameter.name, it));
+                absurd |= value
+                    .as_ref()
+                    .is_some_and(|it| is_absurd(&parameter.name, it));
+                let is_passed = |value: &Expr| {
+                    let passed = stock.passed.get(&parameter.name);
+                    value.callee().is_some() && passed.is_some_and(|it| it.contains(value))
+                };
                 misfits.extend(
                     value
                         .iter()
                         .filter(|value| {
-                            !kind.admits(value) && (parameter.declared || !iterates(kind, value))
+                            !kind.admits(value)
+                                && !is_passed(value)
+                                && (parameter.declared || !iterates(kind, value))
                         })
                         .map(|value| (parameter, value)),
                 );
@@ -141,24 +175,28 @@ impl Found {
             .map(|it| it.value.len() / 16)
             .sum();
         self.cost = case.values().map(|value| stock.weight(value)).sum::<u32>()
-            + if case.receiver.is_none() && case.values().next().is_none() {
+            + if case.variables.is_empty() && case.values().next().is_none() {
                 24
             } else {
                 4 * options
             }
             + 6 * case.before.len() as u32
             + results as u32
+            + surprise
+            + 4 * case.variables.len() as u32
             + 12 * u32::from(self.dull)
             + 60 * u32::from(outcome.fluent && !outcome.changed && case.receiver.is_some())
             + ODDNESS * misfits.len() as u32;
         let declared = misfits.iter().any(|(parameter, _)| parameter.declared);
         // No user passes a function where a value belongs.
-        let absurd = misfits.iter().any(|(_, value)| value.is_lambda());
+        let absurd = (absurd && outcome.error.is_none())
+            || misfits.iter().any(|(_, value)| value.is_lambda());
         let compiles = !(declared && (subject.dialect.checks_types)(&subject.module.path));
         // A date that is in the future today will not always be.
         let dated = outcome.reads_clock && case.values().any(|value| value.any(&is_date));
         self.usable = compiles
             && !dated
+            && (!outcome.leaves_folder_alone || outcome.error.is_some())
             && !absurd
             && misfits.len() <= 1
             && match &outcome.error {
@@ -205,6 +243,11 @@ impl Found {
         arcs.chain(marks)
             .map(|feature| (self.callee(), self.usable, feature))
     }
+}
+
+/// Such as the HTTP status 5. Only a refusal of it is worth a test.
+fn is_absurd(name: &str, value: &Expr) -> bool {
+    name.contains("status") && !is_plausible(name, value)
 }
 
 /// An iterator over what the parameter is believed to take.

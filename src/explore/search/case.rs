@@ -4,10 +4,12 @@ use itertools::Itertools;
 
 use crate::explore::Subject;
 use crate::explore::protocol::{Passing, Probe};
-use crate::explore::{Argument, Expr, Step};
+use crate::explore::{Argument, ENTER, Expr, Step};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Case {
+    /// Those of the environment, each with its value, or `None` if it is unset.
+    pub variables: Vec<(String, Option<Expr>)>,
     pub receiver: Option<Expr>,
     pub before: Vec<Invocation>,
     pub call: Invocation,
@@ -22,7 +24,15 @@ pub struct Invocation {
 }
 
 impl Invocation {
-    fn arguments(&self, subject: &Subject) -> Vec<Argument> {
+    pub fn without_defaults(mut self, subject: &Subject) -> Self {
+        let parameters = &subject.callees[self.callee].parameters;
+        for (parameter, value) in parameters.iter().zip(&mut self.values) {
+            value.take_if(|it| parameter.default.as_ref() == Some(it));
+        }
+        self
+    }
+
+    pub(super) fn arguments(&self, subject: &Subject) -> Vec<Argument> {
         let parameters = &subject.callees[self.callee].parameters;
         let given = |at: usize| {
             self.values[at].as_ref().is_some_and(|value| {
@@ -99,11 +109,12 @@ impl Case {
         self.before.iter().chain([&self.call])
     }
 
-    /// The receiver and every argument.
+    /// The receiver, every argument, and the values of the variables.
     pub fn values(&self) -> impl Iterator<Item = &Expr> {
         self.receiver
             .iter()
             .chain(self.invocations().flat_map(|it| it.values.iter().flatten()))
+            .chain(self.variables.iter().flat_map(|(_, value)| value))
     }
 
     pub fn values_mut(&mut self) -> impl Iterator<Item = &mut Expr> {
@@ -111,13 +122,30 @@ impl Case {
         self.receiver
             .iter_mut()
             .chain(invocations.flat_map(|it| it.values.iter_mut().flatten()))
+            .chain(self.variables.iter_mut().flat_map(|(_, value)| value))
     }
 
     /// The statements that lead up to the call, and the call. The receiver and the arguments that
     /// could change get a variable where `named` says so, and are written in place otherwise.
     pub fn unfold(&self, subject: &Subject, named: &dyn Fn(&str) -> bool) -> (Vec<Step>, Expr) {
+        let (mut scene, bare) = self.scene(subject);
+        let call = bare.unfold_into(&mut scene, subject, named);
+        (scene, call)
+    }
+
+    /// The statements that prepare its files and variables, and the case that is left.
+    fn scene(&self, subject: &Subject) -> (Vec<Step>, Case) {
+        let mut bare = self.clone();
+        ((subject.dialect.scenery.set)(subject, &mut bare), bare)
+    }
+
+    fn unfold_into(
+        self,
+        steps: &mut Vec<Step>,
+        subject: &Subject,
+        named: &dyn Fn(&str) -> bool,
+    ) -> Expr {
         let callee = &subject.callees[self.call.callee];
-        let mut steps = Vec::new();
         let recorder = Expr::code(subject.dialect.callables.recorder);
         if self
             .values()
@@ -127,6 +155,20 @@ impl Case {
         }
         let mut receiver = self.receiver.clone();
         let name = subject.variable(callee.entry.receiver.as_deref().unwrap_or_default());
+        let bind = |steps: &mut Vec<Step>, label: &str, value: &mut Expr| {
+            let variable = subject.variable(label);
+            if variable != name && named(&variable) && !steps.iter().any(|it| it.binds(&variable)) {
+                let value = std::mem::replace(value, Expr::code(&variable));
+                steps.push(Step::Bind(variable, value));
+            }
+        };
+        if let Some(Expr::Call(_, arguments)) = &mut receiver {
+            for it in arguments {
+                if subject.dialect.scenery.is_stand_in(&it.value) && !it.label.is_empty() {
+                    bind(steps, &it.label, &mut it.value);
+                }
+            }
+        }
         let assigns = callee
             .entry
             .form
@@ -146,7 +188,7 @@ impl Case {
                 .iter()
                 .map(|it| Step::Do(it.expr(subject, receiver.as_ref()))),
         );
-        let mut call = self.call.clone();
+        let mut call = self.call;
         for (parameter, value) in callee.parameters.iter().zip(&mut call.values) {
             let spread = matches!(parameter.passing, Passing::Rest | Passing::Keywords);
             let Some(value @ (Expr::List(_) | Expr::Map(_) | Expr::Set(_) | Expr::Call(..))) =
@@ -154,27 +196,30 @@ impl Case {
             else {
                 continue;
             };
-            let variable = subject.variable(&parameter.name);
-            if !spread && variable != name && named(&variable) {
-                steps.push(Step::Bind(
-                    variable.clone(),
-                    std::mem::replace(value, Expr::Code(variable)),
-                ));
+            if !spread {
+                bind(steps, &parameter.name, value);
             }
         }
-        (steps, call.expr(subject, receiver.as_ref()))
+        let call = call.expr(subject, receiver.as_ref());
+        call.within(if callee.entry.enters { ENTER } else { "" })
     }
 
     pub fn probe(&self, subject: &Subject, frozen: bool) -> Probe {
-        let (steps, call) = self.unfold(subject, &|_| true);
-        let watch = steps.iter().filter_map(|step| match step {
+        let scenery = &subject.dialect.scenery;
+        let (mut steps, bare) = self.scene(subject);
+        let scene = steps.len();
+        let call = bare.unfold_into(&mut steps, subject, &|_| true);
+        let variables = steps.iter().filter_map(|step| match step {
             Step::Bind(name, _) => Some(name.clone()),
             _ => None,
         });
+        let has_files = scene > 0 && !scenery.places_in(self).is_empty();
+        let watch = variables.chain(has_files.then(|| scenery.folder.to_owned()));
         // Building the objects is their constructors' behaviour, and not this callee's.
-        let (setup, traced): (Vec<_>, Vec<_>) = steps
+        let (built, traced): (Vec<_>, Vec<_>) = steps[scene..]
             .iter()
             .partition(|step| matches!(step, Step::Bind(..)));
+        let setup = steps[..scene].iter().chain(built).collect();
         let sources = |steps: Vec<&Step>| {
             steps
                 .iter()

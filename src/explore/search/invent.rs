@@ -4,13 +4,14 @@ use fastrand::Rng;
 use itertools::Itertools;
 
 use super::case::{Case, Invocation};
-use super::stock::{self, EDGE_INTS, FLOATS, INTS, Stock, TEXTS, THEMES, WORDS};
+use super::stock::{EDGE_INTS, FLOATS, INTS, Stock, TEXTS, WORDS};
+use super::themes::{number_theme, text_theme};
 use crate::explore::Subject;
 use crate::explore::parameters::by_name;
 use crate::explore::protocol::Passing;
-use crate::explore::{Expr, Kind};
+use crate::explore::{Argument, Expr, Field, Kind};
 
-const MAX_DEPTH: usize = 4;
+const MAX_DEPTH: usize = 5;
 const MAX_BEFORE: usize = 3;
 
 pub struct Inventor<'a> {
@@ -94,7 +95,7 @@ impl Inventor<'_> {
             }
             Kind::Null => Expr::Null,
             Kind::Bool => Expr::Bool(self.rng.bool()),
-            Kind::Int => match stock::number_theme(name).filter(|_| !self.one_in(4)) {
+            Kind::Int => match number_theme(name).filter(|_| !self.one_in(4)) {
                 Some((usual, _)) => Expr::Int(self.pick(usual)?),
                 None => Expr::Int(self.int(depth)),
             },
@@ -152,13 +153,14 @@ impl Inventor<'_> {
             }
             Kind::Callable(arity) => self.callable(*arity, name)?,
             Kind::Exactly(value) => value.clone(),
+            Kind::Made(maker, fields) => self.made(maker, fields, name, depth)?,
             Kind::Object(class) => {
                 let instances = self.stock.objects.get(class)?;
                 // The earlier ones are the simpler.
                 let among = self
                     .rng
                     .usize(..=instances.len())
-                    .max(4)
+                    .max(if self.one_in(3) { usize::MAX } else { 4 })
                     .min(instances.len());
                 self.pick(&instances[..among])?
             }
@@ -170,6 +172,26 @@ impl Inventor<'_> {
                     .find_map(|option| self.value(option, name, depth))?
             }
         })
+    }
+
+    fn made(&mut self, maker: &str, fields: &[Field], name: &str, depth: usize) -> Option<Expr> {
+        let mut arguments = Vec::new();
+        for field in fields {
+            if field.optional && self.one_in(3) {
+                continue;
+            }
+            arguments.push(match field.name.as_str() {
+                "_" => Argument::new("", self.value(&field.kind, name, depth)?),
+                label => {
+                    let value = self.value(&field.kind, label, depth + 1);
+                    Argument {
+                        keyword: true,
+                        ..Argument::new(label, value.unwrap_or(Expr::Null))
+                    }
+                }
+            });
+        }
+        Some(Expr::Call(Box::new(Expr::code(maker)), arguments))
     }
 
     /// The items of one collection are all of one kind.
@@ -229,16 +251,10 @@ impl Inventor<'_> {
     }
 
     pub fn text(&mut self, name: &str, depth: usize) -> String {
-        let function = self.subject.callees[self.callee]
-            .entry
-            .function
-            .to_lowercase();
-        let name = name.to_lowercase();
-        let theme = [&name, &function]
-            .into_iter()
-            .find_map(|it| THEMES.iter().find(|(word, _)| it.contains(word)));
-        let pool = match theme {
-            Some((_, texts)) if self.rng.bool() => texts,
+        let function = &self.subject.callees[self.callee].entry.function;
+        let pool = match (text_theme(name), text_theme(function)) {
+            (Some(texts), _) if !self.one_in(4) => texts,
+            (_, Some(texts)) if self.rng.bool() => texts,
             _ if depth > 0 && !self.one_in(4) => WORDS,
             _ => TEXTS,
         };
@@ -337,12 +353,16 @@ impl Inventor<'_> {
     /// A case around `call`, with a receiver if it needs one.
     pub fn case(&mut self, call: Invocation) -> Option<Case> {
         let mut case = Case {
+            variables: Vec::new(),
             receiver: None,
             before: Vec::new(),
             call,
         };
         if let Some(class) = &self.subject.callees[case.call.callee].entry.receiver {
             case.receiver = Some(self.value(&Kind::Object(class.clone()), "", 1)?);
+            if self.one_in(4) {
+                self.reconfigure(&mut case);
+            }
             while self.rng.bool() && self.prepare(&mut case).is_some() {}
         }
         Some(case)

@@ -10,6 +10,7 @@ mod seeds;
 mod shrink;
 mod steer;
 mod stock;
+mod themes;
 mod vary;
 
 pub use archive::Found;
@@ -17,7 +18,8 @@ pub use case::{Case, Invocation};
 pub(super) use invent::Inventor;
 pub(super) use seeds::calls_of;
 pub(super) use steer::{rewrites, variants};
-pub(super) use stock::{Stock, is_plausible};
+pub(super) use stock::Stock;
+pub(super) use themes::is_plausible;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
@@ -27,8 +29,9 @@ use itertools::Itertools;
 use super::Subject;
 use super::lab::Lab;
 use crate::error::Result;
+use crate::explore::Kind;
 use crate::explore::protocol::{Detail, End, Outcome, Passing, Probe};
-use crate::explore::{Expr, Kind};
+use crate::explore::read::is_word;
 use archive::Archive;
 
 /// The lines that one case may run.
@@ -41,7 +44,9 @@ const FRUITLESS: u32 = 5;
 /// A probe costs as much as this many lines of the module.
 const STEPS_PER_PROBE: u64 = 150;
 const MAX_OBJECTS: usize = 40;
+const MAX_OBJECT_WEIGHT: u32 = 60;
 const MAX_DEATHS: u32 = 3;
+const MAX_VARIABLES: usize = 4;
 
 pub struct Search<'a> {
     subject: &'a Subject<'a>,
@@ -77,7 +82,7 @@ impl Progress {
     fn obstacle(&self) -> Option<String> {
         match self.effects.iter().max_by_key(|(_, count)| **count) {
             Some((effect, _)) => Some(format!(
-                "it {effect}, and the built-in writer fakes nothing"
+                "it {effect}, which the built-in writer has no stand-in for"
             )),
             None if self.has_returned => None,
             None => Some(match &self.mishap {
@@ -111,6 +116,11 @@ pub(super) fn believed_kinds(subject: &Subject, stock: &Stock) -> Vec<Vec<Kind>>
                 .filter(|it| **it != Kind::Null)
                 .max_by_key(|kind| passed.iter().filter(|it| it == kind).count());
             match usual {
+                _ if matches!(parameter.kind.options(), [.., Kind::Made(..)]) => Kind::union(
+                    [parameter.kind.clone()]
+                        .into_iter()
+                        .chain(usual.cloned().filter(|_| !parameter.declared)),
+                ),
                 Some(usual) if parameter.kind.is_vague() => usual.clone(),
                 Some(usual) if !parameter.declared && parameter.default.is_none() => usual.clone(),
                 _ => parameter.kind.clone(),
@@ -273,13 +283,11 @@ impl<'a> Search<'a> {
 
     /// Runs the cases that are new, and returns the places of those that reached something new.
     fn try_cases(&mut self, lab: &mut Lab, cases: Vec<Case>) -> Result<Vec<usize>> {
-        let longest = self.subject.width - 20;
-        let unwieldy = |part: &Expr| {
-            matches!(part, Expr::Text(_) | Expr::Bytes(_)) && part.size() > Some(longest)
-        };
+        let subject = self.subject;
         let (cases, probes): (Vec<_>, Vec<_>) = cases
             .into_iter()
-            .filter(|case| !case.values().any(|value| value.any(&unwieldy)))
+            .filter(|case| !case.values().any(|it| subject.is_unwieldy(it, 20)))
+            .filter(|case| subject.dialect.scenery.can_set(case))
             .filter_map(|case| {
                 let probe = case.probe(self.subject, self.progress[case.call.callee].frozen);
                 self.tried.insert(probe.clone()).then_some((case, probe))
@@ -290,6 +298,7 @@ impl<'a> Search<'a> {
         for ((case, probe), outcome) in cases.into_iter().zip(probes).zip(outcomes) {
             let callee = case.call.callee;
             self.spent += cost(&outcome);
+            self.supply(&case, &outcome);
             if !self.note(callee, &probe, &outcome) {
                 continue;
             }
@@ -302,6 +311,29 @@ impl<'a> Search<'a> {
             }
         }
         Ok(fresh)
+    }
+
+    /// Queues `case` again, with a variable that it was stopped for.
+    fn supply(&mut self, case: &Case, outcome: &Outcome) {
+        let (callee, name) = (case.call.callee, outcome.wants.as_str());
+        // Another name is most likely one of our own made-up texts.
+        let is_real = name == self.subject.dialect.scenery.input
+            || !outcome.offers.is_empty()
+            || name.chars().all(|c| is_word(c) && !c.is_lowercase())
+            || self.subject.module.text.contains(name);
+        if name.is_empty() || !is_real || case.variables.len() >= MAX_VARIABLES {
+            return;
+        }
+        let mut inventor = Inventor {
+            subject: self.subject,
+            stock: &self.stock,
+            kinds: &self.kinds,
+            mutators: &self.mutators,
+            rng: &mut self.rng,
+            callee,
+        };
+        let leads = inventor.with_variable(case, name, &outcome.offers);
+        self.progress[callee].leads.extend(leads);
     }
 
     /// Keeps count of what goes wrong, and says whether the outcome is worth a closer look.
@@ -330,10 +362,11 @@ impl<'a> Search<'a> {
     /// Notes the objects that a case built, and whether it changed its receiver.
     fn learn(&mut self, found: &Found) {
         let (case, outcome) = (&found.case, &found.outcome);
-        if outcome.end != End::Returned || found.odd {
+        let callee = &self.subject.callees[found.callee()];
+        let is_staged = callee.entry.enters || !case.variables.is_empty();
+        if outcome.end != End::Returned || found.odd || is_staged {
             return;
         }
-        let callee = &self.subject.callees[found.callee()];
         let silent = outcome
             .checks
             .iter()
@@ -357,14 +390,20 @@ impl<'a> Search<'a> {
         let derived =
             case.receiver.is_some() && callee.entry.receiver.as_ref() == Some(class) && !changes;
         let instances = self.stock.objects.get(class).map_or(0, Vec::len);
+        let object = case.call.expr(self.subject, case.receiver.as_ref());
+        let weight = self.stock.weight(&object);
         let room = instances < MAX_OBJECTS / 3
             || (instances < MAX_OBJECTS * 2 && self.archive.is_news(found))
             || self.stock.objects[class]
                 .get(2)
-                .is_some_and(|third| found.cost < self.stock.weight(third));
-        if room && !derived && found.cost < 40 && !self.subject.api.constants.contains_key(class) {
+                .is_some_and(|third| weight < self.stock.weight(third));
+        if room
+            && !derived
+            && weight < MAX_OBJECT_WEIGHT
+            && !self.subject.api.constants.contains_key(class)
+        {
             let mut instances = self.stock.objects.remove(class).unwrap_or_default();
-            instances.push(case.call.expr(self.subject, case.receiver.as_ref()));
+            instances.push(object);
             instances.sort_by_cached_key(|it| self.stock.weight(it));
             self.stock.objects.insert(class.clone(), instances);
         }

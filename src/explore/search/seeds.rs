@@ -5,7 +5,7 @@ use crate::explore::Subject;
 use crate::explore::protocol::Passing;
 use crate::explore::{Argument, Expr, read};
 
-const MAX_SOURCE: usize = 240;
+const MAX_SOURCE: usize = 360;
 /// How far above a call its variables are looked for.
 const MAX_DISTANCE: usize = 2000;
 
@@ -84,7 +84,11 @@ fn resolve(subject: &Subject, value: &mut Expr, above: &str) {
     }
 }
 
-fn bind(subject: &Subject, callee: usize, arguments: Vec<Argument>) -> Option<Invocation> {
+pub(super) fn bind(
+    subject: &Subject,
+    callee: usize,
+    arguments: Vec<Argument>,
+) -> Option<Invocation> {
     let parameters = &subject.callees[callee].parameters;
     let mut values = vec![None; parameters.len()];
     let place = |passing| parameters.iter().position(|it| it.passing == passing);

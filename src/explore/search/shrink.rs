@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::case::Case;
 use super::steer::rewrites;
+use super::themes::text_theme;
 use super::{Found, STEPS, Search};
 use crate::error::Result;
 use crate::explore::lab::Lab;
@@ -88,8 +89,22 @@ impl Search<'_> {
                 }));
             }
         }
+        for (at, parameter) in parameters.iter().enumerate() {
+            if let (Some(Expr::Text(_)), Some([usual, ..])) =
+                (&case.call.values[at], text_theme(&parameter.name))
+            {
+                let mut copy = case.clone();
+                copy.call.values[at] = Some(Expr::text(*usual));
+                cases.push(copy);
+            }
+        }
+        cases.retain(|it| self.subject.dialect.scenery.can_set(it));
         let weight = |case: &Case| {
-            case.values().map(|it| self.stock.weight(it)).sum::<u32>()
+            let given = parameters.iter().zip(&case.call.values);
+            let surprises = given
+                .filter_map(|(it, value)| Some(self.stock.surprise(&it.name, value.as_ref()?)));
+            surprises.sum::<u32>()
+                + case.values().map(|it| self.stock.weight(it)).sum::<u32>()
                 + 6 * case.before.len() as u32
         };
         cases.retain(|it| weight(it) < weight(case));
@@ -142,7 +157,8 @@ fn simpler(value: &Expr) -> Vec<Expr> {
             [3, number / 10, number / 10 * 10].map(Expr::Int).into()
         }
         Expr::Float(number) if value.is_inexact() => [2.5, number.round()].map(Expr::Float).into(),
-        Expr::Text(text) if text.len() > 3 => {
+        Expr::Text(text) if text.len() <= 3 => vec![Expr::text("hello")],
+        Expr::Text(text) => {
             let runs = text.chars().chunk_by(|c| c.is_alphanumeric());
             let runs = runs
                 .into_iter()
@@ -165,9 +181,16 @@ fn simpler(value: &Expr) -> Vec<Expr> {
         Expr::Call(callee, arguments) => {
             let options = without_one(arguments)
                 .zip(arguments)
-                .filter(|(_, dropped)| dropped.keyword);
-            options
-                .map(|(rest, _)| Expr::Call(callee.clone(), rest))
+                // A stand-in is held to its interface.
+                .filter(|(_, dropped)| dropped.keyword && dropped.label != "spec");
+            let themed = arguments.iter().enumerate().filter_map(|(at, it)| {
+                let usual = text_theme(&it.label).filter(|_| matches!(it.value, Expr::Text(_)))?;
+                let mut arguments = arguments.clone();
+                arguments[at].value = Expr::text(*usual.first()?);
+                Some(arguments)
+            });
+            (options.map(|(rest, _)| rest).chain(themed))
+                .map(|arguments| Expr::Call(callee.clone(), arguments))
                 .collect()
         }
         _ => Vec::new(),

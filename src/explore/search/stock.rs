@@ -2,12 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use std::ops::RangeInclusive;
-
 use itertools::Itertools;
 
 use super::case::Invocation;
 use super::seeds::calls_of;
+use super::themes::{THEMES, is_plausible, text_theme};
 use crate::explore::Subject;
 use crate::explore::{Argument, Expr, Kind, read};
 use crate::source::Function;
@@ -22,26 +21,6 @@ pub const TEXTS: &[&str] = &[
     "hello", "hello world", "Hello World", "abc", "", "a", "42", "3.5", "-7", "a,b,c", "HELLO",
     "  padded  ", "snake_case", "camelCase", "one-two", "item 12", "one\ntwo", "café", "Hi, Bob!",
     "a=1", "a.b", "level", " ",
-];
-/// Texts for parameters whose name holds the word.
-#[rustfmt::skip]
-pub const THEMES: &[(&str, &[&str])] = &[
-    ("email", &["ada@example.com", "Ada.Byron@Example.org"]),
-    ("url", &["https://example.com/docs?page=2", "http://example.com:8080/", "/docs#top"]),
-    ("path", &["docs/guide.txt", "/usr/local/bin", "../a/b/"]),
-    ("file", &["report.txt", "archive.tar.gz"]),
-    ("name", &["Ada", "Ada Lovelace"]),
-    ("version", &["1.2.3", "2.0.0-rc.1", "1.2.3+build.5"]),
-    ("date", &["2024-03-15", "2024-03-15T10:30:00"]),
-    ("time", &["10:30", "10:30:45"]),
-    ("html", &["<p>Tom &amp; Jerry</p>", "<b>&#65;</b>"]),
-    ("json", &[r#"{"a": 1}"#]),
-    ("color", &["#ff8800"]),
-    ("phone", &["+1 202-555-0143"]),
-    ("sep", &[",", "-", " "]),
-    ("delim", &[",", "-", " "]),
-    ("char", &["a", "-", "Z", "7"]),
-    ("encoding", &["utf-8", "ascii"]),
 ];
 const MAX_TEXT: usize = 48;
 const MAX_SEEDS: usize = 40;
@@ -76,12 +55,14 @@ impl Stock {
             .into_iter()
             .map(String::as_str)
             .chain(docs)
+            .chain(subject.callers.iter().map(String::as_str))
             .collect_vec();
         for (at, callee) in subject.callees.iter().enumerate() {
             let calls = texts
                 .iter()
                 .flat_map(|text| calls_of(subject, at, text, false));
             let seeds = calls
+                .map(|seed| seed.without_defaults(subject))
                 .unique_by(|it| format!("{it:?}"))
                 .take(MAX_SEEDS)
                 .collect_vec();
@@ -113,7 +94,17 @@ impl Stock {
             .constants
             .iter()
             .map(|(class, names)| (class.clone(), names.iter().map(Expr::code).collect()));
-        stock.objects = samples.chain(members).collect();
+        let offered = subject.api.samples.iter().map(|(class, sources)| {
+            let values = sources.iter().map(|it| subject.read(it));
+            (class.clone(), values.collect())
+        });
+        stock.objects = samples.chain(offered).chain(members).collect();
+        for object in stock.passed.values().flatten() {
+            if let Kind::Object(class) = Kind::of(object) {
+                let objects = stock.objects.entry(class).or_default();
+                objects.extend((!objects.contains(object)).then(|| object.clone()));
+            }
+        }
         let themed = THEMES.iter().flat_map(|(_, texts)| *texts);
         stock.familiar = TEXTS
             .iter()
@@ -137,6 +128,26 @@ impl Stock {
         stock
     }
 
+    /// How much it surprises a reader that a parameter of this name gets this value.
+    pub fn surprise(&self, name: &str, value: &Expr) -> u32 {
+        let is_passed = || self.passed.get(name).is_some_and(|it| it.contains(value));
+        match (value, text_theme(name)) {
+            (Expr::Int(_), _) if !is_plausible(name, value) => 32,
+            (Expr::Text(text), Some(theme)) if theme.contains(&text.as_str()) => 0,
+            // A bracket or a sign that the code looks for is a part of a value, and no value.
+            (Expr::Text(text), _) if !text.is_empty() && !text.contains(char::is_alphanumeric) => {
+                16 * u32::from(!is_passed())
+            }
+            (Expr::Text(_), Some(_)) => 6 * u32::from(!is_passed()),
+            _ => 0,
+        }
+    }
+
+    /// A long text that the search has pieced together.
+    pub fn is_garbled(&self, value: &Expr) -> bool {
+        matches!(value, Expr::Text(text) | Expr::Bytes(text) if text.len() > 20 && !self.familiar.contains(text))
+    }
+
     /// How much a value asks of its reader.
     pub fn weight(&self, value: &Expr) -> u32 {
         let own = match value {
@@ -149,7 +160,8 @@ impl Stock {
             Expr::Float(number) => 3 + number.to_string().len(),
             Expr::Text(text) | Expr::Bytes(text) if text.len() < 2 => 5,
             Expr::Text(text) | Expr::Bytes(text) if self.familiar.contains(text) => {
-                2 + text.len() / 8
+                let is_plain = text.chars().all(|c| c.is_ascii_alphabetic() || c == ' ');
+                2 + text.len() / 8 + usize::from(!is_plain && TEXTS.contains(&text.as_str()))
             }
             Expr::Text(text) | Expr::Bytes(text) => {
                 8 + text.len() / 2
@@ -167,8 +179,12 @@ impl Stock {
                 9 - 2 * items.len().min(4) + usize::from(items.iter().all_equal()) * 4
             }
             Expr::Call(callee, arguments) if is_ancient_date(callee, arguments) => 100,
-            // An object with a few things set shows more than an empty one.
-            Expr::Call(_, arguments) => 10 - 3 * arguments.len().min(3),
+            Expr::Call(..) if value.argument("file_name").is_some() => 8,
+            Expr::Call(..) if value.argument("folder_name").is_some() => 10,
+            // An object with a few things set shows more than an empty one. An option must earn its place.
+            Expr::Call(_, arguments) => {
+                10 - 3 * arguments.iter().filter(|it| !it.keyword).count().min(3)
+            }
             Expr::Code(code) if Kind::Float.admits(value) => 10 + code.len(),
             _ if value.size() == Some(0) => 11,
             _ if value.size() == Some(1) => 8,
@@ -178,9 +194,12 @@ impl Stock {
             Expr::Bytes(_) => 5,
             Expr::Call(_, arguments) => arguments
                 .iter()
-                .filter(|it| it.keyword)
-                .map(|it| it.label.len() / 6)
+                .map(|it| {
+                    usize::from(it.keyword) * it.label.len() / 6
+                        + self.surprise(&it.label, &it.value) as usize
+                })
                 .sum(),
+            Expr::Code(code) => code.len() / 16,
             _ => 0,
         };
         (own + unusual) as u32
@@ -199,30 +218,6 @@ fn is_ancient_date(callee: &Expr, arguments: &[Argument]) -> bool {
         && arguments
             .first()
             .is_some_and(|it| !is_plausible("year", &it.value))
-}
-
-/// The usual numbers for a parameter of this name, and the range of those that make sense.
-pub fn number_theme(name: &str) -> Option<(&'static [i64], RangeInclusive<i64>)> {
-    Some(match name.to_lowercase().as_str() {
-        "year" => (&[2024, 2023, 2000, 1900, 2100], 1600..=2400),
-        "month" => (&[1, 2, 3, 4, 6, 11, 12], 1..=12),
-        "day" => (&[1, 15, 28, 29, 30, 31], 1..=31),
-        "hour" => (&[0, 9, 12, 23], 0..=23),
-        "minute" | "second" => (&[0, 30, 59], 0..=59),
-        "base" | "radix" => (&[2, 8, 10, 16], 2..=36),
-        "precision" | "digits" | "ndigits" | "decimals" | "places" => (&[0, 1, 2, 3], 0..=6),
-        "n" | "step" | "size" | "count" | "length" | "width" | "limit" | "times" | "interval" => {
-            (&[2, 3, 1, 4], 0..=i64::MAX)
-        }
-        _ => return None,
-    })
-}
-
-pub fn is_plausible(name: &str, value: &Expr) -> bool {
-    match (value, number_theme(name)) {
-        (Expr::Int(number), Some((_, range))) => range.contains(number),
-        _ => true,
-    }
 }
 
 fn constants(subject: &Subject, function: &Function) -> Vec<Expr> {

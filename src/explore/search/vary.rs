@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::case::Case;
 use super::invent::Inventor;
+use super::seeds;
 use crate::explore::protocol::Passing;
 use crate::explore::{Expr, Kind};
 
@@ -45,6 +46,7 @@ impl Inventor<'_> {
         let parameters = &self.subject.callees[callee].parameters;
         match self.rng.u32(..10) {
             0 if case.receiver.is_some() => self.prepare(&mut case)?,
+            1 | 6 if self.reconfigure(&mut case).is_some() => {}
             1 if self.regraft(&mut case).is_some() => {}
             1 | 2 if case.receiver.is_some() => {
                 case.receiver = self.case(case.call.clone())?.receiver
@@ -70,6 +72,50 @@ impl Inventor<'_> {
             }
         }
         Some(case)
+    }
+
+    /// Sets one argument of the receiver's constructor: if it can, one that the method mentions.
+    pub fn reconfigure(&mut self, case: &mut Case) -> Option<()> {
+        let subject = self.subject;
+        let receiver = case.receiver.as_mut()?;
+        let maker = (subject.callees.iter())
+            .position(|it| Some(it.entry.callee.as_str()) == receiver.callee())?;
+        let parameters = &subject.callees[maker].parameters;
+        let body = subject.body(subject.callees[case.call.callee].function?);
+        let is_named =
+            |at: &usize| !matches!(parameters[*at].passing, Passing::Rest | Passing::Keywords);
+        let mut places = (0..parameters.len()).filter(is_named).collect_vec();
+        if places.iter().any(|at| body.contains(&parameters[*at].name)) && !self.one_in(4) {
+            places.retain(|at| body.contains(&parameters[*at].name));
+        }
+        let at = self.pick(&places)?;
+        let Expr::Call(_, arguments) = receiver else {
+            return None;
+        };
+        let mut call = seeds::bind(subject, maker, arguments.clone())?;
+        call.values[at] = Some(self.value(&self.kinds[maker][at], &parameters[at].name, 0)?);
+        *arguments = call.without_defaults(subject).arguments(subject);
+        Some(())
+    }
+
+    /// `case` with the variable that it was stopped for: unset, and with some values.
+    pub fn with_variable(&mut self, case: &Case, name: &str, offers: &[String]) -> Vec<Case> {
+        let is_input = name == self.subject.dialect.scenery.input;
+        let label = if is_input { "typed" } else { name };
+        let texts = (0..4).map(|_| self.text(label, 0)).collect_vec();
+        let values = texts.into_iter().chain(["1".to_owned()]);
+        let values = values.map(|it| Some(Expr::Text(it)));
+        let with = |value| {
+            let mut case = case.clone();
+            case.variables.push((name.to_owned(), value));
+            case
+        };
+        if !offers.is_empty() {
+            let offers = offers.iter().map(|it| Some(self.subject.read(it)));
+            return offers.map(with).collect();
+        }
+        let unset = (!is_input).then_some(None);
+        unset.into_iter().chain(values).map(with).collect()
     }
 
     /// Starts the receiver's chain of calls from an object that is made another way, as by a factory.

@@ -9,8 +9,9 @@ use super::naming;
 use super::target::Target;
 use crate::explore::protocol::{Check, Raised};
 use crate::explore::search::Found;
-use crate::explore::{Draft, Expr, Scenario, Step, Table};
+use crate::explore::{Draft, ENTER, Expr, LEAVE, Scenario, Step, Table};
 use crate::journal::Candidate;
+use crate::runner::Checks;
 
 /// A test with more statements than this, and no table, is split.
 const MAX_STATEMENTS: usize = 14;
@@ -117,6 +118,8 @@ fn is_provable(target: &Target, picks: &[&Pick]) -> bool {
 /// Results and errors get a test each, and a long one is split where its cases differ in form.
 /// A part that could not be proven alone stays with one that can.
 fn groups<'p, 'a>(target: &Target, picks: Vec<&'p Pick<'a>>) -> Vec<Vec<&'p Pick<'a>>> {
+    let (staged, picks): (Vec<_>, Vec<_>) =
+        (picks.into_iter()).partition(|it| uses_fixture(target, it));
     let (errors, results): (Vec<_>, Vec<_>) = picks
         .into_iter()
         .partition(|it| it.found.outcome.error.is_some());
@@ -133,7 +136,39 @@ fn groups<'p, 'a>(target: &Target, picks: Vec<&'p Pick<'a>>) -> Vec<Vec<&'p Pick
         };
         host.extend(unproven.into_iter().flatten().filter(covers));
     }
+    let apart = tables(target, staged).into_iter();
+    proven.extend(apart.filter(|it| is_provable(target, it)));
     proven
+}
+
+fn uses_fixture(target: &Target, pick: &Pick) -> bool {
+    let steps = scenarios(target, &[pick]).concat();
+    let mut names = steps
+        .iter()
+        .flat_map(|it| it.names(&target.dialect.spelling));
+    names.any(|it| target.dialect.scenery.fixtures.contains(&it.as_str()))
+}
+
+/// A fixture is fresh only for a test or a row of its table, and the rows themselves cannot use one.
+fn tables<'p, 'a>(target: &Target, picks: Vec<&'p Pick<'a>>) -> Vec<Vec<&'p Pick<'a>>> {
+    let is_free = |cell: &Expr| {
+        let source = target.source(cell);
+        !(target.dialect.scenery.fixtures.iter()).any(|it| source.contains(it))
+    };
+    let has_rows = target.brief.home.framework.checks == Checks::Native;
+    let mut groups: Vec<Vec<&Pick>> = Vec::new();
+    for pick in picks {
+        let takes = |group: &&mut Vec<&Pick>| {
+            let all = [group.as_slice(), &[pick]].concat();
+            let table = Table::of(&scenarios(target, &all), &|_| false);
+            has_rows && table.is_some_and(|it| it.rows.iter().flatten().all(is_free))
+        };
+        match groups.iter_mut().find(takes) {
+            Some(group) => group.push(pick),
+            None => groups.push(vec![pick]),
+        }
+    }
+    groups
 }
 
 fn is_table(target: &Target, picks: &[&Pick]) -> bool {
@@ -173,7 +208,7 @@ fn split<'p, 'a>(target: &Target, picks: Vec<&'p Pick<'a>>) -> Vec<Vec<&'p Pick<
 }
 
 fn scenarios(target: &Target, picks: &[&Pick]) -> Vec<Scenario> {
-    let key = |check: &'_ Check| (check.subject.clone(), check.view.clone());
+    let key = |check: &'_ Check| (check.subject.clone(), check.view.clone(), check.inside);
     let own = |pick: &Pick| {
         pick.checks
             .iter()
@@ -218,12 +253,13 @@ pub fn scenario(target: &Target, found: &Found, checks: &[&Check]) -> Scenario {
         });
         return steps;
     }
+    let enters = matches!(&call, Expr::Form(form, _) if form == ENTER);
     let result = match checks.iter().filter(|it| it.subject.is_empty()).count() {
         0 => {
             steps.push(Step::Do(call));
             Expr::Null
         }
-        1 => call,
+        1 if !enters => call,
         _ => {
             let name = match &target.callees[found.callee()].entry.constructs {
                 Some(class) => target.variable(class),
@@ -233,7 +269,7 @@ pub fn scenario(target: &Target, found: &Found, checks: &[&Check]) -> Scenario {
             Expr::Code(name)
         }
     };
-    steps.extend(checks.iter().map(|check| {
+    let step = |check: &&Check| {
         let subject = if check.subject.is_empty() {
             result.clone()
         } else {
@@ -243,7 +279,10 @@ pub fn scenario(target: &Target, found: &Found, checks: &[&Check]) -> Scenario {
             actual: subject.within(&check.view),
             expected: target.read(&check.value),
         }
-    }));
+    };
+    steps.extend(checks.iter().filter(|it| it.inside).map(step));
+    steps.extend(enters.then(|| Step::Do(Expr::code(LEAVE))));
+    steps.extend(checks.iter().filter(|it| !it.inside).map(step));
     steps
 }
 

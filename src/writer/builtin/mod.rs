@@ -28,6 +28,7 @@ use target::Target;
 
 /// Exploring again with another seed is worth its time only while it catches surviving mutants.
 const HUNTING_ROUNDS: u32 = 3;
+const MAX_CALLERS: usize = 20;
 
 #[derive(Default)]
 pub struct Builtin {
@@ -64,7 +65,10 @@ impl Builtin {
         };
         let (lab, api) = Lab::open(place, &mut self.crew)?;
         let manuals = brief.specs.texts.iter().map(|spec| spec.text.as_str());
-        let subject = Subject::new(place, manuals.collect(), api);
+        let mut subject = Subject::new(place, manuals.collect(), api);
+        // A file that cannot be read shows no calls.
+        let importers = brief.importers.iter().take(MAX_CALLERS);
+        (subject.callers).extend(importers.filter_map(|it| tree.read(it).ok()?));
         Ok(Some((Target { brief, subject }, lab)))
     }
 

@@ -47,6 +47,7 @@ pub static DIALECT: Dialect = Dialect {
         loose_types: true,
     },
     width: 80,
+    scenery: crate::explore::Scenery::BARE,
     samples: SAMPLES,
     non_finite: &["Infinity", "-Infinity", "NaN"],
     callables: Callables {

@@ -1,5 +1,6 @@
 //! What the built-in writer knows of Python.
 
+mod scenery;
 mod write;
 
 use crate::coverage::Branch;
@@ -20,6 +21,14 @@ pub static DIALECT: Dialect = Dialect {
         ("tw_monitor.py", include_str!("tw_monitor.py")),
         ("tw_observe.py", include_str!("tw_observe.py")),
         ("tw_patch.py", include_str!("tw_patch.py")),
+        ("tw_runner.py", include_str!("tw_runner.py")),
+        ("tw_calls.py", include_str!("tw_calls.py")),
+        ("tw_stage.py", include_str!("tw_stage.py")),
+        ("tw_state.py", include_str!("tw_state.py")),
+        ("tw_models.py", include_str!("tw_models.py")),
+        ("tw_usage.py", include_str!("tw_usage.py")),
+        ("tw_trees.py", include_str!("tw_trees.py")),
+        ("tw_types.py", include_str!("tw_types.py")),
     ],
     application: Some(super::application::EXPLORER),
     hash_seed: Some("PYTHONHASHSEED"),
@@ -39,6 +48,7 @@ pub static DIALECT: Dialect = Dialect {
         loose_types: false,
     },
     width: 88,
+    scenery: scenery::SCENERY,
     samples: SAMPLES,
     non_finite: &[r#"float("inf")"#, r#"float("-inf")"#, r#"float("nan")"#],
     callables: Callables {

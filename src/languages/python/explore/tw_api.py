@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import asyncio
 import builtins
 import collections.abc
@@ -14,6 +15,7 @@ import fractions
 import functools
 import importlib.util
 import inspect
+import io
 import itertools
 import os
 import pathlib
@@ -26,10 +28,16 @@ import uuid
 from types import ModuleType
 from typing import Any
 
+import tw_models
+from tw_outline import IMPORTS, dotted, locals_of, own_values, writes
+from tw_types import Types, is_interface
+from tw_usage import Usage, Usages
+
 STANDARD = {
     "asyncio": asyncio,
     "copy": copy,
     "datetime": datetime,
+    "io": io,
     "itertools": itertools,
     "pickle": pickle,
     "re": re,
@@ -62,15 +70,22 @@ FORMS = {
     "__setitem__": "{0}[{1}] = {2}",
     "__delitem__": "del {0}[{1}]",
     "__format__": "format({0}, {1})",
+    "__enter__": "{0}",
     "__hash__": "hash({0}) == hash({0})",
 }
 PROTOCOLS = ("Sequence", "MutableSequence", "Set", "MutableSet", "Mapping", "MutableMapping")
 PASSING = ("position", "either", "rest", "keyword", "keywords")
+SHORT_NAMES = {"numpy": "np", "typed_ast.ast3": "ast"}
+USES_FILES = re.compile(r"\bopen\(|\b(exists|is_?file|is_?dir|listdir|makedirs|mkdir|shutil|(read|write)_text)\b")
+TESTS = re.compile(r"(^|[._])(conf)?tests?($|[._])")
 
 
 class Api:
-    def __init__(self, module: ModuleType, root: str) -> None:
-        self.module = module
+    def __init__(self, module: ModuleType, root: str, source: str) -> None:
+        self.module, self.tree = module, ast.parse(source)
+        self.uses_files = bool(USES_FILES.search(source))
+        self.types = Types(self)
+        self.usages = {module.__file__: Usages(self.tree)}
         self.roots = tuple({os.path.join(it, "") for it in (root, os.path.realpath(root))})
         self.scope: dict[str, Any] = dict(STANDARD)
         self.names: dict[str, dict[str, Any]] = {
@@ -79,10 +94,9 @@ class Api:
             else {"module": value.__module__.partition(".")[0]}
             for name, value in STANDARD.items()
         }
-        self.aliases: dict[str, str] = {}
         self.second_names: set[str] = set()
         self.owned: dict[type, bool] = {}
-        for name, value in list(vars(module).items()):
+        for name, value in own_values(module).items():
             home = getattr(value, "__module__", None) if callable(value) else module.__name__
             if name.startswith("_") or inspect.ismodule(value):
                 continue
@@ -98,6 +112,31 @@ class Api:
     def offer(self, name: str, value: object, module: str | None) -> None:
         self.scope[name] = value
         self.names[name] = {"module": module}
+
+    def need(self, full_name: str) -> None:
+        """Offers a module, or a name in one, unless the module under test has taken that name."""
+        home, _, last = full_name.rpartition(".")
+        name = SHORT_NAMES.get(full_name, last)
+        if name in self.scope:
+            return
+        if full_name in SHORT_NAMES or not home:
+            self.scope[name] = importlib.import_module(full_name)
+            self.names[name] = {"module": full_name, "whole": True}
+        else:
+            self.offer(name, getattr(importlib.import_module(home), last), home)
+
+    def imports(self, name: str) -> bool:
+        return name in sys.modules and any(it is sys.modules[name] for it in vars(self.module).values())
+
+    def docs(self) -> list[str]:
+        kinds = (ast.Module, ast.ClassDef, ast.FunctionDef)
+        return [ast.get_docstring(it) or "" for it in ast.walk(self.tree) if isinstance(it, kinds)]
+
+    def is_everyday(self, kind: type) -> bool:
+        return kind.__module__ in ("datetime", "decimal", "fractions", "pathlib", "pathlib._local", "re", "uuid")
+
+    def is_of_tests(self, kind: type) -> bool:
+        return bool(TESTS.search(kind.__module__))
 
     def owns_file(self, path: str) -> bool:
         inside = path.startswith(self.roots) or path == self.module.__file__
@@ -117,22 +156,30 @@ class Api:
         return kind.__name__ if self.owns(kind) else None
 
     def describe(self) -> dict[str, Any]:
+        self.import_for_hints()
+        self.offer_module()
         entries, constants, traits = [], {}, {}
-        for name, value in list(self.scope.items()):
-            if name in self.second_names or STANDARD.get(name, self) is value:
-                continue
+        done = set(self.second_names)
+        # Describing a parameter may offer its class, which is then described too.
+        while name := next((it for it in self.scope if it not in done), None):
+            done.add(name)
+            value = self.scope[name]
             with contextlib.suppress(Exception):
                 if not inspect.isclass(value):
-                    if callable(value):
+                    if callable(value) and self.names[name]["module"] is None:
                         function = getattr(value, "__name__", name)
                         entries.append(self.entry(function, value, 0, callee=name))
                     continue
                 if issubclass(value, enum.Enum):
                     constants[name] = [f"{name}.{member}" for member in value.__members__]
-                elif is_typed_dict(value):
-                    self.annotation(value)
+                elif not self.owns(value):
                     continue
-                elif not inspect.isabstract(value):
+                elif hasattr(value, "__total__"):
+                    self.types.typed_dict(value)
+                    continue
+                elif is_interface(value):
+                    self.types.with_heirs(value)
+                else:
                     entries.append(self.constructor(name, value))
                     traits[name] = traits_of(value)
                 entries += self.members(name, value)
@@ -141,15 +188,56 @@ class Api:
             "names": self.names,
             "constants": constants,
             "traits": traits,
-            "aliases": self.aliases,
+            "aliases": self.types.aliases,
+            "samples": self.types.samples,
             "can_freeze": importlib.util.find_spec("freezegun") is not None,
         }
+
+    def offer_module(self) -> None:
+        """A test reads a variable that a function changes through its module."""
+        package, _, name = self.module.__name__.rpartition(".")
+        functions = (it for it in ast.walk(self.tree) if isinstance(it, ast.FunctionDef))
+        changed = {name for it in functions for name in set(writes(it.body)) - locals_of(it)}
+        if name not in self.scope and any(not callable(self.scope.get(it, self.offer)) for it in changed):
+            self.scope[name] = self.module
+            self.names[name] = {"module": package or name, "whole": not package}
+
+    def import_for_hints(self) -> None:
+        blocks = (it for it in self.tree.body if isinstance(it, ast.If))
+        hidden = (it for block in blocks if (dotted(block.test) or "").endswith("TYPE_CHECKING") for it in block.body)
+        for statement in (it for it in hidden if isinstance(it, IMPORTS)):
+            with contextlib.suppress(Exception):
+                code = compile(ast.Module([statement], []), "<hint>", "exec")
+                exec(code, dict(vars(self.module)), self.types.for_hints)
 
     def constructor(self, name: str, kind: type) -> dict[str, Any]:
         hooks = ("__post_init__", "__init__", "__new__")
         written = (getattr(kind, hook, None) for hook in hooks)
         function = next((it.__qualname__ for it in written if self.is_here(it)), name)
-        return self.entry(function, kind, 0, callee=name, constructs=name)
+        entry = self.entry(function, kind, 0, callee=name, constructs=name)
+        fields = [
+            {
+                "name": field,
+                "passing": "keyword",
+                "default": None if is_required else "None",
+                "annotation": hint if isinstance(hint, str) else self.types.declared(hint, {}),
+            }
+            for field, hint, is_required in tw_models.fields(kind)
+        ]
+        return {**entry, "parameters": fields or self.with_inherited(kind, entry["parameters"])}
+
+    def with_inherited(self, kind: type, parameters: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        """A constructor that takes any keywords hands them on, as a rule, to that of its base."""
+        for base in [it for it in kind.__mro__ if "__init__" in vars(it)][1:]:
+            if self.owns(base) and parameters and parameters[-1]["passing"] == "keywords":
+                taken = [it["name"] for it in parameters[:-1]]
+                inherited = self.parameters(vars(base)["__init__"], 1)
+                options = [
+                    {**it, "passing": "keyword"} for it in inherited if it["default"] and it["name"] not in taken
+                ]
+                rest = [it for it in inherited if it["passing"] == "keywords"]
+                parameters = parameters[:-1] + options + (rest if options else parameters[-1:])
+        return parameters
 
     def is_here(self, function: Any) -> typing.TypeGuard[Any]:
         code = getattr(inspect.unwrap(function), "__code__", None)
@@ -181,47 +269,45 @@ class Api:
         return entries
 
     def entry(self, name: str, function: Any, bound: int, **how: Any) -> dict[str, Any]:
+        wrapper = getattr(function, "__code__", None)
+        is_manager = wrapper is contextlib.contextmanager(iter).__code__
+        enters = is_manager or name.endswith(".__enter__")
+        return {"function": name, "parameters": self.parameters(function, bound), "enters": enters, **how}
+
+    def parameters(self, function: Any, bound: int) -> list[dict[str, Any]]:
         try:
             declared = list(inspect.signature(function).parameters.values())[bound:]
         except ValueError:
             declared = []
-        parameters = [
-            {
-                "name": it.name,
-                "passing": PASSING[it.kind],
-                "default": None if it.default is it.empty else repr(it.default),
-                "annotation": None if it.annotation is it.empty else self.annotation(it.annotation),
-            }
-            for it in declared
-        ]
-        return {"function": name, "parameters": parameters, **how}
-
-    def annotation(self, hint: Any) -> str:
-        """The hint as text, with aliases spelled out as far as they can be resolved."""
-        if isinstance(hint, str):
-            with contextlib.suppress(Exception):
-                hint = eval(hint, {**vars(typing), **vars(self.module)})
-        if is_typed_dict(hint) and hint.__name__ not in self.aliases:
-            self.aliases[hint.__name__] = ""
-            optional = getattr(hint, "__optional_keys__", ())
-            fields = (
-                f"{key}{'?' * (key in optional)}: {self.annotation(value)}"
-                for key, value in hint.__annotations__.items()
+        written = inspect.unwrap(function.__init__ if inspect.isclass(function) else function)
+        home = sys.modules.get(getattr(function, "__module__", ""), self.module)
+        scope = {**vars(home), **getattr(written, "__globals__", {})}
+        parameters = []
+        for it in declared:
+            usage = self.usage(written, it.name)
+            hint = None if it.annotation is it.empty else self.types.declared(it.annotation, scope, it.name, usage)
+            is_open = hint in (None, "typing.Any", "object") and PASSING[it.kind] not in ("rest", "keywords")
+            parameters.append(
+                {
+                    "name": it.name,
+                    "passing": PASSING[it.kind],
+                    "default": None if it.default is it.empty else repr(it.default),
+                    "annotation": hint,
+                    "guess": self.types.guessed(usage, scope, it.name) if is_open else "",
+                }
             )
-            self.aliases[hint.__name__] = "{" + ", ".join(fields) + "}"
-        for part in typing.get_args(hint):
-            if inspect.isclass(part):
-                self.annotation(part)
-        hint = getattr(hint, "__supertype__", hint)
-        plain = inspect.isclass(hint) and not typing.get_args(hint)
-        return re.sub(r"ForwardRef\('([^']*)'[^)]*\)", r"\1", hint.__name__ if plain else str(hint))
+        return parameters
+
+    def usage(self, function: Any, parameter: str) -> Usage:
+        code = getattr(function, "__code__", None)
+        if code is None or not self.owns_file(code.co_filename):
+            return Usage()
+        if code.co_filename not in self.usages:
+            self.usages[code.co_filename] = Usages(ast.parse(pathlib.Path(code.co_filename).read_bytes()))
+        return self.usages[code.co_filename].of(code.co_firstlineno, parameter)
 
 
 def traits_of(kind: type) -> list[str]:
     """The standard protocols that a class follows, and the members that it has beyond any object's."""
     members = (it for it in dir(kind) if getattr(kind, it, None) not in (None, getattr(object, it, None)))
     return [*(it for it in PROTOCOLS if issubclass(kind, getattr(collections.abc, it))), *members]
-
-
-def is_typed_dict(kind: object) -> bool:
-    return inspect.isclass(kind) and hasattr(kind, "__total__")

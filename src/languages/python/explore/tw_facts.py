@@ -31,6 +31,7 @@ SOURCE = re.compile("(?:" + "|".join(f"(?P<n{at}>{it})" for at, it in enumerate(
 # Not a source: it shows that a path led to a committed file, wherever the project lies.
 COMMITTED = "a committed file"
 MOST_ALIASES = 8
+LIVE = re.compile(r"os\.(environ|getenv)\b")
 
 
 class Trace:
@@ -112,7 +113,7 @@ class Facts:
                 file.marked.update((line, INSTALLED) for it in outline.optional_imports(node) for line in lines_of(it))
         if not self.is_committed(path):
             # Generated classes follow from the commit; a version or a local setting does not.
-            values = (name for name, it in vars(module).items() if not callable(it) and not inspect.ismodule(it))
+            values = (name for name, it in vars(module).items() if not callable(it) and type(it) is not ModuleType)
             self.known.update((file.full(name), UNCOMMITTED) for name in values)
         self.follow(path, tree.body, None)
 
@@ -206,7 +207,7 @@ class Facts:
 
     def mark(self, file: File, name: str, source: str | None, owner: str = "") -> None:
         first, _, rest = name.partition(".")
-        value = vars(file.module).get(first)
+        value = outline.own_values(file.module).get(first) if source else None
         is_code = callable(value) or inspect.ismodule(value)
         # What stands in for newer code is meant to behave as that does, and a log decides no result.
         if source is None or (source == VERSION and is_code) or isinstance(value, logging.Logger):
@@ -229,8 +230,22 @@ class Facts:
     def settle(self) -> None:
         """Brings the guards up to date, in place, since a running probe may hold them."""
         for path, file in self.files.items():
-            uses = self.uses(file, {*file.reads, *file.marked})
+            uses = (it for it in self.uses(file, {*file.reads, *file.marked}) if not self.is_live(file, it[1]))
             self.guards.setdefault(path, {}).update((line, effect(name, source)) for line, name, source in uses)
+
+    def switches(self, path: str) -> dict[int, list[str]]:
+        """The lines that depend on the machine only through flags of their module, and the flags' full names."""
+        found: dict[int, list[str]] = {}
+        file = self.files.get(path)
+        for line, name, _ in self.uses(file, {*file.reads, *file.marked}) if file else ():
+            is_flag = file and type(vars(file.module).get(name)) is bool
+            found.setdefault(line, []).append(file.full(name) if file and is_flag else "")
+        return {line: names for line, names in found.items() if all(names)}
+
+    def is_live(self, file: File, name: str) -> bool:
+        """It reads a variable as it runs, which a test can set."""
+        first, dot, rest = name.partition(".")
+        return bool(LIVE.match(self.aliases.get(file.full(first), "") + dot + rest))
 
     def names_in(self, module: ModuleType) -> dict[str, str]:
         """The names and attributes that a probe of `module` is stopped for."""

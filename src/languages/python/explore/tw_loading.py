@@ -31,7 +31,7 @@ class Loading:
         self.facts = facts
         self.depth = 0
         # Who hears of events between imports. A hook cannot be removed, and each slows every probe.
-        self.listener: Callable[[str, str, FrameType], None] | None = None
+        self.listener: Callable[[str, str, tuple[Any, ...], FrameType], None] | None = None
         self.after_import: Callable[[], None] = lambda: None
         sys.addaudithook(self.audit)
         loader: Any = importlib.machinery.SourceFileLoader
@@ -79,7 +79,7 @@ class Loading:
             source = self.file(os.fsdecode(arguments[0])) if is_file else SOURCES.get(effect)
             self.note(source, sys._getframe(1))
         elif self.listener:
-            self.listener(effect, event, sys._getframe(1))
+            self.listener(effect, event, arguments, sys._getframe(1))
 
     def file(self, path: str) -> str | None:
         if path.startswith(LIBRARIES) or "-packages" in path or path == ":memory:":

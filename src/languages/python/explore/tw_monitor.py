@@ -3,25 +3,27 @@
 from __future__ import annotations
 
 import builtins
-import collections
 import contextlib
 import dis
 import functools
 import inspect
 import itertools
-import operator
 import os
 import re
 import sys
 import traceback
 from collections.abc import Callable, Iterator
 from types import CodeType, FrameType, ModuleType
-from typing import Any
+from typing import Any, NoReturn
 
+import tw_trees
 from tw_api import Api
 from tw_facts import Facts
+from tw_models import DATABASE_EVENT
 from tw_observe import Observer, Opaque
-from tw_patch import CACHE_NAME, KEEP, TICK, Patcher
+from tw_patch import KEEP, TICK, Patcher
+from tw_stage import INPUT, Stage
+from tw_state import State, counters
 
 FILES, NETWORK, PROCESSES = "touches files", "uses the network", "starts a process"
 RANDOM, CLOCK, WAITS = "uses randomness", "reads the clock", "waits"
@@ -33,7 +35,7 @@ EVENTS = {
     **dict.fromkeys(("os.posix_spawn", "os.forkpty", "os.killpg", "webbrowser"), PROCESSES),
     **dict.fromkeys(("os.putenv", "os.unsetenv"), "changes the environment"),
     "socket.gethostname": MACHINE,
-    "builtins.input": "reads from the terminal",
+    DATABASE_EVENT: "uses a database",
 }
 # Tracing itself raises these all the time.
 OWN_EVENTS = frozenset(("object.__getattr__", "sys.settrace", "sys.setprofile", "exec"))
@@ -45,13 +47,12 @@ NATIVE = {
     **dict.fromkeys(("start_new_thread", "start_joinable_thread"), "starts a thread"),
     **dict.fromkeys(("getpid", "getuid", "uname", "cpu_count", "getpwuid", "getlogin"), MACHINE),
     "sleep": WAITS,
+    "_connect": NETWORK,
 }
 # These touch the world for their own purposes, with no bearing on a result.
 BYSTANDERS = re.compile(r"importlib|[/\\](logging|warnings|_py_warnings|gettext|linecache|zoneinfo|pytz)\b")
 EVENT_LOOP = re.compile(r"[/\\](asyncio[/\\]|selectors\.py)")
 REVERSED = {"holds": "in", "accepts": "matches"}
-PLAIN = (list, dict, set, collections.defaultdict, collections.OrderedDict, collections.Counter)
-MAX_COMPARED = 200
 MAX_PATTERNS = 10_000
 RAISE = dis.opmap["RAISE_VARARGS"]
 
@@ -61,14 +62,16 @@ class Stopped(BaseException):
 
 
 class Monitor:
-    def __init__(self, module: ModuleType, api: Api, patcher: Patcher, facts: Facts) -> None:
+    def __init__(self, module: ModuleType, api: Api, patcher: Patcher, facts: Facts, stage: Stage) -> None:
+        self.stage = stage
         self.guards, self.guarded_names = facts.guards, facts.names_in(module)
         self.module, self.api, self.patcher = module, api, patcher
         self.file = patcher.file
         self.guarded = self.guards.setdefault(self.file, {})
         self.active = self.records = False
         self.reset(0, traced=False)
-        self.remember_state()
+        self.state = State(api, counters(it for file in facts.files.values() for it in file.nodes))
+        self.switches = facts.switches(self.file)
         # Native callables that no tracer sees: a hook in Python would cost more than all the rest.
         self.operands: dict[int, Any] = {}
         setattr(builtins, KEEP, functools.partial(self.operands.setdefault))
@@ -113,9 +116,17 @@ class Monitor:
         finally:
             sys.settrace(None)
 
-    def stop(self, **found: str) -> None:
+    def stop(self, **found: object) -> NoReturn:
         self.found = {**found, **self.found}
         raise Stopped
+
+    def ask_for_input(self) -> NoReturn:
+        self.stop(end="effect", effect="reads from the terminal", wants=INPUT)
+
+    def check_variable(self, frame: FrameType) -> None:
+        name, variables = frame.f_locals.get("key"), self.stage.variables
+        if not variables.is_busy and name not in variables.before and self.acting_for(frame, True):
+            self.stop(end="effect", effect="reads the environment", wants=name if isinstance(name, str) else "")
 
     def enter(self, frame: FrameType, _event: str, _arg: Any) -> Any:
         code = frame.f_code
@@ -123,7 +134,7 @@ class Monitor:
             if code.co_name == "sleep" and frame.f_locals.get("delay"):
                 self.stop(end="effect", effect=WAITS)
             if reads_environment(frame):
-                self.touch("reads the environment", frame)
+                self.check_variable(frame)
             return self.check_line if self.guards.get(code.co_filename) else None
         if not self.records:
             return self.count
@@ -163,7 +174,9 @@ class Monitor:
     def check_line(self, frame: FrameType, event: str, _arg: Any) -> Any:
         effect = self.guards[frame.f_code.co_filename].get(frame.f_lineno)
         if effect and event == "line":
-            self.stop(end="effect", effect=effect)
+            switches = self.switches.get(frame.f_lineno, [""]) if frame.f_code.co_filename == self.file else [""]
+            for name in (it for it in switches if it not in self.stage.variables.replaced):
+                self.stop(end="effect", effect=effect, wants=name, offers=["False", "True"])
         return self.check_line
 
     def check_names(self, code: CodeType) -> None:
@@ -173,22 +186,37 @@ class Monitor:
 
     def profile(self, frame: FrameType, event: str, function: Any) -> None:
         effect = event == "c_call" and effect_of_native(function)
-        if effect:
+        if effect == FILES and self.stage.allows_look(frame):
+            self.note_use("", frame)
+        elif effect:
             self.touch(effect, frame)
 
-    def audit(self, effect: str, event: str, frame: FrameType) -> None:
-        if self.active:
+    def audit(self, effect: str, event: str, arguments: tuple[Any, ...], frame: FrameType) -> None:
+        if not self.active or self.stage.variables.is_busy:
+            return
+        if effect == FILES and self.stage.allows(event, arguments, frame):
+            self.note_use(event, frame)
+        else:
             self.touch(effect, frame, event != "socket.connect")
 
-    def touch(self, effect: str, frame: FrameType, loop_may: bool = True) -> None:
+    def note_use(self, event: str, frame: FrameType) -> None:
+        if self.api.owns_file(self.acting_for(frame, False) or ""):
+            self.stage.is_used = True
+            self.stage.is_unordered |= event in ("os.listdir", "os.scandir")
+
+    def acting_for(self, frame: FrameType, loop_may: bool) -> str | None:
+        """The file of the project or the probe that a frame works for. None if it minds its own business."""
         for caller, _ in traceback.walk_stack(frame):
             path = caller.f_code.co_filename
-            if self.api.owns_file(path) or path == "<probe>":
-                break
-            if BYSTANDERS.search(path) or "freezegun" in path:
-                return
-            if loop_may and effect != PROCESSES and EVENT_LOOP.search(path):
-                return
+            if self.api.owns_file(path) or path.endswith(("<probe>", "tw_worker.py")):
+                return path
+            if BYSTANDERS.search(path) or "freezegun" in path or (loop_may and EVENT_LOOP.search(path)):
+                return None
+        return "<probe>"
+
+    def touch(self, effect: str, frame: FrameType, loop_may: bool = True) -> None:
+        if not self.acting_for(frame, loop_may and effect != PROCESSES):
+            return
         if effect == CLOCK:
             self.found["reads_clock"] = True
         else:
@@ -204,7 +232,7 @@ class Monitor:
                 if len(pairs) < 6:
                     pairs.append((last.get(slot - 1), value))
 
-    def describe(self, error: Exception) -> dict[str, Any]:
+    def describe(self, error: BaseException) -> dict[str, Any]:
         line, deliberate, in_argument, trace = 0, False, False, error.__traceback__
         while trace:
             code = trace.tb_frame.f_code
@@ -218,42 +246,22 @@ class Monitor:
             "class": next(it.__name__ for it in lineage if self.api.can_name(it)),
             "lineage": [it.__name__ for it in lineage],
             "message": str(error)[:300].encode(errors="replace").decode(),
-            "deliberate": unsupported or (deliberate and not isinstance(error, (AssertionError, NotImplementedError))),
+            "deliberate": unsupported
+            or (isinstance(error, SystemExit) and line > 0)
+            or (deliberate and not isinstance(error, (AssertionError, NotImplementedError))),
             "in_argument": in_argument,
             "line": self.patcher.lines.get(line, line),
         }
 
-    def remember_state(self) -> None:
-        """Notes the module's variables and containers, to tell when a probe changes them."""
-        holders: list[dict[str, Any] | Any] = [vars(self.module)]
-        for value in vars(self.module).values():
-            kind = value if inspect.isclass(value) else type(value)
-            if self.api.owns(kind) and hasattr(value, "__dict__"):
-                holders.append(vars(value))
-        variables = [
-            (holder, name)
-            for holder in holders
-            for name, value in holder.items()
-            if not callable(value) and not name.startswith("__") and not CACHE_NAME.search(name)
-        ]
-        self.getters = [functools.partial(holder.get, name) for holder, name in variables]
-        self.values: list[Any] = [get() for get in self.getters]
-        self.containers = [it for it in self.values if type(it) in PLAIN and len(it) < MAX_COMPARED]
-        self.copies = [it.copy() for it in self.containers]
-        self.sized = [it for it in self.values if isinstance(it, (list, dict, set))]
-        self.sizes = list(map(len, self.sized))
-
-    def state_changed(self) -> bool:
-        rebound = any(map(operator.is_not, [get() for get in self.getters], self.values))
-        try:
-            return rebound or list(map(len, self.sized)) != self.sizes or self.containers != self.copies
-        except Exception:  # Only a new item is ever compared.
-            return True
-
     def report(self, detail: str, observer: Observer) -> dict[str, Any]:
         found = {**self.found, "steps": self.steps}
-        if self.state_changed():
+        if self.state.has_changed():
             found.update(end="effect", effect="changes the module's state", tainted=True)
+            with contextlib.suppress(Opaque):
+                change = self.state.first_change()
+                found.update({"wants": change[0], "offers": [observer.literal(change[1])]} if change else {})
+        elif self.state.has_changed_process():
+            found.update(end="effect", effect="changes the state of the process", tainted=True)
         if detail != "result":
             found["arcs"] = sorted(self.arcs)
             marks = (8 * slot + nearness(*it) for slot, pairs in self.pairs.items() for it in pairs)
@@ -314,7 +322,8 @@ def operand(value: Any, observer: Observer) -> str:
 
 def type_names(kinds: Any) -> str:
     members = kinds if isinstance(kinds, tuple) else getattr(kinds, "__args__", (kinds,))
-    return "|".join(getattr(it, "__name__", "Any") for it in members)
+    is_node = (inspect.isclass(it) and tw_trees.module_of(it) for it in members)
+    return "|".join("Ast" * bool(node) + getattr(it, "__name__", "Any") for it, node in zip(members, is_node))
 
 
 def nearness(left: Any, right: Any) -> int:

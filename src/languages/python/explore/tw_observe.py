@@ -8,19 +8,26 @@ import datetime
 import decimal
 import enum
 import fractions
+import functools
+import io
 import itertools
 import math
 import pathlib
 import re
+import sys
+import types
 import uuid
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
+import tw_trees
 from tw_api import Api
+from tw_stage import Stage, quoted
 
 MAX_ITEMS = 40
 MAX_LENGTH = 600
-ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+|<(function|class|locals|lambda|built-in)\b")
+MAX_PARTS = 4
+ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+|<(function|class|locals|lambda|built-in|\w*Mock)\b")
 DATES = (datetime.date, datetime.time, datetime.timedelta)
 BY_REPR = (bool, type(None), decimal.Decimal, fractions.Fraction, uuid.UUID, pathlib.PurePosixPath)
 
@@ -34,9 +41,20 @@ def is_nan(value: object) -> bool:
     return value.is_nan() if isinstance(value, decimal.Decimal) else isinstance(value, float) and math.isnan(value)
 
 
+def is_of_numpy(value: object) -> bool:
+    numpy = sys.modules.get("numpy")
+    return numpy is not None and isinstance(value, (numpy.ndarray, numpy.generic))
+
+
+def parts(whole: dict[Any, Any]) -> Iterator[tuple[str, Any]]:
+    for key, value in itertools.islice(whole.items(), MAX_PARTS):
+        if type(key) in (int, str):
+            yield f"{{0}}[{key if type(key) is int else quoted(key)}]", lambda value=value: value
+
+
 class Observer:
-    def __init__(self, api: Api) -> None:
-        self.api = api
+    def __init__(self, api: Api, stage: Stage) -> None:
+        self.api, self.stage = api, stage
         self.may_consume = False
 
     def state(self, subjects: dict[str, Any]) -> list[dict[str, str]]:
@@ -45,8 +63,36 @@ class Observer:
         return [
             {"subject": name, "view": view, "value": text}
             for name, value in subjects.items()
-            for view, text in self.views(value, 0)
+            for view, text in self.views_of_subject(value, is_result=not name)
         ]
+
+    def shared(self) -> list[dict[str, str]]:
+        """The public variables of modules and classes that the probe has replaced."""
+        return [
+            {"subject": subject, "view": view, "value": text}
+            for holder, name, _ in self.stage.variables.replaced.values()
+            for subject, it in self.api.scope.items()
+            if it is holder and not name.startswith("_")
+            for view, text in self.through([(f"{{0}}.{name}", functools.partial(getattr, holder, name))], 1)
+        ]
+
+    def views_of_subject(self, value: Any, is_result: bool) -> list[tuple[str, str]]:
+        found = self.views(value, 0)
+        if isinstance(value, pathlib.Path) and self.stage.source(value):
+            return found * is_result + self.through(self.stage.looks(value), 1)
+        if is_result and self.stage.has_order_by_chance():
+            in_order = self.through([("sorted({0})", lambda: sorted(value))] * isinstance(value, list), 1)
+            return in_order + [it for it in found if isinstance(value, (int, set))]
+        is_built = is_result and self.api.owns(type(value)) and self.api.can_name(type(value))
+        if is_built and [view for view, _ in found] != ["{0}"]:
+            found.append((f"isinstance({{0}}, {type(value).__name__})", "True"))
+        return found
+
+    def argument(self, value: object) -> str:
+        """Source that makes the value, though it may not compare equal to it."""
+        if is_of_numpy(value) and "np" in self.api.scope:
+            return f"np.array({self.literal(getattr(value, 'tolist')())})"  # noqa: B009
+        return self.literal(value)
 
     def echo(self, value: object) -> str | None:
         try:
@@ -55,16 +101,20 @@ class Observer:
             return None
 
     def checked(self, text: str) -> str:
-        if len(text) > MAX_LENGTH or ADDRESS.search(text) or self.api.roots[0][:-1] in text:
+        if len(text) > MAX_LENGTH or ADDRESS.search(text) or self.api.roots[0][:-1] in text or self.stage.root in text:
             raise Opaque
         return text
 
     def literal(self, value: Any, depth: int = 0) -> str:
         kind = type(value)
-        if kind in (str, bool, int) and value.__sizeof__() < 64:
+        if kind in (str, bool, int) and value.__sizeof__() < 64 and not self.stage.folders:
             return self.checked(repr(value))
         if depth > 6 or is_nan(value):
             raise Opaque
+        if self.stage.folders and isinstance(value, (str, pathlib.Path)) and self.stage.source(value):
+            return ("str({})" if isinstance(value, str) else "{}").format(self.stage.source(value))
+        if isinstance(value, pathlib.Path) and self.api.scope.get("Path") is pathlib.Path:
+            return self.checked(f"Path({quoted(value)})")
         if isinstance(value, enum.Enum):
             if not self.api.can_name(kind) or value.name not in kind.__members__:
                 raise Opaque
@@ -97,6 +147,10 @@ class Observer:
             raise Opaque
         if self.api.owns(kind) and not isinstance(value, tuple):
             raise Opaque
+        if kind.__module__ == "unittest.mock" and isinstance(value, tuple):
+            name, given, named = value
+            options = (f"{key}={self.literal(it, depth)}" for key, it in named.items())
+            return f"call{'.' * bool(name)}{name}({', '.join([*(self.literal(it, depth) for it in given), *options])})"
         items = [self.literal(item, depth) for item in value]
         if isinstance(value, dict):
             values = (self.literal(item, depth) for item in value.values())
@@ -114,11 +168,15 @@ class Observer:
         if depth > 1 or isinstance(value, (str, bytes, int)):
             return []
         if isinstance(value, (list, tuple)) and not self.api.owns(type(value)):
-            return self.each(value, depth)
+            alike = self.each(value, depth) if len(set(map(type, value))) == 1 or len(value) > MAX_PARTS else []
+            return alike or self.through(parts(dict(enumerate(value))), depth)
+        return self.through(self.looks(value, depth), depth + 1)
+
+    def through(self, looks: Iterable[tuple[str, Any]], depth: int) -> list[tuple[str, str]]:
         found = []
-        for form, look in self.looks(value, depth):
+        for form, look in looks:
             with contextlib.suppress(Exception):
-                found += [(view.replace("{0}", form), it) for view, it in self.views(look(), depth + 1)]
+                found += [(view.replace("{0}", form), it) for view, it in self.views(look(), depth)]
         return found
 
     def each(self, items: list[Any] | tuple[Any, ...], depth: int) -> list[tuple[str, str]]:
@@ -137,15 +195,30 @@ class Observer:
 
     def looks(self, value: Any, depth: int) -> Iterator[tuple[str, Any]]:
         kind: Any = type(value)
+        trees: Any = tw_trees.module_of(kind)
         if isinstance(value, re.Pattern):
             yield "{0}.pattern", lambda: value.pattern
+        elif kind.__module__ == "unittest.mock":
+            yield "{0}.mock_calls", lambda: list(value.mock_calls)
+        elif is_of_numpy(value):
+            yield "{0}.tolist()" if value.ndim else "{0}.item()", value.tolist
+        elif trees and self.api.scope.get("ast") is trees:
+            show = "unparse" if hasattr(trees, "unparse") else "dump"
+            yield f"ast.{show}({{0}})", lambda: getattr(trees, show)(value)
+        elif isinstance(value, (io.StringIO, io.BytesIO)):
+            yield "{0}.getvalue()", value.getvalue
+        elif isinstance(value, BaseException) and not self.api.owns(kind):
+            yield "str({0})", lambda: str(value)
+        elif kind is dict:
+            yield from parts(value)
+            yield "list({0})", lambda: list(value)
         elif isinstance(value, Mapping):
             yield "dict({0})", lambda: dict(value)
         elif self.may_consume if isinstance(value, Iterator) else isinstance(value, Collection):
             yield "list({0})", lambda: list(itertools.islice(value, MAX_ITEMS + 1))
         elif isinstance(value, (*DATES[:2], pathlib.PurePath)):
             yield "str({0})", lambda: str(value)
-        if not self.api.owns(kind):
+        if not self.api.owns(kind) and kind is not types.SimpleNamespace:
             return
         if kind.__str__ is not object.__str__:
             yield "str({0})", lambda: str(value)

@@ -6,6 +6,7 @@ import ast
 import importlib.util
 import re
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 IMPORTS = (ast.Import, ast.ImportFrom)
@@ -13,6 +14,15 @@ IMPORTS = (ast.Import, ast.ImportFrom)
 MAJOR_VERSION = re.compile(r"version_info\.major$")
 OLDEST = (3, 8)
 LOGS = re.compile(r"(^|[._])(print|debug|log|trace|log\w*\.(info|warning|error))$", re.IGNORECASE)
+
+
+def own_values(holder: object) -> dict[str, Any]:
+    """Its variables, less the proxies, such as Flask's `request`, which act as soon as they are asked their type."""
+
+    def is_proxy(kind: type) -> bool:
+        return any("__class__" in vars(it) for it in kind.__mro__[:-1])
+
+    return {name: it for name, it in vars(holder).items() if not is_proxy(type(it))}
 
 
 def dotted(node: ast.AST) -> str | None:

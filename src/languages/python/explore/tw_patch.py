@@ -12,6 +12,8 @@ from collections.abc import Iterator
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
+from tw_outline import own_values
+
 KEEP, TICK = "_tw_keep", "_tw_tick"
 CACHE_NAME = re.compile("cache|memo", re.IGNORECASE)
 SEARCHES = ("match", "fullmatch", "search", "findall", "finditer")
@@ -101,7 +103,7 @@ class Patcher:
             (value, value.copy())
             for owner in owners
             if getattr(owner, "__module__", module.__name__) == module.__name__
-            for name, value in vars(owner).items()
+            for name, value in own_values(owner).items()
             if isinstance(value, (dict, set)) and CACHE_NAME.search(name)
         ]
         tree = ast.parse(source)

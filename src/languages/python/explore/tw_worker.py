@@ -7,7 +7,6 @@ import contextlib
 import functools
 import gc
 import importlib
-import importlib.util
 import inspect
 import itertools
 import json
@@ -17,22 +16,31 @@ import resource
 import signal
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from types import CodeType
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any, NoReturn
 
+import tw_calls
+import tw_models
+import tw_runner
 from tw_api import Api
 from tw_child import Runner
 from tw_facts import Facts
 from tw_loading import Loading
-from tw_monitor import Monitor, Stopped
-from tw_observe import MAX_ITEMS, Observer
+from tw_monitor import Monitor, Stopped, unwatched
+from tw_observe import MAX_ITEMS, Observer, Opaque
 from tw_patch import Patcher
+from tw_stage import FOLDER, OUTPUT, Stage, Terminal
+
+if TYPE_CHECKING:
+    from tw_runner import Tests
 
 FROZEN_AT = "2024-03-15 10:30:00"
 EXTRA_MEMORY = 512 << 20
 STEPS_PER_SECOND = 100_000
 SLOWEST_FREEZE = 3
+ENTER = "with "
+FUNCTION_NAMES = ("f", "fn", "func", "function", "method", "wrapped", "callback")
 
 
 @functools.lru_cache(maxsize=4096)
@@ -43,19 +51,32 @@ def compiled(source: str) -> CodeType:
         return compile(source, "<probe>", "exec")
 
 
+def call_of(probe: dict[str, Any]) -> str:
+    call: str = probe["call"]
+    return call[len(ENTER) :] if call.startswith(ENTER) else call
+
+
+class Failed(Exception):
+    """Holds what the call under test raised, as opposed to its set-up or a look at its result."""
+
+
 class Session:
-    def __init__(self, load: dict[str, Any]) -> None:
-        facts = Facts(load["root"], load["set_up"])
-        self.loading = Loading(facts)
-        if os.environ.get("DJANGO_SETTINGS_MODULE") and importlib.util.find_spec("django"):
-            importlib.import_module("django").setup()
+    def __init__(self, load: dict[str, Any], loading: Loading) -> None:
+        self.loading, facts = loading, loading.facts
+        tw_models.set_up_django()
         module = importlib.import_module(load["module"])
+        self.api = Api(module, load["root"], load["source"])
+        self.description = self.api.describe()
         facts.settle()
         self.loading.after_import = facts.settle
-        self.api = Api(module, load["root"])
-        self.observer = Observer(self.api)
+        self.stage = Stage()
+        self.observer = Observer(self.api, self.stage)
         self.patcher = Patcher(module, load["source"])
-        self.monitor = Monitor(module, self.api, self.patcher, facts)
+        self.monitor = Monitor(module, self.api, self.patcher, facts, self.stage)
+        self.terminal = Terminal(self.monitor.ask_for_input)
+        # Making a mock is long work in Python, and touches nothing.
+        mocks = (name for name in ("Mock", "AsyncMock") if self.api.names.get(name) == {"module": "unittest.mock"})
+        self.scope = {**self.api.scope, **{name: unwatched(self.api.scope[name]) for name in mocks}}
         self.clock: Any = None
         self.harmless: set[str] = set()
 
@@ -90,50 +111,87 @@ class Session:
         set_timers(0.3 + job["steps"] / STEPS_PER_SECOND)
         self.patcher.clear_caches()
         self.monitor.reset(job["steps"], traced=job["detail"] != "result")
+        self.stage.begin(self.terminal)
+        self.monitor.state.begin()
         with warnings.catch_warnings(record=True) as warned:
             warnings.simplefilter("always")
             self.monitor.active = True
-            with contextlib.suppress(Stopped, Exception):
+            with contextlib.suppress(Stopped, Exception, SystemExit):
                 self.attempt(probe, outcome)
             self.monitor.active = False
+        outcome["leaves_folder_alone"] = bool(self.stage.folders) and not self.stage.is_used
+        self.stage.end()
         if warned and outcome.get("end") in ("returned", "raised"):
             outcome.update(end="effect", effect="gives a warning")
         outcome.update(self.monitor.report(job["detail"], self.observer))
         return outcome
 
     def attempt(self, probe: dict[str, Any], outcome: dict[str, Any]) -> None:
-        for source in (*probe["setup"], *probe["steps"], probe["call"]):
+        for source in (*probe["setup"], *probe["steps"], call_of(probe)):
             self.monitor.check_names(compiled(source))
-        scope = dict(self.api.scope)
+        scope = self.fresh_scope(probe)
         for statement in probe["setup"]:
-            self.set_up(statement, scope, alone=bool(probe["watch"]))
+            self.set_up(statement, scope, alone=bool(probe["watch"]) and not self.stage.folders)
         for statement in probe["steps"]:
             self.monitor.run(functools.partial(eval, compiled(statement), scope), records=True)
-        call = compiled(probe["call"])
         watched = {name: scope[name] for name in probe["watch"]}
-        pickled = snapshot(watched)
         try:
-            result = self.monitor.run(lambda: self.settle(eval(call, scope), outcome), records=True)
-        except (MemoryError, RecursionError) as error:
-            outcome.update(end="stuck", tainted=isinstance(error, MemoryError))
-        except Exception as error:
-            outcome.update(end="raised", error=self.monitor.describe(error))
-        else:
-            changes = []
-            if pickled is None or pickled != snapshot(watched):
-                changes = self.changes(probe, watched)
-            changes.sort(key=lambda check: not check["view"].startswith("{0}"))
-            outcome["fluent"] = result is not None and any(result is it for it in watched.values())
-            if outcome["fluent"] and changes:
-                checks = [{**it, "subject": ""} for it in changes if watched[it["subject"]] is result]
-            elif result is None and changes:
-                checks = changes
+            checks = (self.enter if probe["call"].startswith(ENTER) else self.call)(probe, scope, watched, outcome)
+        except Failed as failure:
+            error = failure.args[0]
+            if isinstance(error, (MemoryError, RecursionError)):
+                outcome.update(end="stuck", tainted=isinstance(error, MemoryError))
             else:
-                checks = self.state({"": result}) + changes
-            outcome.update(end="returned", checks=checks, changed=bool(changes))
-            outcome["class"] = self.api.class_name(type(result))
-            if not watched:
-                outcome["echo"] = self.observer.echo(result)
+                outcome.update(end="raised", error=self.monitor.describe(error))
+        else:
+            outcome.update(end="returned", checks=checks)
+
+    def fresh_scope(self, probe: dict[str, Any]) -> dict[str, Any]:
+        return {**self.scope, **self.stage.fixtures(with_folder=FOLDER in probe["watch"])}
+
+    def run(self, code: Callable[[], Any]) -> Any:
+        try:
+            return self.monitor.run(code, records=True)
+        except (Exception, SystemExit) as error:
+            raise Failed(error) from None
+
+    def call(self, probe: dict[str, Any], scope: dict[str, Any], watched: dict[str, Any], outcome: Any) -> list[Any]:
+        pickled = None if self.stage.folders else snapshot(watched)
+        shared = self.observer.shared()
+        result = self.run(lambda: self.settle(eval(compiled(probe["call"]), scope), outcome))
+        printed, shared_after = self.printed(), self.observer.shared()
+        changes = []
+        if pickled is None or pickled != snapshot(watched):
+            after = self.state(watched)
+            before = self.before(probe)
+            changes = [it for it in after if it not in before]
+        changes += [it for it in shared_after if it not in shared]
+        changes.sort(key=lambda check: not check["view"].startswith("{0}"))
+        outcome["changed"] = bool(changes)
+        outcome["fluent"] = result is not None and any(result is it for it in watched.values())
+        outcome["class"] = self.api.class_name(type(result))
+        if not watched:
+            outcome["echo"] = self.observer.echo(result)
+        if outcome["fluent"] and changes:
+            return [{**it, "subject": ""} for it in changes if watched.get(it["subject"]) is result] + printed
+        return (changes if result is None and changes else self.state({"": result}) + changes) + printed
+
+    def enter(self, probe: dict[str, Any], scope: dict[str, Any], watched: dict[str, Any], outcome: Any) -> list[Any]:
+        """What a `with` block is given, what it finds changed, and what its end changes."""
+        manager = self.run(lambda: eval(compiled(call_of(probe)), scope))
+        given = self.run(manager.__enter__)
+        is_new = given is not None and not any(given is it for it in watched.values())
+        result, inside = self.state({"": given}) if is_new else [], self.state(watched)
+        self.run(lambda: manager.__exit__(None, None, None))
+        after = [it for it in self.state(watched) if it not in inside] + self.printed()
+        before = self.before(probe)
+        return [{**it, "inside": True} for it in result + inside if it not in before] + after
+
+    def printed(self) -> list[dict[str, str]]:
+        with contextlib.suppress(Opaque):
+            texts = self.stage.output()
+            return [{"subject": OUTPUT, "view": view, "value": self.observer.literal(it)} for view, it in texts]
+        return []
 
     def set_up(self, statement: str, scope: dict[str, Any], alone: bool) -> None:
         """Tracing is slow, and says nothing new of a statement that stands `alone` and has run before."""
@@ -142,16 +200,15 @@ class Session:
             code()
         else:
             self.monitor.run(code, records=False)
-            if not self.monitor.found:
+            if not self.monitor.found and not self.stage.variables.is_used():
                 self.harmless.add(statement)
 
-    def changes(self, probe: dict[str, Any], watched: dict[str, Any]) -> list[dict[str, str]]:
-        """How the watched variables differ from fresh ones that the call has not touched."""
-        scope = dict(self.api.scope)
+    def before(self, probe: dict[str, Any]) -> list[dict[str, str]]:
+        """The state of fresh variables, which the call has not touched."""
+        scope = self.fresh_scope(probe)
         for statement in (*probe["setup"], *probe["steps"]):
             eval(compiled(statement), scope)
-        before = self.observer.state({name: scope[name] for name in watched})
-        return [check for check in self.state(watched) if check not in before]
+        return self.observer.state({name: scope[name] for name in probe["watch"]})
 
     def state(self, subjects: dict[str, Any]) -> list[dict[str, str]]:
         """A look runs the project's code too, such as `__str__`."""
@@ -163,8 +220,12 @@ class Session:
             outcome["settle"] = "asyncio.run({0})"
             return asyncio.run(result)
         if inspect.isfunction(result) and self.api.owns_file(result.__code__.co_filename):
-            arguments = (3, 5, 7)[: result.__code__.co_argcount or bool(result.__code__.co_flags & inspect.CO_VARARGS)]
-            outcome["settle"] = f"{{0}}({', '.join(map(str, arguments))})"
+            code, form = result.__code__, "{0}"
+            if code.co_argcount == 1 and code.co_varnames[0] in FUNCTION_NAMES:
+                result, form = result(eval(compiled("lambda x: x * 2"))), "{0}(lambda x: x * 2)"
+                code = result.__code__
+            arguments = (3, 5, 7)[: code.co_argcount or bool(code.co_flags & inspect.CO_VARARGS)]
+            outcome["settle"] = f"{form}({', '.join(map(str, arguments))})"
             return result(*arguments)
         if not isinstance(result, Iterator):
             return result
@@ -190,7 +251,7 @@ class Session:
             self.clock = None
         else:
             return
-        self.monitor.remember_state()
+        self.monitor.state.remember()
 
 
 def snapshot(watched: dict[str, Any]) -> bytes | None:
@@ -224,17 +285,24 @@ def main() -> None:
     def reply(message: object) -> None:
         print(json.dumps(message), file=replies, flush=True)
 
-    try:
-        session = Session(json.loads(requests.readline()))
-    except BaseException as error:
-        reply({"error": f"{type(error).__name__}: {error}"})
-        return
-    reply(session.api.describe())
-    runner = Runner(session.serve)
-    # Collections in a fork would otherwise visit, and so copy, every page.
-    gc.freeze()
-    for line in requests:
-        reply(runner.run(json.loads(line)))
+    def work(tests: Tests) -> NoReturn:
+        try:
+            session = Session(load, loading)
+        except BaseException as error:
+            reply({"error": f"{type(error).__name__}: {error}"})
+            os._exit(0)
+        # Collections in a fork would otherwise visit, and so copy, every page.
+        gc.freeze()
+        records = load["records"] and os.path.exists(home)
+        reply({**session.description, "calls": tw_calls.record(tests, session.observer) if records else []})
+        runner = Runner(session.serve)
+        for line in requests:
+            reply(runner.run(json.loads(line)))
+        os._exit(0)
+
+    load = json.loads(requests.readline())
+    loading, home = Loading(Facts(load["root"], load["set_up"])), os.path.join(load["root"], load["home"][0])
+    tw_runner.enter(load["runner"], home, work)
 
 
 if __name__ == "__main__":

@@ -6,26 +6,14 @@ use heck::{ToSnakeCase, ToUpperCamelCase};
 use itertools::Itertools;
 
 use super::DIALECT;
+use super::scenery::{self, FOLDER, OUTPUT, SCENERY};
 use crate::explore::layout::{Doc, Page};
-use crate::explore::{Draft, Expr, Step, Style, Table, read};
+use crate::explore::{Draft, ENTER, Expr, LEAVE, Step, Style, Table, read};
 use crate::runner::Checks;
 
 /// The worker stops the clock at the same moment.
 const FROZEN_AT: &str = "2024-03-15 10:30:00";
-const STANDARD_MODULES: &[&str] = &[
-    "asyncio",
-    "copy",
-    "datetime",
-    "decimal",
-    "fractions",
-    "itertools",
-    "pathlib",
-    "pickle",
-    "re",
-    "statistics",
-    "unittest",
-    "uuid",
-];
+const STANDARD_MODULES: &str = include_str!("../testfile/standard-library.txt");
 /// pytest keeps `request` for itself, and the others are called in assertions.
 const RESERVED: &[&str] = &[
     "request", "self", "pytest", "list", "str", "len", "dict", "repr", "item",
@@ -40,7 +28,7 @@ pub fn file(draft: &Draft, style: &Style) -> String {
         table: table.as_ref(),
         pytest: style.home.framework.checks == Checks::Native,
     };
-    writer.test(draft);
+    writer.test(draft, &used);
     let body = writer.page.finish();
     let imports = imports(draft, &used, &body, style);
     format!("{imports}\n\n{body}")
@@ -53,16 +41,39 @@ fn imports(draft: &Draft, used: &BTreeSet<String>, body: &str, style: &Style) ->
         .filter_map(|name| style.names.get_key_value(name))
     {
         let module = origin.module.as_deref().unwrap_or(&style.home.module);
-        let standard = origin.module.is_some() && STANDARD_MODULES.contains(&module);
-        let section = if standard { 0 } else { 2 };
+        let is_under = |it: &str| module.split('.').next() == it.split('.').next();
+        let section = match () {
+            () if is_under(&style.home.module) => 2,
+            () if STANDARD_MODULES.split_whitespace().any(is_under) => 0,
+            () if origin.whole => 1,
+            () => 2,
+        };
         wanted
             .entry((section, !origin.whole, module))
             .or_default()
             .push(name);
     }
-    for (section, module) in [(0, "unittest"), (1, "pytest")] {
-        if read::names(body).contains(&module) {
+    let written = read::names(body);
+    let own = [
+        (0, "unittest"),
+        (0, "io"),
+        (0, "os"),
+        (0, "shutil"),
+        (0, "sys"),
+        (0, "tempfile"),
+        (1, "pytest"),
+    ];
+    for (section, module) in own {
+        if written.contains(&module) && body.contains(&format!("{module}.")) {
             wanted.entry((section, false, module)).or_default();
+        }
+    }
+    for (module, name, sign) in [
+        ("pathlib", "Path", "Path(tempfile"),
+        ("unittest.mock", "patch", "@patch"),
+    ] {
+        if body.contains(sign) {
+            wanted.entry((0, true, module)).or_default().push(name);
         }
     }
     if draft.frozen {
@@ -83,9 +94,13 @@ fn imports(draft: &Draft, used: &BTreeSet<String>, body: &str, style: &Style) ->
             text.push('\n');
         }
         text += path_setting.take_if(|_| section == 2).unwrap_or_default();
-        text += &match from {
-            true => format!("from {module} import {}\n", names.join(", ")),
-            false => format!("import {module}\n"),
+        text += &match (from, names.first().filter(|it| **it != module)) {
+            (true, _) => format!(
+                "from {module} import {}\n",
+                names.iter().unique().join(", ")
+            ),
+            (false, Some(alias)) => format!("import {module} as {alias}\n"),
+            (false, None) => format!("import {module}\n"),
         };
     }
     text
@@ -93,6 +108,10 @@ fn imports(draft: &Draft, used: &BTreeSet<String>, body: &str, style: &Style) ->
 
 fn is_django(style: &Style) -> bool {
     style.home.header.contains("django.test")
+}
+
+fn is_entered(call: &Expr) -> bool {
+    matches!(call, Expr::Form(form, _) if form == ENTER)
 }
 
 /// Linters take an operator or a property on a line of its own for a mistake.
@@ -128,9 +147,9 @@ impl Writer<'_> {
         expr.doc(&DIALECT.spelling, self.style.quote)
     }
 
-    fn test(&mut self, draft: &Draft) {
+    fn test(&mut self, draft: &Draft, used: &BTreeSet<String>) {
         let depth = usize::from(!self.pytest);
-        let parameters = match self.table {
+        let mut parameters = match self.table {
             _ if !self.pytest => vec!["self".to_owned()],
             Some(table) => table.columns.clone(),
             None => Vec::new(),
@@ -157,6 +176,12 @@ impl Writer<'_> {
                 Doc::call("@freeze_time", vec![self.doc(&Expr::text(FROZEN_AT))]),
             );
         }
+        if self.pytest {
+            let fixtures = SCENERY.fixtures.iter().filter(|it| used.contains(**it));
+            parameters.extend(fixtures.map(|it| it.to_string()));
+        } else {
+            parameters.extend(self.patches(draft));
+        }
         if let Some(table) = self.table.filter(|_| self.pytest) {
             self.parametrize(table);
         }
@@ -170,6 +195,10 @@ impl Writer<'_> {
             parameters.into_iter().map(Doc::from).collect(),
         );
         self.page.line(depth, Doc::Row(vec![header, ":".into()]));
+        if !self.pytest && used.contains(FOLDER) {
+            (self.page).line(2, format!("{FOLDER} = Path(tempfile.mkdtemp())"));
+            (self.page).line(2, format!("self.addCleanup(shutil.rmtree, {FOLDER})"));
+        }
         match self.table {
             Some(table) if self.pytest => self.steps(1, &table.steps),
             Some(table) => self.subtests(table),
@@ -182,6 +211,30 @@ impl Writer<'_> {
                 }
             }
         }
+    }
+
+    /// The decorators that do for unittest what fixtures do for pytest. Returns the parameter that they add.
+    fn patches(&mut self, draft: &Draft) -> Option<String> {
+        let steps = draft.scenarios.iter().flatten();
+        let source = steps.map(|it| it.source(&DIALECT.spelling)).join("\n");
+        let quote = self.style.quote;
+        if source.contains("monkeypatch.setenv") || source.contains("monkeypatch.delenv") {
+            self.page.line(1, "@patch.dict(os.environ)");
+        }
+        for arguments in draft
+            .scenarios
+            .iter()
+            .flatten()
+            .filter_map(scenery::replacement)
+        {
+            let arguments = arguments.iter().map(|it| self.doc(&it.value)).collect();
+            self.page.line(1, Doc::call("@patch", arguments));
+        }
+        let mut streams = ["out", "err"].into_iter();
+        let stream = streams.find(|it| source.contains(&format!("{OUTPUT}.readouterr().{it}")))?;
+        let patch = format!("@patch({quote}sys.std{stream}{quote}, new_callable=io.StringIO)");
+        self.page.line(1, patch);
+        Some("output".to_owned())
     }
 
     fn rows(&mut self, depth: usize, table: &Table) {
@@ -205,7 +258,9 @@ impl Writer<'_> {
 
     fn parametrize(&mut self, table: &Table) {
         let squeezed: String = self.style.existing.split_whitespace().collect();
-        let names = match squeezed.contains("parametrize((") && table.columns.len() > 1 {
+        let is_long = table.columns.join(", ").len() + 8 > self.style.width;
+        let names = match (is_long || squeezed.contains("parametrize((")) && table.columns.len() > 1
+        {
             true => Expr::Tuple(table.columns.iter().map(Expr::text).collect()),
             false => Expr::text(table.columns.join(", ")),
         };
@@ -236,9 +291,30 @@ impl Writer<'_> {
         self.steps(4, &table.steps);
     }
 
-    fn steps(&mut self, depth: usize, steps: &[Step]) {
-        for step in steps {
+    fn steps(&mut self, mut depth: usize, steps: &[Step]) {
+        for (at, step) in steps.iter().enumerate() {
             let line = match step {
+                Step::Bind(_, call) | Step::Do(call) if is_entered(call) => {
+                    let name = match step {
+                        Step::Bind(name, _) => format!(" as {name}:"),
+                        _ => ":".to_owned(),
+                    };
+                    self.page
+                        .line(depth, Doc::Row(vec![self.doc(call), name.into()]));
+                    depth += 1;
+                    if steps.get(at + 1) == Some(&Step::Do(Expr::code(LEAVE))) {
+                        self.page.line(depth, "pass");
+                    }
+                    continue;
+                }
+                Step::Do(Expr::Code(mark)) if mark == LEAVE => {
+                    depth -= 1;
+                    continue;
+                }
+                _ if !self.pytest && scenery::replacement(step).is_some() => continue,
+                Step::Do(call) if !self.pytest => {
+                    self.doc(&scenery::without_fixtures(call).unwrap_or(call.clone()))
+                }
                 Step::Bind(name, value) => {
                     Doc::Row(vec![format!("{name} = ").into(), self.doc(value)])
                 }
@@ -254,6 +330,10 @@ impl Writer<'_> {
                     message,
                 } => {
                     let context = self.raises(error, message.as_ref());
+                    if let Some(manager) = call.children().pop().filter(|_| is_entered(call)) {
+                        self.enter_both(depth, context, manager);
+                        continue;
+                    }
                     self.page
                         .line(depth, Doc::Row(vec!["with ".into(), context, ":".into()]));
                     let discard = if looks_useless(call) { "_ = " } else { "" };
@@ -264,6 +344,20 @@ impl Writer<'_> {
             };
             self.page.line(depth, line);
         }
+    }
+
+    fn enter_both(&mut self, mut depth: usize, outer: Doc, inner: &Expr) {
+        let both = Doc::Row(vec![outer.clone(), ", ".into(), self.doc(inner)]);
+        let opening = |context| Doc::Row(vec!["with ".into(), context, ":".into()]);
+        let contexts = match self.page.fits(depth, &opening(both.clone())) {
+            true => vec![both],
+            false => vec![outer, self.doc(inner)],
+        };
+        for context in contexts {
+            self.page.line(depth, opening(context));
+            depth += 1;
+        }
+        self.page.line(depth, "pass");
     }
 
     fn raises(&self, error: &str, message: Option<&Expr>) -> Doc {
@@ -288,7 +382,8 @@ impl Writer<'_> {
     fn assert_in_width(&mut self, depth: usize, actual: &Expr, expected: &Expr) {
         let whole = self.assert(actual, expected);
         let opening = Doc::Row(vec!["assert ".into(), self.doc(actual), " == [".into()]);
-        let breaks_well = !expected.children().is_empty() && self.page.fits(depth, &opening);
+        let is_divisible = !expected.children().is_empty() || expected.size() > Some(48);
+        let breaks_well = is_divisible && self.page.fits(depth, &opening);
         if self.page.fits(depth, &whole) || breaks_well {
             return self.page.line(depth, whole);
         }
@@ -336,6 +431,9 @@ impl Writer<'_> {
     }
 
     fn assert_method(&self, actual: &Expr, expected: &Expr) -> Doc {
+        let printed = Expr::code("output.getvalue()");
+        let is_printed = actual.children() == [&Expr::code(OUTPUT)];
+        let actual = if is_printed { &printed } else { actual };
         let values = self.values(expected);
         let inexact = values.iter().any(|value| value.is_inexact());
         let method = match expected {

@@ -42,10 +42,7 @@ pub fn catch(target: &Target, usual: &Outcome, broken: &Outcome) -> Option<Catch
         (Some(_), End::Returned) => Some(Catch::Checks(Vec::new())),
         (None, End::Returned) => {
             let holds = |check: &crate::explore::protocol::Check| {
-                let same = broken
-                    .checks
-                    .iter()
-                    .find(|it| it.subject == check.subject && it.view == check.view);
+                let same = broken.checks.iter().find(|it| it.place() == check.place());
                 same.is_some_and(|it| {
                     it.value == check.value
                         || target

@@ -57,6 +57,7 @@ pub fn choose<'a>(
         .iter()
         .map(|it| goals_of(target, gaps, it))
         .collect_vec();
+    keep_plain_typicals(target, found, &mut goals);
     let open = |mutant: &Mutant| {
         gaps.is_untested(mutant.statement_line)
             || known.only_tests_of.contains(&mutant.function)
@@ -89,7 +90,7 @@ pub fn choose<'a>(
         for case in fault
             .caught_by
             .keys()
-            .filter(|case| !(found[**case].odd && sensible))
+            .filter(|case| !(found[**case].odd && sensible) && !found[**case].garbled)
         {
             goals[*case].insert(Goal::Fault(at));
         }
@@ -150,6 +151,25 @@ fn goals_of(target: &Target, gaps: &Gaps, found: &Found) -> BTreeSet<Goal> {
         );
     }
     goals
+}
+
+/// A function's everyday use is shown by one of its plainest cases, through whichever class inherits it.
+fn keep_plain_typicals(target: &Target, found: &[Found], goals: &mut [BTreeSet<Goal>]) {
+    const LEEWAY: u32 = 4;
+    let function = |it: &Found| {
+        target.callees[it.callee()]
+            .function
+            .map(|it| it.bytes.start)
+    };
+    let mut plainest = BTreeMap::new();
+    for (case, goals) in (found.iter().zip(goals)).sorted_by_key(|(it, _)| it.cost) {
+        if goals.remove(&Goal::Typical(case.callee())) {
+            let (cost, callee) = *plainest
+                .entry(function(case))
+                .or_insert((case.cost, case.callee()));
+            goals.extend((case.cost <= cost + LEEWAY).then_some(Goal::Typical(callee)));
+        }
+    }
 }
 
 /// The function that a goal lies in.
@@ -255,7 +275,8 @@ fn cover(
                 } else {
                     10
                 };
-                1000 * offer.len() as u32 / (found[*at].cost + 12 + start)
+                // Two plain cases read better than one that does it all.
+                1_000_000 * offer.len() as u64 / u64::from(found[*at].cost + 20 + start).pow(2)
             };
             let Some((at, offer)) = offers.iter().rev().max_by_key(worth) else {
                 break;

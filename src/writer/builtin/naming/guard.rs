@@ -5,13 +5,14 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::pattern::pattern;
+use crate::source::Parameter;
 use crate::writer::builtin::target::Target;
 
 /// Conditions, and what they say of their subject `$1`.
 #[rustfmt::skip]
 const GUARDS: &[(&str, &str)] = &[
-    (r"^(?:not isinstance\(|typeof |!Array.isArray\()(\w+)(?:,| !=|\))", "$1 of the wrong type"),
-    (r"^isinstance\((\w+), \(?(\w+)", "$1 as $2"),
+    (r"^not isinstance\((\w+),[^()]*(?:\([^()]*\))?\)$|^(?:typeof |!Array.isArray\()(\w+)(?: !=|\))", "$1$2 of the wrong type"),
+    (r"^isinstance\((\w+), (?:\w+\.)*(\w+)\)$", "$1 as $2"),
     (r"^(\w+) (?:is None|===? (?:null|undefined))$", "missing $1"),
     (r"^(?:not len\(|len\()(\w+)\)(?: == 0)?$|^(\w+).length === 0$", "empty $1$2"),
     (r"^(?:not math\.|!Number\.|!)is[fF]inite\((\w+)\)$", "non-finite $1"),
@@ -58,9 +59,15 @@ pub fn guard(target: &Target, line: u32) -> Option<String> {
         .or(condition.strip_prefix('!'))
     {
         let parameters = &target.module.function_at(line)?.parameters;
+        let can_be_empty = |it: &Parameter| {
+            it.default.is_none()
+                && it.annotation.as_deref().is_none_or(|it| {
+                    !["bool", "int", "boolean", "number"].contains(&it.trim_matches([':', ' ']))
+                })
+        };
         if parameters
             .iter()
-            .any(|it| it.name == name && it.default.is_none())
+            .any(|it| it.name == name && can_be_empty(it))
         {
             return Some(format!("empty {name}"));
         }

@@ -1,6 +1,7 @@
 //! Says what a test checks, in words taken from its cases, guards and errors. A doc sentence is
 //! never used: an observed result may contradict it.
 
+mod effects;
 mod guard;
 
 use std::sync::LazyLock;
@@ -25,6 +26,7 @@ const OPERATORS: &[(&str, &str)] = &[
     ("truediv", "division"), ("floordiv", "floor division"), ("mod", "modulo"), ("neg", "negation"),
     ("getitem", "indexing"), ("setitem", "item assignment"), ("delitem", "item deletion"),
     ("contains", "membership"), ("iter", "iteration"), ("len", "length"), ("bool", "truth value"),
+    ("enter", "block"), ("eq", "equality"), ("ne", "inequality"), ("lt", "order"), ("next", "iteration"),
 ];
 
 /// A function as a test's name mentions it.
@@ -53,14 +55,8 @@ pub fn describe(target: &Target, topic: &Topic, picks: &[&Pick]) -> (String, Vec
         .collect_vec();
     let fails = picks.iter().all(|it| it.found.outcome.error.is_some());
     let names = || {
-        listed(
-            callees
-                .iter()
-                .filter_map(|it| it.function)
-                .map(|it| it.name.clone())
-                .unique()
-                .collect(),
-        )
+        let functions = callees.iter().filter_map(|it| it.function);
+        functions.map(|it| it.name.clone()).unique().collect()
     };
     let (subject, phrases) = match (topic, callees.as_slice()) {
         (Topic::Order(class), [_, _, ..]) if !fails => {
@@ -72,11 +68,13 @@ pub fn describe(target: &Target, topic: &Topic, picks: &[&Pick]) -> (String, Vec
         ),
         (Topic::Properties(class), [_, _, ..]) => (
             class.clone(),
-            vec![Some(format!(
-                "{} {}",
-                if fails { "guards" } else { "exposes" },
-                names()
-            ))],
+            vec![
+                saying(if fails { "guards" } else { "exposes" }, names()),
+                Some(format!(
+                    "{} its properties",
+                    if fails { "guards" } else { "exposes" }
+                )),
+            ],
         ),
         (_, [callee, ..]) => {
             let phrases = if fails {
@@ -91,7 +89,7 @@ pub fn describe(target: &Target, topic: &Topic, picks: &[&Pick]) -> (String, Vec
     (subject, phrases.into_iter().flatten().collect())
 }
 
-/// The first few of some things, in a sentence.
+/// Some things in a sentence. Only arguments come in greater numbers.
 fn listed(things: Vec<String>) -> String {
     match things.as_slice() {
         [first, second] => match (first.split_once(' '), second.split_once(' ')) {
@@ -101,13 +99,15 @@ fn listed(things: Vec<String>) -> String {
             _ => format!("{first} and {second}"),
         },
         [first, second, third] => format!("{first}, {second} and {third}"),
-        [first, second, ..] => format!("{first}, {second} and others"),
+        [_, _, _, _, ..] => "its arguments".to_owned(),
         _ => things.concat(),
     }
 }
 
 fn saying(verb: &str, things: Vec<String>) -> Option<String> {
-    (!things.is_empty()).then(|| format!("{verb} {}", listed(things)))
+    (1..=3)
+        .contains(&things.len())
+        .then(|| format!("{verb} {}", listed(things)))
 }
 
 fn required(callee: &Callee) -> Vec<String> {
@@ -126,59 +126,67 @@ fn refusals(target: &Target, callee: &Callee, picks: &[&Pick]) -> Vec<Option<Str
         .unique_by(|it| it.line)
         .collect_vec();
     let guards: Option<Vec<_>> = errors.iter().map(|it| guard(target, it.line)).collect();
-    let message = errors
-        .iter()
-        .exactly_one()
-        .ok()
-        .and_then(|it| compose::wording(target, it).filter(|words| it.message.starts_with(words)))
-        .map(|text| {
-            let text = text.to_lowercase();
-            let has = |words: &str| words.split(' ').any(|word| text.split(' ').contains(&word));
-            let names_input = [
-                "invalid",
-                "unknown",
-                "unsupported",
-                "unexpected",
-                "bad",
-                "empty",
-                "missing",
-            ]
-            .iter()
-            .any(|it| text.starts_with(it));
-            match () {
-                () if names_input => format!("rejects {text}"),
-                () if text.starts_with("expected ") => text.replacen("expected", "expects", 1),
-                () if has("must should") && !text.starts_with("must") => {
-                    format!("insists that {text}")
-                }
-                () => format!("reports {text}"),
-            }
-        });
+    let message = errors.iter().exactly_one().ok();
+    let message = message
+        .and_then(|it| complaint(&it.message).filter(|_| compose::wording(target, it).is_some()));
     let classes = errors
         .iter()
         .map(|it| it.class.clone())
         .unique()
         .collect_vec();
+    let raises = saying("raises", classes);
+    // An error may come of the receiver's state as well as of an argument.
+    let is_alone = callee.entry.receiver.is_none()
+        && picks.iter().all(|it| it.found.case.variables.is_empty());
     let general = match required(callee).as_slice() {
-        [only] => Some(format!("rejects invalid {only}")),
-        [] if callee.parameters.is_empty() => None,
+        _ if !is_alone || callee.parameters.is_empty() => None,
+        [only] if callee.parameters.len() == 1 => Some(format!("rejects invalid {only}")),
         _ => Some("rejects invalid arguments".to_owned()),
     };
     let guards = guards
         .map(|it| it.into_iter().unique().collect_vec())
         .filter(|it| it.len() <= 2);
+    let among = effects::circumstance(target, picks).zip(raises.as_ref());
     vec![
+        among.map(|(circumstance, raises)| format!("{raises} {circumstance}")),
         guards.and_then(|it| saying("rejects", it)),
         message,
         general,
-        saying("raises", classes),
+        raises,
     ]
+}
+
+/// What a message says is wrong, if its whole first clause is short and of a usual form.
+fn complaint(message: &str) -> Option<String> {
+    static FORMS: LazyLock<[(Regex, &str); 2]> = LazyLock::new(|| {
+        let faults =
+            "invalid|unknown|unsupported|unexpected|unrecogni[sz]ed|bad|empty|missing|duplicate";
+        [
+            (
+                format!(r"^((?:{faults})(?: [a-z_]{{3,}}){{1,2}})$"),
+                "rejects $1",
+            ),
+            (
+                r"^((?:[a-z_]+ ){1,2}(?:must|should|cannot)(?: [a-z_-]+){1,3} [a-z_]{4,})$".into(),
+                "insists that $1",
+            ),
+        ]
+        .map(|(form, words)| (pattern(&form), words))
+    });
+    let clause = message
+        .split([':', '.', ';', '!'])
+        .next()?
+        .trim()
+        .to_lowercase();
+    let (form, words) = FORMS.iter().find(|(form, _)| form.is_match(&clause))?;
+    Some(form.replace(&clause, *words).into_owned())
 }
 
 fn results(target: &Target, callee: &Callee, picks: &[&Pick]) -> Vec<Option<String>> {
     let picks = picks
         .iter()
         .filter(|it| it.found.outcome.error.is_none())
+        .copied()
         .collect_vec();
     let given = |at: usize| {
         picks
@@ -242,25 +250,20 @@ fn results(target: &Target, callee: &Callee, picks: &[&Pick]) -> Vec<Option<Stri
         .filter(|it| !crate::explore::is_connective(it))
         .unique()
         .collect_vec();
-    let changed = picks
+    let is_repeated = callee
+        .function
+        .is_some_and(|it| steps == [it.name.trim_matches('_')]);
+    // A name holds for every case.
+    let steps = if picks.iter().all(|it| !it.found.case.before.is_empty()) {
+        steps
+    } else {
+        Vec::new()
+    };
+    let firsts = picks
         .iter()
-        .flat_map(|it| it.checks.iter().map(|at| &it.found.outcome.checks[*at]))
-        .filter(|it| !it.subject.is_empty());
-    let changed = changed
-        .map(|it| {
-            it.view
-                .strip_prefix("{0}.")
-                .filter(|member| member.chars().all(crate::explore::read::is_word))
-                .unwrap_or(&it.subject)
-                .to_owned()
-        })
-        .unique()
-        .collect_vec();
-    let values = picks
-        .iter()
-        .filter_map(|it| it.found.outcome.checks.first())
-        .map(|it| target.read(&it.value))
-        .collect_vec();
+        .filter_map(|it| it.found.outcome.checks.first());
+    let values = firsts.map(|it| target.read(&it.value)).collect_vec();
+    let returned_noun = || effects::returned_object(&picks).unwrap_or_else(|| noun(&values));
 
     let operands = picks
         .iter()
@@ -271,25 +274,21 @@ fn results(target: &Target, callee: &Callee, picks: &[&Pick]) -> Vec<Option<Stri
     let whole = [
         saying("accepts", operands),
         shows_itself.then(|| "shows its state".to_owned()),
-        callee.entry.constructs.as_ref().and_then(|_| {
-            saying(
-                "keeps its",
-                callee
-                    .parameters
-                    .iter()
-                    .enumerate()
-                    .filter(|(at, _)| given(*at).count() > 0)
-                    .map(|(_, it)| it.name.clone())
-                    .collect(),
-            )
+        callee.entry.constructs.as_ref().map(|_| {
+            let is_bare = (0..callee.parameters.len()).all(|at| given(at).count() == 0);
+            match saying("sets", effects::members(&picks, true)) {
+                _ if is_bare => "starts with its defaults".to_owned(),
+                sets => sets.unwrap_or("is built from its arguments".to_owned()),
+            }
         }),
-        callee
-            .entry
-            .constructs
-            .as_ref()
-            .map(|_| "starts with its defaults".to_owned()),
-        saying("updates", changed),
-        saying("reflects", steps),
+        effects::shown(target, &picks),
+        saying("after", steps).map(|it| {
+            if is_repeated {
+                "when called again".to_owned()
+            } else {
+                it
+            }
+        }),
     ];
     let part = [
         saying("respects", names(&always)),
@@ -303,15 +302,17 @@ fn results(target: &Target, callee: &Callee, picks: &[&Pick]) -> Vec<Option<Stri
                 >= picks.len()
         }),
     ];
-    let edge_cases = Some("handles edge cases".to_owned()).filter(|_| picks.len() > 1);
     let inputs = listed(required(callee));
     let named = returned_name(target, callee);
-    let varies = named.is_none() && !values.iter().all_equal();
-    let last = match (named.unwrap_or_else(|| noun(&values)), inputs.is_empty()) {
+    let calls = picks.iter().map(|it| &it.found.case.call);
+    let varies = named.is_none() && !values.iter().all_equal() && !calls.into_iter().all_equal();
+    let returned = named.filter(|_| !values.contains(&Expr::Null));
+    let last = match (returned.unwrap_or_else(returned_noun), inputs.is_empty()) {
         (_, false) if varies => format!("depends on {inputs}"),
-        (noun, false) if noun.ends_with(&format!(" {inputs}")) => format!("transforms {inputs}"),
-        (noun, true) => format!("gives {noun}"),
-        (noun, false) => format!("gives {noun} for {inputs}"),
+        (_, false) if picks.iter().all(|it| effects::is_unchanged(target, it)) => {
+            format!("returns {inputs} unchanged")
+        }
+        (noun, _) => effects::rewording(target, &picks).unwrap_or(format!("returns {noun}")),
     };
     let sample = picks
         .first()
@@ -321,17 +322,16 @@ fn results(target: &Target, callee: &Callee, picks: &[&Pick]) -> Vec<Option<Stri
     let sample = sample
         .filter(|it| (1..=12).contains(&it.len()) && it.chars().all(|c| c.is_ascii_alphanumeric()))
         .map(|it| format!("handles {it}"));
+    let among = effects::circumstance(target, &picks).map(|circumstance| {
+        let shown = effects::shown(target, &picks);
+        format!(
+            "{} {circumstance}",
+            shown.unwrap_or(format!("returns {}", returned_noun()))
+        )
+    });
     match untested {
-        true => whole
-            .into_iter()
-            .chain(part)
-            .chain([Some(last), sample])
-            .collect(),
-        false => part
-            .into_iter()
-            .chain(whole)
-            .chain([sample, edge_cases, Some(last)])
-            .collect(),
+        true => [&[among][..], &whole, &part, &[Some(last), sample]].concat(),
+        false => [&[among][..], &part, &whole, &[sample, Some(last)]].concat(),
     }
 }
 
@@ -370,7 +370,7 @@ fn returned_name(target: &Target, callee: &Callee) -> Option<String> {
         .captures(target.line(*callee.function?.body_lines.end()))?
         .extract();
     let is_input = callee.parameters.iter().any(|it| it.name == name);
-    (!is_input && !SAYS_NOTHING.split(' ').contains(&name))
+    (!is_input && !name.ends_with("ed") && !SAYS_NOTHING.split(' ').contains(&name))
         .then(|| format!("the {}", name.to_snake_case().replace('_', " ")))
 }
 
@@ -387,21 +387,45 @@ fn edge(value: &Expr) -> Option<&'static str> {
 
 fn noun(values: &[Expr]) -> String {
     let nouns = values.iter().map(|value| match value {
-        Expr::Null => "nothing",
+        Expr::Null => "none",
         Expr::Bool(true) => "true",
         Expr::Bool(false) => "false",
-        Expr::Int(_) | Expr::Float(_) => "the number",
-        Expr::Text(_) | Expr::Bytes(_) => "the text",
-        Expr::List(_) | Expr::Tuple(_) | Expr::Set(_) => "the items",
-        Expr::Map(_) => "the mapping",
-        _ => "the value",
+        Expr::Int(0) => "zero",
+        Expr::Int(_) | Expr::Float(_) => "the expected number",
+        Expr::Text(_) | Expr::Bytes(_) if value.size() == Some(0) => "empty text",
+        Expr::Text(_) => "the expected text",
+        Expr::Bytes(_) => "the expected bytes",
+        _ if value.size() == Some(0) => "no items",
+        Expr::List(_) | Expr::Tuple(_) | Expr::Set(_) => "the expected items",
+        Expr::Map(_) => "the expected mapping",
+        _ => "the expected value",
     });
-    nouns.unique().take(2).join(" or ")
+    let only = nouns.into_iter().all_equal_value();
+    only.unwrap_or("the expected values").to_owned()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_a_whole_short_message_names_a_test() {
+        assert_eq!(
+            complaint("Unknown unit: 'x'").unwrap(),
+            "rejects unknown unit"
+        );
+        assert_eq!(
+            complaint("size must be positive.").unwrap(),
+            "insists that size must be positive"
+        );
+        for message in [
+            "base64 decode failed - is this base64?",
+            "invalid value for the option",
+            "size must be one of",
+        ] {
+            assert_eq!(complaint(message), None);
+        }
+    }
 
     #[test]
     fn a_shared_last_word_is_said_once() {

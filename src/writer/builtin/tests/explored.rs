@@ -71,7 +71,7 @@ fn exploring_covers_objects_options_patterns_iterators_and_coroutines() {
     let candidates = project.propose(1).candidates;
     let wanted = [
         "def test_cart_add_rejects_negative_quantity(",
-        "def test_cart_total_reflects_add(",
+        "def test_cart_total_",
         r#"service="express""#,
         "pytest.approx(",
         "list(keep(",
@@ -144,7 +144,6 @@ def burst(n: int):
         "roll: it uses randomness",
         "shell: it starts a process",
         "age: it reads the clock",
-        "register: it changes the module's state",
         "address: no sensible input was found that reaches line 24 and gives a result to check",
         "unique: no input that reaches line 27 has a steady result that a test could check",
     ];
@@ -153,7 +152,7 @@ def burst(n: int):
         .candidates
         .iter()
         .filter_map(|it| it.function.as_deref());
-    assert_eq!(tested.collect_vec(), ["spin", "burst"]);
+    assert_eq!(tested.collect_vec(), ["register", "spin", "burst"]);
     assert!(!project.trial.fixture.tree.root().join("notes.txt").exists());
 }
 

@@ -5,6 +5,7 @@ mod explored;
 mod hosted;
 mod hunted;
 mod machine;
+mod surrounded;
 
 use std::collections::BTreeSet;
 

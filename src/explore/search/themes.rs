@@ -1,0 +1,87 @@
+//! The values that a reader expects of a parameter, going by its name.
+
+use std::ops::RangeInclusive;
+
+use heck::ToSnakeCase;
+
+use crate::explore::Expr;
+
+/// Texts for names that hold one of the words. The first that fits counts.
+#[rustfmt::skip]
+pub const THEMES: &[(&str, &[&str])] = &[
+    ("email", &["ada@example.com", "Ada.Byron@Example.org"]),
+    ("url uri href endpoint origin", &["https://example.com/docs?page=2", "http://example.com:8080/", "/docs#top"]),
+    ("host hostname domain", &["example.com", "localhost"]),
+    ("ip", &["192.0.2.1", "2001:db8::1"]),
+    ("folder dir directory dirname", &["docs", "build"]),
+    ("file filename fname", &["report.txt", "data.json", "main.py", "archive.tar.gz"]),
+    ("path filepath", &["docs/guide.txt", "/usr/local/bin", "../a/b/"]),
+    ("home", &["/home/ada"]),
+    ("version", &["1.2.3", "2.0.0-rc.1", "1.2.3+build.5"]),
+    ("date", &["2024-03-15", "2024-03-15T10:30:00"]),
+    ("time", &["10:30", "10:30:45"]),
+    ("html xhtml xml", &["<p>Tom &amp; Jerry</p>", "<b>&#65;</b>"]),
+    ("json", &[r#"{"a": 1}"#, "[1, 2]"]),
+    ("yaml", &["a: 1", "- a\n- b"]),
+    ("csv", &["name,age\nAda,36\n"]),
+    ("content contents", &["hello\n", "one\ntwo\n", r#"{"a": 1}"#, "name = Ada\n", "name,age\nAda,36\n"]),
+    ("color colour", &["#ff8800", "red"]),
+    ("phone", &["+1 202-555-0143"]),
+    ("sep separator delim delimiter", &[",", "-", " "]),
+    ("char character", &["a", "-", "Z", "7"]),
+    ("encoding charset", &["utf-8", "ascii"]),
+    ("locale lang language", &["en_US", "fr", "de-DE"]),
+    ("currency", &["USD", "EUR"]),
+    ("country", &["US", "FR"]),
+    ("mime mimetype", &["text/plain", "application/json"]),
+    ("regex regexp", &["[a-z]+", r"^\d+$"]),
+    ("module package", &["shop", "shop.cart"]),
+    ("attr attribute field column", &["title", "size"]),
+    ("user username login", &["ada", "grace"]),
+    ("password secret", &["correct horse"]),
+    ("question prompt", &["Continue?"]),
+    ("title heading label", &["Notes", "Weekly report"]),
+    ("message msg description summary", &["hello", "hello world"]),
+    ("typed", &["", "1", "yes", "no", "Ada"]),
+    ("name author", &["Ada", "Ada Lovelace"]),
+];
+
+/// The theme of the word nearest to the end of a name that has one. That of `file_name` is a file's.
+pub fn text_theme(name: &str) -> Option<&'static [&'static str]> {
+    let name = name.to_snake_case();
+    let named = |words: &str| {
+        let mut parts = name.split('_');
+        parts.any(|part| {
+            (words.split(' ')).any(|it| it == part || Some(it) == part.strip_suffix('s'))
+        })
+    };
+    let theme = THEMES.iter().find(|(words, _)| named(words))?;
+    Some(theme.1)
+}
+
+/// The usual numbers for a parameter of this name, and the range of those that make sense.
+pub fn number_theme(name: &str) -> Option<(&'static [i64], RangeInclusive<i64>)> {
+    Some(match name.to_snake_case().as_str() {
+        "year" => (&[2024, 2023, 2000, 1900, 2100], 1600..=2400),
+        "month" => (&[1, 2, 3, 4, 6, 11, 12], 1..=12),
+        "day" => (&[1, 15, 28, 29, 30, 31], 1..=31),
+        "hour" => (&[0, 9, 12, 23], 0..=23),
+        "minute" | "second" => (&[0, 30, 59], 0..=59),
+        "age" => (&[30, 12, 70], 0..=120),
+        "status_code" | "http_status" | "http_code" => (&[200, 404, 400, 500, 302, 499], 100..=599),
+        "port" => (&[8080, 443, 80], 0..=65535),
+        "base" | "radix" => (&[2, 8, 10, 16], 2..=36),
+        "precision" | "digits" | "ndigits" | "decimals" | "places" => (&[0, 1, 2, 3], 0..=6),
+        "n" | "step" | "size" | "count" | "length" | "width" | "limit" | "times" | "interval" => {
+            (&[2, 3, 1, 4], 0..=i64::MAX)
+        }
+        _ => return None,
+    })
+}
+
+pub fn is_plausible(name: &str, value: &Expr) -> bool {
+    match (value, number_theme(name)) {
+        (Expr::Int(number), Some((_, range))) => range.contains(number),
+        _ => true,
+    }
+}

@@ -1,0 +1,159 @@
+//! Turns the files and variables of a case into statements that use pytest's fixtures.
+
+use crate::explore::search::Case;
+use crate::explore::{Argument, Expr, Scenery, Step, Subject};
+
+pub const FOLDER: &str = "tmp_path";
+const VARIABLES: &str = "monkeypatch";
+pub const OUTPUT: &str = "capsys";
+/// The variable that stands for what is typed.
+const INPUT: &str = "sys.stdin";
+/// What tw_types.py calls the values that lie in the folder.
+const PLACES: [&str; 3] = ["a_file", "no_file", "a_folder"];
+
+pub const SCENERY: Scenery = Scenery {
+    set,
+    fixtures: &[FOLDER, VARIABLES, OUTPUT],
+    folder: FOLDER,
+    output: OUTPUT,
+    input: INPUT,
+    places: &PLACES,
+    stand_ins: &["Mock", "AsyncMock"],
+};
+
+fn set(subject: &Subject, case: &mut Case) -> Vec<Step> {
+    let mut scene = Scene {
+        subject,
+        steps: case.variables.drain(..).map(variable).collect(),
+        placed: Vec::new(),
+    };
+    if let Some(receiver) = &mut case.receiver {
+        scene.place("path", receiver);
+    }
+    for call in case.before.iter_mut().chain([&mut case.call]) {
+        let parameters = &subject.callees[call.callee].parameters;
+        for (parameter, value) in parameters.iter().zip(&mut call.values) {
+            if let Some(value) = value {
+                scene.place(&parameter.name, value);
+            }
+        }
+    }
+    scene.steps
+}
+
+fn variable((name, value): (String, Option<Expr>)) -> Step {
+    let call = |callee: &str, second: Argument| {
+        let arguments = vec![Argument::new("", Expr::text(&name)), second];
+        Step::Do(Expr::Call(Box::new(Expr::code(callee)), arguments))
+    };
+    match value {
+        Some(Expr::Text(line)) if name == INPUT => {
+            let line = Argument::new("typed", Expr::Text(format!("{line}\n")));
+            let typed = Expr::Call(Box::new(Expr::code("io.StringIO")), vec![line]);
+            call("monkeypatch.setattr", Argument::new("", typed))
+        }
+        Some(value) if name.contains('.') => {
+            let label = name.rsplit('.').next().unwrap_or_default();
+            let label = label.trim_matches('_').to_lowercase();
+            call("monkeypatch.setattr", Argument::new(label, value))
+        }
+        Some(value) => call(
+            "monkeypatch.setenv",
+            Argument::new(name.to_lowercase(), value),
+        ),
+        None => {
+            let quietly = Argument {
+                keyword: true,
+                ..Argument::new("raising", Expr::Bool(false))
+            };
+            call("monkeypatch.delenv", quietly)
+        }
+    }
+}
+
+struct Scene<'a> {
+    subject: &'a Subject<'a>,
+    steps: Vec<Step>,
+    /// Each place, and what stands for it.
+    placed: Vec<(Expr, Expr)>,
+}
+
+impl Scene<'_> {
+    fn place(&mut self, label: &str, value: &mut Expr) {
+        if let Some((_, known)) = self.placed.iter().find(|(it, _)| it == value) {
+            *value = known.clone();
+        } else if SCENERY.is_place(value) {
+            let path = self.prepare(label, value);
+            self.placed
+                .push((std::mem::replace(value, path.clone()), path));
+        } else if let Expr::Call(_, arguments) = value {
+            for it in arguments {
+                let label = if it.label.is_empty() {
+                    label
+                } else {
+                    &it.label
+                };
+                self.place(label, &mut it.value);
+            }
+        } else {
+            for child in value.children_mut() {
+                self.place(label, child);
+            }
+        }
+    }
+
+    fn prepare(&mut self, label: &str, place: &Expr) -> Expr {
+        let path = |field: &str| {
+            let name = Argument::new(field, place.argument(field)?.clone());
+            Some(Expr::Form(format!("{FOLDER} / {{0}}"), vec![name]))
+        };
+        let act = |path: Expr, method: &str, arguments| {
+            Step::Do(Expr::Call(Box::new(path.within(method)), arguments))
+        };
+        let mut file = path("file_name");
+        let standing = if place.callee() == Some("a_folder") {
+            let folder = path("folder_name");
+            self.steps
+                .extend(folder.map(|it| act(it, "{0}.mkdir", Vec::new())));
+            Expr::code(FOLDER)
+        } else {
+            let is_free = |name: &String| !self.steps.iter().any(|it| it.binds(name));
+            let names = (0..).map(|others| format!("{}{label}", "other ".repeat(others)));
+            let mut names = names.map(|it| self.subject.variable(&it));
+            let name = names.find(is_free).unwrap_or_default();
+            let whole = file.or(path("folder_name"));
+            self.steps
+                .extend(whole.map(|it| Step::Bind(name.clone(), it)));
+            file = Some(Expr::code(&name));
+            Expr::Code(name)
+        };
+        if let Some((file, content)) = file.zip(place.argument("content")) {
+            let content = vec![Argument::new("content", content.clone())];
+            self.steps.push(act(file, "{0}.write_text", content));
+        }
+        standing
+    }
+}
+
+/// The arguments of a step that replaces an attribute.
+pub fn replacement(step: &Step) -> Option<&[Argument]> {
+    match step {
+        Step::Do(call @ Expr::Call(_, arguments)) if call.callee()? == "monkeypatch.setattr" => {
+            Some(arguments)
+        }
+        _ => None,
+    }
+}
+
+/// A step that sets a variable, as unittest has it.
+pub fn without_fixtures(call: &Expr) -> Option<Expr> {
+    let Expr::Call(_, arguments) = call else {
+        return None;
+    };
+    let form = match call.callee()?.strip_prefix("monkeypatch.")? {
+        "setenv" => "os.environ[{0}] = {1}",
+        "delenv" => "os.environ.pop({0}, None)",
+        _ => return None,
+    };
+    Some(Expr::Form(form.to_owned(), arguments.clone()))
+}

@@ -1,0 +1,148 @@
+//! What a test's assertions show besides a result, and what was set up for it, in words.
+
+use itertools::Itertools;
+
+use super::saying;
+use crate::explore::Expr;
+use crate::explore::protocol::Check;
+use crate::explore::read::is_word;
+use crate::writer::builtin::choose::Pick;
+use crate::writer::builtin::target::Target;
+
+fn asserted<'p>(pick: &'p Pick) -> impl Iterator<Item = &'p Check> {
+    pick.checks.iter().map(|at| &pick.found.outcome.checks[*at])
+}
+
+fn member(check: &Check) -> Option<&str> {
+    let name = check.view.split_once("{0}.")?.1;
+    let (name, rest) = name.split_at(name.find(|c| !is_word(c)).unwrap_or(name.len()));
+    (!rest.starts_with('(')).then_some(name)
+}
+
+/// The members that are checked: of the result, or else of what the call changed.
+pub fn members(picks: &[&Pick], of_result: bool) -> Vec<String> {
+    let checks = picks.iter().flat_map(|it| asserted(it));
+    let names = checks.filter(|it| it.subject.is_empty() == of_result);
+    let names = names.map(|it| member(it).unwrap_or(&it.subject));
+    names
+        .filter(|it| !it.is_empty())
+        .unique()
+        .map_into()
+        .collect()
+}
+
+/// What every case is seen to do, apart from returning.
+pub fn shown(target: &Target, picks: &[&Pick]) -> Option<String> {
+    // The first check is what a case is about.
+    let all = |test: &dyn Fn(&Check) -> bool| picks.iter().all(|it| asserted(it).take(1).any(test));
+    let is_output =
+        |it: &Check| it.subject == target.dialect.scenery.output && !it.subject.is_empty();
+    let mut checks = picks.iter().flat_map(|it| asserted(it));
+    let calls = checks.find(|it| it.view.ends_with("mock_calls") && !it.subject.is_empty());
+    Some(match () {
+        () if all(&|it| is_output(it) && it.view.ends_with(".err")) => "prints to stderr".into(),
+        () if all(&is_output) => "prints its output".into(),
+        () if all(&|it| it.view.ends_with(".read_text()")) => "writes the file".into(),
+        () if all(&|it| it.view.ends_with(".is_dir()")) => "makes the folder".into(),
+        () if all(&|it| it.view.ends_with(".exists()") && !it.subject.is_empty()) => {
+            "removes it".into()
+        }
+        () if all(&|it| it.view.ends_with("mock_calls")) => format!("calls {}", calls?.subject),
+        () if all(&|it| !it.subject.is_empty()) => saying("updates", members(picks, false))?,
+        () => return None,
+    })
+}
+
+/// What all the cases have set up alike, as in "when HOME is unset".
+pub fn circumstance(target: &Target, picks: &[&Pick]) -> Option<String> {
+    let scenery = &target.dialect.scenery;
+    let of = |pick: &&Pick| {
+        let case = &pick.found.case;
+        let variable = case.variables.last().map(|(name, value)| match value {
+            _ if name == scenery.input => "for what is typed".to_owned(),
+            Some(value) if name.contains('.') => {
+                let own = name.rsplit('.').next().unwrap_or(name);
+                match value {
+                    Expr::Bool(flag) => format!("when {own} is {flag}"),
+                    _ if value.size() == Some(0) => format!("when {own} is empty"),
+                    _ => format!("with {own} replaced"),
+                }
+            }
+            Some(_) => format!("when {name} is set"),
+            None => format!("when {name} is unset"),
+        });
+        variable.or_else(|| {
+            let place = *scenery.places_in(case).first()?;
+            let parts =
+                ["file_name", "folder_name", "content"].map(|it| place.argument(it).is_some());
+            Some(
+                match (place.callee() == scenery.places.last().copied(), parts) {
+                    (true, [false, false, _]) => "for an empty folder",
+                    (true, _) => "for an existing folder",
+                    (false, [.., true]) => "for an existing file",
+                    (false, [true, ..]) => "for a missing file",
+                    (false, _) => "for a missing folder",
+                }
+                .to_owned(),
+            )
+        })
+    };
+    picks.iter().map(of).all_equal_value().ok()?
+}
+
+/// The class of the results, where the tests look into them.
+pub fn returned_object(picks: &[&Pick]) -> Option<String> {
+    let classes = picks.iter().map(|it| it.found.outcome.class.as_ref());
+    let is_whole = |it: &&Pick| asserted(it).take(1).all(|check| check.view == "{0}");
+    match classes.into_iter().all_equal_value() {
+        Ok(Some(class)) => Some(class.clone()),
+        _ => (!picks.iter().all(is_whole))
+            .then(|| saying("its", members(picks, true)).unwrap_or("the expected result".into())),
+    }
+}
+
+/// The one argument of a case, and its result.
+fn in_and_out<'p>(target: &Target, pick: &'p Pick) -> Option<(&'p Expr, Expr)> {
+    let given = pick.found.case.call.values.iter().flatten().exactly_one();
+    let result = asserted(pick).find(|it| it.subject.is_empty() && it.view == "{0}")?;
+    Some((given.ok()?, target.read(&result.value)))
+}
+
+pub fn is_unchanged(target: &Target, pick: &Pick) -> bool {
+    in_and_out(target, pick).is_some_and(|(given, result)| *given == result)
+}
+
+/// What every case does to a text, where that has a plain name.
+pub fn rewording(target: &Target, picks: &[&Pick]) -> Option<String> {
+    const SIGNS: [(char, &str); 7] = [
+        (' ', "spaces"),
+        ('\n', "line breaks"),
+        ('_', "underscores"),
+        ('-', "hyphens"),
+        ('<', "angle brackets"),
+        (',', "commas"),
+        ('.', "dots"),
+    ];
+    let of = |pick: &&Pick| {
+        let (Expr::Text(given), Expr::Text(result)) = in_and_out(target, pick)? else {
+            return None;
+        };
+        let gone = |(sign, _): &&(char, &str)| given.contains(*sign) && !result.contains(*sign);
+        let words = |text: &str| {
+            text.split(|c: char| !c.is_alphabetic())
+                .filter(|it| !it.is_empty())
+                .map(String::from)
+                .collect_vec()
+        };
+        Some(match () {
+            () if result == given.trim() => "strips whitespace".to_owned(),
+            () if result == given.to_uppercase() => "converts to upper case".to_owned(),
+            () if result == given.to_lowercase() => "converts to lower case".to_owned(),
+            () if words(given) == words(&result) => {
+                format!("replaces {}", SIGNS.iter().find(gone)?.1)
+            }
+            () => return None,
+        })
+    };
+    picks.iter().map(of).all_equal_value().ok()?
+}
