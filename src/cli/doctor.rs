@@ -1,5 +1,8 @@
 //! `tw-loop doctor`: what was detected, what is missing, and the command that installs it.
 
+use std::collections::BTreeSet;
+use std::time::{Duration, Instant};
+
 use itertools::Itertools;
 use serde_json::json;
 
@@ -7,12 +10,19 @@ use super::flags::{WorkFlags, layer};
 use super::session::writer_name;
 use super::{Context, Exit, print, print_json};
 use crate::error::{Error, Result};
+use crate::journal::RepoPath;
+use crate::languages;
 use crate::llm::Tapes;
-use crate::project::{Project, Unit, no_runner};
+use crate::project::{Project, Specs, Unit, no_runner};
 use crate::runner::Tool;
 use crate::session::new_writer;
-use crate::settings::WriterKind;
+use crate::settings::{Settings, WriterKind};
+use crate::writer::Brief;
+use crate::writer::builtin::{Builtin, Unreached, forecast};
 
+/// The built-in writer is tried on the longest modules, until either limit is reached.
+const MODULES_TRIED: usize = 8;
+const TRYING_ENDS: Duration = Duration::from_secs(10);
 const CONTAINER_FILES: [&str; 5] = [
     "Dockerfile",
     "compose.yaml",
@@ -33,7 +43,12 @@ pub fn run(context: &Context, args: &Args) -> Result<Exit> {
     let (repo, journal) = (context.repo()?, context.journal());
     let head = repo.head()?;
     let settings = context.settings(&repo, layer(&args.flags), &journal)?;
-    let project = Project::detect(&repo, &head, &settings, &[])?;
+    let frugal = Settings {
+        no_install: true,
+        ..settings.clone()
+    };
+    let mut project = Project::detect(&repo, &head, &frugal, &[])?;
+    let trial = Trial::of(&mut project, &head)?;
     let packages = project
         .units
         .iter()
@@ -50,7 +65,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Exit> {
         });
         let problem = writer_problem.as_ref().map(|error| &error.message);
         print_json(
-            &json!({"packages": packages.collect_vec(), "writer": writer, "writer_problem": problem, "protections": protections, "notes": notes}),
+            &json!({"packages": packages.collect_vec(), "writer": writer, "writer_problem": problem, "protections": protections, "notes": notes, "tried": trial.tried, "unreached": trial.unreached}),
         );
     } else {
         let mut lines = packages
@@ -58,6 +73,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Exit> {
             .map(|(unit, tools)| describe(unit, tools, settings.no_install))
             .collect_vec();
         lines.push(format!("Writer: {writer}"));
+        lines.extend(trial.lines());
         lines.push(format!("Sandbox: {}", protections.join("; ")));
         lines.extend(notes.iter().map(|note| format!("Note: {note}")));
         print(&lines.join("\n"));
@@ -78,6 +94,85 @@ pub fn run(context: &Context, args: &Args) -> Result<Exit> {
     }
 }
 
+/// What the built-in writer met in a few of the modules that it serves.
+#[derive(Default)]
+struct Trial {
+    served: usize,
+    tried: Vec<RepoPath>,
+    unreached: Vec<Unreached>,
+}
+
+impl Trial {
+    fn of(project: &mut Project, head: &str) -> Result<Self> {
+        // Until a set-up command has run, nothing can be said of what loads.
+        let settings = &project.settings;
+        if settings.writer_kind() != WriterKind::Builtin || settings.setup_command.is_some() {
+            return Ok(Self::default());
+        }
+        let mut ready = Vec::new();
+        for (at, unit) in project.units.iter_mut().enumerate() {
+            let tools = unit.runner().tools(&project.tree);
+            let is_whole = tools.iter().all(|it| it.found.is_some() || it.fetchable);
+            if unit.language.is_some_and(Builtin::supports) && is_whole {
+                // A coverage tool that is still to be fetched fails this, and exploring needs none.
+                let is_prepared = unit.package.runner.prepare(&project.tree).is_ok();
+                ready.extend(
+                    (is_prepared || tools.iter().any(|it| it.found.is_none())).then_some(at),
+                );
+            }
+        }
+        let is_served = |path: &&RepoPath| {
+            languages::of(path).is_some_and(|it| !(it.tests.is_test_path)(path))
+                && project.unit_of(path).is_some_and(|it| ready.contains(&it))
+                && !project.is_borrowed(path)
+        };
+        let length = |path: &&RepoPath| {
+            project
+                .tree
+                .root()
+                .join(path)
+                .metadata()
+                .map_or(0, |it| it.len())
+        };
+        let served = project.tree.files().iter().filter(is_served);
+        let served = served.sorted_by_cached_key(length).rev().collect_vec();
+        let mut trial = Self {
+            served: served.len(),
+            ..Self::default()
+        };
+        let (started, specs, left_alone) = (Instant::now(), Specs::default(), BTreeSet::new());
+        // A session says why a file cannot be a target.
+        let targets =
+            (served.into_iter()).filter_map(|it| project.target(it, &Default::default()).ok());
+        for target in targets.filter(|it| !it.module.functions.is_empty()) {
+            let brief = Brief::new(project, &target, &specs, head, &left_alone);
+            trial.unreached.extend(forecast(&brief)?);
+            trial.tried.push(target.module.path);
+            if trial.tried.len() == MODULES_TRIED || started.elapsed() > TRYING_ENDS {
+                break;
+            }
+        }
+        Ok(trial)
+    }
+
+    fn lines(&self) -> Vec<String> {
+        let summary = format!(
+            "  tried    {} of {} modules, the longest first",
+            self.tried.len(),
+            self.served
+        );
+        let unreached = self.unreached.iter().map(|it| {
+            let place = match it.functions.is_empty() {
+                true => it.path.to_string(),
+                false => format!("{} in {}", it.functions.join(", "), it.path),
+            };
+            format!("  beyond   {place}: {}", it.reason)
+        });
+        let summary = Some(summary).filter(|_| !self.tried.is_empty());
+        summary.into_iter().chain(unreached).collect()
+    }
+}
+
 fn describe(unit: &Unit, tools: &[Tool], no_install: bool) -> String {
     let description = unit.runner().describe();
     let tools = tools.iter().map(|tool| match &tool.found {
@@ -88,7 +183,7 @@ fn describe(unit: &Unit, tools: &[Tool], no_install: bool) -> String {
                 tool.name, tool.install
             )
         }
-        None => format!("  missing  {}: run `{}`", tool.name, tool.install),
+        None => format!("  missing  {}: {}", tool.name, tool.install),
     });
     let heading = format!(
         "{}: {}",

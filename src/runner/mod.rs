@@ -109,7 +109,7 @@ pub struct Tool {
     pub name: String,
     /// Its version or place; `None` if it is missing.
     pub found: Option<String>,
-    /// The command that installs it.
+    /// The command that installs it, or advice where there is none.
     pub install: String,
     /// tw-loop fetches it by itself when it is missing.
     pub fetchable: bool,

@@ -15,23 +15,23 @@ fn reason<'a>(session: &'a Value, function: &str) -> &'a str {
 
 #[test]
 fn the_built_in_writer_says_why_it_gave_a_function_no_test() {
-    let source = "from pathlib import Path
+    let source = "import socket
 
 
-def count_files(folder: Path) -> int:
-    return sum(1 for p in folder.rglob('*') if p.is_file())
+def lookup(host: str) -> str:
+    return socket.gethostbyname(host)
 
 
-def close(connection):
-    connection.pool.release(connection)
+def close(link):
+    link.pool.release(link)
 
 
 def _unused(n):
     return n + 1
 ";
     let session = Repo::new(&[("files.py", source)]).session(&[]);
-    assert!(reason(&session, "count_files").contains("could not build"));
-    assert!(reason(&session, "close").contains("raises AttributeError"));
+    assert!(reason(&session, "lookup").contains("uses the network"));
+    assert!(reason(&session, "close").contains("no sensible input"));
     assert!(reason(&session, "_unused").contains("private"));
     assert!(
         session["stop"]["detail"]
@@ -42,9 +42,34 @@ def _unused(n):
 }
 
 #[test]
+fn doctor_says_beforehand_what_the_built_in_writer_will_not_reach() {
+    let dice = "import random\n\n\ndef roll():\n    return random.random()\n\n\ndef twice(n: int):\n    return n * 2\n";
+    let plot = "import no_such_package\n\n\ndef draw(n):\n    return n + 1\n";
+    (Repo::new(&[("dice.py", dice), ("plot.py", plot)])
+        .run(&["doctor"])
+        .ok())
+    .says("tried    2 of 2 modules")
+    .says("beyond   roll in dice.py: it uses randomness")
+    .says("beyond   plot.py: it cannot be loaded: ModuleNotFoundError");
+}
+
+#[test]
+fn doctor_gives_advice_as_advice_and_not_as_a_command() {
+    let manifest = r#"{"scripts": {"test": "bun test"}}"#;
+    let repo = Repo::new(&[("package.json", manifest), ("a.js", "export const a = 1\n")]);
+    let said = repo.run(&["doctor"]).stdout;
+    let line = said
+        .lines()
+        .find(|it| it.contains("a coverage command for bun"));
+    assert!(line.is_some_and(|it| !it.contains(": run `")), "{said}");
+}
+
+#[test]
 fn functions_that_give_no_test_do_not_crowd_out_one_that_does() {
     let hard = |n| {
-        format!("def send{n}(link):\n    link.open()\n    link.put({n})\n    link.close()\n\n\n")
+        format!(
+            "def roll{n}():\n    import random\n    random.seed({n})\n    return random.random()\n\n\n"
+        )
     };
     let source = (0..5).map(hard).join("") + "def twice(n: int) -> int:\n    return n * 2\n";
     let session = Repo::new(&[("link.py", &source)]).session(&["--max-iterations", "1"]);
@@ -67,7 +92,7 @@ fn a_pin_is_not_named_after_a_doc_that_it_may_contradict() {
     let session = Repo::new(&[("even.py", source)]).session(&[]);
     assert_eq!(
         session["iterations"][0]["behaviour"],
-        "is_even gives true for n"
+        "is_even returns true"
     );
 }
 

@@ -78,10 +78,15 @@ struct Progress {
 }
 
 impl Progress {
+    fn usual_effect(&self) -> Option<String> {
+        let (effect, _) = self.effects.iter().max_by_key(|(_, count)| **count)?;
+        Some(effect.clone())
+    }
+
     /// What kept the callee from giving a result, in words.
     fn obstacle(&self) -> Option<String> {
-        match self.effects.iter().max_by_key(|(_, count)| **count) {
-            Some((effect, _)) => Some(format!(
+        match self.usual_effect() {
+            Some(effect) => Some(format!(
                 "it {effect}, which the built-in writer has no stand-in for"
             )),
             None if self.has_returned => None,
@@ -99,6 +104,8 @@ pub struct Harvest {
     pub found: Vec<Found>,
     /// For each callee, what kept it from giving a result.
     pub obstacles: Vec<Option<String>>,
+    /// For each callee, what it was most often stopped for, completing "it …".
+    pub effects: Vec<Option<String>>,
 }
 
 /// What each parameter of each callee takes, going by its declaration and by the project's calls.
@@ -203,6 +210,7 @@ impl<'a> Search<'a> {
                 .cloned()
                 .collect(),
             obstacles: self.progress.iter().map(Progress::obstacle).collect(),
+            effects: self.progress.iter().map(Progress::usual_effect).collect(),
         })
     }
 

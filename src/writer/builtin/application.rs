@@ -52,17 +52,23 @@ pub fn extend(target: &Target, accused: &[Function], proposal: &mut Proposal) ->
     Ok(())
 }
 
+/// Whether the module or a neighbour uses a framework that the explorer knows.
+pub fn applies(target: &Target) -> bool {
+    let Brief { tree, module, .. } = *target.brief;
+    let neighbours = (module.imported_files(tree.files()).into_iter())
+        .chain(target.brief.importers.iter().cloned())
+        .filter_map(|path| tree.read(&path).ok()?);
+    let texts = std::iter::once(module.text.clone()).chain(neighbours);
+    (target.dialect.application.as_ref()).is_some_and(|it| it.knows(texts))
+}
+
 /// `None` where the module is no part of an application, or nothing is left to test.
 fn explore(target: &Target, accused: &[Function], proposal: &Proposal) -> Result<Option<Explored>> {
     let brief = target.brief;
     let Brief { tree, module, .. } = *brief;
     let lines = wanted_lines(brief, accused, proposal);
-    let neighbours = (module.imported_files(tree.files()).into_iter())
-        .chain(brief.importers.iter().cloned())
-        .filter_map(|path| tree.read(&path).ok()?);
-    let texts = std::iter::once(module.text.clone()).chain(neighbours);
     let explorer = target.dialect.application.as_ref();
-    let Some(explorer) = explorer.filter(|it| !lines.is_empty() && it.knows(texts)) else {
+    let Some(explorer) = explorer.filter(|_| !lines.is_empty() && applies(target)) else {
         return Ok(None);
     };
     let (tests, sources) = (tree.files().iter())

@@ -4,12 +4,15 @@ mod application;
 mod choose;
 mod compose;
 mod examples;
+mod forecast;
 mod naming;
 mod reasons;
 mod repair;
 mod rounds;
 mod suspects;
 mod target;
+
+pub use forecast::{Unreached, forecast};
 
 use itertools::Itertools;
 
