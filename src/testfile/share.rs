@@ -8,8 +8,8 @@ use super::place::{Level, Merge};
 use super::tokens::Kind;
 use super::{Item, Role, Span, TestFile, captures, encloses, rename};
 
-/// A file and a file of one test, which need no renaming to be merged.
-#[derive(Debug, Clone, PartialEq, Eq)]
+/// A file, and a file of one test that brings less than it did.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Sharing {
     /// It may have gained lines, and has lost none.
     pub file: String,
@@ -21,39 +21,52 @@ pub fn sharings(file: &TestFile, new: &TestFile) -> Vec<Sharing> {
     let Ok(merge) = Merge::by_name(file, new) else {
         return Vec::new();
     };
-    let depth = merge.levels.len();
-    let fits = |file: &TestFile, new: &TestFile| {
-        Merge::new(file, new).is_ok_and(|it| {
-            it.levels.len() >= depth && rename::clashes(&it).is_ok_and(|it| it.is_empty())
-        })
+    let joins = |file: &TestFile, new: &TestFile| {
+        let strict = Merge::new(file, new).ok()?;
+        let clashes = rename::clashes(&strict).ok()?;
+        (strict.levels.len() >= merge.levels.len()).then_some(clashes.is_empty())
     };
-    if fits(file, new) {
+    if joins(file, new) == Some(true) {
         return Vec::new();
     }
+    // A helper or an import that really differs need not keep the suites apart.
+    let forms = [Spare::Everything, Spare::SetUp].into_iter();
+    let forms = forms.flat_map(|spare| without(&merge, spare)).unique();
+    forms
+        .filter(|it| it.isolated != new.text)
+        .filter(|it| joins(&file.reparse(&it.file), &file.reparse(&it.isolated)).is_some())
+        .collect()
+}
+
+/// Which of its namesakes the test gives up.
+#[derive(Clone, Copy, PartialEq)]
+enum Spare {
+    Everything,
+    /// Hooks, and classes of settings.
+    SetUp,
+}
+
+fn without(merge: &Merge, which: Spare) -> Vec<Sharing> {
+    let (file, new) = (merge.file, merge.new);
     let (mut bare, mut constants, mut hooks) = (Vec::new(), Vec::new(), Vec::new());
     for level in &merge.levels {
-        let spare = spare_items(&merge, level);
+        let mut spare = spare_items(merge, level);
+        match which {
+            Spare::Everything => bare.extend(without_taken_imports(merge, level)),
+            Spare::SetUp => spare.retain(|it| matches!(it.role, Role::SetUp | Role::Suite)),
+        }
         let is_kept = |item: &Item| !spare.iter().any(|it| std::ptr::eq(*it, item));
         bare.extend(new.removals(level.new, is_kept));
-        bare.extend(without_taken_imports(&merge, level));
-        bare.extend(with_old_head(&merge, level));
-        constants.extend((spare.iter()).filter_map(|it| lacking_constants(&merge, level, it)));
+        bare.extend(with_old_head(merge, level));
+        constants.extend((spare.iter()).filter_map(|it| lacking_constants(merge, level, it)));
         hooks.extend(spare.into_iter().filter(|it| it.role == Role::SetUp));
     }
-    let extended = file.spliced(constants);
-    let own_set_up = steps_into_test(&merge, &hooks);
+    let own_set_up = steps_into_test(merge, &hooks);
     let with_steps = bare.iter().cloned().chain(own_set_up).collect();
-    let (bare, with_steps) = (new.spliced(bare), new.spliced(with_steps));
-    let pairs = [&file.text, &extended]
-        .into_iter()
-        .cartesian_product([&bare, &with_steps]);
+    let files = [file.text.clone(), file.spliced(constants)].into_iter();
+    let pairs = files.cartesian_product([new.spliced(bare), new.spliced(with_steps)]);
     pairs
-        .unique()
-        .filter(|(old, isolated)| fits(&file.reparse(old), &file.reparse(isolated)))
-        .map(|(old, isolated)| Sharing {
-            file: old.clone(),
-            isolated: isolated.clone(),
-        })
+        .map(|(file, isolated)| Sharing { file, isolated })
         .collect()
 }
 

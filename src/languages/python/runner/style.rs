@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use itertools::Itertools;
+use regex::Regex;
 
 use super::interpreter::Interpreter;
 use crate::error::Result;
@@ -184,7 +185,7 @@ impl Style<'_> {
                     tool: tool.program,
                     command,
                     folder,
-                    form: &pattern(&format!(r"(?m)^ *(?<file>.+?):(?<line>\d+):{form}$")),
+                    form: &whole_form(form),
                 };
                 complaints.extend(check.complaints(self.tree, self.path)?);
             }
@@ -297,5 +298,40 @@ impl Style<'_> {
             .env("PATH", format!("{}:{path}", self.python.bin()))
             .cwd(self.tree.root().join(folder));
         Ok(Some((command, folder)))
+    }
+}
+
+fn whole_form(rest: &str) -> Regex {
+    pattern(&format!(r"(?m)^ *(?<file>.+?):(?<line>\d+):{rest}$"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Ruff and mypy are run for real by the gate's tests.
+    #[test]
+    fn the_complaints_of_other_tools_are_read() {
+        let pyright = "  a.py:5:3 - error: Argument of type \"str\" cannot be assigned\n  \u{a0} \u{a0} \"str\" is not \"int\" (reportArgumentType)\n  a.py:6:1 - warning: Unused (reportUnusedExpression)";
+        for ((_, form), said, rule) in [
+            (
+                &LINTERS[1],
+                "a.py:5:1: F401 'os' imported but unused",
+                "F401",
+            ),
+            (&TYPE_CHECKERS[1], pyright, "reportArgumentType"),
+            (
+                &TYPE_CHECKERS[2],
+                "a.py:5:1: error[missing-argument] No argument",
+                "missing-argument",
+            ),
+        ] {
+            let form = whole_form(form);
+            let found = form.captures_iter(said).exactly_one().ok().unwrap();
+            assert_eq!(
+                [&found["file"], &found["line"], &found["rule"]],
+                ["a.py", "5", rule]
+            );
+        }
     }
 }

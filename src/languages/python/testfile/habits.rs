@@ -56,14 +56,16 @@ pub fn in_files_import_form(file: &TestFile, new: &TestFile) -> Option<String> {
             let qualifiers = outside_imports(new, new.qualifiers(module));
             let is_also_a_value =
                 outside_imports(new, new.uses_of(module)).len() > qualifiers.len();
-            if is_also_a_value || item.imports.len() > 1 {
+            if is_also_a_value {
                 return None;
             }
             let members = qualifiers.iter();
             let members = members.filter_map(|it| words(&new.text[it.end..]).next());
             let names = members.unique().join(", ");
             splices.extend(qualifiers.into_iter().map(|it| (it, String::new())));
-            format!("from {module} import {names}")
+            let others = item.imports.iter().filter(|it| it.module != *module);
+            let others = others.map(|it| format!("import {}\n", it.spelled(" as ")));
+            format!("{}from {module} import {names}", { others }.join(""))
         };
         splices.push((item.span.clone(), statement));
     }
