@@ -19,12 +19,14 @@ from typing import Any
 from tw_loop_unittest import module_name
 
 TEST = "test_tw_loop"
+# Under a name of its own, it can derive from the class that the test will join.
+CLASS = "TestTwLoop"
 SECONDS = 60
 
 
 def headline(error: BaseException) -> str:
     """The rest goes to the log."""
-    traceback.print_exception(type(error), error, error.__traceback__, limit=-4, file=sys.__stderr__)
+    traceback.print_exception(type(error), error, error.__traceback__, limit=-6, file=sys.__stderr__)
     return f"{type(error).__name__}: {error}".strip().splitlines()[0][:200]
 
 
@@ -40,11 +42,11 @@ class Host:
         """Does the `work` once the runner has loaded its settings and made its test databases."""
         raise NotImplementedError
 
-    def execute(self, text: str, owner: str) -> str:
+    def execute(self, text: str) -> str:
         """Runs the tests whose names start with `TEST`, and gives the first failure."""
         raise NotImplementedError
 
-    def run(self, text: str, owner: str, watcher: Any) -> tuple[Any, str]:
+    def run(self, text: str, watcher: Any) -> tuple[Any, str]:
         """Gives the `watcher`'s report, or None, and the failure. The text knows the watcher as `tw_loop`."""
         reader, writer = os.pipe()
         child = os.fork()
@@ -55,7 +57,7 @@ class Host:
                 vars(builtins)["tw_loop"] = watcher
                 known = set(sys.modules)
                 watcher.start()
-                failure = self.execute(f"{self.existing}\n\n{text}", owner)
+                failure = self.execute(f"{self.existing}\n\n{text}")
                 with os.fdopen(writer, "wb") as pipe:
                     pickle.dump((watcher.report(), failure, self.libraries(known)), pipe)
             finally:
@@ -106,9 +108,9 @@ class Unittest(Host):
         exec(compile(text, path, "exec"), vars(module))
         return module
 
-    def execute(self, text: str, owner: str) -> str:
+    def execute(self, text: str) -> str:
         try:
-            case = getattr(self.load(text), owner)
+            case = getattr(self.load(text), CLASS)
         except BaseException as error:
             return headline(error)
         result = Failures()

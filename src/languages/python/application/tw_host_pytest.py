@@ -8,7 +8,7 @@ from collections.abc import Callable, Generator
 from typing import Any
 
 import pytest
-from tw_host import TEST, Host, close_server_connections, headline
+from tw_host import CLASS, TEST, Host, close_server_connections, headline
 from tw_loop_pytest import NEUTRAL_OPTIONS
 
 
@@ -18,7 +18,6 @@ class Pytest(Host):
     parent: Any
     # What a test's end leaves set up.
     kept: Any = None
-    owner = ""
     failure = ""
 
     def enter(self, work: Callable[[], None]) -> None:
@@ -28,8 +27,7 @@ class Pytest(Host):
         if self.failure:
             raise RuntimeError(self.failure)
 
-    def execute(self, text: str, owner: str) -> str:
-        self.owner = owner
+    def execute(self, text: str) -> str:
         with self.file("case", text) as path:
             module = pytest.Module.from_parent(self.parent, path=pathlib.Path(path))
             items = [it for it in self.session.genitems(module) if it.name.startswith(TEST)]
@@ -53,7 +51,7 @@ class Pytest(Host):
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_pycollect_makeitem(self, name: str) -> list[Any] | None:
-        return None if name.startswith(TEST) or name == self.owner else []
+        return None if name.startswith(TEST) or name == CLASS else []
 
     def pytest_exception_interact(self, call: Any) -> None:
         error = call.excinfo.value

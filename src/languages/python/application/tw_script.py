@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 import tw_values as values
+from tw_host import CLASS
 from tw_terms import Check, Field, Link, Model, Row, Source, Unbuildable, literal, mentions, snake
 from tw_world import Stage, World
 
@@ -162,7 +163,7 @@ class Script:
             members = [] if is_there else [stage.members]
             inner = textwrap.indent("\n\n".join(filter(None, [*members, *parts])), INDENT)
             bases = stage.owner if is_there else stage.bases
-            parts = [f"class {stage.owner}({bases}):\n{inner}"]
+            parts = [f"class {CLASS if is_trial else stage.owner}({bases}):\n{inner}"]
         while True:
             needed = free_names("\n".join(parts))
             more = [offered.pop(name) for name in list(offered) if name in needed]

@@ -103,7 +103,7 @@ class Search:
             return self.known[text]
         self.runs += 1
         watcher = Watcher(self.world, script, plan.observe, plan.refreshes)
-        report, failure = self.world.host.run(text, script.stage.owner, watcher)
+        report, failure = self.world.host.run(text, watcher)
         seen, is_done, wants_services = report or (Seen(), False, False)
         if wants_services:
             raise NeedsServices
@@ -143,8 +143,8 @@ class Search:
             if not trial.plan.is_ordinary(seen):
                 return True, not code.function
             # A result with something in it shows more than an empty one.
-            empty = sum(it.expected in ("[]", "0", "False", "None") for it in seen.checks if not it.instead_of)
-            return False, not code.function, not seen.change, -len(set(seen.shown)), empty
+            full = sum(it.expected not in ("[]", "0", "False", "None") for it in seen.checks if not it.instead_of)
+            return False, not code.function, not seen.change, -len(set(seen.shown)), -full
 
         tests: dict[str, dict[str, Any]] = {}
         filled: set[tuple[int, ...]] = set()

@@ -51,7 +51,7 @@ SEE = "tw_loop.see(locals(), globals())"
 def probe(world: World, stage: Stage, body: list[str], look: Callable[[dict[str, Any]], Any], times: int = 1) -> Any:
     """What `look` last gave, or None. A failure is noted in the world."""
     text = Script(world).file({f"{TEST}_{it}": body for it in range(times)}, stage, is_trial=True)
-    report, failure = world.host.run(text, stage.owner, Probe(world, stage, look))
+    report, failure = world.host.run(text, Probe(world, stage, look))
     if report and report[1]:
         raise NeedsServices
     world.failure = failure or world.failure
@@ -119,6 +119,10 @@ def has_tests(node: ast.ClassDef) -> bool:
     return any(getattr(it, "name", "").startswith("test") for it in node.body)
 
 
+def has_set_up(node: ast.ClassDef) -> bool:
+    return any(getattr(it, "name", "").startswith("setUp") for it in node.body)
+
+
 def class_stages(world: World, subject: str) -> Iterator[Stage]:
     """A base class is derived from. A class with tests is joined if its work is the same, or its set-up copied."""
     project, name = world.project, class_name(world, subject)
@@ -126,8 +130,7 @@ def class_stages(world: World, subject: str) -> Iterator[Stage]:
         (file, node)
         for file in dict.fromkeys([project.home, *project.tests])
         for node in tree_of(file).body
-        if isinstance(node, ast.ClassDef)
-        and any(getattr(it, "name", "") in ("setUp", "setUpClass") for it in node.body)
+        if isinstance(node, ast.ClassDef) and has_set_up(node)
     ]
     found.sort(key=lambda it: (it[0] != project.home, it[1].name != name, has_tests(it[1])))
     for file, node in found[:MOST_CLASSES]:
@@ -153,7 +156,8 @@ def set_up_of(file: str, node: ast.ClassDef) -> str:
         name: it for name, it in members.items() if isinstance(name, int) or re.match("setUp|tearDown|create_app", name)
     }
     used = "\n".join(kept.values())
-    return "\n\n".join(it for name, it in members.items() if name in kept or mentions(used, str(name)))
+    text = "\n\n".join(it for name, it in members.items() if name in kept or mentions(used, str(name)))
+    return re.sub(rf"super\({node.name}, \w+\)", "super()", text)
 
 
 def attributes(scope: dict[str, Any]) -> dict[str, str]:
@@ -166,7 +170,10 @@ def attributes(scope: dict[str, Any]) -> dict[str, str]:
 def for_django(world: World) -> Stage:
     if world.uses_methods:
         subject = os.path.basename(world.project.target)[:-3].title().replace("_", "")
-        return Stage(owner=class_name(world, subject), bases="TestCase", client="self.client")
+        # A class with a set-up of its own has rows that these tests do not want.
+        taken = [it.name for it in tree_of(world.project.home).body if isinstance(it, ast.ClassDef) and has_set_up(it)]
+        names = [class_name(world, it) for it in (subject, "Rows" if world.project.defines_models else "Requests")]
+        return Stage(owner=names[names[0] in taken], bases="TestCase", client="self.client")
     stage = Stage(decorator="@pytest.mark.django_db", client="client")
     roles = fixture_roles(world, stage)
     world.row_fixtures.update(
