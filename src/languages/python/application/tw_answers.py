@@ -134,4 +134,7 @@ def outcome(seen: Seen, route: Route, case: str) -> str:
     elif not done:
         done = f"shows {words(seen.shown[0])}" if seen.shown else "shows form" if answer.has_form else "renders page"
         done = done if route.method == "GET" else f"{route.method.lower()} {done}"
+    noun, _, detail = case.partition(" with ")
+    if detail and done.endswith(noun):
+        return f"{done} with {detail}"
     return f"{done} for {case}" if case else done
