@@ -6,7 +6,7 @@ use std::time::Duration;
 use similar::{DiffOp, TextDiff};
 
 use super::{Gate, Staged, headline};
-use crate::coverage::{Branch, FileCoverage};
+use crate::coverage::{Branch, Coverage, FileCoverage};
 use crate::error::Result;
 use crate::journal::{Edit, Refusal, RefusalKind, TestId};
 use crate::project::Target;
@@ -38,6 +38,8 @@ pub enum Trial {
 pub struct Green {
     /// What it covers of the target.
     pub covered: FileCoverage,
+    /// What it covers of the other files in which it runs a new line, as a request does in many.
+    pub elsewhere: Coverage,
     pub elapsed: Duration,
 }
 
@@ -132,15 +134,19 @@ impl Gate<'_> {
         if let Some(failure) = Failure::of(&run) {
             return Ok(Trial::NotGreen(failure));
         }
-        let mut covered = run
-            .coverage
-            .and_then(|mut all| all.files.remove(target.path()))
-            .unwrap_or_default();
+        let mut elsewhere = run.coverage.unwrap_or_default();
+        let mut covered = elsewhere.files.remove(target.path()).unwrap_or_default();
+        elsewhere.files.retain(|path, its| {
+            let before = self.baseline.coverage.files.get(path);
+            staged.text_of(path).is_none()
+                && before.is_some_and(|it| it.lines_where(false).any(|line| its.covers(line)))
+        });
         if let Some(with_test) = staged.text_of(target.path()) {
             covered = renumbered(&covered, with_test, &target.module.text);
         }
         Ok(Trial::Green(Green {
             covered,
+            elsewhere,
             elapsed: run.elapsed,
         }))
     }

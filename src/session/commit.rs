@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::Session;
 use super::message::commit_message;
-use crate::coverage::FileCoverage;
+use crate::coverage::{Coverage, FileCoverage};
 use crate::error::Result;
 use crate::gate::{Admitted, Gain, Sealed};
 use crate::journal::{Commit, Event, Iteration, Outcome, Red, Start};
@@ -18,6 +18,8 @@ pub struct Ready {
     pub sealed: Sealed,
     /// What it covers of the target. `None` for a fix, whose suite is measured anew.
     pub covered: Option<FileCoverage>,
+    /// What it covers of other files.
+    pub elsewhere: Coverage,
     /// With `--aim mutants`, the points that it gains.
     pub mutation_gain: Option<f64>,
 }
@@ -29,6 +31,7 @@ impl Ready {
             admitted,
             sealed,
             covered: None,
+            elsewhere: Coverage::default(),
             mutation_gain: None,
         }
     }
@@ -44,6 +47,9 @@ impl Session {
         let (sealed, is_fix) = (&ready.sealed, ready.is_fix());
         let (sha, diff) = self.write_commit(ready)?;
         let is_measured = sealed.update(&mut self.baseline);
+        if !is_measured {
+            self.baseline.coverage.merge(&ready.elsewhere);
+        }
         let coverage = (self.baseline.coverage.files.entry(target.path().into())).or_default();
         if let Some(covered) = ready.covered.as_ref().filter(|_| !is_measured) {
             coverage.merge(covered);

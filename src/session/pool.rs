@@ -296,6 +296,7 @@ impl Pool {
             admitted: entry.admitted,
             sealed,
             covered: Some(entry.green.covered),
+            elsewhere: entry.green.elsewhere,
             mutation_gain,
         }))
     }

@@ -116,6 +116,18 @@ fn fastapi_with_no_tests_gets_a_database_in_memory() {
 }
 
 #[test]
+fn what_a_test_covers_of_other_files_counts_at_once() {
+    let repo = application("fastapi");
+    let ran = repo
+        .run(&["stock/api.py", "--no-hunt", "--max-iterations", "1"])
+        .ok();
+    let said = format!("{}{}", ran.stdout, ran.stderr);
+    let (before, _) = said.split_once(" overall").unwrap();
+    let overall = before.rsplit(' ').next().unwrap();
+    assert!(said.contains(&format!("→ {overall}")), "{said}");
+}
+
+#[test]
 fn a_client_on_the_users_own_database_sends_nothing_that_could_change_it() {
     let repo = with_data("fastapi");
     let fixture = "import pytest\nfrom fastapi.testclient import TestClient\n\nfrom stock.api import app\n\n\n\

@@ -145,6 +145,7 @@ impl Verifier<'_> {
                     named: named.iter().map(|it| it.qualified.clone()).collect(),
                     green: Green {
                         covered: covered.clone(),
+                        elsewhere: Default::default(),
                         elapsed: run.elapsed,
                     },
                     source,

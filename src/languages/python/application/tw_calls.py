@@ -84,7 +84,9 @@ def callee(world: World, module: str, owner: str, name: str, member: Any) -> Cal
 def parameter(world: World, declared: inspect.Parameter) -> Field:
     name, is_required = declared.name, declared.default is declared.empty
     types_named = re.findall(r"\w+", getattr(declared.annotation, "__name__", None) or str(declared.annotation))
-    models = [it for it in world.models if it in types_named or re.fullmatch(f"(other_|db_)?{snake(it)}", name)]
+    models = [
+        it for it in world.models if it in types_named or re.fullmatch(f"(other_|db_|new_|old_)?{snake(it)}", name)
+    ]
     if models:
         return Field(name, "row", is_required, model=models[0])
     if "Session" in types_named or name in ("db", "session"):

@@ -21,6 +21,7 @@ MOST_ROWS = 500
 def field(it: Any) -> Field:
     is_filled = it.has_default() or getattr(it, "auto_now", False) or getattr(it, "auto_now_add", False)
     kind = "rows" if it.many_to_many else "row" if it.is_relation else kind_of(it)
+    kind = "file" if hasattr(it, "upload_to") else kind
     return Field(
         it.name,
         kind,

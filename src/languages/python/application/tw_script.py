@@ -235,7 +235,9 @@ def usual_fields(model: Model, users: Model | None) -> list[Field]:
     plain = [
         it for it in model.fields if it.kind in ("text", "email") and not re.search("token|password|hash", it.name)
     ]
-    chosen = [it for it in model.fields if it.required or it.name == model.login or (it in plain and it.unique)]
+    chosen = [
+        it for it in model.fields if it.required or it.name in (model.login, "slug") or (it in plain and it.unique)
+    ]
     owners = [it for it in model.fields if it.kind == "row" and users and it.model == users.name != model.name]
     chosen += [] if any(it in chosen for it in owners) else owners[:1]
     if not any(it in plain for it in chosen):

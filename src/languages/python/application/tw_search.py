@@ -96,7 +96,13 @@ class Search:
             self.obstacles.append((plan.code, set(), f"no sensible value can be had for {error}"))
             return None
         # Naming the session's fixture brings it in, for the look at the tables.
-        lines = [script.stage.session, *script.arrange, "tw_loop.act(locals(), globals())", *script.act, "tw_loop.done(locals())"]
+        lines = [
+            script.stage.session,
+            *script.arrange,
+            "tw_loop.act(locals(), globals())",
+            *script.act,
+            "tw_loop.done(locals())",
+        ]
         body = script.body(["with tw_loop:", *(INDENT + it for it in lines)], needs_session=True)
         text = script.file({TEST: body}, script.stage, is_trial=True)
         if text in self.known and not again:

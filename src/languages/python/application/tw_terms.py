@@ -17,7 +17,7 @@ class Field:
     """A column, a form's field, or a parameter."""
 
     name: str
-    # text, email, url, uuid, int, float, decimal, bool, date, datetime, time, row, rows, list, object or other.
+    # text, email, url, uuid, int, float, decimal, bool, date, datetime, time, file, row, rows, list, object or other.
     kind: str = "text"
     required: bool = True
     unique: bool = False

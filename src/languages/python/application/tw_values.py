@@ -109,6 +109,7 @@ def stored(field: Field, index: int, owner: str) -> Any:
         "datetime": f"datetime({day}, 10, 30, tzinfo=timezone.utc)",
         "time": f"time({10 + index}, 30)",
         "decimal": f'Decimal("{number(field, index)}.50")',
+        "file": f'"{ORDINALS[index].lower()}.txt"',
         "uuid": f'UUID("{UUIDS[index]}")',
     }
     return Source(sources[field.kind]) if field.kind in sources and not field.choices else sent(field, index, owner)

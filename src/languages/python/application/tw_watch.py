@@ -91,6 +91,10 @@ class Scene:
             source = self.key(value, about)
             is_text = isinstance(value, str) and not isinstance(self.keys.get(self.variable(value, about) or ""), str)
             return f"str({source})" if source and is_text else source
+        # A token is new each time, and is the one that was stored.
+        for variable in self.rows if about.endswith(("token", "key")) else ():
+            if getattr(self.scope[variable], about, None) == value:
+                return f"{variable}.{about}"
         if isinstance(value, str):
             return self.speak_text(str(value))
         is_count = re.search("count|total|pages", about) and not self.world.is_fresh
