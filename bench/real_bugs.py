@@ -9,7 +9,8 @@ expected. RELEASES holds each version as NAME-VERSION. `bwrap` must be on PATH. 
 
 A report is confirmed if its test is red in the buggy release and green in a later one. It finds a listed bug if it
 is green in that bug's fixed release, and either that bug's fix alone turns it green or it names the function.
-A kept test pins a listed bug if that bug's fix alone turns it red. Questions are counted apart from bugs.
+A kept test pins a listed bug if it is green in the buggy release, and that bug's fix alone turns it red.
+Questions are counted apart from bugs.
 """
 
 from __future__ import annotations
@@ -138,6 +139,8 @@ class Job:
                 return {"kind": it["kind"], "function": it["function"], **verdict}
 
             def pinned_by(probe: Probe) -> list[str]:
+                if not is_green(today, probe):
+                    return []
                 broken = [bug for bug in self.bugs if not is_green(later[bug["fixed_version"]], probe)]
                 return [bug["id"] for bug in broken if not (fix := self.fix_of(bug)) or not is_green(today, probe, fix)]
 
