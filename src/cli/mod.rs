@@ -14,6 +14,7 @@ mod green;
 mod hunt;
 mod init;
 mod merge;
+mod mutants;
 mod publish;
 mod questions;
 mod rank;
@@ -67,6 +68,8 @@ enum Command {
     /// Turn a bug report into a red test and a fix
     #[command(mut_args = reproduce::adapt_help)]
     Reproduce(reproduce::Args),
+    /// List the mutants that the suite misses, and the tests that catch none
+    Mutants(mutants::Args),
     /// List the targets with their reasons, and what was skipped
     Rank(rank::Args),
     /// Show what the suite covers, per file
@@ -136,6 +139,7 @@ fn run(cli: Cli) -> Result<Exit> {
         None => session::run(&context, &cli.session),
         Some(Command::Hunt(args)) => hunt::run(&context, args),
         Some(Command::Reproduce(args)) => reproduce::run(&context, args),
+        Some(Command::Mutants(args)) => mutants::run(&context, &args),
         Some(Command::Rank(args)) => rank::run(&context, &args),
         Some(Command::Coverage(args)) => coverage::run(&context, &args),
         Some(Command::Doctor(args)) => doctor::run(&context, &args),

@@ -19,6 +19,7 @@ mod likely;
 mod lint;
 mod lookups;
 mod mutant;
+pub mod mutation;
 mod patch_rules;
 mod pins;
 mod policy;
@@ -55,7 +56,8 @@ pub use witness::Hearing;
 
 use crate::error::{Error, Result};
 use crate::journal::{Red, Refusal, RefusalKind};
-use crate::project::{Baseline, Project};
+use crate::project::{Baseline, Project, SuiteRecord};
+use crate::settings::Settings;
 
 const MIN_TEST_LIMIT: Duration = Duration::from_secs(10);
 
@@ -130,12 +132,13 @@ fn refuse<T>(kind: RefusalKind, detail: impl Into<String>) -> Verdict<T> {
 impl Gate<'_> {
     /// How long one test, or one test file, may take.
     fn test_limit(&self, unit: usize) -> Duration {
-        let derived = (self.baseline.suites[unit].elapsed * 3).max(MIN_TEST_LIMIT);
-        self.project
-            .settings
-            .test_timeout
-            .map_or(derived, Duration::from_secs)
+        test_limit(&self.project.settings, &self.baseline.suites[unit])
     }
+}
+
+fn test_limit(settings: &Settings, suite: &SuiteRecord) -> Duration {
+    let derived = (suite.elapsed * 3).max(MIN_TEST_LIMIT);
+    settings.test_timeout.map_or(derived, Duration::from_secs)
 }
 
 /// The first line of a failure, short enough for a commit message.

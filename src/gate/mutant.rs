@@ -322,13 +322,14 @@ fn is_about_nothing(message: &str) -> bool {
 
 /// The target's mutants on lines that a test runs.
 pub fn reached<'t>(target: &'t Target, covered: &FileCoverage) -> impl Iterator<Item = &'t Mutant> {
-    target
-        .mutants
-        .iter()
-        .filter(|mutant| match covered.lines.get(&mutant.line) {
-            Some(ran) => *ran,
-            None => covered.covers(mutant.statement_line),
-        })
+    (target.mutants.iter()).filter(|mutant| is_reached(mutant, covered))
+}
+
+pub fn is_reached(mutant: &Mutant, covered: &FileCoverage) -> bool {
+    match covered.lines.get(&mutant.line) {
+        Some(ran) => *ran,
+        None => mutant.lines().any(|line| covered.covers(line)),
+    }
 }
 
 /// Nearest to the gain first, and one for each line before a second for any. Every third is an

@@ -1,16 +1,15 @@
 //! Which mutants the suite misses today.
 
 use std::collections::HashSet;
-use std::slice;
 
+use itertools::Itertools;
 use parking_lot::Mutex;
 
 use super::mutant::reached;
+use super::mutation::Planted;
 use super::{Admitted, Gate, Green, Staged, Verdict};
 use crate::error::Result;
-use crate::journal::Edit;
-use crate::project::{SuiteRecord, Target};
-use crate::runner::{RunRequest, Selection};
+use crate::project::Target;
 use crate::source::Mutant;
 
 const SAMPLE_SIZE: usize = 40;
@@ -61,15 +60,14 @@ impl Gate<'_> {
         fastrand::Rng::with_seed(self.project.settings.seed).shuffle(&mut sample);
         sample.truncate(SAMPLE_SIZE);
         sample.sort_by_key(|mutant| mutant.bytes.start);
-        let size = sample.len();
-        let covered: Vec<&Mutant> = reached(target, &target.coverage).collect();
-        let mut survivors = vec![];
-        for mutant in sample {
-            if !covered.contains(&&mutant) || !self.suite_catches(target, &mutant, known)? {
-                survivors.push(mutant);
-            }
-        }
-        Ok(MutationSample { size, survivors })
+        let planted = Planted::all(&target.module, &sample).collect_vec();
+        let missed = self.missed_among(target.unit, &planted)?;
+        let caught = planted.iter().filter(|it| !missed.contains(it));
+        caught.for_each(|it| known.insert(it.mutant));
+        Ok(MutationSample {
+            size: sample.len(),
+            survivors: missed.iter().map(|it| it.mutant.clone()).collect(),
+        })
     }
 
     /// The survivors that a green test catches.
@@ -95,50 +93,18 @@ impl Gate<'_> {
         Ok(caught)
     }
 
-    /// Whether a test that passes today stops passing on `mutant`, for any reason.
+    /// Whether a test that passes today fails on `mutant`, for any reason.
     pub(super) fn suite_catches(
         &self,
         target: &Target,
         mutant: &Mutant,
         known: &KnownCaught,
     ) -> Result<bool> {
-        let record = &self.baseline.suites[target.unit];
-        let home = &target.home.path;
-        self.project.load(&[Edit {
-            path: target.path().into(),
-            text: target.module.mutated(mutant),
-        }])?;
-        // The target's own test file is the likeliest to notice, and the cheapest to ask.
-        for only_home in [true, false] {
-            let mut expected = record
-                .passing
-                .iter()
-                .filter(|id| !only_home || id.file == *home)
-                .peekable();
-            let nothing_new = !only_home && record.passing.iter().all(|id| id.file == *home);
-            if expected.peek().is_none() || nothing_new {
-                continue;
-            }
-            let selection = if only_home {
-                Selection::Files(slice::from_ref(home))
-            } else {
-                Selection::Suite
-            };
-            let request = RunRequest::new(
-                selection,
-                self.test_limit(target.unit).max(record.elapsed * 3),
-            );
-            let request = RunRequest {
-                fail_fast: record.is_clean(),
-                warm: true,
-                ..request
-            };
-            let now = SuiteRecord::of(&self.project.run(target.unit, "mutants", &request)?);
-            if expected.any(|id| !now.passing.contains(id)) {
-                known.insert(mutant);
-                return Ok(true);
-            }
+        let module = &target.module;
+        let fails = self.fails_on(target.unit, Planted { module, mutant }, &target.home.path)?;
+        if fails {
+            known.insert(mutant);
         }
-        Ok(false)
+        Ok(fails)
     }
 }

@@ -45,6 +45,13 @@ pub struct Language {
     pub dialect: Option<&'static Dialect>,
 }
 
+impl Language {
+    /// Whether its code must build before any test can run.
+    pub fn is_compiled(&self) -> bool {
+        self.missing_package.is_none()
+    }
+}
+
 /// Which files a coverage report holds although no test ran them.
 #[derive(Clone, Copy)]
 pub enum Reports {

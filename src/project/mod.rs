@@ -3,6 +3,7 @@
 mod baseline;
 mod canary;
 mod leads;
+mod parallel;
 mod ready_report;
 mod remedy;
 mod samples;
@@ -20,6 +21,7 @@ use parking_lot::Mutex;
 
 pub use baseline::{Baseline, SuiteRecord};
 pub use leads::{Lead, calls, leads};
+pub use parallel::in_parallel;
 pub use ready_report::read_ready_report;
 #[cfg(test)]
 pub use specs::SpecText;
@@ -337,9 +339,12 @@ impl Project {
     /// Runs tests in the worktree as it is, and books the time under `activity`.
     pub fn run(&self, unit: usize, activity: &'static str, request: &RunRequest) -> Result<Run> {
         let runner = self.units[unit].runner();
-        let mut run = self
-            .timings
-            .time(activity, || runner.run(&self.tree, request))?;
+        let run = (self.timings).time(activity, || runner.run(&self.tree, request))?;
+        self.finish(unit, activity, run)
+    }
+
+    /// What follows each run, whoever made it.
+    pub fn finish(&self, unit: usize, activity: &str, mut run: Run) -> Result<Run> {
         let (elapsed, results) = (run.elapsed, run.results.len());
         tracing::debug!(activity, ?elapsed, results, "a run ended");
         // Now, before any message is cut short and leaves half a secret.

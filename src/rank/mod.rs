@@ -18,6 +18,7 @@ use crate::settings::Settings;
 use crate::workspace::{Repo, text};
 use history::History;
 use survey::Surveyed;
+pub use survey::own_source;
 
 pub struct RankInput<'a> {
     pub repo: &'a Repo,

@@ -42,23 +42,7 @@ pub struct Logic {
 
 /// Every file that has a grammar or is in the report, in order.
 pub fn all<'a>(input: &RankInput<'a>) -> Result<Vec<Surveyed<'a>>> {
-    let reported = input
-        .coverage
-        .files
-        .keys()
-        .filter_map(|path| languages::of(path));
-    let survey = Survey {
-        input,
-        rules: Rules::new(input)?,
-        index: FileIndex::new(input.files),
-        measured_folders: (input.coverage.files.keys())
-            .map(|path| (path.parent(), path.extension()))
-            .collect(),
-        programs: (languages::ALL.iter())
-            .filter_map(|it| Some((it.name, it.unmeasured_programs?(input.root, input.files))))
-            .collect(),
-        measured_languages: reported.map(|language| language.name).collect(),
-    };
+    let survey = Survey::new(input)?;
     let is_source = |path: &&RepoPath| {
         languages::of(path).is_some()
             || input.coverage.files.contains_key(*path)
@@ -69,6 +53,24 @@ pub fn all<'a>(input: &RankInput<'a>) -> Result<Vec<Surveyed<'a>>> {
         .par_iter()
         .filter(is_source)
         .map(|path| survey.file(path))
+        .collect())
+}
+
+/// The project's own source, in or out of scope: no tests, nothing generated, nothing excluded.
+pub fn own_source(input: &RankInput) -> Result<Vec<Module>> {
+    let survey = Survey::new(input)?;
+    let is_wanted =
+        |path: &&RepoPath| languages::of(path).is_some() && !survey.rules.excludes(path);
+    let read = |path: &RepoPath| {
+        survey
+            .read(path, survey.scope_of(path).unwrap_or("".into()))
+            .ok()?
+    };
+    Ok(input
+        .files
+        .par_iter()
+        .filter(is_wanted)
+        .filter_map(read)
         .collect())
 }
 
@@ -83,16 +85,37 @@ struct Survey<'a> {
     measured_folders: HashSet<(Option<&'a Utf8Path>, Option<&'a str>)>,
 }
 
-impl Survey<'_> {
+impl<'a> Survey<'a> {
+    fn new(input: &'a RankInput<'a>) -> Result<Self> {
+        let reported = input
+            .coverage
+            .files
+            .keys()
+            .filter_map(|path| languages::of(path));
+        Ok(Self {
+            input,
+            rules: Rules::new(input)?,
+            index: FileIndex::new(input.files),
+            measured_folders: (input.coverage.files.keys())
+                .map(|path| (path.parent(), path.extension()))
+                .collect(),
+            programs: (languages::ALL.iter())
+                .filter_map(|it| Some((it.name, it.unmeasured_programs?(input.root, input.files))))
+                .collect(),
+            measured_languages: reported.map(|language| language.name).collect(),
+        })
+    }
+
+    /// The innermost of the paths that were asked for that holds `path`.
+    fn scope_of(&self, path: &Utf8Path) -> Option<&'a Utf8Path> {
+        let asked = self.input.scope.iter().filter(|it| path.starts_with(it));
+        asked
+            .max_by_key(|it| it.as_str().len())
+            .map(RepoPath::as_path)
+    }
+
     fn file<'p>(&self, path: &'p Utf8Path) -> Surveyed<'p> {
-        let asked = self
-            .input
-            .scope
-            .iter()
-            .filter(|scope| path.starts_with(scope));
-        let scope = asked
-            .max_by_key(|scope| scope.as_str().len())
-            .map(RepoPath::as_path);
+        let scope = self.scope_of(path);
         let named = scope == Some(path);
         let module = self.read(path, scope.unwrap_or(Utf8Path::new("")));
         let imports = match &module {

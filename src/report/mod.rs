@@ -25,6 +25,9 @@ use crate::error::{Context, Result};
 use crate::journal::Summary;
 use crate::workspace::Repo;
 
+/// The style sheet of every page.
+pub const STYLE: &str = include_str!("html/style.css");
+
 /// The final coverage, which a session leaves beside its reports.
 pub const LCOV_FILE: &str = "lcov.info";
 

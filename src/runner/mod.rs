@@ -4,6 +4,7 @@ pub mod custom;
 mod framework;
 pub mod junit;
 pub mod lint;
+mod resident;
 pub mod tap;
 pub mod toolchain;
 #[cfg(test)]
@@ -11,6 +12,7 @@ pub mod trial;
 
 pub use framework::{Checks, Framework};
 pub use lint::Complaint;
+pub use resident::{Case, CaseRequest, Resident, Trace};
 
 use std::ops::RangeInclusive;
 use std::time::Duration;
@@ -53,6 +55,11 @@ pub trait Runner: Send + Sync {
 
     /// Fails only where tw-loop itself cannot go on; whatever the project does is in the `Run`.
     fn run(&self, tree: &Worktree, request: &RunRequest) -> Result<Run>;
+
+    /// `None` where each run starts afresh. It starts no process yet.
+    fn resident<'a>(&'a self, _tree: &'a Worktree) -> Option<Box<dyn Resident + 'a>> {
+        None
+    }
 
     /// Where a maintainer would put tests of `source`. With a `topic` (in snake case), a new file
     /// named after the module and the topic.
@@ -184,6 +191,8 @@ pub struct Run {
     pub caveats: Vec<String>,
     /// Files that a measured run was seen to load from the user's checkout, and not the worktree.
     pub from_checkout: Vec<RepoPath>,
+    /// Whether a mutant that alters a value met one that it could alter, where the runner can tell.
+    pub has_altered: Option<bool>,
     /// The two ends of what the runner printed.
     pub output: String,
     pub elapsed: Duration,

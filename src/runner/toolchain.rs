@@ -81,6 +81,13 @@ pub fn fresh_folder(folder: Utf8PathBuf) -> Result<Utf8PathBuf> {
     Ok(folder)
 }
 
+/// Removes what a folder holds, which is quicker than making another.
+pub fn empty_folder(folder: &Utf8Path) -> Result<()> {
+    entries(folder)
+        .iter()
+        .try_for_each(crate::workspace::remove_folder)
+}
+
 /// Copies the regular files below `from`, if it exists.
 pub fn copy_folder(from: &Utf8Path, to: &Utf8Path) -> Result<()> {
     std::fs::create_dir_all(to).cannot(format_args!("create {to}"))?;

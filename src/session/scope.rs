@@ -86,6 +86,16 @@ impl Scope {
         }
     }
 
+    pub fn is_everything(&self) -> bool {
+        self.paths.is_empty() && self.earlier.is_none()
+    }
+
+    /// Whether a file is among the paths, and has changed if that is asked.
+    pub fn holds(&self, path: &RepoPath) -> bool {
+        let is_named = self.paths.is_empty() || self.paths.iter().any(|it| path.starts_with(it));
+        is_named && (self.earlier.as_ref()).is_none_or(|it| it.contains_key(path))
+    }
+
     /// Moves the targets that are out of scope to the skipped.
     pub fn narrow(&self, ranking: &mut Ranking, coverage: &Coverage) {
         let skip = |ranking: &mut Ranking, reason: &str, keep: &dyn Fn(&RepoPath) -> bool| {

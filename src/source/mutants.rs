@@ -1,7 +1,7 @@
 //! Deliberate breaks of single lines, each of which keeps the type of what it changes.
 
 use std::collections::{BTreeMap, HashSet};
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use camino::Utf8Path;
 use itertools::Itertools;
@@ -203,11 +203,22 @@ impl Module {
 
     /// The file's text with one mutant in it. Existing lines keep their numbers.
     pub fn mutated(&self, mutant: &Mutant) -> String {
-        let text = lines::edited(
-            &self.text,
-            vec![(mutant.bytes.clone(), mutant.replacement.clone())],
-        );
+        self.mutated_by_all([mutant])
+    }
+
+    /// As `mutated`, for mutants that do not overlap.
+    pub fn mutated_by_all<'m>(&self, mutants: impl IntoIterator<Item = &'m Mutant>) -> String {
+        let edit = |it: &Mutant| (it.bytes.clone(), it.replacement.clone());
+        let text = lines::edited(&self.text, mutants.into_iter().map(edit).collect());
         (self.syntax.mutation.prepare)(&self.path, text)
+    }
+}
+
+impl Mutant {
+    /// From the start of its statement to the end of what it replaces.
+    pub fn lines(&self) -> RangeInclusive<u32> {
+        let more = self.replacement.matches('\n').count() as u32;
+        self.statement_line.min(self.line)..=self.line + more
     }
 }
 

@@ -1,7 +1,7 @@
 //! File operations whose errors name the file, and that cope with what tests leave behind.
 
 use std::fs;
-use std::io::ErrorKind;
+use std::io::{ErrorKind, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
@@ -19,6 +19,21 @@ pub fn create_dir(dir: &Utf8Path) -> Result<()> {
 pub fn write(path: &Utf8Path, bytes: impl AsRef<[u8]>) -> Result<()> {
     path.parent().map_or(Ok(()), create_dir)?;
     fs::write(path, bytes).map_err(|cause| write_error(path, &cause))
+}
+
+/// As `write`, for a file that need not outlive a crash. ext4 flushes one that was first emptied.
+pub fn overwrite(path: &Utf8Path, bytes: &[u8]) -> Result<()> {
+    path.parent().map_or(Ok(()), create_dir)?;
+    let file = fs::File::options()
+        .write(true)
+        .create(true)
+        .truncate(false)
+        .open(path);
+    file.and_then(|mut file| {
+        file.write_all(bytes)
+            .and_then(|()| file.set_len(bytes.len() as u64))
+    })
+    .map_err(|cause| write_error(path, &cause))
 }
 
 /// Makes a folder of the cache if it is not there. It appears whole or not at all, even when

@@ -20,6 +20,7 @@ mod intent;
 mod javascript;
 mod jobs;
 mod merge;
+mod mutants;
 mod nightly;
 mod numbers;
 mod publish;

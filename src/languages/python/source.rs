@@ -242,5 +242,5 @@ fn define_helper(_: &Utf8Path, text: String) -> String {
     let helper = format!(
         "(__import__('sys').__dict__.get('{HELPER}') or __import__('builtins').exec({program}, {{}}) or __import__('sys').{HELPER})("
     );
-    text.replacen(&format!("{HELPER}("), &helper, 1)
+    text.replace(&format!("{HELPER}("), &helper)
 }

@@ -1,13 +1,10 @@
 //! Further worktrees, in which candidates are screened and proven beside the main one.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
-
-use parking_lot::Mutex;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::error::{Context, ErrorKind, Result};
 use crate::gate::Gate;
-use crate::project::Project;
+use crate::project::{Project, in_parallel};
 use crate::session::current::Current;
 
 #[derive(Default)]
@@ -21,7 +18,7 @@ impl Workers {
     /// Brings each worker to the main worktree's commit, starting them if they are worth it for the target.
     pub fn follow(&mut self, now: Current) -> Result<()> {
         let (main, scope) = (&now.session.project, &now.session.scope.paths);
-        let wanted = jobs(main, now.target.unit) - 1;
+        let wanted = main.jobs(now.target.unit) - 1;
         if wanted > 0 && !std::mem::replace(&mut self.tried, true) {
             let threads = ThreadPoolBuilder::new()
                 .num_threads(wanted)
@@ -50,27 +47,11 @@ impl Workers {
         items: &[I],
         work: impl Fn(Gate, &I) -> T + Sync,
     ) -> Vec<T> {
-        let Some((threads, projects)) = self.started.as_ref().filter(|_| items.len() > 1) else {
-            return items.iter().map(|item| work(main, item)).collect();
-        };
-        let (next, results) = (AtomicUsize::new(0), Mutex::new(vec![]));
-        let drain = |project: &Project| {
-            while let index = next.fetch_add(1, Ordering::Relaxed)
-                && let Some(item) = items.get(index)
-            {
-                let result = work(Gate { project, ..main }, item);
-                results.lock().push((index, result));
-            }
-        };
-        threads.in_place_scope(|scope| {
-            projects
-                .iter()
-                .for_each(|project| scope.spawn(|_| drain(project)));
-            drain(main.project);
-        });
-        let mut results = results.into_inner();
-        results.sort_by_key(|(index, _)| *index);
-        results.into_iter().map(|(_, result)| result).collect()
+        let others = self.started.iter().flat_map(|(_, projects)| projects);
+        let mut projects = Vec::from_iter([main.project].into_iter().chain(others));
+        in_parallel(&mut projects, items, |project, item| {
+            work(Gate { project, ..main }, item)
+        })
     }
 
     /// Runs `here` on this thread and meanwhile, if there is a worker, `aside` in its worktree.
@@ -92,32 +73,5 @@ impl Workers {
             here()
         });
         (own, other)
-    }
-}
-
-/// How many worktrees to use for a unit, the main one included.
-fn jobs(main: &Project, unit: usize) -> usize {
-    let settings = &main.settings;
-    let mut addresses = settings
-        .services
-        .iter()
-        .chain(settings.env.values())
-        .cloned()
-        .chain(
-            settings
-                .pass_env
-                .iter()
-                .filter_map(|name| std::env::var(name).ok()),
-        );
-    let shares_a_service = !settings.services.is_empty()
-        && !addresses.any(|address| address.contains("TW_LOOP_WORKER"));
-    // Another worktree costs a compiled project a whole build, and any project its set-up.
-    let is_cheap = settings.setup_command.is_none()
-        && main.units[unit].runner().interpreter(&main.tree).is_some();
-    match settings.jobs {
-        _ if shares_a_service => 1,
-        0 if is_cheap && main.tree.has_own_network() => settings.parallel_jobs(),
-        0 => 1,
-        jobs => jobs,
     }
 }

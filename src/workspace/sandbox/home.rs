@@ -1,6 +1,10 @@
 //! The empty home folders that project code gets, and the toolchains that it keeps from the user's.
 
+use std::os::unix::fs::MetadataExt;
+use std::path::PathBuf;
+
 use camino::{Utf8Path, Utf8PathBuf};
+use parking_lot::Mutex;
 
 use super::places::{in_home, variable};
 use crate::error::{Context, Result};
@@ -41,7 +45,12 @@ pub struct Homes {
     readable: Vec<Utf8PathBuf>,
     /// Tests that make commits may count on the user's name being set.
     has_git_identity: bool,
+    /// What they held when they were last made.
+    as_made: Mutex<Option<Listing>>,
 }
+
+/// Each path, with its size and the time of its last change.
+type Listing = Vec<(PathBuf, u64, i64, i64)>;
 
 impl Homes {
     pub fn new(parent: &Utf8Path, settings: &Settings) -> Self {
@@ -67,6 +76,7 @@ impl Homes {
             links,
             readable,
             has_git_identity: existing(".gitconfig").or(existing(".config/git")).is_some(),
+            as_made: Mutex::default(),
         }
     }
 
@@ -95,7 +105,9 @@ impl Homes {
 
     /// Makes them anew, so that no run sees what another left.
     pub fn empty(&self) -> Result<()> {
-        if !self.used {
+        let mut as_made = self.as_made.lock();
+        // Most runs leave them alone, and removing a folder can wait for the disk.
+        if !self.used || as_made.as_ref() == Some(&self.listing()) {
             return Ok(());
         }
         files::remove(&self.parent)?;
@@ -113,6 +125,23 @@ impl Homes {
                 std::os::unix::fs::symlink(target, &link).cannot(format!("link {link}"))?;
             }
         }
+        *as_made = Some(self.listing());
         Ok(())
+    }
+
+    fn listing(&self) -> Listing {
+        let walk = ignore::WalkBuilder::new(&self.parent)
+            .standard_filters(false)
+            .build();
+        let stamped = walk.flatten().filter_map(|entry| {
+            let file = entry.metadata().ok()?;
+            Some((
+                entry.into_path(),
+                file.size(),
+                file.ctime(),
+                file.ctime_nsec(),
+            ))
+        });
+        stamped.collect()
     }
 }

@@ -182,7 +182,7 @@ impl Worktree {
                 .insert(path.into(), (old, metadata.permissions()));
         }
         let last = modified(&file);
-        files::write(&file, bytes)?;
+        files::overwrite(&file, &bytes)?;
         make_newer(&file, last)
     }
 

@@ -6,6 +6,7 @@
 //! A hang must be sat out, so all rows but one show it only among the ignored tests.
 
 mod monorepos;
+mod mutants;
 
 use std::fs;
 use std::os::unix::fs::symlink;

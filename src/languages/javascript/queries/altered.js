@@ -9,7 +9,7 @@
  */
 function altered(value, depth) {
   // The module under test may have its own `Map` or `Date`.
-  const { Array, BigInt, Date, Map, Math, Object, Proxy, Reflect, Set } = globalThis;
+  const { Array, BigInt, Date, Map, Math, Object, Proxy, Reflect, RegExp, Set } = globalThis;
   /** @param {any} inner */
   const next = (inner) => altered(inner, depth + 1);
   if (value === null || depth > 4) return value;
@@ -38,6 +38,7 @@ function altered(value, depth) {
   // A tag, unlike `instanceof`, holds across the realms that jest makes.
   const tag = Object.prototype.toString.call(value).slice(8, -1);
   if (tag === "Date") return new Date(value.getTime() + 90061000);
+  if (tag === "RegExp") return new RegExp("(?:" + value.source + ")X", value.flags);
   if (tag === "Set") return new Set(next(Array.from(value)));
   if (tag === "Map") {
     const map = new Map(value.size > 0 ? [] : [["X", 1]]);
@@ -64,7 +65,10 @@ function altered(value, depth) {
   keys.forEach((key) => {
     if (fields[key] && "value" in fields[key]) fields[key].value = next(value[key]);
   });
-  return keys.length > 0 ? Object.defineProperties(copy, fields) : value;
+  if (keys.length > 0) return Object.defineProperties(copy, fields);
+  // An instance with no keys may have private fields, which a copy would lack.
+  const isPlain = !Object.getPrototypeOf(Object.getPrototypeOf(value) || copy);
+  return isPlain ? Object.assign(copy, { X: 1 }) : value;
 }
 
 module.exports = altered;

@@ -23,7 +23,7 @@ pub struct Job<'a> {
     pub request: &'a RunRequest<'a>,
     /// A fresh folder for this run's reports, so that none can be an earlier run's.
     pub out: Utf8PathBuf,
-    guard: tempfile::TempDir,
+    guard: Option<tempfile::TempDir>,
 }
 
 impl<'a> Job<'a> {
@@ -33,14 +33,28 @@ impl<'a> Job<'a> {
         request: &'a RunRequest,
     ) -> Result<Self> {
         let guard = tempfile::tempdir_in(tree.scratch()).cannot("create a folder for reports")?;
+        let out =
+            Utf8PathBuf::try_from(guard.path().to_owned()).cannot("name a folder for reports")?;
         Ok(Self {
+            guard: Some(guard),
+            ..Self::in_folder(runner, tree, request, out)
+        })
+    }
+
+    /// `out` must be empty, and stays.
+    pub fn in_folder(
+        runner: &'a NodeRunner,
+        tree: &'a Worktree,
+        request: &'a RunRequest,
+        out: Utf8PathBuf,
+    ) -> Self {
+        Self {
             runner,
             tree,
             request,
-            out: Utf8PathBuf::try_from(guard.path().to_owned())
-                .cannot("name a folder for reports")?,
-            guard,
-        })
+            out,
+            guard: None,
+        }
     }
 
     /// For a run that somebody else starts. Its folder stays as long as the worktree.
@@ -50,7 +64,7 @@ impl<'a> Job<'a> {
         request: &'a RunRequest,
     ) -> Result<Self> {
         let mut job = Self::new(runner, tree, request)?;
-        job.guard.disable_cleanup(true);
+        job.guard.iter_mut().for_each(|it| it.disable_cleanup(true));
         Ok(job)
     }
 
@@ -128,6 +142,16 @@ impl<'a> Job<'a> {
     }
 
     pub fn run(self) -> Result<Run> {
+        let mut names = Names::new(self.tree, self.selected_tests());
+        self.run_by(&mut names, |arguments| self.start(arguments))
+    }
+
+    /// `start` has the framework run with the arguments that it is given.
+    pub fn run_by(
+        &self,
+        names: &mut Names,
+        start: impl FnOnce(&[String]) -> Result<Output>,
+    ) -> Result<Run> {
         let started = Instant::now();
         if let Some(failed) = self.build()? {
             return Ok(failed);
@@ -135,12 +159,12 @@ impl<'a> Job<'a> {
         let mut run = Run::default();
         let framework = self.runner.plan.framework;
         let has_tests = self.is_suite() || !self.selected_files().is_empty();
-        if let Some(arguments) = framework.arguments(&self)?.filter(|_| has_tests) {
-            let output = self.start(&arguments)?;
+        if let Some(arguments) = framework.arguments(self)?.filter(|_| has_tests) {
+            let output = start(&arguments)?;
             run.output = output.excerpt();
-            match (output.exit, framework.read(&self, &output)) {
+            match (output.exit, framework.read(self, &output)) {
                 (Exit::TimedOut, _) => run.problems.push(Problem::TimedOut),
-                (_, Ok(reported)) => self.record(reported, &mut run),
+                (_, Ok(reported)) => self.record(reported, names, &mut run),
                 (_, Err(problem)) => run.problems.push(problem),
             }
         }
@@ -224,7 +248,7 @@ impl<'a> Job<'a> {
         Some(inside.to_owned())
     }
 
-    fn record(&self, reported: Reported, run: &mut Run) {
+    fn record(&self, reported: Reported, names: &mut Names, run: &mut Run) {
         let selected = self.selected_files();
         // Frameworks match files loosely, and a root's runner may pick up a nested package's tests.
         let is_wanted = |file: &RepoPath| match self.is_suite() {
@@ -238,7 +262,6 @@ impl<'a> Job<'a> {
                 run.problems.push(Problem::Build { file, message });
             }
         }
-        let mut names = Names::new(self.tree, self.selected_tests());
         for test in reported.tests {
             let Some(file) = self.repo_path(&test.file).filter(is_wanted) else {
                 continue;

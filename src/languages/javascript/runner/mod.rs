@@ -14,6 +14,7 @@ mod modules;
 mod names;
 mod outcome;
 mod plan;
+mod resident;
 mod root_finders;
 mod script;
 mod setup;
@@ -30,7 +31,7 @@ use self::layout::Layout;
 use self::manifest::Manifest;
 use self::plan::Plan;
 use crate::error::Result;
-use crate::runner::{Complaint, Description, Run, RunRequest, Runner, TestHome, Tool};
+use crate::runner::{Complaint, Description, Resident, Run, RunRequest, Runner, TestHome, Tool};
 use crate::workspace::{Command, Worktree};
 
 /// One package and the way in which its tests run.
@@ -74,6 +75,10 @@ impl Runner for NodeRunner {
 
     fn run(&self, tree: &Worktree, request: &RunRequest) -> Result<Run> {
         job::Job::new(self, tree, request)?.run()
+    }
+
+    fn resident<'a>(&'a self, tree: &'a Worktree) -> Option<Box<dyn Resident + 'a>> {
+        resident::Staying::new(self, tree).map(|it| Box::new(it) as _)
     }
 
     fn test_home(

@@ -64,9 +64,11 @@ fn is_test_path(path: &Utf8Path) -> bool {
     folders.any(is_for_tests)
         || matches!(stem, "test" | "tests")
         || stem.starts_with("test-")
-        || [".test", ".tests", ".spec", "_test", "-test", ".test-d"]
-            .iter()
-            .any(|it| stem.ends_with(it))
+        || [
+            ".test", ".tests", ".spec", "_test", "-test", ".test-d", ".tst",
+        ]
+        .iter()
+        .any(|it| stem.ends_with(it))
 }
 
 /// `describe.skip` and `describe.each` are other suites than a plain one of the same title.

@@ -11,6 +11,7 @@ use tempfile::TempDir;
 
 use super::project::{Framework, Project};
 use super::records;
+use super::resident::Rerun;
 use crate::coverage::{Coverage, Origin, read_partial_report};
 use crate::error::{Context, Result};
 use crate::journal::RepoPath;
@@ -35,6 +36,8 @@ pub struct Job {
     warm: bool,
     variation: u32,
     reverse: bool,
+    /// Set for a fork of a resident.
+    pub rerun: Option<Rerun>,
 }
 
 /// How the driver's process ended.
@@ -84,6 +87,7 @@ impl Job {
             warm: request.warm,
             variation: request.variation,
             reverse: request.variation >= 2,
+            rerun: None,
         })
     }
 
@@ -96,12 +100,17 @@ impl Job {
         serde_json::to_string(self).cannot("describe the run")
     }
 
-    pub fn collect(&self, tree: &Worktree, project: &Project, ending: Ending) -> Result<Run> {
+    /// One line of JSON for each event.
+    pub fn records(&self) -> String {
         let mut text = String::new();
         // With no records, the run is reported as incomplete.
         let _ = File::open(self.folder.join("records"))
             .and_then(|file| file.take(RECORDS_LIMIT).read_to_string(&mut text));
-        let mut records = records::read(&text, tree.root());
+        text
+    }
+
+    pub fn collect(&self, tree: &Worktree, project: &Project, ending: Ending) -> Result<Run> {
+        let mut records = records::read(&self.records(), tree.root());
         let output = ending.output.replace(&format!("{}/", tree.root()), "");
         if ending.timed_out && !records.complete {
             records.problems.push(Problem::TimedOut);
@@ -115,6 +124,7 @@ impl Job {
         Ok(Run {
             caveats: listing("caveats").lines().map_into().collect(),
             from_checkout: listing("from-checkout").lines().map_into().collect(),
+            has_altered: None,
             results: records.results,
             problems: records.problems,
             coverage: measured.then(|| self.coverage(tree, project)).transpose()?,

@@ -10,6 +10,7 @@ mod job;
 mod layout;
 mod project;
 mod records;
+mod resident;
 mod style;
 #[cfg(test)]
 mod tests;
@@ -26,7 +27,9 @@ use self::layout::Layout;
 use self::project::{Framework, Project};
 use crate::error::{Error, Result};
 use crate::paths::folder_of;
-use crate::runner::{Complaint, Description, Package, Run, RunRequest, Runner, TestHome, Tool};
+use crate::runner::{
+    Complaint, Description, Package, Resident, Run, RunRequest, Runner, TestHome, Tool,
+};
 use crate::settings::Settings;
 use crate::workspace::{Command, Exit, Worktree};
 
@@ -268,6 +271,12 @@ impl Runner for Python {
             }
         };
         job.collect(tree, &self.project, ending)
+    }
+
+    fn resident<'a>(&'a self, tree: &'a Worktree) -> Option<Box<dyn Resident + 'a>> {
+        // Django opens its test databases first, and forks cannot share a connection.
+        let can_fork = self.project.framework != Framework::Django;
+        can_fork.then(|| Box::new(resident::Collected::new(self, tree)) as _)
     }
 
     fn test_home(

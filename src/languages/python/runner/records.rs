@@ -127,7 +127,7 @@ pub fn read(text: &str, root: &Utf8Path) -> Records {
     records
 }
 
-fn project_file(path: &Utf8Path, root: &Utf8Path) -> Option<RepoPath> {
+pub fn project_file(path: &Utf8Path, root: &Utf8Path) -> Option<RepoPath> {
     let inside = path.strip_prefix(root).ok()?;
     (!inside.iter().contains("site-packages")).then(|| inside.to_owned())
 }

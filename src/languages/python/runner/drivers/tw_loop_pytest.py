@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Any, Generator
+from typing import TYPE_CHECKING, Any, Generator
 
+import _pytest.runner
 import pytest
 import tw_loop_pytest_speed
 from tw_loop_record import Job, describe, never_ran
+
+if TYPE_CHECKING:
+    from tw_loop_resident import Resident
 
 Wrapper = Generator[None, Any, None]
 
@@ -33,6 +37,10 @@ def identify(item: Any) -> tuple[str, list[str]]:
     scopes = chain[files[-1] + 1 : -1] if files else []
     name = [scope.name for scope in scopes if scope.name != "()"]
     return path_of(item), [*name, getattr(item, "originalname", None) or item.name]
+
+
+def row_of(item: Any) -> str | None:
+    return str(item.callspec.id) if hasattr(item, "callspec") else None
 
 
 def path_of(node: Any) -> str:
@@ -97,9 +105,7 @@ class Recorder:
     def pytest_runtest_makereport(self, item: Any, call: Any) -> Wrapper:
         report = (yield).get_result()
         file, name = identify(item)
-        facts: dict[str, Any] = {"file": file, "name": name}
-        if hasattr(item, "callspec"):
-            facts["case"] = item.callspec.id
+        facts: dict[str, Any] = {"file": file, "name": name, "case": row_of(item)}
         expected_to_fail = hasattr(report, "wasxfail") or (
             report.failed and call.excinfo is None and "XPASS" in str(report.longrepr)
         )
@@ -125,9 +131,31 @@ class Recorder:
             if facts["outcome"] == "passed" and not self.job.every_subtest:
                 return
             description = report.head_line[len(report.location[2]) :].strip() or "subtest"
-            case = f"{facts.get('case', '')} {description}".strip()
+            case = f"{facts['case'] or ''} {description}".strip()
             facts = {**facts, "case": self.job.name_subtest(report.nodeid, case)}
         self.job.record("test", **facts)
+
+
+class Staying:
+    """Hands the collected suite to a resident, and runs what comes back."""
+
+    def __init__(self, job: Job, resident: Resident) -> None:
+        self.job, self.resident = job, resident
+
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_runtestloop(self, session: Any) -> Wrapper:
+        session.items[:] = self.resident.choose(self.job, session.items)
+        vars(session.config.option).update(maxfail=int(self.job.fail_fast), tbstyle="no")
+        error = (yield).excinfo
+        # Takes down the fixtures that a stop at the first failure has left.
+        _pytest.runner.pytest_sessionfinish(session)
+        self.resident.leave(self.job, not error or isinstance(error[1], session.Failed))
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_protocol(self, item: Any) -> Wrapper:
+        yield
+        if self.resident.numbers:
+            self.resident.end_case(self.job, item, identify(item), row_of(item))
 
 
 def run(job: Job) -> bool:
@@ -144,7 +172,12 @@ def run(job: Job) -> bool:
     ]
     recorder = Recorder(job)
     tw_loop_pytest_speed.rewrite_asserts_quickly(recorder.names if job.warm else None)
-    status = pytest.main(arguments, plugins=[recorder])
+    plugins: list[object] = [recorder]
+    if job.resident:
+        plugins.append(Staying(job, job.resident))
+        # Each fork empties it. The usual folders would pile up, since no fork ends its session.
+        arguments.append(f"--basetemp={job.folder}/tmp")
+    status = pytest.main(arguments, plugins=plugins)
     codes = pytest.ExitCode
     orderly = (codes.OK, codes.TESTS_FAILED, codes.NO_TESTS_COLLECTED)
     return status in orderly and not recorder.cut_short

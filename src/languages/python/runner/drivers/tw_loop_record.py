@@ -6,17 +6,29 @@ import contextlib
 import json
 import os
 import traceback
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from tw_loop_resident import Resident
 
 # Suites patch these.
 _write, _dumps, _getpid = os.write, json.dumps, os.getpid
 MESSAGE_LIMIT = 4000
+TREE = os.environ["TW_LOOP_TREE"]
+
+
+def is_projects(file: str) -> bool:
+    return file.startswith(TREE) and "-packages" not in file
 
 
 class Job:
     """Mirrors `Job` in job.rs."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, resident: Resident | None = None) -> None:
+        self.resident = resident
+        self.read(text)
+
+    def read(self, text: str) -> None:
         fields = json.loads(text)
         self.framework: str = fields["framework"]
         self.folder: str = fields["folder"]

@@ -1,24 +1,23 @@
 """Runs the job on standard input; or, with --serve, each line's job in a fork.
 
 The serving parent loads the test framework once. It must never hold project code,
-or a fork would test that and not what is on disk.
+or a fork would test that and not what is on disk. For --stay, see tw_loop_resident.py.
 """
 
 from __future__ import annotations
 
 import atexit
 import contextlib
-import gc
 import importlib
 import json
 import os
-import signal
 import sys
 import traceback
 from typing import Any, NoReturn
 
 import tw_loop_children
-from tw_loop_record import Job
+from tw_loop_forks import Server
+from tw_loop_record import Job, is_projects
 
 _exit = os._exit
 
@@ -47,10 +46,10 @@ def run(job: Job) -> None:
         job.record("done")
 
 
-def run_and_exit(request: str) -> NoReturn:
+def run_and_exit(job: Job) -> NoReturn:
     """Leaves without waiting for threads that tests left running."""
     try:
-        run(Job(request))
+        run(job)
     except BaseException:
         traceback.print_exc()
         raise
@@ -63,62 +62,38 @@ def run_and_exit(request: str) -> NoReturn:
 
 
 def holds_project_code() -> bool:
-    tree = os.environ["TW_LOOP_TREE"]
     modules = list(sys.modules.values())
-    files = (str(getattr(module, "__dict__", {}).get("__file__")) for module in modules)
-    return any(file.startswith(tree) and "-packages" not in file for file in files)
-
-
-def run_in_fork(request: str, channels: list[int]) -> None:
-    child = os.fork()
-    if child == 0:
-        os.setpgid(0, 0)
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)
-        for channel in channels:
-            os.close(channel)
-        log = os.path.join(json.loads(request)["folder"], "output")
-        output = os.open(log, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
-        os.dup2(output, 1)
-        os.dup2(output, 2)
-        importlib.invalidate_caches()
-        run_and_exit(request)
-
-    def kill_group() -> None:
-        with contextlib.suppress(OSError):
-            os.killpg(child, signal.SIGKILL)
-
-    def terminate(*_: object) -> None:
-        kill_group()
-        _exit(1)
-
-    signal.signal(signal.SIGTERM, terminate)
-    os.waitpid(child, 0)
-    kill_group()
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    return any(is_projects(str(getattr(module, "__dict__", {}).get("__file__"))) for module in modules)
 
 
 def serve(framework: str) -> None:
-    requests, answers = os.dup(0), os.dup(1)
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
+    server = Server()
     driver(framework).warm_up()
     if framework == "django":
         importlib.import_module("django.test.runner")
     importlib.import_module("tw_loop_coverage")
     sys.stdout.flush()
-    usable = not holds_project_code()
-    # Collections in a fork would otherwise visit, and so copy, every page.
-    getattr(gc, "freeze", gc.collect)()
-    with open(requests, encoding="utf-8") as lines:
-        lines.readline()
-        os.write(answers, b"ready\n" if usable else b"holds project code\n")
-        for request in lines:
-            run_in_fork(request, [requests, answers])
-            os.write(answers, b"ended\n")
+    server.lines.readline()
+    server.answer("holds project code" if holds_project_code() else "ready")
+    for request in server.each_request():
+        if server.fork(request):
+            run_and_exit(Job(request))
+
+
+def stay(will_trace: bool) -> None:
+    from tw_loop_resident import Resident
+
+    server = Server()
+    request = server.lines.readline()
+    # Before any tracing, which would slow it.
+    driver(json.loads(request)["framework"])
+    run_and_exit(Job(request, Resident(server, will_trace)))
 
 
 if __name__ == "__main__":
     if sys.argv[1:2] == ["--serve"]:
         serve(sys.argv[2])
+    elif sys.argv[1:2] == ["--stay"]:
+        stay(will_trace="--trace" in sys.argv)
     else:
-        run_and_exit(sys.stdin.readline())
+        run_and_exit(Job(sys.stdin.readline()))

@@ -57,6 +57,14 @@ class Recorder:
             ("addUnexpectedSuccess", "skipped"),
         ]:
             setattr(result, method, self.listener(getattr(result, method), outcome))
+        resident, stop_test = self.job.resident, result.stopTest
+
+        def end_case(test: Any) -> None:
+            stop_test(test)
+            if resident:
+                resident.end_case(self.job, test, identify(test), None)
+
+        result.stopTest = end_case
 
     def listener(self, method: Any, outcome: str) -> Any:
         def listen(test: Any, *details: Any) -> Any:
@@ -102,10 +110,15 @@ def intercept_runner(job: Job) -> list[bool]:
         tests = [t for t in tests if not failed_to_load(t) and job.wants(*identify(t))]
         if job.reverse and job.framework != "django":
             tests.reverse()
+        if job.resident:
+            tests = job.resident.choose(job, tests)
+            self.failfast = job.fail_fast
         result = self._makeResult()
         Recorder(job, tests).attach(result)
         self._makeResult = lambda: result
         original_run(self, unittest.TestSuite(tests))
+        if job.resident:
+            job.resident.leave(job, is_orderly=True)
         ended.append(True)
         return result
 

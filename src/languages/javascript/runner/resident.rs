@@ -1,0 +1,153 @@
+//! A Node process that keeps the framework loaded, and loads the project anew for each run.
+
+use std::time::{Duration, Instant};
+
+use camino::Utf8PathBuf;
+use serde_json::json;
+
+use super::NodeRunner;
+use super::frameworks::Framework;
+use super::job::Job;
+use super::names::Names;
+use crate::error::Result;
+use crate::runner::{Resident, Run, RunRequest, toolchain};
+use crate::workspace::{Exit, Output, Worker, Worktree};
+
+const START_LIMIT: Duration = Duration::from_secs(60);
+const FIRST_RUN: Duration = Duration::from_secs(10);
+const SCRIPTS: [(&str, &str); 4] = [
+    ("resident.cjs", include_str!("resident/resident.cjs")),
+    ("fresh.mjs", include_str!("resident/fresh.mjs")),
+    ("relay.mjs", include_str!("resident/relay.mjs")),
+    (
+        "node-reporter.mjs",
+        include_str!("frameworks/node-reporter.mjs"),
+    ),
+];
+
+pub struct Staying<'a> {
+    runner: &'a NodeRunner,
+    tree: &'a Worktree,
+    /// Kept, since reading a test file takes longer than running it.
+    names: Names<'a>,
+    /// With whether it measures coverage, which is settled when Node starts.
+    process: Option<(Worker, bool)>,
+    is_unusable: bool,
+}
+
+impl<'a> Staying<'a> {
+    pub fn new(runner: &'a NodeRunner, tree: &'a Worktree) -> Option<Self> {
+        let plan = &runner.plan;
+        let can_stay = match plan.framework {
+            // It starts a process or a thread for each file in any case.
+            Framework::Ava => false,
+            // The pattern would be held against the suite in which each file runs here.
+            Framework::NodeTest => plan.flag("--test-name-pattern").is_none(),
+            Framework::Jest | Framework::Mocha | Framework::Vitest => plan.launcher.is_empty(),
+        };
+        can_stay.then(|| Self {
+            runner,
+            tree,
+            names: Names::new(tree, &[]),
+            process: None,
+            is_unusable: false,
+        })
+    }
+
+    fn folder(&self) -> Utf8PathBuf {
+        self.tree.scratch().join("resident")
+    }
+
+    /// `None` if the framework does not load.
+    fn launch(&self, measures: bool) -> Result<Option<Worker>> {
+        let (plan, folder) = (&self.runner.plan, toolchain::fresh_folder(self.folder())?);
+        toolchain::fresh_folder(folder.join("reports"))?;
+        for (name, text) in SCRIPTS {
+            toolchain::write(&folder.join(name), text)?;
+        }
+        let mut node = self.runner.node(self.tree);
+        let mut program = None;
+        if plan.framework == Framework::NodeTest {
+            let loader = (self.runner.ready.loader.iter()).filter(|_| plan.script.is_none());
+            node = (node.args(loader).args(plan.flags_without("")))
+                .arg("--stack-trace-limit=50")
+                .arg(format!("--test-reporter={}", folder.join("relay.mjs")));
+        } else {
+            program = Some(self.runner.program_script(self.tree)?);
+        }
+        if measures {
+            node = node.env("NODE_V8_COVERAGE", folder.join("coverage"));
+        }
+        let mut process = node.arg(folder.join("resident.cjs")).start()?;
+        let greeting = json!({"framework": plan.framework.name(), "program": program});
+        if process.ask(&greeting.to_string(), START_LIMIT)?.as_deref() == Some("ready") {
+            return Ok(Some(process));
+        }
+        tracing::debug!(
+            stderr = process.stderr(),
+            "the framework cannot stay loaded"
+        );
+        Ok(None)
+    }
+}
+
+impl Resident for Staying<'_> {
+    fn run(&mut self, request: &RunRequest) -> Result<Option<Run>> {
+        let measures = request.coverage && self.runner.plan.framework.is_measured_by_v8();
+        let fitting = self.process.take().filter(|(_, its)| *its == measures);
+        // jest and vitest load most of themselves in their first run.
+        let is_slow = fitting.is_none() && !self.shares_state();
+        let limit = request.timeout + if is_slow { FIRST_RUN } else { Duration::ZERO };
+        let process = match fitting {
+            Some((process, _)) => Some(process),
+            None if self.is_unusable => None,
+            None => self.launch(measures)?,
+        };
+        let Some(mut process) = process else {
+            self.is_unusable = true;
+            return Ok(None);
+        };
+        let out = self.folder().join("reports");
+        toolchain::empty_folder(&out)?;
+        let job = Job::in_folder(self.runner, self.tree, request, out);
+        let mut answer = None;
+        let run = job.run_by(&mut self.names, |arguments| {
+            let started = Instant::now();
+            let order = json!({
+                "arguments": arguments,
+                "results": job.results_file(),
+                "coverage": measures.then(|| job.coverage_folder()),
+            });
+            answer = process.ask(&order.to_string(), limit)?;
+            let elapsed = started.elapsed();
+            let is_late = answer.is_none() && elapsed >= limit;
+            Ok(Output {
+                exit: if is_late {
+                    Exit::TimedOut
+                } else {
+                    Exit::Code(1)
+                },
+                stdout: String::new(),
+                stderr: process.stderr(),
+                elapsed,
+            })
+        })?;
+        match answer.as_deref() {
+            Some("ended") => self.process = Some((process, measures)),
+            Some("spent") | None => {}
+            // A child of a test wrote to the stream of answers.
+            Some(_) => return Ok(None),
+        }
+        Ok(Some(run))
+    }
+
+    /// jest and vitest give each file a world of its own.
+    fn shares_state(&self) -> bool {
+        let framework = self.runner.plan.framework;
+        matches!(framework, Framework::Mocha | Framework::NodeTest)
+    }
+
+    fn stop(&mut self) {
+        self.process = None;
+    }
+}

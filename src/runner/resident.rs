@@ -1,0 +1,73 @@
+//! A process that keeps one suite loaded, to run parts of it on one mutant after another.
+
+use std::time::Duration;
+
+use camino::Utf8Path;
+
+use super::{Run, RunRequest};
+use crate::coverage::Coverage;
+use crate::error::Result;
+use crate::journal::TestId;
+use crate::source::Function;
+
+/// It serves one worktree, and its process ends when it is dropped.
+/// Wherever it answers `None`, nothing has run, and `Runner::run` must do the work.
+pub trait Resident: Send {
+    /// Whether `start` must come before the next run.
+    fn needs_start(&self) -> bool {
+        false
+    }
+
+    /// Loads the suite. The tree must hold no mutant.
+    fn start(&mut self, _will_trace: bool, _limit: Duration) -> Result<()> {
+        Ok(())
+    }
+
+    /// Runs the suite, and notes what each case runs.
+    fn trace(&mut self, _backwards: bool, _limit: Duration) -> Result<Option<Trace>> {
+        Ok(None)
+    }
+
+    fn run_cases(&mut self, _request: &CaseRequest) -> Result<Option<Run>> {
+        Ok(None)
+    }
+
+    /// As `Runner::run`, for the suite or for whole files.
+    fn run(&mut self, _request: &RunRequest) -> Result<Option<Run>> {
+        Ok(None)
+    }
+
+    /// Whether what one run leaves in memory can make a later one fail, until `stop`.
+    fn shares_state(&self) -> bool {
+        false
+    }
+
+    fn stop(&mut self);
+}
+
+pub struct Trace {
+    pub run: Run,
+    /// The lines that ran before the first test. They do not run again for `run_cases`.
+    pub loading: Coverage,
+    pub cases: Vec<Case>,
+}
+
+/// A test, or one row of a table.
+pub struct Case {
+    /// By which `run_cases` knows it.
+    pub number: usize,
+    pub id: TestId,
+    pub row: Option<String>,
+    pub covered: Coverage,
+    pub elapsed: Duration,
+}
+
+pub struct CaseRequest<'a> {
+    /// In the order in which they are to run.
+    pub numbers: Vec<usize>,
+    /// The one function whose body on disk is not what was loaded, and its file.
+    pub changed: Option<(&'a Utf8Path, &'a Function)>,
+    pub fail_fast: bool,
+    /// Of processor time, so that a busy machine does not look like an endless loop.
+    pub limit: Duration,
+}
