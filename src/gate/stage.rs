@@ -10,7 +10,8 @@ use crate::journal::{Edit, OBSERVED_COMMENT, Refusal, RefusalKind, RepoPath, Tes
 use crate::project::{Project, Target};
 use crate::testfile::{Placed, Placement, TestFile};
 
-const MAX_COMMENT_CHARS: usize = 72;
+/// With its label and in a class, the comment then fits the 79 columns that linters ask for.
+const MAX_COMMENT_CHARS: usize = 65;
 const TOPIC_WORDS: usize = 5;
 
 /// A test in its place.

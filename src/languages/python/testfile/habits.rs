@@ -34,17 +34,18 @@ pub fn without_own_import(file: &TestFile, new: &TestFile) -> Option<String> {
 
 /// `import datetime` and `from datetime import datetime` bind one name, so the file's form wins.
 pub fn in_files_import_form(file: &TestFile, new: &TestFile) -> Option<String> {
-    let is_namesake = |import: &&Import| import.binds.as_ref() == Some(&import.module);
+    let is_namesake = |import: &Import| import.binds.as_ref() == Some(&import.module);
+    let clashes = |own: &&Import| {
+        let is_other_form =
+            |old: &Import| old.module == own.module && old.name.is_some() != own.name.is_some();
+        is_namesake(own) && imports(file).any(|old| is_namesake(old) && is_other_form(old))
+    };
     let mut splices = Vec::new();
     for item in new.items() {
-        let Some(own) = item.imports.iter().find(is_namesake) else {
+        let Some(own) = item.imports.iter().find(clashes) else {
             continue;
         };
         let module = &own.module;
-        let mut old = imports(file).filter(is_namesake);
-        if !old.any(|it| it.module == *module && it.name.is_some() != own.name.is_some()) {
-            continue;
-        }
         let statement = if own.name.is_some() {
             for import in &item.imports {
                 let qualified = format!("{module}.{}", import.name.as_ref()?);
