@@ -140,6 +140,20 @@ fn a_client_on_the_users_own_database_sends_nothing_that_could_change_it() {
 }
 
 #[test]
+fn a_rollback_that_the_application_does_not_share_lets_no_request_commit() {
+    let repo = with_data("fastapi");
+    let fixtures = "import pytest\nfrom fastapi.testclient import TestClient\nfrom sqlalchemy.orm import Session\n\n\
+                    from stock.api import app\nfrom stock.store import engine\n\n\n\
+                    @pytest.fixture\ndef session():\n    with engine.connect() as connection:\n        \
+                    connection.begin()\n        yield Session(connection)\n\n\n\
+                    @pytest.fixture\ndef client(session):\n    return TestClient(app)\n";
+    repo.commit("Add a client", &[("tests/conftest.py", fixtures)]);
+    let session = session(&repo, &["stock/api.py"]);
+    assert!(reason(&session, "add_part").contains("outlasts the test"));
+    assert_leaves_the_data(&repo, &session);
+}
+
+#[test]
 fn a_route_that_opens_the_users_database_itself_is_deferred() {
     let session = session(&with_data("raw-sqlite"), &["counter.py"]);
     assert_eq!(kept(&session), [""; 0]);

@@ -1,4 +1,4 @@
-"""What to check of a response, and what to call it."""
+"""What to check of a response."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from dataclasses import replace
 from http.client import responses
 from typing import Any
 
-from tw_terms import Check, Route, Row, Seen, literal, words
+from tw_terms import Check, Row, Seen, literal
 from tw_watch import MOST_CHECKS, Scene
 from tw_world import Answer
 
@@ -93,48 +93,3 @@ def json_checks(scene: Scene, actual: str, value: Any, about: str, depth: int = 
     if whole is None or (about == "detail" and isinstance(value, list)):
         return parts[:MOST_CHECKS]
     return [whole, *(replace(it, instead_of=whole) for it in parts[:MOST_CHECKS])]
-
-
-def outcome(seen: Seen, route: Route, case: str) -> str:
-    """Completes a test's name. `case` is what sets the request apart."""
-    answer: Answer = seen.result
-    taken = case.replace("existing", "taken")
-    if case == "anonymous user" and (answer.status == 401 or to_login(answer)):
-        return "requires login"
-    if case and (answer.status in (401, 403) or is_invalid(answer)):
-        return f"{'forbids' if answer.status == 403 and 'token' not in case else 'rejects'} {taken}"
-    if answer.status == 403 and route.parameters:
-        return "forbids user without rights"
-    done = seen.change
-    if answer.signs and not done:
-        done = f"signs user {answer.signs}"
-    elif answer.status >= 400:
-        done = f"returns {answer.status}"
-    elif is_invalid(answer):
-        done = "shows form errors"
-    elif is_refusal(answer):
-        return f"rejects {taken}" if case and not case.startswith("given") else "shows error message"
-    elif not done and answer.place:
-        done = "shows message" if answer.messages else f"redirects to {answer.place}"
-    elif not done and answer.json is not None:
-        keys = list(answer.json) if isinstance(answer.json, dict) else []
-        is_list = isinstance(answer.json, list) or any(isinstance(answer.json[it], list) for it in keys)
-        telling = next((words(key) for it in seen.checks for key in re.findall(r'\["(\w+)"\]', it.actual)), "")
-        if seen.shown:
-            done = f"{'lists' if is_list else 'returns'} {words(seen.shown[0])}"
-        elif is_list and not (
-            answer.json if not keys else any(isinstance(answer.json[it], list) and answer.json[it] for it in keys)
-        ):
-            done = "returns empty list"
-        else:
-            done = f"returns {' and '.join(map(words, keys))}" if 0 < len(keys) < 3 else f"returns {telling or 'json'}"
-            done = f"returns {str(answer.json).lower()}" if isinstance(answer.json, bool) else done
-    elif not done and answer.status == 204:
-        done = "returns no content"
-    elif not done:
-        done = f"shows {words(seen.shown[0])}" if seen.shown else "shows form" if answer.has_form else "renders page"
-        done = done if route.method == "GET" else f"{route.method.lower()} {done}"
-    noun, _, detail = case.partition(" with ")
-    if detail and done.endswith(noun):
-        return f"{done} with {detail}"
-    return f"{done} for {case}" if case else done

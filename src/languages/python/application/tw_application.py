@@ -77,9 +77,8 @@ def explore_commands(world: World, search: Search, most: int) -> None:
         world.names.update(CliRunner="from click.testing import CliRunner")
         owner = tw_stage.class_name(world, "Commands") if world.uses_methods else ""
         world.stage = Stage(owner, "unittest.TestCase" if owner else "", is_own=True)
-        for command in (tw_stage.probe(world, world.stage, [tw_stage.SEE], lambda _: tw_click.commands(world)) or [])[
-            :most
-        ]:
+        commands = tw_stage.probe(world, world.stage, [tw_stage.SEE], lambda _: tw_click.commands(world)) or []
+        for command in commands[:most]:
             search.entries.add(command.code.function)
             tw_click.explore(search, command)
 
@@ -113,9 +112,8 @@ def answer(order: dict[str, Any]) -> dict[str, Any]:
     project, fence = Project(order), Fence(order["root"], order["has_services"])
     fence.install()
     world = World(project, host_for(order["runner"], project), fence, Hints(project.tests), order["uses_methods"])
-    if any(re.search("sqlalchemy|sqlmodel", text_of(it)) for it in project.sources) and importlib.util.find_spec(
-        "sqlalchemy"
-    ):
+    names_sqlalchemy = any(re.search("sqlalchemy|sqlmodel", text_of(it)) for it in project.sources)
+    if names_sqlalchemy and importlib.util.find_spec("sqlalchemy"):
         world.mapper = SqlAlchemy()
     world.mapper.install(fence)
     learn_style(world)
@@ -134,6 +132,8 @@ def answer(order: dict[str, Any]) -> dict[str, Any]:
                 ]
         except NeedsServices:
             reply.update(wants_services=True)
+        except Exception as error:
+            world.failure = f"the explorer broke down with {tw_host.headline(error)}"
         reply.update(failure=world.failure)
 
     try:

@@ -10,6 +10,7 @@ from typing import Any
 
 import tw_answers as answers
 import tw_values as values
+from tw_outcomes import outcome
 from tw_payloads import SIGNS_IN, holders, ordinary
 from tw_script import Script
 from tw_search import Plan
@@ -117,9 +118,9 @@ class Request(Plan):
     def behaviour(self, seen: Seen) -> str:
         turned_away = not self.got_in(seen) and seen.result.status != 404 and not answers.is_invalid(seen.result)
         case = self.actor.label if turned_away or self.actor.is_impostor else self.case
-        outcome = answers.outcome(seen, self.route, case)
-        added = [words(it.model) for it in self.rows if isinstance(it, Row) and words(it.model) not in outcome]
-        return f"{words(self.route.name)} {outcome}" + (f" with one {added[0]}" if added and not case else "")
+        done = outcome(seen, self.route, case)
+        added = [words(it.model) for it in self.rows if isinstance(it, Row) and words(it.model) not in done]
+        return f"{words(self.route.name)} {done}" + (f" with one {added[0]}" if added and not case else "")
 
     def is_telling(self, checks: list[Check], seen: Seen) -> bool:
         return len(checks) > 1 or (bool(checks) and seen.result.status in (204, 401, 403, 404))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -132,8 +133,8 @@ class Search:
         """Varies a trial, and each variation that takes a new way, while its code has gaps."""
         way, waiting, ends = set(first.seen.way), [first], self.runs + MOST_RUNS_FOR_ONE
         for trial in waiting:
-            richer = list(trial.plan.with_data(self.world, trial.seen)) if trial is first else []
-            for plan in [*richer, *trial.plan.variations(self.world, trial.seen)]:
+            richer = buildable(trial.plan.with_data(self.world, trial.seen)) if trial is first else []
+            for plan in [*richer, *buildable(trial.plan.variations(self.world, trial.seen))]:
                 if self.runs >= ends or not self.has_budget() or not (plan in richer or self.is_open(plan.code)):
                     return
                 varied = self.run(plan)
@@ -189,6 +190,14 @@ class Search:
         lines = {it[0] for it in trial.fills}
         self.obstacles.append((trial.plan.code, lines, "nothing that it gives is steady enough to check"))
         return None
+
+
+def buildable(plans: Iterator[Plan]) -> list[Plan]:
+    """Up to the first for which there is no value."""
+    found: list[Plan] = []
+    with contextlib.suppress(Unbuildable):
+        found.extend(plans)
+    return found
 
 
 def statement_lines(tree: ast.Module) -> dict[int, int]:

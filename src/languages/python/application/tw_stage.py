@@ -98,7 +98,10 @@ def label(name: str) -> str:
 def fixture_roles(world: World, stage: Stage) -> dict[str, str]:
     roles: dict[str, str] = {}
     promising = [name for name, source in world.project.fixtures.items() if PROMISING.search(name + source)]
-    for name in sorted(promising, key=len)[:MOST_FIXTURES]:
+    # One that the suite never runs may do anything.
+    tests = "\n".join(map(text_of, world.project.tests))
+    used = [it for it in promising if it in ("app", "client") or re.search(rf"def \w+\([^)]*\b{it}\b", tests)]
+    for name in sorted(used, key=len)[:MOST_FIXTURES]:
         roles.update(probe(world, stage, [name, SEE], functools.partial(role_of_fixture, name)) or {})
     return roles
 

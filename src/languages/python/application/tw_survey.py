@@ -6,7 +6,6 @@ import ast
 import builtins
 import contextlib
 import importlib
-import inspect
 import os
 import re
 from collections.abc import Iterator
@@ -14,22 +13,15 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import tw_calls
+import tw_freshness
 import tw_sqlalchemy
 from tw_fastapi import FastApi
 from tw_flask import Flask
-from tw_payloads import SIGNS_IN
 from tw_project import text_of, tree_of
-from tw_requests import web_of
-from tw_routes import stray
-from tw_script import Script
+from tw_relevance import routes_that_matter
 from tw_stage import SEE, probe
-from tw_terms import Actor, Model, Route, Row, Unbuildable
-from tw_watch import WRITES, Scene
+from tw_terms import Actor, Model, Route
 from tw_world import Stage, Web, World
-
-MOST_INDIRECT = 10
-MOST_AT_RANDOM = 6
-RESETS = re.compile(r"\s*(CREATE TABLE|DROP TABLE|TRUNCATE|DELETE FROM \S+\s*$)", re.IGNORECASE)
 
 
 @dataclass
@@ -42,7 +34,8 @@ class Survey:
     routes: list[Route]
     logins: list[Route]
     callees: list[tw_calls.Callee]
-    is_scratch: bool
+    # The SQL of the run, which goes on to hold that of its tear-down.
+    statements: list[str]
     has_unwatched_database: bool
 
 
@@ -53,15 +46,14 @@ def survey(world: World, stage: Stage, most: int) -> Survey | None:
     if found is None or (found.has_unwatched_database and stage.is_own):
         return None
     world.stage, world.web, world.models, world.actors = found.stage, found.web, found.models, found.actors
-    world.names, world.is_scratch = found.names, found.is_scratch
+    world.names, world.is_scratch = found.names, tw_freshness.empties_tables(found.statements)
     world.is_fresh = not found.has_unwatched_database
     if world.models and isinstance(world.mapper, tw_sqlalchemy.SqlAlchemy):
-        check_freshness(world)
+        tw_freshness.check(world)
     return found
 
 
 def look(world: World, scope: dict[str, Any], most: int) -> Survey:
-    is_scratch = any(WRITES.match(it) for it in world.mapper.statements)
     app = application(world, scope)
     world.names = {**dict(world.web.names if world.web else ()), **dict(world.mapper.names), **world.names}
     world.models = {it.name: it for it in world.mapper.models(world.project)}
@@ -85,7 +77,16 @@ def look(world: World, scope: dict[str, Any], most: int) -> Survey:
     callees = tw_calls.callees(world)
     unwatched = world.fence.has_unwatched_database
     return Survey(
-        world.stage, world.web, world.models, actors, world.names, routes, logins, callees, is_scratch, unwatched
+        world.stage,
+        world.web,
+        world.models,
+        actors,
+        world.names,
+        routes,
+        logins,
+        callees,
+        world.mapper.statements,
+        unwatched,
     )
 
 
@@ -184,65 +185,3 @@ def with_flags(world: World, actors: list[Actor]) -> list[Actor]:
         for flag in flags
         for actor in own
     ]
-
-
-def routes_that_matter(world: World, app: Any, most: int) -> tuple[list[Route], list[Route]]:
-    """Those that lead to the target's gaps, and those that sign a user in."""
-    project, web = world.project, web_of(world)
-    reached = [(it, project.reach(it.starts)) for it in web.handlers(app, project)]
-    reached = [(it, code) for it, code in reached if code]
-    open_lines = [project.lines_reached(code) & project.lines for _, code in reached]
-    is_here = [inspect.getsourcefile(code[0]) == project.target for _, code in reached]
-    order = sorted(range(len(reached)), key=lambda at: (not is_here[at], -len(open_lines[at])))
-    chosen = [at for at in order if open_lines[at] and is_here[at]][:most]
-    seen_lines = set().union(*(open_lines[at] for at in chosen))
-    for at in (at for at in order if not is_here[at] and not project.defines_models):
-        if open_lines[at] - seen_lines and len(chosen) < most + MOST_INDIRECT:
-            # A form's rules are reached by showing it, and run only by sending it.
-            chosen += [other for other in order if reached[other][1][0] is reached[at][1][0]]
-            seen_lines |= open_lines[at]
-    routes = [route for at in chosen for route in reached[at][0].routes(reached[at][1])]
-    if not any(is_here) and not project.defines_models and project.has_hooks(project.lines - seen_lines):
-        routes += nearby(world, [it for at, it in enumerate(reached) if at not in chosen])
-    logins = [it for it in reached if SIGNS_IN.search(it[1][0].__name__.lower())]
-    posts = [route for it, code in logins[:4] for route in it.routes(code) if route.method == "POST"]
-    return routes, [it for it in posts if any(field.name == "password" for field in it.body)]
-
-
-def nearby(world: World, reached: list[Any]) -> list[Route]:
-    """A hook or an error handler is called by the framework, for routes that do not name it."""
-
-    def distance(it: Any) -> int:
-        return -len(os.path.commonpath([inspect.getsourcefile(it[1][0]) or "/", world.project.target]))
-
-    routes = [route for it, code in sorted(reached, key=distance)[: 2 * MOST_AT_RANDOM] for route in it.routes(code)]
-    by_guards = {
-        (*re.findall(r"(?m)^@(?!\w+\.route)([\w.]+)", it.code.text)[:2], it.method): it for it in reversed(routes)
-    }
-    return [stray(), *[it for it in routes if it in by_guards.values()][:MOST_AT_RANDOM]]
-
-
-def check_freshness(world: World) -> None:
-    """Two tests store a row, with commits to a lasting database withheld. Does the second start as the first did?"""
-    sizes: list[dict[str, int]] = []
-    mapper = world.mapper
-
-    def note(scope: dict[str, Any]) -> tuple[bool, bool]:
-        mapper.protects = not mapper.protects
-        if mapper.protects:
-            tables = mapper.tables(Scene(world, Script(world), scope, {}))
-            sizes.append({name: len(rows) for name, rows in tables.items()})
-            scope_resets.append(any(RESETS.match(it) for it in mapper.statements))
-        mapper.statements.clear()
-        return sizes[0] == sizes[-1] and (scope_resets[-1] or not mapper.withheld), not any(sizes[0].values())
-
-    scope_resets: list[bool] = []
-    results = None
-    for model in sorted(world.models.values(), key=lambda it: sum(field.kind == "row" for field in it.fields))[:3]:
-        script = Script(world)
-        with contextlib.suppress(Unbuildable):
-            plain = {name: replace(it, factory="", fixture="") for name, it in world.models.items()}
-            script = Script(replace(world, models=plain))
-            script.source(Row(model.name))
-            results = results or probe(world, world.stage, script.body([SEE, *script.arrange, SEE]), note, times=2)
-    world.is_fresh, world.is_empty = results or (False, False)

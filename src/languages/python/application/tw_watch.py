@@ -231,7 +231,7 @@ class Watcher:
             self.scene.was_signed_in = world.web.user_in_session(self.scene)
             world.web.listen()
         world.mapper.statements.clear()
-        world.mapper.protects = not world.is_fresh
+        world.mapper.protects = not world.is_reset
         self.threads = set(threading.enumerate())
         self.records = True
         sys.settrace(self.trace)
@@ -249,7 +249,7 @@ class Watcher:
         seen.read = [it.name for table in dict.fromkeys(tables) for it in world.models.values() if it.table == table]
         links = [link for it in world.models.values() for link in it.links]
         seen.links = [it for it in links if any(mentions(statement, it.table) for statement in statements)]
-        if seen.wrote and not world.is_fresh:
+        if seen.wrote and (world.mapper.withheld or not world.is_fresh):
             world.fence.stop(SHARED)
         self.scene.scope = dict(scope)
         self.observe(self.scene, seen)

@@ -184,9 +184,11 @@ class World:
     annotations: dict[str, str] = field(default_factory=dict)
     # What a test writes to the database is gone by the next.
     is_fresh: bool = True
+    # That is by emptying every table, so a test may commit.
+    is_reset: bool = False
     # The set-up leaves the tables empty.
     is_empty: bool = True
-    # The project's own set-up writes to the database, which is thus nobody's real one.
+    # The project's own set-up empties tables of the database, which is thus nobody's real one.
     is_scratch: bool = False
 
     @property
