@@ -10,7 +10,7 @@ pub const EXPLORER: Explorer = Explorer {
     files: scripts![
         "tw_application.py",
         "tw_answers.py",
-        "tw_calls.py",
+        "tw_methods.py",
         "tw_click.py",
         "tw_django.py",
         "tw_django_models.py",
@@ -31,7 +31,7 @@ pub const EXPLORER: Explorer = Explorer {
         "tw_script.py",
         "tw_search.py",
         "tw_sqlalchemy.py",
-        "tw_stage.py",
+        "tw_setup.py",
         "tw_survey.py",
         "tw_terms.py",
         "tw_values.py",

@@ -12,11 +12,11 @@ import re
 import sys
 from typing import Any
 
-import tw_calls
 import tw_click
 import tw_host
+import tw_methods
 import tw_routes
-import tw_stage
+import tw_setup
 from tw_django import Django
 from tw_django_models import DjangoModels
 from tw_fence import Fence, Stopped
@@ -61,11 +61,11 @@ def open_application(world: World, most: int) -> Survey | None:
     if is_django():
         world.mapper = DjangoModels()
         world.names.update(Django.names)
-        stage = tw_stage.for_django(world)
+        stage = tw_setup.for_django(world)
         world.web = Django(stage.client, world.uses_methods)
         return survey(world, stage, most)
     world.names.update(TestClient="from fastapi.testclient import TestClient")
-    for candidate in filter(None, tw_stage.candidates(world, "Models" if world.project.defines_models else "Routes")):
+    for candidate in filter(None, tw_setup.candidates(world, "Models" if world.project.defines_models else "Routes")):
         found = survey(world, candidate, most)
         if found:
             return found
@@ -75,9 +75,9 @@ def open_application(world: World, most: int) -> Survey | None:
 def explore_commands(world: World, search: Search, most: int) -> None:
     if COMMAND.search(text_of(world.project.target)) and importlib.util.find_spec("click"):
         world.names.update(CliRunner="from click.testing import CliRunner")
-        owner = tw_stage.class_name(world, "Commands") if world.uses_methods else ""
+        owner = tw_setup.class_name(world, "Commands") if world.uses_methods else ""
         world.stage = Stage(owner, "unittest.TestCase" if owner else "", is_own=True)
-        commands = tw_stage.probe(world, world.stage, [tw_stage.SEE], lambda _: tw_click.commands(world)) or []
+        commands = tw_setup.probe(world, world.stage, [tw_setup.SEE], lambda _: tw_click.commands(world)) or []
         for command in commands[:most]:
             search.entries.add(command.code.function)
             tw_click.explore(search, command)
@@ -92,7 +92,7 @@ def explore_application(world: World, search: Search, most: int) -> None:
     search.entries |= {it.code.function for it in found.routes}
     for callee in [it for it in found.callees if it.code.function not in search.entries][:most]:
         if search.has_budget() and search.is_open(callee.code):
-            tw_calls.explore(search, callee)
+            tw_methods.explore(search, callee)
     if found.routes and not world.actors:
         tw_routes.learn_login(search, found.logins)
     for route in found.routes:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from tw_script import Script
-from tw_stage import SEE, probe
+from tw_setup import SEE, probe
 from tw_terms import Row, Unbuildable, mentions
 from tw_watch import Scene
 from tw_world import World

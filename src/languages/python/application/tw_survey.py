@@ -12,14 +12,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-import tw_calls
 import tw_freshness
+import tw_methods
 import tw_sqlalchemy
 from tw_fastapi import FastApi
 from tw_flask import Flask
 from tw_project import text_of, tree_of
 from tw_relevance import routes_that_matter
-from tw_stage import SEE, probe
+from tw_setup import SEE, probe
 from tw_terms import Actor, Model, Route
 from tw_world import Stage, Web, World
 
@@ -33,7 +33,7 @@ class Survey:
     names: dict[str, str]
     routes: list[Route]
     logins: list[Route]
-    callees: list[tw_calls.Callee]
+    callees: list[tw_methods.Callee]
     # The SQL of the run, which goes on to hold that of its tear-down.
     statements: list[str]
     has_unwatched_database: bool
@@ -74,7 +74,7 @@ def look(world: World, scope: dict[str, Any], most: int) -> Survey:
         actors.append(
             Actor("invalid token", arguments=('headers={"Authorization": "Bearer not-a-token"}',), is_impostor=True)
         )
-    callees = tw_calls.callees(world)
+    callees = tw_methods.callees(world)
     unwatched = world.fence.has_unwatched_database
     return Survey(
         world.stage,
