@@ -26,5 +26,6 @@ install mocha mocha@12.0.3 chai@4.5.0 c8@10.1.3 tsx@4.20.6 prettier@3.6.2
 install ava ava@6.4.1
 # The libraries that teams test pages and routes with.
 install web vitest@4.1.12 @vitest/coverage-v8@4.1.12 jsdom@26.1.0 react@19.2.3 react-dom@19.2.3 \
-  @testing-library/dom@10.4.1 @testing-library/react@16.3.0 @testing-library/jest-dom@6.9.1 express@5.1.0 supertest@7.1.4
+  @testing-library/dom@10.4.1 @testing-library/react@16.3.0 @testing-library/jest-dom@6.9.1 express@5.1.0 supertest@7.1.4 \
+  typescript@5.9.3
 install managers pnpm@10.18.3 yarn@1.22.22

@@ -23,6 +23,8 @@ pub struct Explorer {
     pub files: &'static [(&'static str, &'static str)],
     /// A pattern for source that uses a framework which it knows.
     pub frameworks: &'static str,
+    /// It picks its functions before plain calls are tried on the rest. Otherwise it takes what they leave.
+    pub comes_first: bool,
 }
 
 /// What is asked of it.
@@ -36,6 +38,7 @@ pub struct Quest<'a> {
     /// Routes, commands or functions to explore.
     pub most: usize,
     pub quote: char,
+    pub width: usize,
 }
 
 #[derive(Serialize)]
@@ -50,8 +53,15 @@ struct Order<'a> {
     tests: &'a [&'a RepoPath],
     lines: Vec<u32>,
     branches: Vec<(u32, i32)>,
+    /// For a language whose branches have no line to go to.
+    branch_lines: BTreeSet<u32>,
     most: usize,
     quote: char,
+    width: usize,
+    module: &'a str,
+    header: &'a str,
+    checks: String,
+    host: Option<serde_json::Value>,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -74,8 +84,10 @@ pub struct Test {
     pub function: String,
     /// Those that it adds.
     pub lines: Vec<u32>,
-    /// A whole file, whose lines may be too long.
+    /// A whole file.
     pub code: String,
+    /// The test file that the explorer chose, and laid the code out for. Without one, lines may be too long.
+    pub file: Option<RepoPath>,
 }
 
 /// Why a try came to nothing.
@@ -113,7 +125,10 @@ impl Explorer {
         let folder = (tree.scratch()).join(format!("application-{}", place.dialect.name));
         fill_once(&folder, |draft| {
             self.files.iter().try_for_each(|(name, text)| {
-                std::fs::write(draft.join(name), text).cannot(format!("write to {draft}"))
+                let path = draft.join(name);
+                std::fs::create_dir_all(path.parent().unwrap_or(draft))
+                    .and_then(|()| std::fs::write(&path, text))
+                    .cannot(format!("write to {draft}"))
             })
         })?;
         let is_wanted = |line: &u32| quest.lines.contains(line);
@@ -134,7 +149,18 @@ impl Explorer {
             lines: (quest.coverage.lines_where(false).filter(is_wanted)).collect_vec(),
             branches: branches.collect(),
             most: quest.most,
+            branch_lines: (quest
+                .coverage
+                .branches_where(false)
+                .map(|it| it.line)
+                .filter(is_wanted))
+            .collect(),
             quote: quest.quote,
+            width: quest.width,
+            module: &home.module,
+            header: &home.header,
+            checks: format!("{:?}", home.framework.checks),
+            host: place.runner.host(tree)?,
         };
         let command = command.args(self.files.first().map(|(name, _)| folder.join(name)));
         let mut process = match has_services {

@@ -1,5 +1,6 @@
 //! JavaScript and TypeScript.
 
+mod application;
 mod explore;
 mod runner;
 mod source;

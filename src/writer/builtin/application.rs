@@ -15,11 +15,35 @@ use crate::writer::{Brief, Proposal};
 /// Some routes turn out to give no test.
 const SPARE: usize = 3;
 
-/// Adds to what plain calls gave. Nothing is pinned of the `accused`.
-pub fn extend(target: &Target, accused: &[Function], proposal: &mut Proposal) -> Result<()> {
-    let Some(explored) = explore(target, accused, proposal)? else {
-        return Ok(());
+/// Joins the explorer's tests to those of `plain` calls. Nothing is pinned of the `accused`.
+pub fn with_plain_calls(
+    target: Target,
+    accused: &[Function],
+    plain: impl FnOnce(&Target) -> Result<Proposal>,
+) -> Result<Proposal> {
+    if !(target.dialect.application.as_ref()).is_some_and(|it| it.comes_first) {
+        let mut proposal = plain(&target)?;
+        if let Some(explored) = explore(&target, accused, &proposal)? {
+            extend(&target, &explored, &mut proposal);
+        }
+        return Ok(proposal);
+    }
+    let explored = explore(&target, accused, &Proposal::default())?.unwrap_or_default();
+    let brief = target.brief;
+    let left_alone = &(brief.left_alone | &explored.entries);
+    let rest = Target {
+        brief: &Brief {
+            left_alone,
+            ..*brief
+        },
+        subject: target.subject,
     };
+    let mut proposal = plain(&rest)?;
+    extend(&Target { brief, ..rest }, &explored, &mut proposal);
+    Ok(proposal)
+}
+
+fn extend(target: &Target, explored: &Explored, proposal: &mut Proposal) {
     let mutants = target.module.mutants();
     let tests = (explored.tests.iter()).filter_map(|test| candidate(target, &mutants, test));
     let tests = tests.collect_vec();
@@ -39,7 +63,7 @@ pub fn extend(target: &Target, accused: &[Function], proposal: &mut Proposal) ->
             Some(Deferral::new(
                 &module.path,
                 &it.qualified,
-                reason(&explored, it)?,
+                reason(explored, it)?,
             ))
         });
     let has_test = |name: &String| {
@@ -49,7 +73,6 @@ pub fn extend(target: &Target, accused: &[Function], proposal: &mut Proposal) ->
     let deferrals = reasons.chain(std::mem::take(&mut proposal.deferrals));
     let deferrals = deferrals.filter(|it| !has_test(&it.function));
     proposal.deferrals = deferrals.unique_by(|it| it.function.clone()).collect();
-    Ok(())
 }
 
 /// Whether the module or a neighbour uses a framework that the explorer knows.
@@ -72,7 +95,10 @@ fn explore(target: &Target, accused: &[Function], proposal: &Proposal) -> Result
         return Ok(None);
     };
     let (tests, sources) = (tree.files().iter())
-        .filter(|path| path.extension() == module.path.extension())
+        .filter(|path| {
+            path.extension()
+                .is_some_and(|it| brief.language.extensions.contains(&it))
+        })
         .partition(|path| (brief.language.tests.is_test_path)(path));
     let quest = Quest {
         coverage: brief.coverage,
@@ -81,6 +107,7 @@ fn explore(target: &Target, accused: &[Function], proposal: &Proposal) -> Result
         tests,
         most: (brief.iterations_left).map_or(usize::from(u16::MAX), |left| left + SPARE),
         quote: target.quote(),
+        width: target.width,
     };
     let place = Place {
         tree,
@@ -90,17 +117,15 @@ fn explore(target: &Target, accused: &[Function], proposal: &Proposal) -> Result
         home: brief.home,
         settings: brief.settings,
     };
-    let Some((project, _)) = brief.workshop else {
-        return Ok(None);
-    };
+    let load = |edits: &[Edit]| (brief.workshop).map_or(Ok(()), |(project, _)| project.load(edits));
     let absent = (brief.home.companions.iter()).filter(|path| !tree.files().contains(path));
     let empty = absent.map(|path| Edit {
         path: path.clone(),
         text: String::new(),
     });
-    project.load(&empty.collect_vec())?;
+    load(&empty.collect_vec())?;
     let explored = explorer.explore(place, &quest)?;
-    project.load(&[])?;
+    load(&[])?;
     Ok(Some(explored))
 }
 
@@ -136,8 +161,11 @@ fn candidate(target: &Target, mutants: &[Mutant], test: &Test) -> Option<Candida
         behaviour: test.behaviour.clone(),
         oracle: Oracle::Observed,
         quote: None,
-        code: refold(&test.code, target.width),
-        file: None,
+        code: match test.file {
+            Some(_) => test.code.clone(),
+            None => refold(&test.code, target.width),
+        },
+        file: test.file.clone().filter(|it| *it != target.brief.home.path),
         support: Vec::new(),
         transcribed: false,
         seen_to_pass: false,

@@ -121,14 +121,16 @@ impl Builtin {
         let Some((target, mut lab)) = self.open(brief)? else {
             return Ok(None);
         };
-        let mut proposal = match &target.api.error {
-            None => rounds::explored(&target, &mut lab, round, again, accused.as_deref())?,
-            Some(error) => unloadable(brief, error),
+        let accused = accused.as_deref();
+        let mut plain = |target: &Target| match &target.api.error {
+            None => rounds::explored(target, &mut lab, round, again, accused),
+            Some(error) => Ok(unloadable(target.brief, error)),
         };
-        if round.number == 0 {
-            application::extend(&target, &accused.unwrap_or_default(), &mut proposal)?;
+        match round.number {
+            0 => application::with_plain_calls(target, accused.unwrap_or_default(), plain),
+            _ => plain(&target),
         }
-        Ok(Some(proposal))
+        .map(Some)
     }
 }
 

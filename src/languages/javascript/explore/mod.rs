@@ -28,7 +28,7 @@ pub static DIALECT: Dialect = Dialect {
         ("tw-monitor.cjs", include_str!("tw-monitor.cjs")),
         ("tw-observe.cjs", include_str!("tw-observe.cjs")),
     ],
-    application: None,
+    application: Some(super::application::EXPLORER),
     hash_seed: None,
     variant,
     guards: Some(facts::guards),

@@ -9,7 +9,7 @@ const net = require("net");
 const path = require("path");
 const readline = require("readline");
 
-/** @typedef {{ framework: string, folder: string, arguments: string[], results: string, surrounds: boolean }} Runner */
+/** @typedef {{ framework: string, folder: string, arguments: string[], results: string, settings: string, surrounds: boolean }} Runner */
 /**
  * @typedef {object} Visit
  * @property {string} home A test file, which need not exist. The guest lies beside it, and is named like it.
@@ -28,7 +28,11 @@ const MAX_PRINTED = 20_000;
  */
 const RUNNERS = {
   jest: { test: `test(title, () => twServe(), ${DAY})` },
-  vitest: { from: "vitest", names: "{ test as twTest, vi as twMocks }", test: `twTest(title, () => twServe(), ${DAY})` },
+  vitest: {
+    from: "vitest",
+    names: "{ test as twTest, vi as twMocks }",
+    test: `twTest(title, () => twServe(), ${DAY})`,
+  },
   mocha: { test: "(globalThis.it || globalThis.test)(title, () => twServe()).timeout(0)" },
   "node:test": { from: "node:test", names: "{ test as twTest }", test: "twTest(title, () => twServe())" },
   ava: {
@@ -47,10 +51,13 @@ function guestText({ framework }, { home, script, tests, prelude = "", isModule 
   const { from, names, test } = RUNNERS[framework];
   const text = fs.existsSync(home) ? fs.readFileSync(home, "utf8") : "";
   // Runners read these from a file's first comment.
-  const settings = text.match(/@(jest|vitest)-environment.*?(?=\*\/|$)/gm) ?? [];
-  const imports = isModule ? `import ${names} from "${from}";` : `const ${names?.replaceAll(" as", ":")} = require("${from}");`;
+  const settings = (prelude + text).match(/@(jest|vitest)-environment.*?(?=\*\/|$)/gm) ?? [];
+  const imports = isModule
+    ? `import ${names} from "${from}";`
+    : `const ${names?.replaceAll(" as", ":")} = require("${from}");`;
   const mocks = { jest: `typeof jest === "undefined" ? undefined : jest`, vitest: "twMocks" }[framework];
-  const load = framework === "vitest" ? "import(name)" : `typeof require === "function" ? twRequire(name) : import(name)`;
+  const load =
+    framework === "vitest" ? "import(name)" : `typeof require === "function" ? twRequire(name) : import(name)`;
   return `/**\n${settings.map((it) => ` * ${it}\n`).join("")} */
 // @ts-nocheck
 ${prelude}
@@ -143,10 +150,10 @@ class Guest {
   }
 
   async stop() {
-    // A guest ends its own process when the line is cut.
-    (await this.line)?.socket.destroy();
     this.child.kill("SIGKILL");
     for (const stream of [this.child.stdout, this.child.stderr]) stream.destroy();
+    // A guest in a process of its own ends that when the line is cut.
+    (await this.line)?.socket.destroy();
     await this.ended;
   }
 }

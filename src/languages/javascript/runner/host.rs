@@ -41,6 +41,7 @@ pub fn describe(runner: &NodeRunner, tree: &Worktree) -> Result<Option<serde_jso
         "folder": runner.folder(tree),
         "arguments": ([runner.node_flags(), job.program()?, arguments].concat()),
         "results": job.results_file(),
+        "settings": settings,
         "surrounds": SURROUNDINGS.is_match(&settings) || has_set_up || !plan.launcher.is_empty(),
     })))
 }

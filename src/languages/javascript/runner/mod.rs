@@ -110,7 +110,12 @@ impl Runner for NodeRunner {
     }
 
     fn interpreter(&self, tree: &Worktree) -> Option<Command> {
-        Some(self.node(tree).args(&self.ready.loader))
+        let typescript = self
+            .ready
+            .typescript
+            .iter()
+            .map(|it| ("TW_LOOP_TYPESCRIPT", it));
+        Some(self.node(tree).args(&self.ready.loader).envs(typescript))
     }
 
     fn host(&self, tree: &Worktree) -> Result<Option<serde_json::Value>> {

@@ -29,8 +29,16 @@ const TSX: Wanted = Wanted {
     version: "4.20.6",
 };
 
+const TYPESCRIPT: Wanted = Wanted {
+    name: "typescript",
+    version: "5.9.3",
+};
+const APPLICATIONS: [&str; 3] = ["react", "express", "@nestjs/core"];
+
 #[derive(Debug, Default)]
 pub struct Ready {
+    /// The compiler with which the built-in writer reads an application.
+    pub typescript: Option<Utf8PathBuf>,
     /// The framework's version, or Node's for node:test.
     pub version: (u32, u32),
     pub provider: Option<provider::Provider>,
@@ -164,7 +172,32 @@ pub fn prepare(runner: &NodeRunner, tree: &Worktree, notes: &mut Vec<String>) ->
     ready.build = Build::prepare(runner, tree, notes)?;
     ready.loader = loader(runner, tree, major_minor(&node), notes)?;
     ready.loader.extend(alias_hooks(runner, tree));
+    ready.typescript = typescript(runner, tree, notes)?.map(|it| it.folder);
     Ok(ready)
+}
+
+/// The project's own if its interface is the known one. Only an application is worth fetching another for.
+fn typescript(
+    runner: &NodeRunner,
+    tree: &Worktree,
+    notes: &mut Vec<String>,
+) -> Result<Option<Installed>> {
+    let own = runner.installed(tree, TYPESCRIPT.name);
+    let own = own.filter(|it| it.is_at_least((5, 1)) && !it.is_at_least((6, 0)));
+    let is_application = APPLICATIONS.iter().any(|it| runner.manifest.depends_on(it));
+    if own.is_some() || !runner.explores || !is_application || runner.no_install {
+        return Ok(own.or_else(|| TYPESCRIPT.cached(tree)));
+    }
+    match TYPESCRIPT.fetch(tree, notes) {
+        Err(error) if error.kind != ErrorKind::Interrupted => {
+            let add = runner.add_command("typescript@5");
+            notes.push(format!(
+                "the built-in writer reads components, routes and services with TypeScript ({error}): run `{add}`"
+            ));
+            Ok(None)
+        }
+        fetched => fetched.map(Some),
+    }
 }
 
 /// Node's flags for the hooks by which the project's imports find their aliases under the runner.

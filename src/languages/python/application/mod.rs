@@ -39,4 +39,5 @@ pub const EXPLORER: Explorer = Explorer {
         "tw_world.py"
     ],
     frameworks: r"(?m)^\s*(from|import) (flask|wtforms|fastapi|django|rest_framework|sqlalchemy|sqlmodel|click)",
+    comes_first: false,
 };

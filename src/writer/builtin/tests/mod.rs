@@ -6,6 +6,7 @@ mod hosted;
 mod hunted;
 mod machine;
 mod surrounded;
+mod web;
 
 use std::collections::BTreeSet;
 

@@ -1,0 +1,82 @@
+// Writes one test as a whole file, in the manner of the file that it will join.
+"use strict";
+
+const { Layout } = require("./tw-layout.cjs");
+const { namesIn, parse } = require("./tw-syntax.cjs");
+
+/**
+ * Less the variables that nothing uses, and needless blank lines.
+ * @param {string[]} lines
+ * @returns {string[]}
+ */
+function tidied(lines) {
+  const kept = lines.flatMap((line, at) => {
+    const [, name, value] = /^const (\w+)(?::[^=]*)? = (.*)$/.exec(line) ?? [];
+    if (!name || namesIn(parse(lines.slice(at + 1).join("\n"))).has(name)) return [line];
+    return /^(await )?[\w.]+\(/.test(value) && !value.includes(".fn(") ? [value] : [];
+  });
+  const spaced = kept.filter((line, at) => line || (kept[at - 1] && kept.slice(at).some(Boolean)));
+  return String(spaced) === String(lines) ? lines : tidied(spaced);
+}
+
+/**
+ * @param {import("./tw-kit.cjs").Kit} kit
+ * @param {import("./tw-search.cjs").Subject} subject
+ * @param {import("./tw-script.cjs").Script} script
+ * @param {import("./tw-search.cjs").Told} told
+ */
+function compose(kit, { suite, opening, shared = [] }, script, { verb, rest, lines }) {
+  const { home } = kit;
+  const layout = new Layout(home.model, home.project.order);
+  const isFlat = kit.checks === "Context";
+  const saysShould =
+    (home.model.match(/\b(it|test)\(["'`]should /g) ?? []).length * 2 >
+    (home.model.match(/\b(it|test)\(/g) ?? []).length;
+  const [earlier, conditions] = [true, false].map((isEarlier) =>
+    script.conditions.filter((it) => it.startsWith("after ") === isEarlier),
+  );
+  const does = saysShould ? `should ${verb}` : verb.replace(/(s|sh|ch)$/, "$1e") + "s";
+  const title = [does, rest, ...earlier, conditions.length > 0 ? `when ${conditions.join(" and ")}` : ""]
+    .filter(Boolean)
+    .join(" ");
+  const body = tidied(lines);
+  const suites = [
+    { title: suite, shared },
+    ...(opening ? [{ title: opening, shared: [] }] : []),
+    ...[...kit.surroundings].flatMap(([name, { title, before, after }]) => {
+      const hooks = [...(before ? [`beforeEach(() => { ${before} });`] : []), `afterEach(() => { ${after} });`];
+      return script.surroundings.has(name) ? [{ title, shared: hooks }] : [];
+    }),
+  ];
+  const behaviour = [opening ? `${suite}.${opening}` : suite, title].join(" ");
+  const around = isFlat ? [] : suites;
+  const keyword = isFlat || (/^\s*test\(/m.test(home.model) && !/^\s*it\(/m.test(home.model)) ? "test" : "it";
+  /** @type {(depth: number, text: string) => string} */
+  const line = (depth, text) => layout.step.repeat(depth) + text;
+  const end = layout.hasSemicolons ? "});" : "})";
+  const test = [
+    ...around.flatMap((it, depth) => [
+      line(depth, `describe(${layout.string(it.title)}, () => {`),
+      ...it.shared.map(
+        (code) => `${code.includes("\n") ? line(depth + 1, code) : layout.statement(code, depth + 1)}\n`,
+      ),
+    ]),
+    line(
+      around.length,
+      `${keyword}(${layout.string(isFlat ? behaviour : title)}, ${body.some((it) => /\bawait /.test(it)) ? "async " : ""}(${isFlat ? "t" : ""}) => {`,
+    ),
+    ...body.map((it) => layout.statement(it, around.length + 1)),
+    ...[...around, title].map((_, depth) => line(depth, end)).reverse(),
+  ].join("\n");
+  const [loads, hooks] = [true, false].map((isLoad) =>
+    [...home.needs].filter((it) => /^(import|require)\b/.test(it) === isLoad),
+  );
+  const header = [...loads, ...home.header([...hooks, test].join("\n"))];
+  const parts = [header, hooks].map((it) => it.map((code) => layout.statement(code, 0)).join("\n"));
+  return {
+    behaviour,
+    code: `${home.environment && `${home.environment}\n`}${[...parts, test].filter(Boolean).join("\n\n")}\n`,
+  };
+}
+
+module.exports = { compose };

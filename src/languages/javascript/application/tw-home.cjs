@@ -1,0 +1,219 @@
+// The test file that new tests join: what it has already, and how they import what they name.
+"use strict";
+
+const fs = require("fs");
+const path = require("path");
+
+const { all, namesIn, parse, rootOf, ts } = require("./tw-syntax.cjs");
+
+/** @typedef {import("typescript").Node} Node */
+/** @typedef {import("./tw-project.cjs").Project} Project */
+/** @typedef {{ from: string, member: string, isType?: boolean }} Origin `member` may be "default" or "*". */
+
+const DECLARES_TESTS = /^[xf]?(describe|suite|context|it|test)$/;
+
+/**
+ * @param {import("typescript").SourceFile} file
+ * @returns {Map<string, Origin>}
+ */
+function importsOf(file) {
+  const found = new Map();
+  for (const { importClause, moduleSpecifier } of file.statements.filter(ts.isImportDeclaration)) {
+    const from = Object(moduleSpecifier).text;
+    const { name, namedBindings: named } = importClause ?? {};
+    if (name) found.set(name.text, { from, member: "default" });
+    if (named && ts.isNamespaceImport(named)) found.set(named.name.text, { from, member: "*" });
+    for (const it of named && ts.isNamedImports(named) ? named.elements : [])
+      found.set(it.name.text, { from, member: (it.propertyName ?? it.name).text });
+  }
+  for (const { name, initializer } of file.statements
+    .filter(ts.isVariableStatement)
+    .flatMap((it) => it.declarationList.declarations)) {
+    const [, from, member] = /^require\(["'](.+)["']\)(?:\.(\w+))?$/.exec(initializer?.getText() ?? "") ?? [];
+    if (from && ts.isIdentifier(name)) found.set(name.text, { from, member: member ?? "*" });
+    for (const it of from && ts.isObjectBindingPattern(name) ? name.elements : [])
+      found.set(it.name.getText(), { from, member: (it.propertyName ?? it.name).getText() });
+  }
+  return found;
+}
+
+/** @param {Node} statement */
+function declaresTests(statement) {
+  return all(statement, ts.isCallExpression).some((it) => DECLARES_TESTS.test(rootOf(it).getText()));
+}
+
+class Home {
+  /** @type {Map<string, Origin>} */
+  origins = new Map();
+  /** @type {Set<string>} Statements that each new test needs at the top of its file. */
+  needs = new Set();
+  /** A comment that names the runner's environment. */
+  environment = "";
+
+  /**
+   * @param {Project} project
+   * @param {string} file
+   */
+  constructor(project, file) {
+    this.project = project;
+    this.path = file;
+    this.exists = fs.existsSync(file);
+    this.file = project.program.getSourceFile(file) ?? parse(project.text(file), file);
+    this.own = importsOf(this.file);
+    this.isTyped = /\.[cm]?tsx?$/.test(file);
+    const sample = this.own.size > 0 ? this.file.text : project.order.header;
+    this.isModule = /^import /m.test(sample) || !sample.includes("require(");
+    this.model = this.exists
+      ? this.file.text
+      : project.text(project.tests.find((it) => /\b(it|test)\(/.test(project.text(it))) ?? file);
+  }
+
+  /** Its imports, mocks, helpers and hooks. */
+  setUp() {
+    return this.file.statements.flatMap((it) => (declaresTests(it) ? [] : [it.getText()])).join("\n");
+  }
+
+  /**
+   * The suite of this title, with the statements that its tests share.
+   * @param {string} title
+   */
+  suite(title) {
+    const isIt = (/** @type {import("typescript").CallExpression} */ it) =>
+      it.expression.getText() === "describe" && Object(it.arguments[0]).text === title;
+    const body = Object(all(this.file, ts.isCallExpression).find(isIt)?.arguments[1]).body;
+    return body && ts.isBlock(body) ? body.statements.filter((it) => !declaresTests(it)) : [];
+  }
+
+  /** @param {string} file */
+  specifier(file) {
+    const { order, path: target } = this.project;
+    if (file === target && this.path === path.join(order.root, order.home)) return order.module;
+    const relative = path.relative(path.dirname(this.path), file).replace(/^(?!\.\.\/)/, "./");
+    const written = /\.[cm]?[jt]sx?$/.exec(order.module)?.[0];
+    if (!written) return relative.replace(/(\/index)?\.[jt]sx?$/, "");
+    return written.includes("t") ? relative : relative.replace(/\.([cm]?)tsx?$/, ".$1js");
+  }
+
+  /**
+   * Makes `name` stand for something of a package, or of the file at an absolute path.
+   * @param {string} name
+   * @param {Origin} origin
+   */
+  provide(name, { from, ...rest }) {
+    if (!this.own.has(name))
+      this.origins.set(name, { ...rest, from: path.isAbsolute(from) ? this.specifier(from) : from });
+    return name;
+  }
+
+  /** @param {import("./tw-project.cjs").Export} exported */
+  take({ name, member, symbol, file }) {
+    const isType = !(symbol.flags & (ts.SymbolFlags.Value | ts.SymbolFlags.Assignment));
+    const entry = this.entries()
+      .flatMap((it) => this.project.exportsOf(it))
+      .find((it) => it.symbol === symbol && it.member === name);
+    return this.provide(
+      name,
+      entry ? { from: entry.file.fileName, member: name, isType } : { from: file.fileName, member, isType },
+    );
+  }
+
+  /** The indexes through which the project's tests import it. They may also set it up. */
+  entries() {
+    const { project } = this;
+    const files = project
+      .compiled(project.tests)
+      .flatMap((test) => [...importsOf(test).values()].map((it) => project.resolve(it.from, test.fileName) ?? ""));
+    return files.includes(project.path)
+      ? []
+      : project.compiled(
+          [...new Set(files)].filter((it) => /\/index\.\w+$/.test(it) && project.closure(it).has(project.path)),
+        );
+  }
+
+  /**
+   * Makes `name` mean what it means in `file`.
+   * @param {string} name
+   * @param {import("typescript").SourceFile} file
+   * @returns {boolean} Whether a test can name it.
+   */
+  borrow(name, file, isType = false) {
+    const origin = importsOf(file).get(name);
+    if (origin) {
+      const isRelative = origin.from.startsWith(".");
+      const from =
+        (isRelative || !this.project.order.module.match(/^[@~#]/)) && this.project.resolve(origin.from, file.fileName);
+      if (isRelative && !from) return false;
+      // An import of a type alone leaves no trace, so a value's must not be taken for one.
+      const wasValue = this.origins.has(name) && !this.origins.get(name)?.isType;
+      return Boolean(this.provide(name, { ...origin, from: from || origin.from, isType: isType && !wasValue }));
+    }
+    const exported = this.project.exportsOf(file).find((it) => it.name === name);
+    if (exported) return Boolean(this.take(exported));
+    const symbol = this.project.checker.resolveName(name, undefined, ts.SymbolFlags.Value | ts.SymbolFlags.Type, false);
+    return Boolean(symbol) || name in globalThis;
+  }
+
+  /**
+   * The text of some code of the project's, if a test can name all that it does.
+   * @param {Node} node
+   */
+  quote(node) {
+    const isKnown = (/** @type {string} */ name) => this.borrow(name, node.getSourceFile(), ts.isTypeNode(node));
+    return [...namesIn(node)].every(isKnown) ? node.getText().replace(/\s*\n\s*/g, " ") : undefined;
+  }
+
+  /**
+   * @param {string} code
+   * @returns {[string, Origin][]}
+   */
+  importsFor(code) {
+    const names = namesIn(parse(code));
+    if (/<\/|\/>/.test(code)) names.add("React");
+    return [...new Map([...this.origins, ...this.own])].filter(([name]) => names.has(name));
+  }
+
+  /**
+   * The import statements that code needs: packages first.
+   * @param {string} code
+   */
+  header(code) {
+    const wanted = this.importsFor(code).filter(([, it]) => this.isModule || !it.isType);
+    const modules = [...new Set(wanted.map(([, it]) => it.from))];
+    modules.sort((a, b) => Number(/^[.~#]|^@\//.test(a)) - Number(/^[.~#]|^@\//.test(b)));
+    return modules.flatMap((from) => {
+      const own = wanted.filter(([, it]) => it.from === from);
+      const marksTypes = this.project.options.verbatimModuleSyntax || /^import type /m.test(this.project.file.text);
+      /** @param {string} names */
+      const statement = (names) =>
+        this.isModule ? `import ${names} from "${from}";` : `const ${names} = require("${from}");`;
+      const isNamed = (/** @type {Origin} */ { member }) => member !== "*" && (member !== "default" || !this.isModule);
+      const named = own.filter(([, it]) => isNamed(it)).sort(([a], [b]) => a.localeCompare(b));
+      /** @param {typeof named} some */
+      const list = (some) =>
+        `{ ${some.map(([name, { member }]) => (member === name ? name : `${member}${this.isModule ? " as" : ":"} ${name}`)).join(", ")} }`;
+      const types = named.filter(([, it]) => it.isType && marksTypes);
+      const values = named.filter((it) => !types.includes(it));
+      return [
+        ...own
+          .filter(([, it]) => !isNamed(it))
+          .map(([name, it]) => statement(it.member === "*" && this.isModule ? `* as ${name}` : name)),
+        ...(values.length > 0 ? [statement(list(values))] : []),
+        ...(types.length > 0 ? [statement(`type ${list(types)}`)] : []),
+      ];
+    });
+  }
+
+  /**
+   * Makes `name` stand for all of a CommonJS package, such as supertest.
+   * @param {string} name
+   * @param {string} from
+   */
+  providePackage(name, from) {
+    const known = [...this.own].find(([, it]) => it.from === from && ["*", "default"].includes(it.member));
+    const { esModuleInterop, module } = this.project.options;
+    const isStarred = !this.isModule || (this.isTyped && module === ts.ModuleKind.CommonJS && !esModuleInterop);
+    return known?.[0] ?? this.provide(name, { from, member: isStarred ? "*" : "default" });
+  }
+}
+
+module.exports = { Home, importsOf };

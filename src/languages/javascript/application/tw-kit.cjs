@@ -1,0 +1,194 @@
+// How a test says things under the project's runner: checks, stubs, the clock and variables.
+"use strict";
+
+const { DATE } = require("./tw-samples.cjs");
+const { importsOf } = require("./tw-home.cjs");
+const { leaves, spell } = require("./tw-shapes.cjs");
+const { parse } = require("./tw-syntax.cjs");
+
+/** @typedef {import("./tw-shapes.cjs").Shape} Shape */
+
+/** @type {Record<string, { same: string, deep: string, throws: string, rejects?: string }>} `$1` is the actual value. */
+const LIBRARIES = {
+  Matchers: {
+    same: "expect($1).toBe($2);",
+    deep: "expect($1).toEqual($2);",
+    throws: "expect(() => $1).toThrow($2);",
+    rejects: "await expect($1).rejects.toThrow($2);",
+  },
+  Chains: {
+    same: "expect($1).to.equal($2);",
+    deep: "expect($1).to.deep.equal($2);",
+    throws: "expect(() => $1).to.throw($2);",
+  },
+  Library: {
+    same: "assert.strictEqual($1, $2);",
+    deep: "assert.deepEqual($1, $2);",
+    throws: "assert.throws(() => $1, $2);",
+  },
+  Native: {
+    same: "assert.strictEqual($1, $2);",
+    deep: "assert.deepStrictEqual($1, $2);",
+    throws: "assert.throws(() => $1, $2);",
+    rejects: "await assert.rejects($1, $2);",
+  },
+  Context: {
+    same: "t.is($1, $2);",
+    deep: "t.deepEqual($1, $2);",
+    throws: "t.throws(() => $1, $2);",
+    rejects: "await t.throwsAsync($1, $2);",
+  },
+};
+/** @type {Record<string, [string, string]>} With Jest's and Vitest's `fn`, and with Node's. */
+const STUBS = {
+  none: [".fn()", ".fn()"],
+  return: [".fn().mockReturnValue($1)", ".fn(() => ($1))"],
+  resolve: [".fn().mockResolvedValue($1)", ".fn(async () => ($1))"],
+  reject: [".fn().mockRejectedValue($1)", ".fn(() => Promise.reject($1))"],
+  throw: [".fn(() => { throw $1; })", ".fn(() => { throw $1; })"],
+  this: [".fn().mockReturnThis()", ".fn(function () { return this; })"],
+};
+const MAX_LEAVES = 6;
+const MAX_SPELT = 700;
+
+/** @type {(form: string, ...parts: string[]) => string} */
+const fill = (form, ...parts) => form.replace(/\$(\d)/g, (_, at) => parts[at - 1]);
+
+class Kit {
+  /** @param {import("./tw-home.cjs").Home} home */
+  constructor(home) {
+    const { order } = home.project;
+    const { framework } = order.host;
+    this.home = home;
+    this.checks = order.checks;
+    this.forms = LIBRARIES[order.checks];
+    this.hasMatchers = order.checks === "Matchers";
+    this.mocks = { jest: "jest", vitest: "vi" }[framework] ?? "mock";
+    this.hasClock = framework === "vitest" || (framework === "jest" && home.project.version("jest") >= 27);
+    this.hasVariables = framework === "vitest" || (framework === "jest" && home.project.version("jest") >= 30);
+    const known = home.exists ? home.own : importsOf(parse(order.header));
+    for (const [name, origin] of importsOf(parse(order.header)))
+      if (/^(assert|expect|test)$/.test(name) && !/vitest|jest/.test(origin.from)) home.provide(name, origin);
+    if (order.checks === "Native" && !known.has("assert")) home.providePackage("assert", "node:assert");
+    const runner = [...known.values()].find((it) => /^(vitest|@jest\/globals|node:test)$/.test(it.from))?.from;
+    const names = [
+      "describe",
+      "it",
+      "test",
+      "beforeEach",
+      "afterEach",
+      ...(this.hasMatchers ? ["expect", this.mocks] : []),
+    ];
+    for (const name of runner ? names : []) home.provide(name, { from: String(runner), member: name });
+    if (!this.hasMatchers) home.provide("mock", { from: "node:test", member: "mock" });
+  }
+
+  /** What a test may need around it: the title of the suite for it, and what that runs before and after each. */
+  get surroundings() {
+    const { mocks } = this;
+    return new Map([
+      [
+        "clock",
+        {
+          title: "with a fake clock",
+          before: `${mocks}.useFakeTimers().setSystemTime(new Date("${DATE}"));`,
+          after: `${mocks}.useRealTimers();`,
+        },
+      ],
+      [
+        "timers",
+        { title: "with fake timers", before: `${mocks}.useFakeTimers();`, after: `${mocks}.useRealTimers();` },
+      ],
+      [
+        "variables",
+        {
+          title: "with environment variables",
+          before: "",
+          after: mocks === "vi" ? "vi.unstubAllEnvs();" : "jest.restoreAllMocks();",
+        },
+      ],
+    ]);
+  }
+
+  /** @type {(name: string, value: string) => string} */
+  setVariable(name, value) {
+    return this.mocks === "vi"
+      ? `vi.stubEnv("${name}", ${value});`
+      : `jest.replaceProperty(process, "env", { ...process.env, ${name}: ${value} });`;
+  }
+
+  stub(kind = "none", value = "undefined") {
+    return this.mocks + fill(STUBS[kind][Number(!this.hasMatchers)], value).replace(/=> \(([\w.]+)\)\)$/, "=> $1)");
+  }
+
+  /**
+   * @param {string} actual
+   * @param {Shape} shape
+   * @returns {string[]} None if nothing of it is steady.
+   */
+  equal(actual, shape) {
+    if (typeof shape === "string") {
+      const matcher = this.hasMatchers && { null: "toBeNull", undefined: "toBeUndefined" }[shape];
+      const isFraction = this.hasMatchers && /^-?\d+\.\d{7,}$/.test(shape);
+      if (isFraction) return [`expect(${actual}).toBeCloseTo(${Number(Number(shape).toFixed(4))});`];
+      // A name stands for the very object, and not for its like.
+      const isIdentical = !shape.startsWith("new ");
+      return [
+        matcher
+          ? `expect(${actual}).${matcher}();`
+          : fill(isIdentical ? this.forms.same : this.forms.deep, actual, shape),
+      ];
+    }
+    const [text, steady] = [spell(shape), leaves(shape, actual)];
+    if (steady.length === 0) return [];
+    const isWhole = this.hasMatchers || !/"(any|isInstance|isPart)"/.test(JSON.stringify(shape));
+    if (isWhole && text.length <= MAX_SPELT) return [fill(this.forms.deep, actual, text)];
+    return steady.slice(0, MAX_LEAVES).flatMap(([place, value]) => this.equal(place, value));
+  }
+
+  /** A check of a field that the variable's type may lack. @type {(variable: string, key: string, shape: Shape) => string[]} */
+  has(variable, key, shape) {
+    if (!this.hasMatchers || !this.home.isTyped) return this.equal(`${variable}.${key}`, shape);
+    return leaves(shape, key).length > 0 ? [`expect(${variable}).toHaveProperty("${key}", ${spell(shape)});`] : [];
+  }
+
+  /**
+   * @param {string} call
+   * @param {boolean} isAsync
+   * @param {{ type?: string, message?: string }} error One of the two.
+   */
+  throws(call, isAsync, { type, message }) {
+    const text = JSON.stringify(message);
+    const inOptions = {
+      Context: type ? `{ instanceOf: ${type} }` : `{ message: ${text} }`,
+      Native: type ?? `{ message: ${text} }`,
+    }[this.checks];
+    const form = isAsync ? this.forms.rejects : this.forms.throws;
+    if (form) return [fill(form, call, inOptions ?? type ?? text)];
+    // Chai checks no rejections without a plugin.
+    return [
+      `const error = await ${call}.catch((thrown) => thrown);`,
+      ...(type ? this.equal(`error instanceof ${type}`, "true") : this.equal("error.message", text)),
+    ];
+  }
+
+  /** @type {(stub: string, calls: Shape[][]) => string[]} */
+  called(stub, calls) {
+    const distinct = [...new Map(calls.map((it) => [JSON.stringify(it), it])).values()].slice(0, 2);
+    const telling = distinct.filter(
+      (it) => leaves({ items: it }, "").length > 0 && it.length > 0 && spell({ items: it }).length <= MAX_SPELT,
+    );
+    if (!this.hasMatchers) {
+      const checks = telling.flatMap((items) =>
+        this.equal(`${stub}.mock.calls[${calls.indexOf(items)}].arguments`, { items }),
+      );
+      return checks.length > 0 ? checks : this.equal(`${stub}.mock.callCount()`, String(calls.length));
+    }
+    if (calls.length === 0) return [`expect(${stub}).not.toHaveBeenCalled();`];
+    if (calls.length === 1 && calls[0].length === 0 && stub === "next") return ["expect(next).toHaveBeenCalledWith();"];
+    if (telling.length === 0) return [`expect(${stub}).toHaveBeenCalledTimes(${calls.length});`];
+    return telling.map((it) => `expect(${stub}).toHaveBeenCalledWith(${it.map(spell).join(", ")});`);
+  }
+}
+
+module.exports = { Kit };

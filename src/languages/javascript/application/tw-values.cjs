@@ -1,0 +1,586 @@
+// Makes inputs from a declared type, from what the code does with a value, and from its name.
+"use strict";
+
+const { DATE, camel, words } = require("./tw-samples.cjs");
+const { fixed, objectOf, objectText, oneOf } = require("./tw-script.cjs");
+const { ts } = require("./tw-syntax.cjs");
+const { Follower, Use } = require("./tw-uses.cjs");
+
+/** @typedef {import("typescript").Type} Type */
+/** @typedef {import("./tw-script.cjs").Value} Value */
+/** @typedef {import("./tw-script.cjs").Option} Option */
+/**
+ * @typedef {object} Want
+ * @property {Type | undefined} type
+ * @property {Use | undefined} use Nothing if the code never looks at it.
+ * @property {string} name
+ * @property {string} label What a test's title calls it.
+ * @property {string} [holder] The noun of what it is a field of.
+ * @property {boolean} [isLoose] No compiler checks it, so it needs only the fields that matter.
+ * @property {boolean} [isOptional]
+ * @property {string} [cast] Its type as a test can write it.
+ * @property {number} depth
+ */
+
+const { TypeFlags: Flags } = ts;
+const MAX_DEPTH = 5;
+const MAX_FIELDS = 16;
+const MAX_SPARE_FIELDS = 5;
+const MAX_VARIANTS = 8;
+const FAILURE = 'new Error("Connection lost")';
+const USUALLY_TRUE = /(visible|active|enabled|valid|open|published|verified|ok|success)$/i;
+
+/** No sensible input can be had. */
+class Unknowable extends Error {}
+
+/** @param {Use | undefined} use @returns {boolean} */
+const callsMethods = (use) => [...(use?.fields.values() ?? [])].some((it) => it.result || callsMethods(it));
+
+class Values {
+  /**
+   * @param {import("./tw-home.cjs").Home} home
+   * @param {import("./tw-kit.cjs").Kit} kit
+   * @param {import("./tw-samples.cjs").Samples} samples
+   */
+  constructor(home, kit, samples) {
+    this.home = home;
+    this.kit = kit;
+    this.samples = samples;
+    this.project = home.project;
+    this.checker = home.project.checker;
+    this.follower = new Follower(home.project);
+  }
+
+  /**
+   * A value for each parameter. Data and stand-ins get variables of their own.
+   * @param {import("typescript").SignatureDeclaration} callee
+   */
+  parameters(callee) {
+    const parameters = callee.parameters.filter((it) => !it.dotDotDotToken && it.name.getText() !== "this");
+    return parameters.map((it) => {
+      const type = this.checker.getTypeAtLocation(it);
+      const name = ts.isIdentifier(it.name) ? it.name.text.replace(/^_/, "") : (this.nounOf(type) ?? "options");
+      const use = this.follower.bind(it.name);
+      const isOptional = Boolean(it.questionToken || it.initializer);
+      const cast = it.type && this.home.quote(it.type);
+      const want = { type, use, name, label: name, isOptional, cast, depth: 0 };
+      const isIgnored = !use.node && !use.isPassed && use.fields.size === 0;
+      return this.named(want, this.of(isIgnored ? { ...want, use: undefined } : want));
+    });
+  }
+
+  /**
+   * @param {Want} want
+   * @param {Value} value
+   * @returns {Value}
+   */
+  named({ name, cast, isLoose }, value) {
+    return (script) => {
+      const text = value(script);
+      const isData = text !== undefined && /^\[?\{ .*\}\]?$/.test(text);
+      if (!isData || (this.home.isTyped && !isLoose && !cast)) return text;
+      const variable = script.declare(
+        script.name(name, `${name} ${text}`),
+        text,
+        this.home.isTyped && !isLoose ? cast : undefined,
+      );
+      script.variables.push(variable);
+      return variable;
+    };
+  }
+
+  /** @param {Type | undefined} type */
+  nounOf(type) {
+    const name = (type?.aliasSymbol ?? type?.symbol)?.name ?? "";
+    const isOwn = /^[A-Z]\w+/.test(name) && !/^(Array|Partial|Pick|Omit|Record|Object|Promise|Readonly\w*)$/.test(name);
+    return isOwn ? camel(name.replace(/^I(?=[A-Z])|(?<=.)(Entity|Document|Model|RO|Interface)$/g, "")) : undefined;
+  }
+
+  /**
+   * @param {Want} want
+   * @returns {Value}
+   */
+  of(want) {
+    const { use, label, isOptional, type } = want;
+    const absent = { value: fixed(undefined), says: `${label} is missing` };
+    if (isOptional && !use) return absent.value;
+    const members = type?.isUnion() ? type.types : [];
+    const isOpen =
+      !type || type.flags & (Flags.Any | Flags.Unknown) || (type.isTypeParameter() && !type.getConstraint());
+    const known = !isOpen ? this.checker.getNonNullableType(type) : undefined;
+    let options;
+    try {
+      options = this.options({ ...want, type: known });
+    } catch (error) {
+      if (isOptional && error instanceof Unknowable) return absent.value;
+      throw error;
+    }
+    if (isOptional)
+      return oneOf([
+        absent,
+        ...options
+          .filter((it) => !/ is (0|empty)$/.test(it.says ?? "") || use?.edges.size)
+          .map((it) => ({ says: `${label} is given`, ...it })),
+      ]);
+    // Where a type says that there may be no value, that is what a test of it is for, and not 0.
+    if (members.some((it) => it.flags & (Flags.Null | Flags.Undefined)))
+      options = options.filter(
+        (it, at) =>
+          at === 0 || !/ is (0|empty)$/.test(it.says ?? "") || !use?.isTested || use.isMeasured || use.edges.size > 0,
+      );
+    if (members.some((it) => it.flags & Flags.Null) && use)
+      options.push({ value: fixed("null"), says: `${label} is null` });
+    else if (use?.isTested && !options.some((it) => / is (true|false)$/.test(it.says ?? ""))) {
+      const isStrict = this.project.options.strictNullChecks ?? this.project.options.strict;
+      if (!known || want.isLoose || !isStrict || members.some((it) => it.flags & Flags.Undefined)) {
+        const isField = want.depth > 0 && (!known || want.isLoose);
+        options.push(isField ? absent : { ...absent, value: fixed("undefined") });
+      }
+    }
+    const isBlank = (/** @type {Option} */ it) => Number(/ is (0|empty)$/.test(it.says ?? ""));
+    return oneOf([options[0], ...options.slice(1).sort((a, b) => isBlank(a) - isBlank(b))]);
+  }
+
+  /**
+   * @param {Want} want
+   * @returns {Option[]}
+   */
+  options(want) {
+    const { type, use, label, name, depth } = want;
+    const { checker } = this;
+    if (depth > MAX_DEPTH) throw new Unknowable(label);
+    if (!type || type.flags & (Flags.Never | Flags.NonPrimitive | Flags.Unknown)) return this.untyped(want);
+    if (type.flags & Flags.TypeParameter) return this.options({ ...want, type: checker.getBaseConstraintOfType(type) });
+    if (type.flags & Flags.Boolean) return this.flags(want);
+    if (
+      (/^(ReactNode|ReactElement|Element)\b/.test(checker.typeToString(type)) && type.symbol?.name !== "Element") ||
+      (checker.typeToString(type) === "Element" && type.getProperty("props"))
+    )
+      return type.isUnion() ? this.texts(want) : this.element(want);
+    if (type.isUnion()) return this.union(type, want);
+    if (type.flags & (Flags.Literal | Flags.EnumLike)) {
+      const text = this.literal(type, label);
+      return [{ value: fixed(text), says: `${label} is ${text.replace(/^\w+\./, "")}` }];
+    }
+    if (type.flags & Flags.String || (type.isIntersection() && type.types.some((it) => it.flags & Flags.String)))
+      return this.texts(want);
+    if (type.flags & Flags.Number) return this.numbers(want);
+    if (!(type.flags & (Flags.Object | Flags.Intersection))) throw new Unknowable(label);
+    const [inner, ...others] =
+      type.flags & Flags.Object
+        ? checker.getTypeArguments(/** @type {import("typescript").TypeReference} */ (type))
+        : [];
+    if (checker.isTupleType(type)) {
+      const parts = [inner, ...others].map((it, at) =>
+        this.of({ ...want, type: it, use: at ? undefined : use?.item, name: at ? "count" : name, depth: depth + 1 }),
+      );
+      return [{ value: (script) => `[${parts.map((it) => it(script)).join(", ")}]` }];
+    }
+    if (checker.isArrayType(type)) return this.list(want, inner);
+    const made = {
+      Date: `new Date("${DATE}")`,
+      Error: FAILURE,
+      Buffer: 'Buffer.from("Hello there")',
+      Map: "new Map()",
+      Set: "new Set()",
+    }[String(type.symbol?.name)];
+    if (made) return this.dates(want, made);
+    if (type.symbol?.name === "Promise") {
+      const value = this.of({
+        ...want,
+        type: inner,
+        use: undefined,
+        name: "message",
+        isOptional: false,
+        depth: depth + 1,
+      });
+      const rejected = { value: fixed(`Promise.reject(${FAILURE})`), says: `${label} rejects` };
+      return [{ value: (script) => `Promise.resolve(${value(script) ?? ""})` }, rejected];
+    }
+    if (type.getCallSignatures().length > 0 && !callsMethods(use)) return this.callback(want);
+    return this.object(want, type);
+  }
+
+  /** @type {(type: Type, label: string) => string} */
+  literal(type, label) {
+    const member = type.symbol?.valueDeclaration;
+    if (!member || !(type.flags & Flags.EnumLike)) return this.checker.typeToString(type);
+    const holder = ts.isEnumMember(member)
+      ? member.parent
+      : /** @type {import("typescript").EnumDeclaration} */ (member);
+    const isOwn = this.project.isOwn(holder);
+    if (
+      !this.home.borrow(holder.name.text, isOwn ? holder.getSourceFile() : this.project.file) ||
+      (!isOwn && !this.home.origins.has(holder.name.text))
+    )
+      throw new Unknowable(label);
+    return `${holder.name.text}.${(ts.isEnumMember(member) ? member : holder.members[0]).name.getText()}`;
+  }
+
+  /** @type {(type: import("typescript").UnionType, want: Want) => Option[]} */
+  union(type, want) {
+    const hasFlag = type.types.some((it) => it.flags & Flags.BooleanLiteral);
+    const rank = (/** @type {Type} */ it) => (it.flags & Flags.String ? 0 : it.getCallSignatures().length > 0 ? 2 : 1);
+    const members = type.types.filter((it) => !(it.flags & Flags.BooleanLiteral)).sort((a, b) => rank(a) - rank(b));
+    const options = members.slice(0, want.use ? MAX_VARIANTS : 1).flatMap((member) => {
+      const tag =
+        member.flags & Flags.Object &&
+        member.getProperties().find((it) => this.checker.getTypeOfSymbol(it).isLiteral());
+      const says = tag
+        ? `${want.label}.${tag.name} is ${this.checker.typeToString(this.checker.getTypeOfSymbol(tag)).replace(/^\w+\./, "")}`
+        : undefined;
+      try {
+        return this.options({ ...want, type: member }).map((it) => (says ? { ...it, says } : it));
+      } catch (error) {
+        if (error instanceof Unknowable) return [];
+        throw error;
+      }
+    });
+    if (hasFlag) options.push(...this.flags(want));
+    if (options.length === 0) throw new Unknowable(want.label);
+    return options;
+  }
+
+  /**
+   * @param {Want} want
+   * @param {(string | number | boolean)[]} values
+   * @returns {Option[]}
+   */
+  scalars({ label, use, isOptional }, values) {
+    const options = [...new Set(values)].slice(0, use ? MAX_VARIANTS : 1).map((it) => {
+      const text = JSON.stringify(it);
+      return { value: fixed(text), says: `${label} is ${it === "" ? "empty" : text}` };
+    });
+    if (isOptional && typeof values[0] !== "boolean" && !use?.edges.size) options[0].says = `${label} is given`;
+    return options;
+  }
+
+  /** @param {Want} want */
+  flags(want) {
+    const usual = USUALLY_TRUE.test(want.name) || Boolean(want.isOptional);
+    return this.scalars(want, [usual, !usual]);
+  }
+
+  /** @param {Want} want */
+  texts(want) {
+    const { use } = want;
+    const isNumeral = use?.kind === "number";
+    const [usual, other] = isNumeral
+      ? this.samples.numbers(want.name).map(String)
+      : this.samples.texts(want.name, want.holder);
+    const edges = [...(use?.edges ?? [])].filter((it) => it !== undefined).map(String);
+    // A text that the code compares with its own words is one of them.
+    const values =
+      isNumeral || this.samples.kindOf(want.name) === "text" || edges.includes("")
+        ? [usual, ...edges]
+        : [...edges, ...(edges.length > 0 ? ["other"] : [usual])];
+    return this.scalars(want, [
+      ...values,
+      ...(use?.isMatched && other ? [other] : []),
+      ...(use?.isTested || use?.isMeasured ? [""] : []),
+    ]);
+  }
+
+  /** @param {Want} want */
+  numbers(want) {
+    const { use } = want;
+    const [usual, other = usual + 1] = this.samples.numbers(want.name);
+    const edges = [...(use?.edges ?? [])].filter((it) => typeof it === "number");
+    return this.scalars(want, [
+      usual,
+      ...edges,
+      ...(use?.isMatched ? [other, usual * 10] : []),
+      ...(use?.isTested ? [0] : []),
+    ]);
+  }
+
+  /** @type {(want: Want, usual: string) => Option[]} */
+  dates({ label, use }, usual) {
+    const around = usual.includes(DATE) && (use?.isMatched || use?.kind) ? ["2024-03-01", "2024-04-01"] : [];
+    return [
+      { value: fixed(usual) },
+      ...around.map((day) => ({ value: fixed(`new Date("${day}")`), says: `${label} is ${day}` })),
+    ];
+  }
+
+  /** @type {(want: Want) => Option[]} */
+  element({ label, name }) {
+    if (/\.[cm]?ts$/.test(this.home.path)) throw new Unknowable(label);
+    const text = name === "children" ? "Custom content" : `Custom ${words(name)}`;
+    return [{ value: fixed(`<span>${text}</span>`), says: `${label} is an element` }];
+  }
+
+  /** @type {(want: Want, type: Type | undefined) => Option[]} */
+  list(want, type) {
+    const { use, label, depth } = want;
+    if (!use && depth > 0 && !(type && type.flags & Flags.StringLike)) return [{ value: fixed("[]") }];
+    const name = want.name.replace(/ies$/, "y").replace(/(List|s)$/, "");
+    const item = this.of({
+      ...want,
+      type,
+      use: use?.item,
+      name,
+      label: `${label}[0]`,
+      isOptional: false,
+      cast: undefined,
+      depth: depth + 1,
+    });
+    const empty = { value: fixed("[]"), says: `${label} is empty` };
+    return [{ value: (script) => `[${item(script)}]` }, ...(use ? [empty] : [])];
+  }
+
+  /**
+   * A function that is passed in: a stub if it is called for its effect, or else one that gives a value.
+   * @type {(want: Want) => Option[]}
+   */
+  callback(want) {
+    const { type, use, name, label, depth } = want;
+    const returned = type?.getCallSignatures()[0].getReturnType();
+    const awaited = returned && this.checker.getAwaitedType(returned);
+    const isForEffect =
+      awaited && !(awaited.flags & Flags.Any)
+        ? awaited.flags & Flags.VoidLike
+        : /^(on[A-Z]|next$|set[A-Z]|dispatch$)/.test(name) || (!use?.result?.isPassed && !use?.result?.isTested);
+    if (isForEffect) {
+      const key = {};
+      return [
+        {
+          value: (script) => {
+            const variable = script.declare(script.name(name, key), this.kit.stub());
+            script.stubs.push(variable);
+            return variable;
+          },
+        },
+      ];
+    }
+    const result = this.of({
+      ...want,
+      type: returned,
+      use: use?.result ?? new Use(),
+      name: /^(children|render\w*)$/.test(name) ? "custom child" : name,
+      label: `what ${label} returns`,
+      isOptional: false,
+      cast: undefined,
+      depth: depth + 1,
+    });
+    return [
+      {
+        value: (script) => `() => ${String(result(script)).replace(/^\{.*\}$/, "($&)")}`,
+        says: `${label} is a function`,
+      },
+    ];
+  }
+
+  /**
+   * @param {Want} want
+   * @returns {Option[]}
+   */
+  untyped(want) {
+    const { use, name, label, depth } = want;
+    const loose = { ...want, type: undefined, isLoose: true };
+    if (use?.result) return this.callback(loose);
+    if (use?.kind === "list" || (use?.isMeasured && !use.kind && name.endsWith("s")))
+      return this.list(loose, undefined);
+    if (use?.kind === "date") return this.dates(want, `new Date("${DATE}")`);
+    if (use && use.fields.size > 0) return this.object(loose, undefined);
+    const [edge] = use?.edges ?? [];
+    const kind = use?.kind ?? { string: "text", boolean: "flag" }[String(typeof edge)] ?? this.samples.kindOf(name);
+    const isOnlyTested = use?.isTested && !use.isPassed;
+    if (kind === "flag" || (!kind && isOnlyTested && depth > 0)) return this.flags(want);
+    if (kind === "number") return this.numbers(want);
+    if (/^err(or)?$/.test(name) && depth === 0) return [{ value: fixed(FAILURE) }];
+    if (kind === "text" || (depth > 0 && want.holder)) return this.texts(want);
+    if (/^(req|request|res|response|ctx|context|options)$/.test(name)) return [{ value: fixed("{}") }];
+    if (name === "next") return this.callback(loose);
+    // What is only handed on needs no more than an identity.
+    if (want.isLoose || use?.isPassed) return [{ value: fixed(name.endsWith("s") ? "[{ id: 1 }]" : "{ id: 1 }") }];
+    throw new Unknowable(label);
+  }
+
+  /** @type {(want: Want, type: Type | undefined) => Option[]} */
+  object(want, type) {
+    const { use, label, depth } = want;
+    if (
+      callsMethods(use) &&
+      (!type ||
+        [...(use?.fields.keys() ?? [])].some((it) => this.isMethod(type.getProperty(it))) ||
+        type.getProperties().some((it) => this.isMethod(it)) ||
+        type.isClass())
+    )
+      return [{ value: this.standIn(want) }];
+    const properties = type?.getProperties() ?? [];
+    const required = properties.filter((it) => !(it.flags & ts.SymbolFlags.Optional));
+    const isHeavy = required.length > MAX_FIELDS || required.some((it) => this.isMethod(it));
+    if (!isHeavy || want.isLoose) {
+      try {
+        return [{ value: objectOf(this.fields(want, type)) }];
+      } catch (error) {
+        if (!(error instanceof Unknowable) || depth > 0) throw error;
+      }
+    }
+    if (depth > 0 && !use) throw new Unknowable(label);
+    return [{ value: this.standIn(want) }];
+  }
+
+  /** @param {import("typescript").Symbol | undefined} property */
+  isMethod(property) {
+    return Boolean(property && property.flags & ts.SymbolFlags.Method);
+  }
+
+  /**
+   * @param {Want} want
+   * @param {Type | undefined} type
+   * @returns {[string, Value][]}
+   */
+  fields(want, type) {
+    const { use, isLoose, depth } = want;
+    const properties = (type?.getProperties() ?? []).filter((it) => !this.isMethod(it));
+    const holder = this.nounOf(type) ?? want.name;
+    const isPlain = (/** @type {import("typescript").Symbol} */ it) => {
+      const own = this.checker.getNonNullableType(this.checker.getTypeOfSymbol(it));
+      return (own.isUnion() ? own.types : [own]).some((it) => it.flags & (Flags.String | Flags.Number));
+    };
+    const isRequired = (/** @type {import("typescript").Symbol} */ it) => !(it.flags & ts.SymbolFlags.Optional);
+    // What is handed on whole shows more with a few fields in it.
+    const isHandedOn = !use || use.isPassed;
+    const spare =
+      properties.length > 2 * MAX_FIELDS || !isHandedOn ? [] : properties.filter(isPlain).slice(0, MAX_SPARE_FIELDS);
+    const declared = properties.filter(
+      (it) => use?.fields.has(it.name) || spare.includes(it) || (!isLoose && isRequired(it)),
+    );
+    const isOpen = !type || isLoose || type.getStringIndexType();
+    const names = new Set([...declared.map((it) => it.name), ...(isOpen ? (use?.fields.keys() ?? []) : [])]);
+    if (names.size === 0 && isLoose && properties.some((it) => it.name === "id")) names.add("id");
+    return [...names].map((name) => {
+      const property = type?.getProperty(name);
+      const own =
+        use?.fields.get(name) ??
+        (property && !isRequired(property) && use && spare.includes(property) ? new Use() : undefined);
+      const isRead = Boolean(own?.node && !own.isTested && !own.edges.size && own.fields.size > 0);
+      const isOptional = Boolean(property && !isRequired(property)) && !isRead && !(isLoose && !own?.isTested);
+      const fieldType = property ? this.checker.getTypeOfSymbol(property) : type?.getStringIndexType();
+      const label = want.label ? `${want.label}.${name}` : name;
+      return [name, this.of({ type: fieldType, use: own, name, label, holder, isLoose, isOptional, depth: depth + 1 })];
+    });
+  }
+
+  /**
+   * An object with only what the code uses of it, and a stub for each method.
+   * @param {Want} want
+   * @returns {Value}
+   */
+  standIn(want) {
+    const body = this.members(want);
+    const cast = want.isLoose || !this.home.isTyped ? undefined : (want.cast ?? "never");
+    return (script) => {
+      const name = script.name(want.name, body);
+      const text = body(script, name);
+      if (text === "{}") return cast ? `{} as ${cast}` : text;
+      script.declare(name, text);
+      if (!text.includes(".fn(")) script.variables.push(name);
+      return cast ? `${name} as ${cast === "never" ? "" : "unknown as "}${cast}` : name;
+    };
+  }
+
+  /**
+   * @param {Want} want
+   * @returns {(script: import("./tw-script.cjs").Script, path: string) => string}
+   */
+  members({ use, type, label, name: holder, depth }) {
+    const members = [...(use?.fields ?? [])].map(([name, own]) => {
+      const property = type?.getProperty(name);
+      const inner = {
+        type: property && this.checker.getTypeOfSymbol(property),
+        use: own,
+        name,
+        label: `${label}.${name}`,
+        holder,
+        isLoose: true,
+        depth: depth + 1,
+      };
+      if (own.result) return { name, write: this.method(inner, own), isStub: true };
+      return { name, write: callsMethods(own) ? this.members(inner) : this.of(inner), isStub: false };
+    });
+    return (script, path) =>
+      objectText(
+        members.map(({ name, write, isStub }) => {
+          const own = `${path}.${name}`;
+          if (script.unused.has(own)) return [name, undefined];
+          if (isStub) script.stubs.push(own);
+          const text = write(script, own);
+          return [name, text === "{}" ? undefined : text];
+        }),
+      );
+  }
+
+  /** @type {(want: Want, use: Use) => Value} */
+  method({ name, label, holder = "", depth }, { result = new Use(), returnsOwner }) {
+    const { kit, checker } = this;
+    if (returnsOwner) return fixed(kit.stub("this"));
+    const declared = result.node && checker.getTypeAtLocation(result.node);
+    const type = declared && (checker.getAwaitedType(declared) ?? declared);
+    const isAsync = declared && !(declared.flags & Flags.Any) ? type !== declared : result.isAwaited;
+    const failure = { value: fixed(kit.stub(isAsync ? "reject" : "throw", FAILURE)), says: `${label} fails` };
+    const failures = result.isGuarded && !/^(res|response|logger|log)$/.test(holder) ? [failure] : [];
+    const isRead =
+      result.isPassed ||
+      result.isTested ||
+      result.kind ||
+      result.fields.size > 0 ||
+      result.edges.size > 0 ||
+      result.isMeasured ||
+      result.isMatched;
+    if (!isRead || /^(res|response)$/.test(holder) || (type && type.flags & Flags.VoidLike))
+      return oneOf([
+        { value: fixed(result.isAwaited && result.isGuarded ? kit.stub("resolve", "undefined") : kit.stub()) },
+        ...failures,
+      ]);
+    const known = type && checker.getNonNullableType(type);
+    const item = known && checker.isArrayType(known) ? this.nounOf(known.getNumberIndexType()) : undefined;
+    const thing = camel(holder.replace(/s?(Service|Repository|Repo|Model|Store|Client|Dao)$/, ""));
+    const fetched =
+      /^(?:get|find|fetch|load|create|generate|build)(?!All|One|Many|By|And|Or|Unique|First)([A-Z]\w*?)(By\w+)?$/.exec(
+        name,
+      )?.[1];
+    const guessed = fetched
+      ? camel(fetched)
+      : /^(sign|encode)/.test(name)
+        ? "token"
+        : /^count|Count$/.test(name)
+          ? "count"
+          : /^(is|has|can|exists|compare)/.test(name)
+            ? "isValid"
+            : thing;
+    const plural = /All|Many|^list/.test(name) && !guessed.endsWith("s") ? "s" : "";
+    const noun =
+      (item ? `${item}s` : this.nounOf(known)) ??
+      (result.name.replace(/^_|^(result|res|data)$/, "") || guessed + plural);
+    const want = {
+      type: known && known.flags & Flags.Any ? undefined : known,
+      use: result,
+      name: noun,
+      label: noun,
+      isLoose: true,
+      depth,
+    };
+    const options = this.options({ ...want, depth: 0 }).map(({ value, says }) => ({
+      value: this.named(want, value),
+      says: says?.replace(`${noun} is empty`, `${label} returns nothing`).replace(`${noun} is`, `${label} returns`),
+    }));
+    const mayLack = result.isTested && !options.some((it) => /(true|false)$/.test(it.says ?? ""));
+    const lack = type?.isUnion() && type.types.some((it) => it.flags & Flags.Undefined) ? "undefined" : "null";
+    if (mayLack)
+      options.push({
+        value: fixed(lack),
+        says: `${label} ${/^find/.test(name) ? "finds nothing" : `returns ${lack}`}`,
+      });
+    /** @type {(option: Option) => Option} */
+    const stubbed = ({ value, says }) => ({
+      value: (script) => kit.stub(isAsync ? "resolve" : "return", value(script)),
+      says,
+    });
+    return oneOf([...options.map(stubbed), ...failures]);
+  }
+}
+
+module.exports = { Unknowable, Values, callsMethods };

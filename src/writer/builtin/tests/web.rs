@@ -1,0 +1,133 @@
+//! JavaScript applications: components, hooks, routes and injected collaborators.
+
+use std::net::TcpListener;
+
+use super::*;
+
+const VITEST: (&str, &str) = (
+    "package.json",
+    r#"{"type": "module", "scripts": {"test": "vitest"}}"#,
+);
+
+/// What is proposed, once it has been seen to pass.
+fn proposed(tools: &str, files: &[(&str, &str)]) -> Proposal {
+    let modules = format!("javascript/{tools}/node_modules");
+    let project = Project::with_tools(files, ("node_modules", &modules));
+    let proposal = project.propose(1);
+    assert_eq!(project.trial.fixture.tree.changes().unwrap().len(), 0);
+    assert_eq!(project.run(&proposal.candidates).0, [""; 0]);
+    proposal
+}
+
+fn names(proposal: &Proposal) -> String {
+    proposal
+        .candidates
+        .iter()
+        .map(|it| &it.behaviour)
+        .join("\n")
+}
+
+#[test]
+fn a_component_is_used_as_a_person_would_and_a_hook_gets_fake_timers() {
+    let config =
+        "export default { esbuild: { jsx: 'automatic' }, test: { environment: 'jsdom' } };";
+    let source = ("src/Todos.jsx", include_str!("samples/todos.jsx.txt"));
+    let proposal = proposed("web", &[source, ("vitest.config.js", config), VITEST]);
+    assert_holds(
+        &names(&proposal),
+        &[
+            r#"Todos shows "Nothing to do" when items is empty"#,
+            r#"Todos shows "Title is required" after clicking "Add""#,
+            r#"Todos calls onAdd after filling in the "Title" field and clicking "Add""#,
+            "useCountdown returns left as 2 after 1000 ms",
+        ],
+        &[],
+    );
+    let call = "expect(onAdd).toHaveBeenCalledWith({ title: 'Getting started' });";
+    assert_holds(
+        &code(&proposal.candidates),
+        &[call, "afterEach(cleanup);", "vi.useRealTimers();"],
+        &[],
+    );
+}
+
+#[test]
+fn routes_are_requested_and_neither_files_nor_services_are_touched() {
+    let covers = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = covers.local_addr().unwrap().to_string();
+    let source = include_str!("samples/books.js.txt").replace("COVERS", &address);
+    let app = "import express from 'express';\nimport books from './books.js';\n\n\
+               const app = express();\napp.use(express.json());\napp.use('/api/books', books);\nexport default app;\n";
+    let proposal = proposed(
+        "web",
+        &[("src/books.js", &source), ("src/app.js", app), VITEST],
+    );
+    assert_holds(
+        &names(&proposal),
+        &[
+            "GET /api/books/:id responds with 404 when the id is unknown",
+            "POST /api/books responds with 400 when title is missing",
+            "POST /api/books responds with 400 when year is 1449",
+            r#"DELETE /api/books/:id responds with 204 when the x-role header is "admin""#,
+        ],
+        &["backup", "cover"],
+    );
+    // Only what a test has made is deleted.
+    let code = code(&proposal.candidates);
+    assert_holds(
+        &code,
+        &[".delete(`/api/books/${created.body.id}`)"],
+        &["delete('/api/books/1')"],
+    );
+    let reasons = proposal
+        .deferrals
+        .iter()
+        .map(|it| format!("{}: {}", it.function, it.reason));
+    assert_holds(
+        &{ reasons }.join("\n"),
+        &[
+            "post./backup: it writes files",
+            "get./:id/cover: it uses the network",
+        ],
+        &[],
+    );
+    covers.set_nonblocking(true).unwrap();
+    assert!(covers.accept().is_err(), "the service was reached");
+}
+
+#[test]
+fn an_injected_interface_gets_a_stand_in() {
+    let proposal = proposed(
+        "web",
+        &[
+            ("src/loans.ts", include_str!("samples/loans.ts.txt")),
+            VITEST,
+        ],
+    );
+    assert_holds(
+        &names(&proposal),
+        &[
+            "LoanService.lend returns 14",
+            "LoanService.lend returns 0 when book.copies is 0",
+            r#"LoanService.lend rejects with "No such book" when shelf.find finds nothing"#,
+        ],
+        &[],
+    );
+    let wanted = [
+        "new LoanService(shelf as unknown as Shelf)",
+        "expect(shelf.save).not.toHaveBeenCalled();",
+    ];
+    assert_holds(&code(&proposal.candidates), &wanted, &[]);
+}
+
+#[test]
+fn middleware_gets_stand_ins_under_nodes_own_runner() {
+    let source = "exports.signedIn = (req, res, next) => {\n  if (!req.session.userId) {\n    \
+                  return res.status(401).json({ error: 'Sign in first' });\n  }\n  next();\n};\n";
+    let proposal = proposed("web", &[("src/guard.js", source), PACKAGE]);
+    let wanted = [
+        "signedIn calls next",
+        "signedIn responds with 401 when req.session.userId is missing",
+    ];
+    assert_holds(&names(&proposal), &wanted, &[]);
+}
