@@ -27,6 +27,8 @@ from tw_stage import Stage, quoted
 MAX_ITEMS = 40
 MAX_LENGTH = 600
 MAX_PARTS = 4
+# The cells of a linked list lead back to one another without end.
+MAX_NESTING = 3
 ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+|<(function|class|locals|lambda|built-in|\w*Mock)\b")
 DATES = (datetime.date, datetime.time, datetime.timedelta)
 BY_REPR = (bool, type(None), decimal.Decimal, fractions.Fraction, uuid.UUID, pathlib.PurePosixPath)
@@ -56,6 +58,7 @@ class Observer:
     def __init__(self, api: Api, stage: Stage) -> None:
         self.api, self.stage = api, stage
         self.may_consume = False
+        self.nesting = 0
 
     def state(self, subjects: dict[str, Any]) -> list[dict[str, str]]:
         # Looking into an iterator uses it up, which only a result can bear.
@@ -168,9 +171,16 @@ class Observer:
         if depth > 1 or isinstance(value, (str, bytes, int)):
             return []
         if isinstance(value, (list, tuple)) and not self.api.owns(type(value)):
-            alike = self.each(value, depth) if len(set(map(type, value))) == 1 or len(value) > MAX_PARTS else []
-            return alike or self.through(parts(dict(enumerate(value))), depth)
+            return self.views_of_items(value, depth) if self.nesting < MAX_NESTING else []
         return self.through(self.looks(value, depth), depth + 1)
+
+    def views_of_items(self, items: list[Any] | tuple[Any, ...], depth: int) -> list[tuple[str, str]]:
+        self.nesting += 1
+        try:
+            alike = self.each(items, depth) if len(set(map(type, items))) == 1 or len(items) > MAX_PARTS else []
+            return alike or self.through(parts(dict(enumerate(items))), depth)
+        finally:
+            self.nesting -= 1
 
     def through(self, looks: Iterable[tuple[str, Any]], depth: int) -> list[tuple[str, str]]:
         found = []
