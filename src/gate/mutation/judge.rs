@@ -133,6 +133,9 @@ impl<'a> Judge<'a> {
         tasks: &[Task<'m>],
         fates: &mut Fates<'m>,
     ) -> Result<()> {
+        // An earlier run saw their catches repeat.
+        let hints = tasks.iter().filter_map(|task| task.hint.clone());
+        self.lessons.lock().repeated.extend(hints);
         let (done, settled) = (AtomicUsize::new(0), Mutex::new(&mut *fates));
         let rows = tasks.chunks(MUTANTS_IN_A_ROW).collect_vec();
         let judged = in_parallel(lanes, &rows, |lane, row| {
