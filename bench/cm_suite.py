@@ -14,14 +14,23 @@ import csv
 import json
 import os
 import random
-import resource
 import shutil
 import statistics
 import sys
 from functools import partial
 from pathlib import Path
 
-from harness import Json, commit, committed_test_files, copy_without_tests, git, kept, own_and_passed_flags, tw_loop
+from harness import (
+    Json,
+    commit,
+    committed_test_files,
+    copy_without_tests,
+    cpu_seconds,
+    git,
+    kept,
+    own_and_passed_flags,
+    tw_loop,
+)
 from mutation import Suite
 
 COLUMNS = ["coverage", "tests", "red", "findings", "cpu_seconds"]
@@ -60,11 +69,6 @@ def measure(options: argparse.Namespace, folder: Path, module: str, flags: list[
         tests = sum((root / file).read_text().count("def test_") for file in suite.files)
         result |= {"coverage": suite.coverage(), "tests": tests, "red": len(suite.red(hash_seed=1))}
     return result
-
-
-def cpu_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
 
 
 def main() -> None:

@@ -6,6 +6,7 @@ import csv
 import json
 import os
 import re
+import resource
 import shutil
 import signal
 import subprocess
@@ -71,6 +72,12 @@ def kept(file: Path, make: Callable[[], Any]) -> Any:
     if not file.exists():
         file.write_text(json.dumps(make(), indent=1))
     return json.loads(file.read_text())
+
+
+def cpu_seconds() -> float:
+    """Those of all the child processes that have ended."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def committed_test_files(run: Json) -> list[str]:

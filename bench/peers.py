@@ -8,6 +8,7 @@ A peer is confined by bubblewrap, so `bwrap` must be on PATH.
 PROJECTS holds a checkout for each row. The control is a test that only imports the module. A result
 that is in DIR already is not measured again. A model's answers are recorded in DIR/answers, so a
 second measurement replays them; `passed_on` counts those that it did not.
+Flags after `--` go to tw-loop.
 """
 
 from __future__ import annotations
@@ -26,10 +27,21 @@ from functools import partial
 from pathlib import Path
 
 from endpoints import Recorder, serving
-from harness import Json, commit, committed_test_files, copy_without_tests, git, rows, tw_loop, write
+from harness import (
+    Json,
+    commit,
+    committed_test_files,
+    copy_without_tests,
+    cpu_seconds,
+    git,
+    own_and_passed_flags,
+    rows,
+    tw_loop,
+    write,
+)
 from mutation import Suite
 
-COLUMNS = ["seconds", "tests", "coverage", "mutation", "red_in_reruns", "tokens", "passed_on"]
+COLUMNS = ["seconds", "cpu_seconds", "tests", "coverage", "mutation", "red_in_reruns", "tokens", "passed_on"]
 
 
 @dataclass
@@ -43,7 +55,17 @@ class Task:
 
     def session(self, *writer: str) -> list[str]:
         root = self.suite.root
-        run = tw_loop(self.options.binary, root, self.suite.target, "--min-gain", "0", "--max-iterations", "0", *writer)
+        run = tw_loop(
+            self.options.binary,
+            root,
+            self.suite.target,
+            "--min-gain",
+            "0",
+            "--max-iterations",
+            "0",
+            *writer,
+            *self.options.flags,
+        )
         if run["exit"] != 0:
             raise RuntimeError(f"tw-loop failed in {root}: {run.get('error') or run['stop']}")
         root.with_suffix(".session").write_text(json.dumps(run, indent=1))
@@ -110,9 +132,9 @@ def measure(options: argparse.Namespace, row: dict[str, str], tool: str) -> Json
         suite = Suite.of(root, row, module)
         recorder = Recorder(options.base_url, root.parent / "answers")
         with serving(recorder) as url:
-            started = time.monotonic()
+            started, spent = time.monotonic(), cpu_seconds()
             suite.files = TOOLS[tool](Task(options, suite, module, url))
-            result: Json = {"seconds": time.monotonic() - started}
+            result: Json = {"seconds": time.monotonic() - started, "cpu_seconds": cpu_seconds() - spent}
         result |= {"load": os.getloadavg()[0], "tokens": recorder.tokens, "passed_on": recorder.passed_on}
         result["tests"] = count_tests(suite)
         reruns = options.reruns if tool in ("builtin", "model") else 1
@@ -155,7 +177,8 @@ def main() -> None:
     parser.add_argument("--mutants", type=int, default=40)
     parser.add_argument("--reruns", type=int, default=20)
     parser.add_argument("--seed", type=int, default=0)
-    options = parser.parse_args()
+    own, flags = own_and_passed_flags()
+    options = parser.parse_args(own, argparse.Namespace(flags=flags))
     os.environ["VIRTUAL_ENV"] = sys.prefix
 
     results: dict[str, list[Json]] = {}

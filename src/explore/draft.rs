@@ -128,7 +128,12 @@ impl Draft {
     /// Its subject and behaviour as `spell` writes them, less any last words that exceed `room`.
     pub fn title(&self, room: usize, spell: impl Fn(&str) -> String) -> String {
         let mut words = self.behaviour.split(' ').collect_vec();
-        let title = |words: &[&str]| spell(&format!("{} {}", self.subject, words.join(" ")));
+        // The class goes before any of the behaviour does.
+        let subject = match spell(&format!("{} {}", self.subject, self.behaviour)).len() > room {
+            true => self.subject.rsplit('.').next().unwrap_or_default(),
+            false => &self.subject,
+        };
+        let title = |words: &[&str]| spell(&format!("{subject} {}", words.join(" ")));
         while words.len() > 1 && title(&words).len() > room {
             // A phrase is dropped whole where there is one.
             let phrase = (2..words.len()).rfind(|at| is_connective(words[*at]));
@@ -164,7 +169,7 @@ fn aspect(form: &str) -> Option<&str> {
 pub fn is_connective(word: &str) -> bool {
     const WORDS: &str = "a an the and or of to in on at by for from with as is are be that which if \
         when into its their than no not given each all any must should can like after before \
-        between via without containing similar suitable";
+        between via without containing similar suitable expected";
     WORDS
         .split_whitespace()
         .any(|it| it.eq_ignore_ascii_case(word))

@@ -96,6 +96,8 @@ pub struct Entry {
     pub receiver: Option<String>,
     /// The class that it constructs.
     pub constructs: Option<String>,
+    /// It is a method of a base class elsewhere, which calls `function` in its turn.
+    pub inherited: bool,
     /// Its result is for a block to enter and leave.
     pub enters: bool,
     /// `None` where only the source can tell.

@@ -159,6 +159,7 @@ impl<'a> Subject<'a> {
         let usable = match function {
             Some(function) => {
                 function.public
+                    || entry.inherited
                     || entry.constructs.is_some()
                     || (exported && function.owner.is_none())
             }

@@ -137,7 +137,8 @@ impl Found {
     fn assess(&mut self, subject: &Subject, stock: &Stock, kinds: &[Vec<Kind>]) {
         let (case, outcome) = (&self.case, &self.outcome);
         let mut misfits = Vec::new();
-        let (mut options, mut surprise, mut absurd) = (0, 0, false);
+        let (mut options, mut surprise) = (0, 0);
+        let (mut absurd, mut is_misplaced) = (false, false);
         for invocation in case.invocations() {
             let parameters = subject.callees[invocation.callee]
                 .parameters
@@ -151,6 +152,9 @@ impl Found {
                 absurd |= value
                     .as_ref()
                     .is_some_and(|it| is_absurd(&parameter.name, it));
+                is_misplaced |= value
+                    .as_ref()
+                    .is_some_and(|it| misplaces_function(subject, kind, it));
                 let is_passed = |value: &Expr| {
                     let passed = stock.passed.get(&parameter.name);
                     value.callee().is_some() && passed.is_some_and(|it| it.contains(value))
@@ -188,9 +192,7 @@ impl Found {
             + 60 * u32::from(outcome.fluent && !outcome.changed && case.receiver.is_some())
             + ODDNESS * misfits.len() as u32;
         let declared = misfits.iter().any(|(parameter, _)| parameter.declared);
-        // No user passes a function where a value belongs.
-        let absurd = (absurd && outcome.error.is_none())
-            || misfits.iter().any(|(_, value)| value.is_lambda());
+        let absurd = is_misplaced || (absurd && outcome.error.is_none());
         let compiles = !(declared && (subject.dialect.checks_types)(&subject.module.path));
         // A date that is in the future today will not always be.
         let dated = outcome.reads_clock && case.values().any(|value| value.any(&is_date));
@@ -243,6 +245,21 @@ impl Found {
         arcs.chain(marks)
             .map(|feature| (self.callee(), self.usable, feature))
     }
+}
+
+/// No user passes a function where a value belongs.
+fn misplaces_function(subject: &Subject, kind: &Kind, value: &Expr) -> bool {
+    let Expr::Code(code) = value else {
+        return false;
+    };
+    let callables = &subject.dialect.callables;
+    let mut functions = callables.by_arity.iter().chain([&callables.predicates]);
+    let takes_it = |option: &Kind| match option {
+        Kind::Object(class) => class == "type",
+        other => other.admits(value),
+    };
+    (value.is_lambda() || functions.any(|it| it.contains(&code.as_str())))
+        && !kind.options().iter().any(takes_it)
 }
 
 /// Such as the HTTP status 5. Only a refusal of it is worth a test.

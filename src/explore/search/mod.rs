@@ -375,10 +375,12 @@ impl<'a> Search<'a> {
         if outcome.end != End::Returned || found.odd || is_staged {
             return;
         }
-        let silent = outcome
-            .checks
-            .iter()
-            .all(|it| it.subject.is_empty() && it.value == self.subject.dialect.spelling.omitted);
+        let is_query =
+            (callee.function).is_some_and(|it| self.subject.body(it).contains("return "));
+        let silent = !is_query
+            && outcome.checks.iter().all(|it| {
+                it.subject.is_empty() && it.value == self.subject.dialect.spelling.omitted
+            });
         let changes = outcome.changed;
         // A property on a line of its own reads like a mistake. It can be chained instead.
         let is_getter = callee.entry.form.is_some() && callee.parameters.is_empty();

@@ -76,13 +76,14 @@ impl Search<'_> {
             receiver: Some(it.clone()),
             ..case.clone()
         }));
+        let mut surest = Vec::new();
         // Where any wrong value would do, the reader should not wonder why it is this one.
         for (at, kind) in self.kinds[case.call.callee].iter().enumerate() {
             if case.call.values[at]
                 .as_ref()
                 .is_some_and(|it| !kind.admits(it) || *kind == Kind::Any)
             {
-                cases.extend([Expr::Int(3), Expr::text("abc")].map(|value| {
+                surest.extend([Expr::Int(3), Expr::text("abc")].map(|value| {
                     let mut copy = case.clone();
                     copy.call.values[at] = Some(value);
                     copy
@@ -95,7 +96,7 @@ impl Search<'_> {
             {
                 let mut copy = case.clone();
                 copy.call.values[at] = Some(Expr::text(*usual));
-                cases.push(copy);
+                surest.push(copy);
             }
         }
         cases.retain(|it| self.subject.dialect.scenery.can_set(it));
@@ -112,7 +113,9 @@ impl Search<'_> {
         cases.dedup();
         // The boldest changes seldom keep the way, and the most timid gain little.
         let step = cases.len().div_ceil(most).max(1);
-        cases.into_iter().step_by(step).collect()
+        surest.retain(|it| weight(it) < weight(case));
+        surest.extend(cases.into_iter().step_by(step));
+        surest
     }
 }
 

@@ -181,9 +181,10 @@ impl Stock {
             Expr::Call(callee, arguments) if is_ancient_date(callee, arguments) => 100,
             Expr::Call(..) if value.argument("file_name").is_some() => 8,
             Expr::Call(..) if value.argument("folder_name").is_some() => 10,
-            // An object with a few things set shows more than an empty one. An option must earn its place.
+            // An object with a few things set shows more than an empty one. A flag must earn its place.
             Expr::Call(_, arguments) => {
-                10 - 3 * arguments.iter().filter(|it| !it.keyword).count().min(3)
+                let is_data = |it: &&Argument| !it.keyword || it.value.number().is_some();
+                10 - 3 * arguments.iter().filter(is_data).count().min(3)
             }
             Expr::Code(code) if Kind::Float.admits(value) => 10 + code.len(),
             _ if value.size() == Some(0) => 11,

@@ -295,7 +295,7 @@ pub fn wording(target: &Target, error: &Raised) -> Option<String> {
         .join("\n");
     let runs = error
         .message
-        .split(|c: char| !c.is_ascii_alphanumeric() && !" _-".contains(c));
+        .split(|c: char| !c.is_ascii_alphanumeric() && !" _-'".contains(c));
     let phrases = runs.flat_map(|run| {
         let words = run.trim().split(' ').collect_vec();
         let spans = (0..words.len()).flat_map(|start| {
@@ -307,12 +307,17 @@ pub fn wording(target: &Target, error: &Raised) -> Option<String> {
         it.rsplit(' ')
             .next()
             .is_some_and(|last| !last.is_empty() && !crate::explore::is_connective(last))
+            && !it.starts_with('\'')
+            && !it.ends_with('\'')
     };
-    let written = phrases
-        .filter(|it| error.deliberate && whole(it) && near.contains(it.as_str()))
-        .collect_vec();
-    written
-        .into_iter()
-        .rev()
-        .max_by_key(|it| it.split(' ').count())
+    let phrases = phrases.filter(|it| error.deliberate && whole(it));
+    let phrases = phrases.collect_vec();
+    // The words may stand in a table of messages.
+    [&near, &target.module.text].into_iter().find_map(|source| {
+        let written = phrases.iter().filter(|it| source.contains(it.as_str()));
+        written
+            .rev()
+            .max_by_key(|it| it.split(' ').count())
+            .cloned()
+    })
 }

@@ -266,7 +266,18 @@ class Api:
             for function, bound, how in ways:
                 if callable(function) and self.is_here(function):
                     entries.append(self.entry(function.__qualname__, function, bound, **how))
+                elif hook := self.hook_of(function, kind, inherited):
+                    entries.append(self.entry(hook, function, bound, inherited=True, **how))
         return entries
+
+    def hook_of(self, function: Any, kind: type, members: dict[str, Any]) -> str | None:
+        """The method here that a base class's method from elsewhere is there to call."""
+        code = getattr(function, "__code__", None)
+        if code is None or kind.__module__ != self.module.__name__ or not self.owns_file(code.co_filename):
+            return None
+        is_called = re.compile("|".join([*code.co_names, *[r"visit_\w+"] * ("visit" in code.co_names)]))
+        hooks = (it for name, it in members.items() if is_called.fullmatch(name) and not name.startswith("__"))
+        return next((it.__qualname__ for it in hooks if callable(it) and self.is_here(it)), None)
 
     def entry(self, name: str, function: Any, bound: int, **how: Any) -> dict[str, Any]:
         wrapper = getattr(function, "__code__", None)

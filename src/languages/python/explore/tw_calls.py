@@ -33,7 +33,7 @@ def record(tests: Tests, observer: Observer) -> list[str]:
         signal.setitimer(signal.ITIMER_REAL, SECONDS)
         temporary = os.path.realpath(tempfile.gettempdir())
         sys.addaudithook(lambda event, arguments: confine(temporary, event, arguments))
-        sys.setprofile(Recorder(observer, replies).profile)
+        sys.settrace(Recorder(observer, replies).enter)
         collections.deque(itertools.islice(tests(), MOST_TESTS), maxlen=0)
 
     child = Child(serve)
@@ -54,13 +54,14 @@ def confine(temporary: str, event: str, arguments: tuple[Any, ...]) -> None:
 class Recorder:
     def __init__(self, observer: Observer, replies: IO[str]) -> None:
         self.observer, self.api, self.replies = observer, observer.api, replies
+        self.file = self.api.module.__file__
         self.calls: dict[str, set[str]] = collections.defaultdict(set)
         # By id: an object, which is held so that the id stays its own, and the call that made it.
         self.made: dict[int, tuple[object, str]] = {}
 
-    def profile(self, frame: FrameType, event: str, _result: Any) -> None:
+    def enter(self, frame: FrameType, _event: str, _arg: Any) -> None:
         code = frame.f_code
-        if event == "call" and (code.co_name == "__init__" or code.co_filename == self.api.module.__file__):
+        if code.co_filename == self.file or (code.co_name == "__init__" and self.api.owns_file(code.co_filename)):
             with contextlib.suppress(Exception):
                 self.note(frame)
 

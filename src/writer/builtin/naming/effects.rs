@@ -39,6 +39,8 @@ pub fn shown(target: &Target, picks: &[&Pick]) -> Option<String> {
         |it: &Check| it.subject == target.dialect.scenery.output && !it.subject.is_empty();
     let mut checks = picks.iter().flat_map(|it| asserted(it));
     let calls = checks.find(|it| it.view.ends_with("mock_calls") && !it.subject.is_empty());
+    let class = &target.callees[picks.first()?.found.callee()].entry.receiver;
+    let receiver = target.variable(class.as_deref().unwrap_or_default());
     Some(match () {
         () if all(&|it| is_output(it) && it.view.ends_with(".err")) => "prints to stderr".into(),
         () if all(&is_output) => "prints its output".into(),
@@ -48,6 +50,9 @@ pub fn shown(target: &Target, picks: &[&Pick]) -> Option<String> {
             "removes it".into()
         }
         () if all(&|it| it.view.ends_with("mock_calls")) => format!("calls {}", calls?.subject),
+        () if all(&|it| it.subject == receiver && member(it).is_none()) => {
+            "changes its state".into()
+        }
         () if all(&|it| !it.subject.is_empty()) => saying("updates", members(picks, false))?,
         () => return None,
     })
@@ -88,6 +93,18 @@ pub fn circumstance(target: &Target, picks: &[&Pick]) -> Option<String> {
         })
     };
     picks.iter().map(of).all_equal_value().ok()?
+}
+
+/// The options that the receivers were built with, as in "with min_items".
+pub fn options(picks: &[&Pick]) -> Option<String> {
+    let of = |pick: &&Pick| match &pick.found.case.receiver {
+        Some(Expr::Call(_, arguments)) => {
+            Some(arguments.iter().find(|it| it.keyword)?.label.clone())
+        }
+        _ => None,
+    };
+    let options: Vec<String> = picks.iter().map(of).collect::<Option<_>>()?;
+    saying("with", options.into_iter().unique().collect())
 }
 
 /// The class of the results, where the tests look into them.

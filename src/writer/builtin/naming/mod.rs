@@ -26,7 +26,7 @@ const OPERATORS: &[(&str, &str)] = &[
     ("truediv", "division"), ("floordiv", "floor division"), ("mod", "modulo"), ("neg", "negation"),
     ("getitem", "indexing"), ("setitem", "item assignment"), ("delitem", "item deletion"),
     ("contains", "membership"), ("iter", "iteration"), ("len", "length"), ("bool", "truth value"),
-    ("enter", "block"), ("eq", "equality"), ("ne", "inequality"), ("lt", "order"), ("next", "iteration"),
+    ("or", "or operator"), ("and", "and operator"), ("enter", "block"), ("eq", "equality"), ("ne", "inequality"), ("lt", "order"), ("next", "iteration"),
 ];
 
 /// A function as a test's name mentions it.
@@ -42,6 +42,21 @@ pub fn subject(function: &Function) -> String {
         (Some(owner), Some((_, operator))) => format!("{owner} {operator}"),
         (Some(owner), None) => format!("{owner}.{name}"),
         (None, _) => function.name.clone(),
+    }
+}
+
+/// As `subject`, by the class and the method that the test names, which may be inherited.
+fn called(callee: &Callee) -> String {
+    let entry = &callee.entry;
+    let method = entry
+        .callee
+        .strip_prefix("{0}.")
+        .filter(|_| entry.form.is_none());
+    match (entry.receiver.as_ref().zip(method), &entry.constructs) {
+        (Some((class, method)), _) => format!("{class}.{method}"),
+        (_, Some(class)) if entry.parameters.is_some() => class.clone(),
+        _ if entry.inherited && entry.receiver.is_none() => entry.callee.clone(),
+        _ => callee.function.map(subject).unwrap_or_default(),
     }
 }
 
@@ -82,7 +97,7 @@ pub fn describe(target: &Target, topic: &Topic, picks: &[&Pick]) -> (String, Vec
             } else {
                 results(target, callee, picks)
             };
-            (callee.function.map(subject).unwrap_or_default(), phrases)
+            (called(callee), phrases)
         }
         (_, []) => Default::default(),
     };
@@ -152,7 +167,11 @@ fn refusals(target: &Target, callee: &Callee, picks: &[&Pick]) -> Vec<Option<Str
         guards.and_then(|it| saying("rejects", it)),
         message,
         general,
-        raises,
+        effects::options(picks)
+            .zip(raises.as_ref())
+            .map(|(options, raises)| format!("{raises} {options}")),
+        raises.clone(),
+        raises.map(|it| format!("{it} in other cases")),
     ]
 }
 
@@ -227,7 +246,14 @@ fn results(target: &Target, callee: &Callee, picks: &[&Pick]) -> Vec<Option<Stri
         let mut passed = own_lines
             .iter()
             .filter(|line| pick.found.lines().contains(line));
-        passed.find_map(|line| guard(target, *line))
+        // A condition on a local variable means nothing to a caller.
+        let is_of_input = |words: &String| {
+            callee
+                .parameters
+                .iter()
+                .any(|it| words.split(' ').any(|word| word == it.name))
+        };
+        passed.find_map(|line| guard(target, *line).filter(is_of_input))
     };
     let edge_of = |pick: &Pick| {
         let mut given = callee.parameters.iter().zip(&pick.found.case.call.values);
@@ -329,10 +355,12 @@ fn results(target: &Target, callee: &Callee, picks: &[&Pick]) -> Vec<Option<Stri
             shown.unwrap_or(format!("returns {}", returned_noun()))
         )
     });
-    match untested {
+    let mut phrases = match untested {
         true => [&[among][..], &whole, &part, &[Some(last), sample]].concat(),
         false => [&[among][..], &part, &whole, &[sample, Some(last)]].concat(),
-    }
+    };
+    phrases.extend([effects::options(&picks), Some("in other cases".to_owned())]);
+    phrases
 }
 
 /// The type of the other side of an arithmetic operator.
