@@ -16,6 +16,8 @@ use crate::runner::Checks;
 /// A test with more statements than this, and no table, is split.
 const MAX_STATEMENTS: usize = 14;
 const MAX_CHECKS: usize = 4;
+/// What the line that names a test holds besides the name.
+const NAME_MARGIN: usize = 20;
 
 /// What the cases of one test have in common.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -55,8 +57,10 @@ pub fn candidates(target: &Target, picks: &[Pick]) -> Vec<Candidate> {
     for ((topic, frozen), picks) in topics {
         for group in groups(target, picks) {
             let (subject, behaviours) = naming::describe(target, &topic, &group);
-            let unused = behaviours
-                .iter()
+            // A name that has to be cut may end up like another.
+            let own_name = subject.rsplit('.').next().unwrap_or_default();
+            let is_long = |it: &&String| own_name.len() + it.len() + NAME_MARGIN > target.width;
+            let unused = (behaviours.iter().sorted_by_key(is_long))
                 .find(|it| names.insert((subject.clone(), (*it).clone())));
             let draft = Draft {
                 behaviour: unused.or(behaviours.last()).cloned().unwrap_or_default(),

@@ -298,13 +298,17 @@ class Api:
             usage = self.usage(written, it.name)
             hint = None if it.annotation is it.empty else self.types.declared(it.annotation, scope, it.name, usage)
             is_open = hint in (None, "typing.Any", "object") and PASSING[it.kind] not in ("rest", "keywords")
+            guess = ""
+            # A guess looks into the project's classes, which may raise anything. The function can be tried without one.
+            with contextlib.suppress(Exception):
+                guess = self.types.guessed(usage, scope, it.name) if is_open else ""
             parameters.append(
                 {
                     "name": it.name,
                     "passing": PASSING[it.kind],
                     "default": None if it.default is it.empty else repr(it.default),
                     "annotation": hint,
-                    "guess": self.types.guessed(usage, scope, it.name) if is_open else "",
+                    "guess": guess,
                 }
             )
         return parameters

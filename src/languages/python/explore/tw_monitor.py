@@ -19,10 +19,10 @@ from typing import Any, NoReturn
 import tw_trees
 from tw_api import Api
 from tw_facts import Facts
+from tw_fixtures import INPUT, Stage
 from tw_models import DATABASE_EVENT
 from tw_observe import Observer, Opaque
 from tw_patch import KEEP, TICK, Patcher
-from tw_stage import INPUT, Stage
 from tw_state import State, counters
 
 FILES, NETWORK, PROCESSES = "touches files", "uses the network", "starts a process"

@@ -22,7 +22,7 @@ from typing import Any
 
 import tw_trees
 from tw_api import Api
-from tw_stage import Stage, quoted
+from tw_fixtures import Stage, quoted
 
 MAX_ITEMS = 40
 MAX_LENGTH = 600

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from types import ModuleType
 from typing import Any
 
-from tw_stage import quoted
+from tw_fixtures import quoted
 
 # typed_ast has the same interface.
 MODULES = {"ast": "ast", "_ast": "ast", "typed_ast._ast3": "typed_ast.ast3", "_ast3": "typed_ast.ast3"}

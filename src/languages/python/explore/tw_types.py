@@ -264,5 +264,5 @@ def needs_nothing(kind: type) -> bool:
 def attributes_of(kind: type) -> set[str]:
     """Its members, its fields, and what its constructors mention."""
     codes = (getattr(vars(it).get("__init__"), "__code__", None) for it in kind.__mro__)
-    fields = (name for it in kind.__mro__ for name in vars(it).get("__annotations__", ()))
+    fields = (name for it in kind.__mro__ for name in getattr(it, "__annotations__", ()))
     return {*dir(kind), *fields, *getattr(kind, "_fields", ()), *(name for it in codes if it for name in it.co_names)}

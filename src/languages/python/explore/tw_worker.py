@@ -20,17 +20,17 @@ from collections.abc import Callable, Iterator
 from types import CodeType
 from typing import IO, TYPE_CHECKING, Any, NoReturn
 
-import tw_calls
 import tw_models
 import tw_runner
+import tw_suite
 from tw_api import Api
 from tw_child import Runner
 from tw_facts import Facts
+from tw_fixtures import FOLDER, OUTPUT, Stage, Terminal
 from tw_loading import Loading
 from tw_monitor import Monitor, Stopped, unwatched
 from tw_observe import MAX_ITEMS, Observer, Opaque
 from tw_patch import Patcher
-from tw_stage import FOLDER, OUTPUT, Stage, Terminal
 
 if TYPE_CHECKING:
     from tw_runner import Tests
@@ -294,7 +294,7 @@ def main() -> None:
         # Collections in a fork would otherwise visit, and so copy, every page.
         gc.freeze()
         records = load["records"] and os.path.exists(home)
-        reply({**session.description, "calls": tw_calls.record(tests, session.observer) if records else []})
+        reply({**session.description, "calls": tw_suite.record(tests, session.observer) if records else []})
         runner = Runner(session.serve)
         for line in requests:
             reply(runner.run(json.loads(line)))

@@ -330,12 +330,13 @@ impl Writer<'_> {
                     message,
                 } => {
                     let context = self.raises(error, message.as_ref());
+                    let opening = |context| Doc::Row(vec!["with ".into(), context, ":".into()]);
+                    self.page.line(depth, opening(context));
                     if let Some(manager) = call.children().pop().filter(|_| is_entered(call)) {
-                        self.enter_both(depth, context, manager);
+                        self.page.line(depth + 1, opening(self.doc(manager)));
+                        self.page.line(depth + 2, "pass");
                         continue;
                     }
-                    self.page
-                        .line(depth, Doc::Row(vec!["with ".into(), context, ":".into()]));
                     let discard = if looks_useless(call) { "_ = " } else { "" };
                     self.page
                         .line(depth + 1, Doc::Row(vec![discard.into(), self.doc(call)]));
@@ -344,20 +345,6 @@ impl Writer<'_> {
             };
             self.page.line(depth, line);
         }
-    }
-
-    fn enter_both(&mut self, mut depth: usize, outer: Doc, inner: &Expr) {
-        let both = Doc::Row(vec![outer.clone(), ", ".into(), self.doc(inner)]);
-        let opening = |context| Doc::Row(vec!["with ".into(), context, ":".into()]);
-        let contexts = match self.page.fits(depth, &opening(both.clone())) {
-            true => vec![both],
-            false => vec![outer, self.doc(inner)],
-        };
-        for context in contexts {
-            self.page.line(depth, opening(context));
-            depth += 1;
-        }
-        self.page.line(depth, "pass");
     }
 
     fn raises(&self, error: &str, message: Option<&Expr>) -> Doc {

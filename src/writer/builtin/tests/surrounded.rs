@@ -306,6 +306,10 @@ def parse_origins(value):
         return value
 
 
+def title(kind):
+    return kind.title_text if not isinstance(kind, type) else kind.__name__
+
+
 def decode(token: str):
     if "." not in token:
         raise ValueError("Decode failed. Is this really a token?")

@@ -15,8 +15,8 @@ from typing import IO, TYPE_CHECKING, Any
 
 import tw_monitor as monitor
 from tw_child import Child
+from tw_fixtures import stays_in
 from tw_observe import Observer, Opaque
-from tw_stage import stays_in
 
 if TYPE_CHECKING:
     from tw_runner import Tests
