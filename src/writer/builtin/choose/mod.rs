@@ -90,7 +90,7 @@ pub fn choose<'a>(
         for case in fault
             .caught_by
             .keys()
-            .filter(|case| !(found[**case].odd && sensible) && !found[**case].garbled)
+            .filter(|case| !(found[**case].garbled || found[**case].odd && sensible))
         {
             goals[*case].insert(Goal::Fault(at));
         }
