@@ -456,7 +456,7 @@ class Values {
       const own =
         use?.fields.get(name) ??
         (property && !isRequired(property) && use && spare.includes(property) ? new Use() : undefined);
-      const isRead = Boolean(own?.node && !own.isTested && !own.edges.size && own.fields.size > 0);
+      const isRead = Boolean(own?.node && !own.isTested && !own.edges.size && (own.fields.size > 0 || name === "id"));
       const isOptional = Boolean(property && !isRequired(property)) && !isRead && !(isLoose && !own?.isTested);
       const fieldType = property ? this.checker.getTypeOfSymbol(property) : type?.getStringIndexType();
       const label = want.label ? `${want.label}.${name}` : name;
