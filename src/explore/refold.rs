@@ -49,8 +49,9 @@ fn row(chars: &mut Peekable<Chars>, is_item: bool) -> Doc {
         // A comma after an index or a comprehension would change it.
         let is_index =
             open == "[" && !atom.ends_with([' ', '=']) && !(atom.is_empty() && parts.is_empty());
+        let is_comprehension = matches!(&items[..], [only] if only.flat().contains(" for "));
         let group = Doc::group(open, items, close);
-        if is_index || (open != "(" && group.flat().contains(" for ")) {
+        if is_index || (open != "(" && is_comprehension) {
             atom.push_str(&group.flat());
         } else {
             parts.extend([Doc::from(std::mem::take(&mut atom)), group]);

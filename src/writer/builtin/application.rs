@@ -57,8 +57,10 @@ fn extend(target: &Target, explored: &Explored, proposal: &mut Proposal) {
     let tested: BTreeSet<&String> = (added.filter_map(|line| module.function_at(*line)))
         .map(|it| &it.qualified)
         .collect();
+    let missed: BTreeSet<u32> = target.brief.coverage.lines_where(false).collect();
     let reasons = (module.functions.iter())
         .filter(|it| !target.brief.left_alone.contains(&it.qualified))
+        .filter(|it| missed.range(it.body_lines.clone()).next().is_some())
         .filter_map(|it| {
             Some(Deferral::new(
                 &module.path,
@@ -187,5 +189,7 @@ fn reason(explored: &Explored, function: &Function) -> Option<String> {
             explored.failure
         )
     };
-    met.map(|it| it.reason.clone()).or(is_hook.then(failure))
+    let is_entry = explored.entries.contains(&function.qualified);
+    let unreached = || "no request or command that was tried reaches its untested lines".to_owned();
+    (met.map(|it| it.reason.clone()).or(is_hook.then(failure))).or(is_entry.then(unreached))
 }

@@ -89,7 +89,7 @@ def explore_application(world: World, search: Search, most: int) -> None:
     if found is None:
         return
     world.failure = ""
-    search.entries |= {it.code.function for it in found.routes}
+    search.entries |= found.handlers
     for callee in [it for it in found.callees if it.code.function not in search.entries][:most]:
         if search.has_budget() and search.is_open(callee.code):
             tw_methods.explore(search, callee)
@@ -122,7 +122,7 @@ def answer(order: dict[str, Any]) -> dict[str, Any]:
     def work() -> None:
         try:
             for explore in (explore_commands, explore_application):
-                search = Search(world, order["branches"])
+                search = Search(world)
                 explore(world, search, order["most"])
                 reply["tests"] += [{**it, "code": requoted(it["code"], order["quote"])} for it in search.tests()]
                 reply["entries"] += sorted(search.entries - {""})

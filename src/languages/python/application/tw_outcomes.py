@@ -44,7 +44,9 @@ def what_it_did(seen: Seen, route: Route) -> str:
         return what_json_holds(seen)
     if answer.status == 204:
         return "returns no content"
-    page = f"shows {words(seen.shown[0])}" if seen.shown else "shows form" if answer.has_form else "renders page"
+    takes_form = answer.has_form and re.search("validate_on_submit|is_valid", route.code.text)
+    shown = ["form"] * bool(takes_form or (answer.has_form and not seen.shown)) + [words(it) for it in seen.shown[:1]]
+    page = f"shows {' and '.join(shown)}" if shown else "renders page"
     return page if route.method == "GET" else f"{route.method.lower()} {page}"
 
 

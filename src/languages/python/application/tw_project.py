@@ -58,7 +58,9 @@ class Project:
         self.sources = [os.path.join(self.root, it) for it in order["sources"]]
         self.tests = [os.path.join(self.root, it) for it in order["tests"]]
         self.own = set(self.sources)
-        self.lines = set(order["lines"])
+        # The untested lines, as (line,), and the untested branches, as (line, next line).
+        self.gaps: set[tuple[int, ...]] = {(it,) for it in order["lines"]} | {tuple(it) for it in order["branches"]}
+        self.lines = {it[0] for it in self.gaps}
         self.defines_models = MODEL.search(text_of(self.target)) is not None
 
     @functools.cached_property

@@ -17,6 +17,13 @@ MOST_INDIRECT = 10
 MOST_NEARBY = 6
 
 
+def handlers_in_target(world: World, app: Any) -> set[str]:
+    firsts = [it.starts[0] for it in web_of(world).handlers(app, world.project)]
+    return {
+        it.__qualname__ for it in firsts if inspect.isfunction(it) and it.__code__.co_filename == world.project.target
+    }
+
+
 def routes_that_matter(world: World, app: Any, most: int) -> tuple[list[Route], list[Route]]:
     """Those that lead to the target's gaps, and those that sign a user in."""
     project, web = world.project, web_of(world)

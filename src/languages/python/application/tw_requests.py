@@ -95,9 +95,9 @@ class Request(Plan):
 
     def observe(self, scene: Scene, seen: Seen) -> None:
         users = scene.world.users
-        is_subject = any(isinstance(it, Row) and users and it.model == users.name for it in self.path.values())
-        answers.observe(scene, seen, self.follows, None if is_subject or not users else Row(users.name))
         subjects = [Row(it.model, it.index) for it in self.path.values() if isinstance(it, Row)]
+        sender = Row(users.name) if users else None
+        answers.observe(scene, seen, self.follows, None if sender in subjects else sender)
         for row in subjects[-1:] if self.deletes and scene.world.is_fresh else ():
             variable = scene.script.rows[row]
             if scene.keys[variable] in scene.world.mapper.tables(scene).get(row.model, ()):

@@ -63,7 +63,7 @@ class Plan:
 class Trial:
     plan: Plan
     seen: Seen
-    # The untested lines that it runs, as (line,), and the untested branches, as (line, next line).
+    # The project's gaps that it runs.
     fills: set[tuple[int, ...]]
 
 
@@ -72,9 +72,9 @@ class NeedsServices(Exception):
 
 
 class Search:
-    def __init__(self, world: World, branches: list[list[int]]) -> None:
+    def __init__(self, world: World) -> None:
         self.world = world
-        self.gaps: set[tuple[int, ...]] = {(it,) for it in world.project.lines} | {tuple(it) for it in branches}
+        self.gaps = world.project.gaps
         self.statements = statement_lines(tree_of(world.project.target))
         self.trials: list[Trial] = []
         # Trials that show a guard at work, and may add no line.

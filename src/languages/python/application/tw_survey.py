@@ -18,7 +18,7 @@ import tw_sqlalchemy
 from tw_fastapi import FastApi
 from tw_flask import Flask
 from tw_project import text_of, tree_of
-from tw_relevance import routes_that_matter
+from tw_relevance import handlers_in_target, routes_that_matter
 from tw_setup import SEE, probe
 from tw_terms import Actor, Model, Route
 from tw_world import Stage, Web, World
@@ -33,6 +33,7 @@ class Survey:
     names: dict[str, str]
     routes: list[Route]
     logins: list[Route]
+    handlers: set[str]
     callees: list[tw_methods.Callee]
     # The SQL of the run, which goes on to hold that of its tear-down.
     statements: list[str]
@@ -68,6 +69,8 @@ def look(world: World, scope: dict[str, Any], most: int) -> Survey:
     if isinstance(world.mapper, tw_sqlalchemy.SqlAlchemy):
         add_session(world, app)
     routes, logins = routes_that_matter(world, app, most) if world.web else ([], [])
+    handlers = handlers_in_target(world, app) if world.web else set()
+    handlers |= {it.code.function for it in routes}
     actors = [*world.actors, *(world.web.actors(world, app) if world.web else ())]
     actors += with_flags(world, actors)
     if any("Bearer" in it or "headers=" in it for actor in actors for it in actor.arguments):
@@ -84,6 +87,7 @@ def look(world: World, scope: dict[str, Any], most: int) -> Survey:
         world.names,
         routes,
         logins,
+        handlers,
         callees,
         world.mapper.statements,
         unwatched,
