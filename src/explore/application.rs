@@ -12,7 +12,7 @@ use crate::error::{Context, Result};
 use crate::journal::RepoPath;
 use crate::pattern::pattern;
 use crate::runner::Checks;
-use crate::workspace::fill_once;
+use crate::workspace::unpack_once;
 
 /// The explorer keeps to a budget of its own. This is for one that has broken down.
 const PATIENCE: Duration = Duration::from_secs(900);
@@ -123,14 +123,7 @@ impl Explorer {
             return Ok(Explored::default());
         };
         let folder = (tree.scratch()).join(format!("application-{}", place.dialect.name));
-        fill_once(&folder, |draft| {
-            self.files.iter().try_for_each(|(name, text)| {
-                let path = draft.join(name);
-                std::fs::create_dir_all(path.parent().unwrap_or(draft))
-                    .and_then(|()| std::fs::write(&path, text))
-                    .cannot(format!("write to {draft}"))
-            })
-        })?;
+        unpack_once(&folder, self.files.iter().copied())?;
         let is_wanted = |line: &u32| quest.lines.contains(line);
         let last = i32::try_from(place.module.text.lines().count()).unwrap_or(i32::MAX);
         let branches = quest.coverage.branches_where(false).filter_map(|branch| {

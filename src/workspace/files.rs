@@ -51,6 +51,21 @@ pub fn fill_once(dir: &Utf8Path, fill: impl FnOnce(&Utf8Path) -> Result<()>) -> 
     filled.and(remove(&draft))
 }
 
+/// Writes scripts that tw-loop ships, as names and texts, into a folder that is not there yet.
+pub fn unpack_once<'a>(
+    folder: &Utf8Path,
+    files: impl IntoIterator<Item = (&'a str, &'a str)>,
+) -> Result<()> {
+    fill_once(folder, |draft| {
+        files.into_iter().try_for_each(|(name, text)| {
+            let path = draft.join(name);
+            fs::create_dir_all(path.parent().unwrap_or(draft))
+                .and_then(|()| fs::write(&path, text))
+                .cannot(format!("write {folder}/{name}"))
+        })
+    })
+}
+
 fn write_error(path: &Utf8Path, cause: &std::io::Error) -> Error {
     let error = Error::unmeasurable(format!("cannot write {path}: {cause}"));
     match cause.kind() {

@@ -18,7 +18,7 @@ mod worktree;
 use camino::Utf8PathBuf;
 use etcetera::BaseStrategy;
 
-pub use files::{fill_once, remove as remove_folder};
+pub use files::{fill_once, remove as remove_folder, unpack_once};
 pub use memo::Memo;
 pub use process::{Command, Exit, LATER, NOT_LATER, Output, Worker, two_ends};
 pub use repo::{Change, ChangeKind, Repo};

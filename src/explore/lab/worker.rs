@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use crate::error::{Context, Result};
 use crate::explore::protocol::{Api, Job, Load, Outcome};
 use crate::explore::{Loaded, Place};
-use crate::workspace::{self, fill_once};
+use crate::workspace::{self, unpack_once};
 
 /// Workers enforce their own limits on each probe. This one is for a worker that has broken down.
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -47,12 +47,7 @@ impl Worker {
             return Ok(failed("the project's interpreter is unknown".to_owned()));
         };
         let folder = tree.scratch().join(format!("explore-{}", dialect.name));
-        fill_once(&folder, |draft| {
-            let mut files = dialect.worker.iter();
-            files.try_for_each(|(name, text)| {
-                std::fs::write(draft.join(name), text).cannot(format!("write to {draft}"))
-            })
-        })?;
+        unpack_once(&folder, dialect.worker.iter().copied())?;
         // Other seeds than the gate's, so that the two checks add up.
         let hash_seed = dialect
             .hash_seed

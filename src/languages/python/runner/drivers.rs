@@ -3,8 +3,8 @@
 use camino::Utf8PathBuf;
 
 use crate::digest::digest;
-use crate::error::{Context, Result};
-use crate::workspace::{Worktree, fill_once};
+use crate::error::Result;
+use crate::workspace::{Worktree, unpack_once};
 
 macro_rules! scripts {
     ($($name:literal),+) => { [$(($name, include_str!(concat!("drivers/", $name)))),+] };
@@ -34,10 +34,6 @@ pub fn unpack(tree: &Worktree) -> Result<Utf8PathBuf> {
     let scripts = || SCRIPTS.iter().chain([&ALTERED]);
     let version = digest(scripts().map(|(_, text)| *text).collect::<String>(), 6);
     let folder = tree.cache().join(format!("python/drivers-{version}"));
-    fill_once(&folder, |draft| {
-        scripts().try_for_each(|(name, text)| {
-            std::fs::write(draft.join(name), text).cannot(format!("write {folder}/{name}"))
-        })
-    })?;
+    unpack_once(&folder, scripts().copied())?;
     Ok(folder)
 }
