@@ -4,9 +4,9 @@
 const { argumentsText, fixed, oneOf } = require("./tw-script.cjs");
 const { camel, words } = require("./tw-samples.cjs");
 const { common, leaves, spell } = require("./tw-shapes.cjs");
+const { callsMethods } = require("./tw-stand-ins.cjs");
 const { all, hasBody, ts } = require("./tw-syntax.cjs");
 const { Use } = require("./tw-uses.cjs");
-const { callsMethods } = require("./tw-values.cjs");
 
 /** @typedef {import("typescript").Node} Node */
 /** @typedef {import("typescript").FunctionLikeDeclaration} Callee */
@@ -62,7 +62,7 @@ function surroundingsOf(values, callee) {
     follower.follow(read, /** @type {Use} */ (variables.get(read.name.text)), 0);
   }
   const settings = [...variables].map(([name, use]) => {
-    const options = values
+    const options = values.scalars
       .texts({ type: undefined, use, name, label: name, depth: 0 })
       .filter((it) => !it.says?.endsWith("empty"));
     return { name, value: oneOf([...options, { value: fixed("undefined"), says: `${name} is not set` }]) };
@@ -277,7 +277,7 @@ function collaborators(values, type, methods) {
     const isPlain =
       own.flags & (ts.TypeFlags.StringLike | ts.TypeFlags.NumberLike | ts.TypeFlags.BooleanLike) ||
       (own.flags & ts.TypeFlags.Any && values.samples.kindOf(name) && use.fields.size === 0);
-    return isPlain ? values.of(want) : values.standIn(want);
+    return isPlain ? values.of(want) : values.standIns.object(want);
   });
 }
 

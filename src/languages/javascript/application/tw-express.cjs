@@ -71,7 +71,7 @@ function field(values, name, { rule, use, isOptional = rule?.isOptional, label =
   const options =
     rule.kind === "list"
       ? [{ value: fixed(`["${text}"]`), says: `${label} is given` }]
-      : values.scalars(want, [...usual, ...own.edges]);
+      : values.scalars.among(want, [...usual, ...own.edges]);
   const absent = { value: fixed(undefined), says: `${label} is missing` };
   return oneOf(isOptional ? [absent, ...options] : [...options, absent]);
 }

@@ -2,7 +2,9 @@
 "use strict";
 
 const { DATE, camel, words } = require("./tw-samples.cjs");
-const { fixed, objectOf, objectText, oneOf } = require("./tw-script.cjs");
+const { MAX_VARIANTS, Scalars } = require("./tw-scalars.cjs");
+const { fixed, objectOf, oneOf } = require("./tw-script.cjs");
+const { FAILURE, StandIns, callsMethods } = require("./tw-stand-ins.cjs");
 const { ts } = require("./tw-syntax.cjs");
 const { Follower, Use } = require("./tw-uses.cjs");
 
@@ -26,15 +28,9 @@ const { TypeFlags: Flags } = ts;
 const MAX_DEPTH = 5;
 const MAX_FIELDS = 16;
 const MAX_SPARE_FIELDS = 5;
-const MAX_VARIANTS = 8;
-const FAILURE = 'new Error("Connection lost")';
-const USUALLY_TRUE = /(visible|active|enabled|valid|open|published|verified|ok|success)$/i;
 
 /** No sensible input can be had. */
 class Unknowable extends Error {}
-
-/** @param {Use | undefined} use @returns {boolean} */
-const callsMethods = (use) => [...(use?.fields.values() ?? [])].some((it) => it.result || callsMethods(it));
 
 class Values {
   /**
@@ -49,6 +45,8 @@ class Values {
     this.project = home.project;
     this.checker = home.project.checker;
     this.follower = new Follower(home.project);
+    this.scalars = new Scalars(samples);
+    this.standIns = new StandIns(this);
   }
 
   /**
@@ -151,20 +149,20 @@ class Values {
     if (depth > MAX_DEPTH) throw new Unknowable(label);
     if (!type || type.flags & (Flags.Never | Flags.NonPrimitive | Flags.Unknown)) return this.untyped(want);
     if (type.flags & Flags.TypeParameter) return this.options({ ...want, type: checker.getBaseConstraintOfType(type) });
-    if (type.flags & Flags.Boolean) return this.flags(want);
+    if (type.flags & Flags.Boolean) return this.scalars.flags(want);
     if (
       (/^(ReactNode|ReactElement|Element)\b/.test(checker.typeToString(type)) && type.symbol?.name !== "Element") ||
       (checker.typeToString(type) === "Element" && type.getProperty("props"))
     )
-      return type.isUnion() ? this.texts(want) : this.element(want);
+      return type.isUnion() ? this.scalars.texts(want) : this.element(want);
     if (type.isUnion()) return this.union(type, want);
     if (type.flags & (Flags.Literal | Flags.EnumLike)) {
       const text = this.literal(type, label);
       return [{ value: fixed(text), says: `${label} is ${text.replace(/^\w+\./, "")}` }];
     }
     if (type.flags & Flags.String || (type.isIntersection() && type.types.some((it) => it.flags & Flags.String)))
-      return this.texts(want);
-    if (type.flags & Flags.Number) return this.numbers(want);
+      return this.scalars.texts(want);
+    if (type.flags & Flags.Number) return this.scalars.numbers(want);
     if (!(type.flags & (Flags.Object | Flags.Intersection))) throw new Unknowable(label);
     const [inner, ...others] =
       type.flags & Flags.Object
@@ -184,7 +182,7 @@ class Values {
       Map: "new Map()",
       Set: "new Set()",
     }[String(type.symbol?.name)];
-    if (made) return this.dates(want, made);
+    if (made) return this.scalars.dates(want, made);
     if (type.symbol?.name === "Promise") {
       const value = this.of({
         ...want,
@@ -197,7 +195,7 @@ class Values {
       const rejected = { value: fixed(`Promise.reject(${FAILURE})`), says: `${label} rejects` };
       return [{ value: (script) => `Promise.resolve(${value(script) ?? ""})` }, rejected];
     }
-    if (type.getCallSignatures().length > 0 && !callsMethods(use)) return this.callback(want);
+    if (type.getCallSignatures().length > 0 && !callsMethods(use)) return this.standIns.callback(want);
     return this.object(want, type);
   }
 
@@ -236,71 +234,9 @@ class Values {
         throw error;
       }
     });
-    if (hasFlag) options.push(...this.flags(want));
+    if (hasFlag) options.push(...this.scalars.flags(want));
     if (options.length === 0) throw new Unknowable(want.label);
     return options;
-  }
-
-  /**
-   * @param {Want} want
-   * @param {(string | number | boolean)[]} values
-   * @returns {Option[]}
-   */
-  scalars({ label, use, isOptional }, values) {
-    const options = [...new Set(values)].slice(0, use ? MAX_VARIANTS : 1).map((it) => {
-      const text = JSON.stringify(it);
-      return { value: fixed(text), says: `${label} is ${it === "" ? "empty" : text}` };
-    });
-    if (isOptional && typeof values[0] !== "boolean" && !use?.edges.size) options[0].says = `${label} is given`;
-    return options;
-  }
-
-  /** @param {Want} want */
-  flags(want) {
-    const usual = USUALLY_TRUE.test(want.name) || Boolean(want.isOptional);
-    return this.scalars(want, [usual, !usual]);
-  }
-
-  /** @param {Want} want */
-  texts(want) {
-    const { use } = want;
-    const isNumeral = use?.kind === "number";
-    const [usual, other] = isNumeral
-      ? this.samples.numbers(want.name).map(String)
-      : this.samples.texts(want.name, want.holder);
-    const edges = [...(use?.edges ?? [])].filter((it) => it !== undefined).map(String);
-    // A text that the code compares with its own words is one of them.
-    const values =
-      isNumeral || this.samples.kindOf(want.name) === "text" || edges.includes("")
-        ? [usual, ...edges]
-        : [...edges, ...(edges.length > 0 ? ["other"] : [usual])];
-    return this.scalars(want, [
-      ...values,
-      ...(use?.isMatched && other ? [other] : []),
-      ...(use?.isTested || use?.isMeasured ? [""] : []),
-    ]);
-  }
-
-  /** @param {Want} want */
-  numbers(want) {
-    const { use } = want;
-    const [usual, other = usual + 1] = this.samples.numbers(want.name);
-    const edges = [...(use?.edges ?? [])].filter((it) => typeof it === "number");
-    return this.scalars(want, [
-      usual,
-      ...edges,
-      ...(use?.isMatched ? [other, usual * 10] : []),
-      ...(use?.isTested ? [0] : []),
-    ]);
-  }
-
-  /** @type {(want: Want, usual: string) => Option[]} */
-  dates({ label, use }, usual) {
-    const around = usual.includes(DATE) && (use?.isMatched || use?.kind) ? ["2024-03-01", "2024-04-01"] : [];
-    return [
-      { value: fixed(usual) },
-      ...around.map((day) => ({ value: fixed(`new Date("${day}")`), says: `${label} is ${day}` })),
-    ];
   }
 
   /** @type {(want: Want) => Option[]} */
@@ -330,68 +266,26 @@ class Values {
   }
 
   /**
-   * A function that is passed in: a stub if it is called for its effect, or else one that gives a value.
-   * @type {(want: Want) => Option[]}
-   */
-  callback(want) {
-    const { type, use, name, label, depth } = want;
-    const returned = type?.getCallSignatures()[0].getReturnType();
-    const awaited = returned && this.checker.getAwaitedType(returned);
-    const isForEffect =
-      awaited && !(awaited.flags & Flags.Any)
-        ? awaited.flags & Flags.VoidLike
-        : /^(on[A-Z]|next$|set[A-Z]|dispatch$)/.test(name) || (!use?.result?.isPassed && !use?.result?.isTested);
-    if (isForEffect) {
-      const key = {};
-      return [
-        {
-          value: (script) => {
-            const variable = script.declare(script.name(name, key), this.kit.stub());
-            script.stubs.push(variable);
-            return variable;
-          },
-        },
-      ];
-    }
-    const result = this.of({
-      ...want,
-      type: returned,
-      use: use?.result ?? new Use(),
-      name: /^(children|render\w*)$/.test(name) ? "custom child" : name,
-      label: `what ${label} returns`,
-      isOptional: false,
-      cast: undefined,
-      depth: depth + 1,
-    });
-    return [
-      {
-        value: (script) => `() => ${String(result(script)).replace(/^\{.*\}$/, "($&)")}`,
-        says: `${label} is a function`,
-      },
-    ];
-  }
-
-  /**
    * @param {Want} want
    * @returns {Option[]}
    */
   untyped(want) {
     const { use, name, label, depth } = want;
     const loose = { ...want, type: undefined, isLoose: true };
-    if (use?.result) return this.callback(loose);
+    if (use?.result) return this.standIns.callback(loose);
     if (use?.kind === "list" || (use?.isMeasured && !use.kind && name.endsWith("s")))
       return this.list(loose, undefined);
-    if (use?.kind === "date") return this.dates(want, `new Date("${DATE}")`);
+    if (use?.kind === "date") return this.scalars.dates(want, `new Date("${DATE}")`);
     if (use && use.fields.size > 0) return this.object(loose, undefined);
     const [edge] = use?.edges ?? [];
     const kind = use?.kind ?? { string: "text", boolean: "flag" }[String(typeof edge)] ?? this.samples.kindOf(name);
     const isOnlyTested = use?.isTested && !use.isPassed;
-    if (kind === "flag" || (!kind && isOnlyTested && depth > 0)) return this.flags(want);
-    if (kind === "number") return this.numbers(want);
+    if (kind === "flag" || (!kind && isOnlyTested && depth > 0)) return this.scalars.flags(want);
+    if (kind === "number") return this.scalars.numbers(want);
     if (/^err(or)?$/.test(name) && depth === 0) return [{ value: fixed(FAILURE) }];
-    if (kind === "text" || (depth > 0 && want.holder)) return this.texts(want);
+    if (kind === "text" || (depth > 0 && want.holder)) return this.scalars.texts(want);
     if (/^(req|request|res|response|ctx|context|options)$/.test(name)) return [{ value: fixed("{}") }];
-    if (name === "next") return this.callback(loose);
+    if (name === "next") return this.standIns.callback(loose);
     // What is only handed on needs no more than an identity.
     if (want.isLoose || use?.isPassed) return [{ value: fixed(name.endsWith("s") ? "[{ id: 1 }]" : "{ id: 1 }") }];
     throw new Unknowable(label);
@@ -407,7 +301,7 @@ class Values {
         type.getProperties().some((it) => this.isMethod(it)) ||
         type.isClass())
     )
-      return [{ value: this.standIn(want) }];
+      return [{ value: this.standIns.object(want) }];
     const properties = type?.getProperties() ?? [];
     const required = properties.filter((it) => !(it.flags & ts.SymbolFlags.Optional));
     const isHeavy = required.length > MAX_FIELDS || required.some((it) => this.isMethod(it));
@@ -419,7 +313,7 @@ class Values {
       }
     }
     if (depth > 0 && !use) throw new Unknowable(label);
-    return [{ value: this.standIn(want) }];
+    return [{ value: this.standIns.object(want) }];
   }
 
   /** @param {import("typescript").Symbol | undefined} property */
@@ -463,124 +357,6 @@ class Values {
       return [name, this.of({ type: fieldType, use: own, name, label, holder, isLoose, isOptional, depth: depth + 1 })];
     });
   }
-
-  /**
-   * An object with only what the code uses of it, and a stub for each method.
-   * @param {Want} want
-   * @returns {Value}
-   */
-  standIn(want) {
-    const body = this.members(want);
-    const cast = want.isLoose || !this.home.isTyped ? undefined : (want.cast ?? "never");
-    return (script) => {
-      const name = script.name(want.name, body);
-      const text = body(script, name);
-      if (text === "{}") return cast ? `{} as ${cast}` : text;
-      script.declare(name, text);
-      if (!text.includes(".fn(")) script.variables.push(name);
-      return cast ? `${name} as ${cast === "never" ? "" : "unknown as "}${cast}` : name;
-    };
-  }
-
-  /**
-   * @param {Want} want
-   * @returns {(script: import("./tw-script.cjs").Script, path: string) => string}
-   */
-  members({ use, type, label, name: holder, depth }) {
-    const members = [...(use?.fields ?? [])].map(([name, own]) => {
-      const property = type?.getProperty(name);
-      const inner = {
-        type: property && this.checker.getTypeOfSymbol(property),
-        use: own,
-        name,
-        label: `${label}.${name}`,
-        holder,
-        isLoose: true,
-        depth: depth + 1,
-      };
-      if (own.result) return { name, write: this.method(inner, own), isStub: true };
-      return { name, write: callsMethods(own) ? this.members(inner) : this.of(inner), isStub: false };
-    });
-    return (script, path) =>
-      objectText(
-        members.map(({ name, write, isStub }) => {
-          const own = `${path}.${name}`;
-          if (script.unused.has(own)) return [name, undefined];
-          if (isStub) script.stubs.push(own);
-          const text = write(script, own);
-          return [name, text === "{}" ? undefined : text];
-        }),
-      );
-  }
-
-  /** @type {(want: Want, use: Use) => Value} */
-  method({ name, label, holder = "", depth }, { result = new Use(), returnsOwner }) {
-    const { kit, checker } = this;
-    if (returnsOwner) return fixed(kit.stub("this"));
-    const declared = result.node && checker.getTypeAtLocation(result.node);
-    const type = declared && (checker.getAwaitedType(declared) ?? declared);
-    const isAsync = declared && !(declared.flags & Flags.Any) ? type !== declared : result.isAwaited;
-    const failure = { value: fixed(kit.stub(isAsync ? "reject" : "throw", FAILURE)), says: `${label} fails` };
-    const failures = result.isGuarded && !/^(res|response|logger|log)$/.test(holder) ? [failure] : [];
-    const isRead =
-      result.isPassed ||
-      result.isTested ||
-      result.kind ||
-      result.fields.size > 0 ||
-      result.edges.size > 0 ||
-      result.isMeasured ||
-      result.isMatched;
-    if (!isRead || /^(res|response)$/.test(holder) || (type && type.flags & Flags.VoidLike))
-      return oneOf([
-        { value: fixed(result.isAwaited && result.isGuarded ? kit.stub("resolve", "undefined") : kit.stub()) },
-        ...failures,
-      ]);
-    const known = type && checker.getNonNullableType(type);
-    const item = known && checker.isArrayType(known) ? this.nounOf(known.getNumberIndexType()) : undefined;
-    const thing = camel(holder.replace(/s?(Service|Repository|Repo|Model|Store|Client|Dao)$/, ""));
-    const fetched =
-      /^(?:get|find|fetch|load|create|generate|build)(?!All|One|Many|By|And|Or|Unique|First)([A-Z]\w*?)(By\w+)?$/.exec(
-        name,
-      )?.[1];
-    const guessed = fetched
-      ? camel(fetched)
-      : /^(sign|encode)/.test(name)
-        ? "token"
-        : /^count|Count$/.test(name)
-          ? "count"
-          : /^(is|has|can|exists|compare)/.test(name)
-            ? "isValid"
-            : thing;
-    const plural = /All|Many|^list/.test(name) && !guessed.endsWith("s") ? "s" : "";
-    const noun =
-      (item ? `${item}s` : this.nounOf(known)) ??
-      (result.name.replace(/^_|^(result|res|data)$/, "") || guessed + plural);
-    const want = {
-      type: known && known.flags & Flags.Any ? undefined : known,
-      use: result,
-      name: noun,
-      label: noun,
-      isLoose: true,
-      depth,
-    };
-    const options = this.options({ ...want, depth: 0 }).map(({ value, says }) => ({
-      value: this.named(want, value),
-      says: says?.replace(`${noun} is empty`, `${label} returns nothing`).replace(`${noun} is`, `${label} returns`),
-    }));
-    const mayLack = result.isTested && !options.some((it) => /(true|false)$/.test(it.says ?? ""));
-    const lack = type?.isUnion() && type.types.some((it) => it.flags & Flags.Undefined) ? "undefined" : "null";
-    if (mayLack)
-      options.push({
-        value: fixed(lack),
-        says: `${label} ${/^find/.test(name) ? "finds nothing" : `returns ${lack}`}`,
-      });
-    /** @type {(option: Option) => Option} */
-    const stubbed = ({ value, says }) => ({
-      value: (script) => kit.stub(isAsync ? "resolve" : "return", value(script)),
-      says,
-    });
-    return oneOf([...options.map(stubbed), ...failures]);
-  }
 }
 
-module.exports = { Unknowable, Values, callsMethods };
+module.exports = { Unknowable, Values };
