@@ -27,5 +27,5 @@ install ava ava@6.4.1
 # The libraries that teams test pages and routes with.
 install web vitest@4.1.12 @vitest/coverage-v8@4.1.12 jsdom@26.1.0 react@19.2.3 react-dom@19.2.3 \
   @testing-library/dom@10.4.1 @testing-library/react@16.3.0 @testing-library/jest-dom@6.9.1 express@5.1.0 supertest@7.1.4 \
-  typescript@5.9.3
+  typescript@5.9.3 joi@17.13.3 yup@1.6.1 express-validator@7.2.1
 install managers pnpm@10.18.3 yarn@1.22.22

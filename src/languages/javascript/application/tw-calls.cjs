@@ -97,7 +97,7 @@ function calling(values, callee, write) {
         seen.calls[stub].length === 0 &&
         !LOGS.test(stub) &&
         !READS.test(String(stub.split(".").pop())) &&
-        others.some((it) => it.seen?.calls[stub]?.length),
+        (stub === "next" || others.some((it) => it.seen?.calls[stub]?.length)),
     );
   return {
     node: callee,
@@ -197,6 +197,11 @@ function calling(values, callee, write) {
             rest: emptied ? `no ${emptied.slice(1, -7)}` : `${place?.replace(/^\./, "")} as ${value}`,
             lines,
           };
+        /** @param {string} stub */
+        const gives = (stub) =>
+          new RegExp(`\\b${stub.split(".").pop()}: [^,]*Value\\(${result}\\)`).test(script.lines.join());
+        const giver = script.variables.includes(String(result)) && used.find(gives);
+        if (giver) return { verb: "return", rest: `${described(result)} from ${giver}`, lines };
         return {
           verb: "return",
           rest:
@@ -443,4 +448,4 @@ function findCalls(workshop) {
   }
 }
 
-module.exports = { findCalls, listed };
+module.exports = { described, findCalls, listed };

@@ -24,8 +24,9 @@ function tidied(lines) {
  * @param {import("./tw-search.cjs").Subject} subject
  * @param {import("./tw-script.cjs").Script} script
  * @param {import("./tw-search.cjs").Told} told
+ * @param {string[]} data The declarations that its suite has for all its tests.
  */
-function compose(kit, { suite, opening, shared = [] }, script, { verb, rest, lines }) {
+function compose(kit, { suite, opening, shared = [], within }, script, { verb, rest, lines }, data) {
   const { home } = kit;
   const layout = new Layout(home.model, home.project.order);
   const isFlat = kit.checks === "Context";
@@ -33,16 +34,31 @@ function compose(kit, { suite, opening, shared = [] }, script, { verb, rest, lin
     (home.model.match(/\b(it|test)\(["'`]should /g) ?? []).length * 2 >
     (home.model.match(/\b(it|test)\(/g) ?? []).length;
   const [earlier, conditions] = [true, false].map((isEarlier) =>
-    script.conditions.filter((it) => it.startsWith("after ") === isEarlier),
+    script.conditions
+      .filter((it) => it.startsWith("after ") === isEarlier)
+      // Credentials are made up, which is why they are refused.
+      .map((it) =>
+        /^with 40[13]/.test(rest)
+          ? it.replace(/(authorization|token|key)( header)? is given$/i, "$1$2 is not valid")
+          : it,
+      ),
   );
   const does = saysShould ? `should ${verb}` : verb.replace(/(s|sh|ch)$/, "$1e") + "s";
-  const title = [does, rest, ...earlier, conditions.length > 0 ? `when ${conditions.join(" and ")}` : ""]
+  const title = [
+    does,
+    rest,
+    ...earlier,
+    conditions.length > 0
+      ? `when ${conditions.join(" and ").replace(/^([^ ]+) is given and ([^ ]+) is given/, "$1 and $2 are given")}`
+      : "",
+  ]
     .filter(Boolean)
     .join(" ");
-  const body = tidied(lines);
+  const hoisted = isFlat ? [] : data.filter((it) => lines.includes(it));
+  const body = tidied(lines.filter((it) => !hoisted.includes(it)));
+  const own = [...(within ?? [{ title: suite, shared }]), ...(opening ? [{ title: opening, shared: [] }] : [])];
   const suites = [
-    { title: suite, shared },
-    ...(opening ? [{ title: opening, shared: [] }] : []),
+    ...own.map((it, at) => (at < own.length - 1 ? it : { ...it, shared: [...it.shared, ...hoisted] })),
     ...[...kit.surroundings].flatMap(([name, { title, before, after }]) => {
       const hooks = [...(before ? [`beforeEach(() => { ${before} });`] : []), `afterEach(() => { ${after} });`];
       return script.surroundings.has(name) ? [{ title, shared: hooks }] : [];
@@ -69,10 +85,12 @@ function compose(kit, { suite, opening, shared = [] }, script, { verb, rest, lin
     ...[...around, title].map((_, depth) => line(depth, end)).reverse(),
   ].join("\n");
   const [loads, hooks] = [true, false].map((isLoad) =>
-    [...home.needs].filter((it) => /^(import|require)\b/.test(it) === isLoad),
+    [...home.needs, ...home.preamble(test), ...script.top].filter((it) => /^(import|require)\b/.test(it) === isLoad),
   );
   const header = [...loads, ...home.header([...hooks, test].join("\n"))];
-  const parts = [header, hooks].map((it) => it.map((code) => layout.statement(code, 0)).join("\n"));
+  const parts = [header, hooks].map((it) =>
+    it.map((code) => (code.includes("\n") ? code : layout.statement(code, 0))).join("\n"),
+  );
   return {
     behaviour,
     code: `${home.environment && `${home.environment}\n`}${[...parts, test].filter(Boolean).join("\n\n")}\n`,

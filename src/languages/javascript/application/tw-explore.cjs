@@ -10,6 +10,7 @@ const { findRoutes } = require("./tw-express.cjs");
 const { marked } = require("./tw-marks.cjs");
 const { Project } = require("./tw-project.cjs");
 const { findReact } = require("./tw-react.cjs");
+const { sharedBy, withSpreads } = require("./tw-repeats.cjs");
 const { Search } = require("./tw-search.cjs");
 const { ts } = require("./tw-syntax.cjs");
 const { Theatre } = require("./tw-theatre.cjs");
@@ -21,7 +22,8 @@ const { Workshop } = require("./tw-workshop.cjs");
 /** The first to claim a function has it. */
 const FRAMEWORKS = [findReact, findRoutes, findCalls];
 const NO_INPUT = "no sensible input was found that reaches its untested lines and shows in a result";
-const TELLING = /supertest|@testing-library|["']express["']|\brender\w*\(/;
+const TELLING =
+  /supertest|@testing-library|["']express["']|\brender\w*\(|\.(get|post|put|patch|delete)\(\s*["'`](\/|\$\{)/;
 
 /**
  * @param {Workshop} workshop
@@ -40,13 +42,13 @@ async function search(workshop, values, open) {
   const picks = [];
   const subjects = workshop.subjects.get(values) ?? [];
   if (subjects.every((it) => wantedBy(it).size === 0)) return picks;
-  const theatre = new Theatre(kit, { prelude: home.file.text, resets: true });
+  const theatre = new Theatre(kit, { prelude: home.stage(true), resets: true });
   // The file's own tests run first, and show which ways of a line they take already.
   for (const mark of (await theatre.ask(null)).marks) open.delete(mark);
   for (const subject of subjects) {
     const wanted = wantedBy(subject);
     if (wanted.size === 0) continue;
-    await subject.prepare?.((it) => theatre.play(it));
+    await subject.prepare?.(theatre);
     const search = new Search(subject, theatre);
     await search.explore(wanted);
     const chosen = await search.choose(wanted, (mark) => !open.get(mark)?.decision);
@@ -72,7 +74,8 @@ async function search(workshop, values, open) {
  * @param {Pick[]} picks
  */
 async function confirm(workshop, { kit, home }, picks) {
-  const theatre = new Theatre(kit, { prelude: home.setUp(), resets: false, env: { TZ: "Pacific/Chatham" } });
+  const theatre = new Theatre(kit, { prelude: home.stage(false), resets: false, env: { TZ: "Pacific/Chatham" } });
+  /** @type {(import("./tw-search.cjs").Told & { pick: Pick, script: import("./tw-script.cjs").Script, changed: string[] })[]} */
   const tests = [];
   const changing = picks.filter((it) => it.subject.spoils?.(it.run));
   for (const pick of new Set([...changing, ...[...picks].reverse()])) {
@@ -81,12 +84,17 @@ async function confirm(workshop, { kit, home }, picks) {
     const trimmed = await theatre.play(subject, scene);
     const again = [run, ...(changing.includes(pick) ? [] : [await theatre.play(subject, scene)])];
     const told = ![trimmed, ...again].some((it) => it.fault) && subject.tell(trimmed, again, others);
-    if (told) tests.push({ pick, home: home.path, ...compose(kit, subject, trimmed.script, told) });
+    const changed = (trimmed.seen?.changes ?? []).map((/** @type {{ name: string }} */ it) => it.name);
+    if (told) tests.push({ pick, script: trimmed.script, ...told, changed, lines: withSpreads(told.lines, changed) });
     else if (!subject.isPlain)
       workshop.defer(subject.function, subject.node, "its result is not the same from run to run");
   }
   await theatre.close();
-  return tests.sort((a, b) => picks.indexOf(a.pick) - picks.indexOf(b.pick));
+  tests.sort((a, b) => picks.indexOf(a.pick) - picks.indexOf(b.pick));
+  return tests.map(({ pick, script, ...told }) => {
+    const data = sharedBy(tests.filter((it) => it.pick.subject === pick.subject));
+    return { pick, home: home.path, ...compose(kit, pick.subject, script, told, data) };
+  });
 }
 
 /** @param {import("./tw-application.cjs").Order} order */

@@ -4,11 +4,14 @@
 const fs = require("fs");
 const path = require("path");
 
-const { all, namesIn, parse, rootOf, ts } = require("./tw-syntax.cjs");
+const { SEAT } = require("../explore/tw-host.cjs");
+const { all, isLiteral, namesIn, parse, rootOf, ts } = require("./tw-syntax.cjs");
 
 /** @typedef {import("typescript").Node} Node */
 /** @typedef {import("./tw-project.cjs").Project} Project */
 /** @typedef {{ from: string, member: string, isType?: boolean }} Origin `member` may be "default" or "*". */
+
+/** @typedef {{ file: import("typescript").SourceFile, suites: import("typescript").CallExpression[] }} Seat Suites, outermost first. */
 
 const DECLARES_TESTS = /^[xf]?(describe|suite|context|it|test)$/;
 
@@ -42,6 +45,40 @@ function declaresTests(statement) {
   return all(statement, ts.isCallExpression).some((it) => DECLARES_TESTS.test(rootOf(it).getText()));
 }
 
+/**
+ * The suites that a node is in, outermost first. Nothing if one is made in a loop or has a computed title.
+ * @param {Node} node
+ */
+function suitesAround(node) {
+  const suites = [];
+  for (let at = node.parent; at; at = at.parent)
+    if (ts.isCallExpression(at) && /^(describe|context)$/.test(rootOf(at).getText())) suites.unshift(at);
+  const isPlain = (/** @type {import("typescript").CallExpression} */ it) =>
+    ts.isIdentifier(it.expression) &&
+    ts.isStringLiteralLike(it.arguments[0]) &&
+    Object(it.arguments[1]).body?.statements;
+  return suites.every(isPlain) ? suites : undefined;
+}
+
+/**
+ * What the tests of a file or of a suite share.
+ * @param {Node} holder
+ * @returns {import("typescript").Statement[]}
+ */
+function setUpOf(holder) {
+  const { statements = [] } = ts.isCallExpression(holder) ? Object(Object(holder.arguments[1]).body) : Object(holder);
+  return statements.filter((/** @type {Node} */ it) => !declaresTests(it));
+}
+
+/** @param {import("typescript").Statement} statement */
+function declaredBy(statement) {
+  if (ts.isFunctionDeclaration(statement)) return statement.name ? [statement.name.text] : [];
+  const names = ts.isVariableStatement(statement) ? statement.declarationList.declarations.map((it) => it.name) : [];
+  return names
+    .flatMap((it) => all(it, ts.isIdentifier).filter((name) => Object(name.parent).name === name))
+    .map((it) => it.text);
+}
+
 class Home {
   /** @type {Map<string, Origin>} */
   origins = new Map();
@@ -53,24 +90,106 @@ class Home {
   /**
    * @param {Project} project
    * @param {string} file
+   * @param {Seat} [seat] The suite whose set-up new tests share. If it is in another file, a new one starts as that does.
    */
-  constructor(project, file) {
+  constructor(project, file, seat) {
     this.project = project;
     this.path = file;
     this.exists = fs.existsSync(file);
-    this.file = project.program.getSourceFile(file) ?? parse(project.text(file), file);
+    this.seat = seat;
+    this.file = seat?.file ?? project.program.getSourceFile(file) ?? parse(project.text(file), file);
     this.own = importsOf(this.file);
     this.isTyped = /\.[cm]?tsx?$/.test(file);
     const sample = this.own.size > 0 ? this.file.text : project.order.header;
     this.isModule = /^import /m.test(sample) || !sample.includes("require(");
-    this.model = this.exists
-      ? this.file.text
-      : project.text(project.tests.find((it) => /\b(it|test)\(/.test(project.text(it))) ?? file);
+    const shared = seat ? [seat.file, ...seat.suites].flatMap(setUpOf) : [];
+    /** The variables and functions of that set-up. */
+    this.locals = new Set(shared.flatMap(declaredBy).filter((it) => !this.own.has(it)));
+    /** Tests find a state that its hooks, its variables or the runner's set-up files have made. */
+    this.isPrepared =
+      Boolean(seat) &&
+      (this.locals.size > 0 || project.order.host.surrounds || shared.some((it) => /^before/.test(it.getText())));
+    this.model =
+      this.exists || seat
+        ? this.file.text
+        : project.text(project.tests.find((it) => /\b(it|test)\(/.test(project.text(it))) ?? file);
   }
 
   /** Its imports, mocks, helpers and hooks. */
   setUp() {
-    return this.file.statements.flatMap((it) => (declaresTests(it) ? [] : [it.getText()])).join("\n");
+    return setUpOf(this.file)
+      .map((it) => it.getText())
+      .join("\n");
+  }
+
+  /**
+   * What a test needs of the top of its seat's file, but for names that are imported: hooks, mocks, and the helpers that it uses.
+   * @param {string} code
+   */
+  preamble(code) {
+    const statements = (this.seat ? setUpOf(this.file) : []).filter((it) =>
+      ts.isImportDeclaration(it) ? !it.importClause : !declaredBy(it).some((name) => this.own.has(name)),
+    );
+    /** @type {Set<Node>} */
+    const needed = new Set([parse(code), ...statements.filter((it) => declaredBy(it).length === 0)]);
+    for (const user of needed)
+      for (const it of statements) if (declaredBy(it).some((name) => namesIn(user).has(name))) needed.add(it);
+    return statements.filter((it) => needed.has(it)).map((it) => it.getText());
+  }
+
+  /** Each suite of the seat, with the statements that its tests share. */
+  setUps() {
+    return (this.seat?.suites ?? []).map((it) => ({
+      title: String(Object(it.arguments[0]).text),
+      shared: setUpOf(it).map((its) => its.getText()),
+    }));
+  }
+
+  /**
+   * The file, with a place for a guest's tests.
+   * @param {boolean} hasTests Whether its own are left in.
+   */
+  stage(hasTests) {
+    const { text } = this.file;
+    const suite = this.seat?.suites.at(-1);
+    if (hasTests && (this.exists || !this.seat)) {
+      const end = suite ? Object(suite.arguments[1]).body.end - 1 : text.length;
+      return `${text.slice(0, end)}\n;${SEAT}${text.slice(end)}`;
+    }
+    const suites = (this.seat?.suites ?? []).map(
+      (it) =>
+        `;${it.expression.getText()}("guests", function () {\n${setUpOf(it)
+          .map((its) => its.getText())
+          .join("\n")}`,
+    );
+    return [this.setUp(), ...suites, `;${SEAT}`, "});".repeat(suites.length)].join("\n");
+  }
+
+  /** Whether it is a variable of the seat's set-up. @param {Node} node */
+  isShared(node) {
+    const { checker } = this.project;
+    const symbol = ts.isShorthandPropertyAssignment(node)
+      ? checker.getShorthandAssignmentValueSymbol(node)
+      : checker.getSymbolAtLocation(node);
+    const holder = ts.findAncestor(symbol?.valueDeclaration, (it) => ts.isSourceFile(it) || ts.isCallExpression(it));
+    return (
+      this.locals.has(node.getText()) && [this.seat?.file, ...(this.seat?.suites ?? [])].some((it) => it === holder)
+    );
+  }
+
+  /**
+   * An expression of an old test, if a new one here can use all that it names.
+   * @param {Node} node
+   */
+  reuse(node) {
+    const value = this.project.definition(node);
+    if (!this.isShared(node) && isLiteral(value)) return value.getText();
+    const names = namesIn(node);
+    const isKnown = (/** @type {import("typescript").Identifier} */ it) =>
+      !names.has(it.text) ||
+      this.isShared(it) ||
+      (!this.locals.has(it.text) && this.borrow(it.text, node.getSourceFile()));
+    return all(node, ts.isIdentifier).every(isKnown) ? node.getText().replace(/\s*\n\s*/g, " ") : undefined;
   }
 
   /**
@@ -80,8 +199,8 @@ class Home {
   suite(title) {
     const isIt = (/** @type {import("typescript").CallExpression} */ it) =>
       it.expression.getText() === "describe" && Object(it.arguments[0]).text === title;
-    const body = Object(all(this.file, ts.isCallExpression).find(isIt)?.arguments[1]).body;
-    return body && ts.isBlock(body) ? body.statements.filter((it) => !declaresTests(it)) : [];
+    const suite = all(this.file, ts.isCallExpression).find(isIt);
+    return suite ? setUpOf(suite) : [];
   }
 
   /** @param {string} file */
@@ -216,4 +335,4 @@ class Home {
   }
 }
 
-module.exports = { Home, importsOf };
+module.exports = { Home, importsOf, suitesAround };

@@ -64,9 +64,10 @@ class Kit {
     this.forms = LIBRARIES[order.checks];
     this.hasMatchers = order.checks === "Matchers";
     this.mocks = { jest: "jest", vitest: "vi" }[framework] ?? "mock";
+    this.hasSpies = this.hasMatchers && this.mocks !== "mock";
     this.hasClock = framework === "vitest" || (framework === "jest" && home.project.version("jest") >= 27);
     this.hasVariables = framework === "vitest" || (framework === "jest" && home.project.version("jest") >= 30);
-    const known = home.exists ? home.own : importsOf(parse(order.header));
+    const known = home.exists || home.seat ? home.own : importsOf(parse(order.header));
     for (const [name, origin] of importsOf(parse(order.header)))
       if (/^(assert|expect|test)$/.test(name) && !/vitest|jest/.test(origin.from)) home.provide(name, origin);
     if (order.checks === "Native" && !known.has("assert")) home.providePackage("assert", "node:assert");
@@ -99,6 +100,7 @@ class Kit {
         "timers",
         { title: "with fake timers", before: `${mocks}.useFakeTimers();`, after: `${mocks}.useRealTimers();` },
       ],
+      ["spies", { title: "with stubbed services", before: "", after: `${mocks}.restoreAllMocks();` }],
       [
         "variables",
         {
@@ -115,6 +117,21 @@ class Kit {
     return this.mocks === "vi"
       ? `vi.stubEnv("${name}", ${value});`
       : `jest.replaceProperty(process, "env", { ...process.env, ${name}: ${value} });`;
+  }
+
+  /** Has a method do what `stub` does. @type {(holder: string, method: string, stub: string) => string} */
+  spy(holder, method, stub) {
+    const behaviour = stub
+      .slice(`${this.mocks}.fn`.length)
+      .replace(/^\(\)$/, "().mockResolvedValue(undefined)")
+      .replace(/^\(\)/, "")
+      .replace(/^\(/, ".mockImplementation(");
+    // A stand-in has only what the code uses of it.
+    const cast =
+      this.home.isTyped && /^\.mock(Resolved|Return)Value\((?!new Error)/.test(behaviour)
+        ? behaviour.replace(/\)$/, " as never)")
+        : behaviour;
+    return `${this.mocks}.spyOn(${holder}, "${method}")${cast};`;
   }
 
   stub(kind = "none", value = "undefined") {

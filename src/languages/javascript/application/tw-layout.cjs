@@ -86,7 +86,7 @@ class Layout {
     if (ts.isJsxElement(node))
       return stack(node.openingElement.getText(), node.children, "", node.closingElement.getText());
     const links = linksOf(node);
-    if (links.length > 1 && !/^expect\(|\.fn\(/.test(flat)) {
+    if (links.length > 1 && !/^expect\(|\.(fn|spyOn)\(/.test(flat)) {
       const first = Object(links[0].expression).expression;
       const rest = links.map((it) => {
         const [call] = parse(

@@ -124,7 +124,9 @@ class Project {
     } else if (ts.isBinaryExpression(node.parent ?? node) && Object(node.parent).left === node) {
       next = node.parent;
     } else if (ts.isIdentifier(node) || ts.isPropertyAccessExpression(node)) {
-      next = this.original(checker.getSymbolAtLocation(node))?.valueDeclaration;
+      const symbol = this.original(checker.getSymbolAtLocation(node));
+      // A member that was spread into its object has only the declarations of its source.
+      next = symbol?.valueDeclaration ?? (ts.isIdentifier(node) ? undefined : symbol?.declarations?.[0]);
     }
     return next && next !== node && hops < MAX_HOPS && this.isOwn(next) ? this.definition(next, hops + 1) : node;
   }

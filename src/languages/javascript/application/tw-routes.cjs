@@ -1,6 +1,7 @@
 // Reads an Express application's routes from its source: each one's whole path, its handlers, and the application that serves it.
 "use strict";
 
+const { words } = require("./tw-samples.cjs");
 const { all, hasBody, rootOf, ts } = require("./tw-syntax.cjs");
 
 /** @typedef {import("typescript").Node} Node */
@@ -9,6 +10,9 @@ const { all, hasBody, rootOf, ts } = require("./tw-syntax.cjs");
  * @typedef {object} Route
  * @property {string} method
  * @property {string} path
+ * @property {string} mount The part of the path that leads to its router.
+ * @property {Node} router
+ * @property {string[]} siblings The methods that its path has routes for.
  * @property {Node[]} handlers As they are written.
  * @property {import("typescript").FunctionLikeDeclaration[]} functions Those that are the project's own.
  * @property {boolean} isGuarded Some middleware stands before it.
@@ -129,7 +133,7 @@ function routesOf(project) {
       !project.functionOf(it.node)?.parameters.some((its) => !its.initializer && !its.questionToken);
     return listens ? undefined : project.exportsOf(file).find(fits);
   };
-  return calls
+  const routes = calls
     .filter((it) => METHOD.test(nameOf(it)))
     .flatMap((call) => {
       const chain = all(call.expression, ts.isCallExpression).find((it) => /\.route$/.test(it.expression.getText()));
@@ -157,13 +161,33 @@ function routesOf(project) {
       );
       return {
         method: nameOf(call),
-        path: (whole ? path : own).replace(/(?<=.)\/$/, ""),
+        path: path.replace(/(?<=.)\/$/, ""),
+        mount: path.slice(0, -own.length),
+        router,
         handlers,
         functions: [...(whole ? before : []), ...handlers].flatMap((it) => functionsOf(project, it)),
         isGuarded: usesAll || before.length + handlers.length > 1,
         app: exported && { exported, isRouter: !whole },
       };
     });
+  return routes.map((route) => ({
+    ...route,
+    siblings: routes.filter((it) => it.path === route.path).map((it) => it.method),
+  }));
 }
 
-module.exports = { routesOf };
+/** A path up to its first parameter. @param {Route} route */
+const stemOf = (route) => route.path.replace(/\/:.*/, "");
+
+/** The kind of thing that a route is about, by the last plural in its path. @param {Route} route */
+function nounOf(route) {
+  const plural = stemOf(route)
+    .split("/")
+    .reverse()
+    .find((it) => /[^su]s$/.test(it) && it.length > 3);
+  return words(plural ?? "")
+    .replace(/ies$/, "y")
+    .replace(/s$/, "");
+}
+
+module.exports = { METHOD, nounOf, routesOf, stemOf };

@@ -6,7 +6,7 @@ const DATE = "2024-03-15T10:30:00.000Z";
 const TEXTS = [
   [/email( address)?$/, ["ada@example.com", "grace@example.com", "alan@example.com"]],
   [/(user ?name|login|handle|author|owner|nickname)$/, ["ada", "grace", "alan"]],
-  [/(password|pass)$/, ["Correct-horse-42", "Battery-staple-17"]],
+  [/(password|pass|passphrase)$/, ["Correct-horse-42", "Battery-staple-17"]],
   [/first name$/, ["Ada", "Grace", "Alan"]],
   [/(last name|surname)$/, ["Lovelace", "Hopper", "Turing"]],
   [/class( name)?$/, ["highlighted", "compact"]],
@@ -77,8 +77,6 @@ function camel(text) {
 class Samples {
   /** @type {Map<string, (string | number)[]>} */
   given = new Map();
-  /** Picks among the values of a name, so that tests which share a store do not collide in it. */
-  turn = 0;
 
   /** @param {string[]} texts The project's tests and docs. */
   constructor(texts) {
@@ -105,9 +103,7 @@ class Samples {
     const known = isThing ? undefined : TEXTS.find(([pattern]) => pattern.test(said))?.[1];
     const given = isThing ? [] : (this.given.get(said) ?? []).filter((it) => typeof it === "string");
     const spelt = (isThing ? `first ${words(holder)}` : said).replace(/^./, (it) => it.toUpperCase());
-    const values = known ?? [...given, spelt, `Another ${said}`];
-    if (this.turn === 0 || !/(email|user ?name|slug)$/.test(said)) return values;
-    return values.map((it) => it.replace(/@|$/, (end) => `${this.turn + 1}${end}`));
+    return known ?? [...given, spelt, `Another ${said}`];
   }
 
   /** @param {string} name */

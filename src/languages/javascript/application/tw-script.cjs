@@ -11,6 +11,8 @@ const RESERVED =
 class Script {
   /** @type {string[]} */
   lines = [];
+  /** @type {Set<string>} The statements that it needs at the top of its file. */
+  top = new Set();
   /** @type {Set<Slot>} Those that it came across. */
   slots = new Set();
   /** @type {string[]} How it departs from the usual. */
@@ -33,6 +35,14 @@ class Script {
     this.choices = choices;
     this.unused = unused;
     this.isTaken = isTaken;
+  }
+
+  /**
+   * The same script, for a part that takes the usual values whatever is varied in the rest.
+   * @returns {Script}
+   */
+  usual() {
+    return Object.assign(Object.create(this), { choices: new Map(), slots: new Set(), conditions: [] });
   }
 
   /** @param {Slot} slot */
@@ -58,7 +68,11 @@ class Script {
     const upper = wanted.replace(/^./, (it) => it.toUpperCase());
     const isFree = (/** @type {string} */ it) => !taken.has(it) && !this.isTaken(it) && !RESERVED.test(it);
     const name =
-      this.names.get(key) ?? [wanted, `other${upper}`, `third${upper}`].find(isFree) ?? `${wanted}${taken.size}`;
+      this.names.get(key) ??
+      [taken.has(wanted) || isFree(wanted) ? wanted : `sample${upper}`, `other${upper}`, `third${upper}`].find(
+        isFree,
+      ) ??
+      `${wanted}${taken.size}`;
     this.names.set(key, name);
     return name;
   }

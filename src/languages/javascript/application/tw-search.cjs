@@ -21,9 +21,11 @@ const { Script } = require("./tw-script.cjs");
  * @property {(run: Run) => Step[]} [next]
  * @property {(run: Run) => boolean} [spoils] Whether it has changed what later runs would find.
  * @property {(run: Run, others: Run[]) => Set<string>} [unused]
- * @property {(play: (subject: Subject, scene?: Scene) => Promise<Run>) => Promise<void>} [prepare]
+ * @property {(run: Run) => number} [cost] Of two runs that gain as much, the cheaper is kept.
+ * @property {(theatre: import("./tw-theatre.cjs").Theatre) => Promise<void>} [prepare]
  * @property {boolean} [isPlain] Plain calls may test it, if this finds nothing.
  * @property {string[]} [shared] The set-up of its suite that it relies on.
+ * @property {{ title: string, shared: string[] }[]} [within] The suites that its tests go in, if not just `suite`.
  */
 /** @typedef {{ subject: Subject, run: Run, others: Run[], gained: number[] }} Pick */
 
@@ -137,7 +139,8 @@ class Search {
     /** @param {Run} run */
     const gain = (run) => run.marks.filter((it) => wanted.has(it));
     const runs = [...this.runs.values()].filter((it) => !it.fault);
-    runs.sort((a, b) => sizeOf(a.scene) - sizeOf(b.scene) || gain(b).length - gain(a).length);
+    const cost = subject.cost ?? (() => 0);
+    runs.sort((a, b) => sizeOf(a.scene) - sizeOf(b.scene) || gain(b).length - gain(a).length || cost(a) - cost(b));
     const picks = [];
     for (let run of runs) {
       if (gain(run).length === 0 || !this.theatre.hasTime()) continue;

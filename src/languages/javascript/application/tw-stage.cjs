@@ -9,7 +9,7 @@ const { pageOf } = require("./tw-page.cjs");
 const { shapeOf } = require("./tw-shapes.cjs");
 
 /** @typedef {{ imports: [string, import("./tw-home.cjs").Origin][], code: string, isFresh: boolean }} Request */
-/** @typedef {{ load: (name: string) => Promise<any>, mocks: any }} Runner */
+/** @typedef {{ load: (name: string) => Promise<any>, mocks: any, locals: Record<string, unknown> }} Runner */
 
 const LIMIT = 3000;
 const ACCIDENTS = /^(Type|Reference|Range|Syntax|URI)Error$/;
@@ -117,13 +117,13 @@ class Observer {
 }
 
 /** @type {(runner: Runner, request: Request) => Promise<Record<string, unknown>>} */
-async function scopeOf({ load, mocks }, { imports, isFresh }) {
+async function scopeOf({ load, mocks, locals }, { imports, isFresh }) {
   if (isFresh && mocks) mocks.resetModules();
   else if (isFresh)
     for (const file of Object.keys(require.cache))
       if (!file.includes("node_modules") && !file.startsWith(__dirname)) delete require.cache[file];
   /** @type {Record<string, unknown>} */
-  const scope = mocks ? { jest: mocks, vi: mocks } : {};
+  const scope = { ...locals, ...(mocks && { jest: mocks, vi: mocks }) };
   for (const [name, { from, member, isType }] of imports) {
     if (isType || name in scope) continue;
     // A runner may take a module that failed once for loaded, which hides the cause.

@@ -58,6 +58,7 @@ class Theatre {
         tests: TESTS,
         isModule: home.isModule,
         prelude,
+        locals: [...home.locals],
         env: setting.env,
       };
       [this.guest, this.played] = [new Guest(home.project.order.host, visit), 1];
@@ -74,7 +75,7 @@ class Theatre {
   }
 
   /**
-   * @param {import("./tw-search.cjs").Subject} subject
+   * @param {Pick<import("./tw-search.cjs").Subject, "probe" | "spoils">} subject
    * @param {import("./tw-search.cjs").Scene} scene
    * @returns {Promise<Run>}
    */
@@ -83,7 +84,7 @@ class Theatre {
     const script = new Script(
       scene.choices,
       scene.unused ?? new Set(),
-      (name) => home.origins.has(name) || home.own.has(name),
+      (name) => home.origins.has(name) || home.own.has(name) || home.locals.has(name),
     );
     const probe = subject.probe(script, scene.steps);
     if (this.failure) return { scene, script, marks: [], fault: this.failure };
@@ -98,10 +99,18 @@ class Theatre {
       ...home.importsFor(outputText),
       ...Object.entries(own).filter(([name]) => outputText.includes(name)),
     ];
-    const reply = await this.ask({ imports, code: `${outputText}\nreturn scene();`, isFresh: this.isSpoilt });
+    // Loading its modules again would undo what the file's hooks have prepared.
+    if (this.isSpoilt && home.isPrepared) await this.close();
+    const isFresh = this.isSpoilt && !home.isPrepared;
+    const reply = await this.ask({ imports, code: `${outputText}\nreturn scene();`, isFresh });
     const run = { scene, script, ...reply };
     this.isSpoilt = this.setting.resets && Boolean(subject.spoils?.(run));
     return run;
+  }
+
+  /** The next scene must not find what the last ones have left. */
+  renew() {
+    this.isSpoilt = true;
   }
 
   async close() {

@@ -30,6 +30,8 @@ class Use {
   kind;
   /** @type {Set<string | number | boolean>} Values on either side of what it is compared with. */
   edges = new Set();
+  /** @type {Set<string>} The classes that it is tested to be an instance of. */
+  classes = new Set();
   /** The variable that the code keeps it in. */
   name = "";
   /** The code minds whether it is there. */
@@ -263,6 +265,8 @@ class Follower {
       use.isPassed ||= operation.right === node;
       if (operation.right === node && ts.isIdentifier(other) && rootOf(node).getText() !== other.text)
         this.bind(other, use, depth + 1);
+    } else if (sign === "instanceof") {
+      if (operation.left === node) use.classes.add(other.getText());
     } else if (EQUALITY.test(sign) || /^[<>]=?$/.test(sign)) {
       this.compare(other, use, !EQUALITY.test(sign));
     } else if (/^[-*/%]=?$/.test(sign)) {

@@ -182,6 +182,7 @@ class Values {
       Map: "new Map()",
       Set: "new Set()",
     }[String(type.symbol?.name)];
+    if (made === FAILURE) return this.errors(want);
     if (made) return this.scalars.dates(want, made);
     if (type.symbol?.name === "Promise") {
       const value = this.of({
@@ -239,6 +240,18 @@ class Values {
     return options;
   }
 
+  /**
+   * A plain error, and one of each built-in class that the code looks for.
+   * @type {(want: Want) => Option[]}
+   */
+  errors({ use, label }) {
+    const classes = [...(use?.classes ?? [])].filter((it) => /^\w+Error$/.test(it) && it in globalThis);
+    return [
+      { value: fixed(FAILURE) },
+      ...classes.map((it) => ({ value: fixed(`new ${it}("Unexpected input")`), says: `${label} is a ${it}` })),
+    ];
+  }
+
   /** @type {(want: Want) => Option[]} */
   element({ label, name }) {
     if (/\.[cm]?ts$/.test(this.home.path)) throw new Unknowable(label);
@@ -273,6 +286,7 @@ class Values {
     const { use, name, label, depth } = want;
     const loose = { ...want, type: undefined, isLoose: true };
     if (use?.result) return this.standIns.callback(loose);
+    if (/^err(or)?$/.test(name) && depth === 0 && (use?.classes.size || !use?.fields.size)) return this.errors(want);
     if (use?.kind === "list" || (use?.isMeasured && !use.kind && name.endsWith("s")))
       return this.list(loose, undefined);
     if (use?.kind === "date") return this.scalars.dates(want, `new Date("${DATE}")`);
@@ -282,9 +296,9 @@ class Values {
     const isOnlyTested = use?.isTested && !use.isPassed;
     if (kind === "flag" || (!kind && isOnlyTested && depth > 0)) return this.scalars.flags(want);
     if (kind === "number") return this.scalars.numbers(want);
-    if (/^err(or)?$/.test(name) && depth === 0) return [{ value: fixed(FAILURE) }];
+
     if (kind === "text" || (depth > 0 && want.holder)) return this.scalars.texts(want);
-    if (/^(req|request|res|response|ctx|context|options)$/.test(name)) return [{ value: fixed("{}") }];
+    if (/^(|req|request|res|response|ctx|context|options)$/.test(name)) return [{ value: fixed("{}") }];
     if (name === "next") return this.standIns.callback(loose);
     // What is only handed on needs no more than an identity.
     if (want.isLoose || use?.isPassed) return [{ value: fixed(name.endsWith("s") ? "[{ id: 1 }]" : "{ id: 1 }") }];

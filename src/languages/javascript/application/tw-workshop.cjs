@@ -40,9 +40,18 @@ class Workshop {
     const own = path.join(this.project.order.root, this.project.order.home);
     const usual = fs.existsSync(own) ? own : (fitting ?? own);
     const file = needsJsx ? usual.replace(/\.ts$/, ".tsx") : usual;
-    const home = this.homes.get(file)?.home ?? new Home(this.project, file);
-    const values = this.homes.get(file) ?? new Values(home, new Kit(home), this.samples);
-    this.homes.set(file, values);
+    return this.valuesAt(file);
+  }
+
+  /**
+   * @param {string} file
+   * @param {import("./tw-home.cjs").Seat} [seat]
+   */
+  valuesAt(file, seat) {
+    const key = String([file, seat?.file.fileName, seat?.suites.at(-1)?.pos]);
+    const home = this.homes.get(key)?.home ?? new Home(this.project, file, seat);
+    const values = this.homes.get(key) ?? new Values(home, new Kit(home), this.samples);
+    this.homes.set(key, values);
     return values;
   }
 

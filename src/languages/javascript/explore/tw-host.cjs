@@ -16,10 +16,12 @@ const readline = require("readline");
  * @property {string} script Its `serve` is called in each of the guest's tests.
  * @property {number} tests
  * @property {boolean} isModule Whether test files there use `import`.
- * @property {string} [prelude] Code that comes first, such as mocks and hooks.
+ * @property {string} [prelude] Code that comes first, such as mocks and hooks. The guest's tests follow it, or take its `SEAT`.
+ * @property {string[]} [locals] The prelude's variables that `serve` is given.
  * @property {Record<string, string>} [env]
  */
 
+const SEAT = "/* tw-loop's tests */";
 const DAY = 86_400_000;
 const MAX_PRINTED = 20_000;
 /**
@@ -27,18 +29,18 @@ const MAX_PRINTED = 20_000;
  * @type {Record<string, { from?: string, names?: string, test: string }>}
  */
 const RUNNERS = {
-  jest: { test: `test(title, () => twServe(), ${DAY})` },
+  jest: { test: `test(twTitle, () => twServe(), ${DAY})` },
   vitest: {
     from: "vitest",
     names: "{ test as twTest, vi as twMocks }",
-    test: `twTest(title, () => twServe(), ${DAY})`,
+    test: `twTest(twTitle, () => twServe(), ${DAY})`,
   },
-  mocha: { test: "(globalThis.it || globalThis.test)(title, () => twServe()).timeout(0)" },
-  "node:test": { from: "node:test", names: "{ test as twTest }", test: "twTest(title, () => twServe())" },
+  mocha: { test: "(globalThis.it || globalThis.test)(twTitle, () => twServe()).timeout(0)" },
+  "node:test": { from: "node:test", names: "{ test as twTest }", test: "twTest(twTitle, () => twServe())" },
   ava: {
     from: "ava",
     names: "twTest",
-    test: `twTest.serial(title, (t) => (t.timeout(${DAY}), t.pass(), twServe()))`,
+    test: `twTest.serial(twTitle, (t) => (t.timeout(${DAY}), t.pass(), twServe()))`,
   },
 };
 
@@ -47,7 +49,7 @@ const RUNNERS = {
  * @param {Visit} visit
  * @param {string} file
  */
-function guestText({ framework }, { home, script, tests, prelude = "", isModule }, file) {
+function guestText({ framework }, { home, script, tests, prelude = "", locals = [], isModule }, file) {
   const { from, names, test } = RUNNERS[framework];
   const text = fs.existsSync(home) ? fs.readFileSync(home, "utf8") : "";
   // Runners read these from a file's first comment.
@@ -58,10 +60,18 @@ function guestText({ framework }, { home, script, tests, prelude = "", isModule 
   const mocks = { jest: `typeof jest === "undefined" ? undefined : jest`, vitest: "twMocks" }[framework];
   const load =
     framework === "vitest" ? "import(name)" : `typeof require === "function" ? twRequire(name) : import(name)`;
+  const declared = `
+// Another worker's runner may come across this file.
+for (let twAt = 0; process.env.TW_LOOP_GUEST === ${JSON.stringify(file)} && twAt < ${tests}; twAt++) {
+  const twTitle = "guest " + twAt;
+  const twServe = () => twServeWith({ ${locals} });
+  ${test};
+}
+`;
   return `/**\n${settings.map((it) => ` * ${it}\n`).join("")} */
 // @ts-nocheck
-${prelude}
 ${from ? imports : ""}
+${prelude.includes(SEAT) ? prelude.replace(SEAT, () => declared) : prelude + declared}
 function twRequire(name) {
   try {
     return require(name);
@@ -70,15 +80,10 @@ function twRequire(name) {
     throw error;
   }
 }
-async function twServe() {
+async function twServeWith(locals) {
   const here = ${JSON.stringify(file)};
   const own = typeof require === "function" ? require : (await import("module")).createRequire(here);
-  await own(${JSON.stringify(script)}).serve({ load: async (name) => (${load}), mocks: ${mocks} });
-}
-// Another worker's runner may come across this file.
-for (let at = 0; process.env.TW_LOOP_GUEST === ${JSON.stringify(file)} && at < ${tests}; at++) {
-  const title = "guest " + at;
-  ${test};
+  await own(${JSON.stringify(script)}).serve({ load: async (name) => (${load}), mocks: ${mocks}, locals });
 }
 `;
 }
@@ -158,4 +163,4 @@ class Guest {
   }
 }
 
-module.exports = { Guest };
+module.exports = { Guest, SEAT };

@@ -75,6 +75,9 @@ pub fn choose(
         Place::Mirrored { sources, tests } => {
             tests.join(folder.strip_prefix(sources).unwrap_or(folder))
         }
+        Place::Flat(tests) if own.is_none() && is_of_one_feature(runner, tree, &tests) => {
+            tests.with_file_name(folder.file_name().unwrap_or_default())
+        }
         Place::Flat(tests) => tests,
     });
 
@@ -92,6 +95,13 @@ pub fn choose(
         false => named(stem),
     };
     home(path.components().collect(), model)
+}
+
+/// As `tests/users` is, where there is a `src/routes/users`: no place for the tests of anything else.
+fn is_of_one_feature(runner: &NodeRunner, tree: &Worktree, tests: &Utf8Path) -> bool {
+    let mut folders = runner.layout.sources(tree).map(|it| folder_of(it));
+    tests.iter().count() > 1
+        && folders.any(|it| it.file_name() == tests.file_name() && !it.ends_with(tests))
 }
 
 fn name_parts(file_name: &str) -> (&str, &str, &str) {

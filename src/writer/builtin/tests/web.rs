@@ -68,7 +68,7 @@ fn routes_are_requested_and_neither_files_nor_services_are_touched() {
             "GET /api/books/:id responds with 404 when the id is unknown",
             "POST /api/books responds with 400 when title is missing",
             "POST /api/books responds with 400 when year is 1449",
-            r#"DELETE /api/books/:id responds with 204 when the x-role header is "admin""#,
+            r#"DELETE /api/books/:id deletes the book when the x-role header is "admin""#,
         ],
         &["backup", "cover"],
     );
@@ -93,6 +93,48 @@ fn routes_are_requested_and_neither_files_nor_services_are_touched() {
     );
     covers.set_nonblocking(true).unwrap();
     assert!(covers.accept().is_err(), "the service was reached");
+}
+
+#[test]
+fn requests_follow_the_suite_that_signs_in_and_fit_joi_yup_and_express_validator() {
+    let invoices = "import fs from 'node:fs';\n\
+                    export const Invoices = { findById: async (id) => fs.writeFileSync('read', id) };\n";
+    let readme = "```json\n{ \"email\": \"ada@example.com\", \"code\": \"GB-042\" }\n```\n";
+    let files = [
+        ("src/members.js", include_str!("samples/members.js.txt")),
+        ("src/invoices.js", invoices),
+        (
+            "test/members.test.js",
+            include_str!("samples/members.test.js.txt"),
+        ),
+        ("README.md", readme),
+        VITEST,
+    ];
+    let proposal = proposed("web", &files);
+    assert_holds(
+        &names(&proposal),
+        &[
+            "POST /members responds with 201 and the member",
+            "POST /members responds with 401 when not signed in",
+            "POST /orders responds with 200 and the total",
+            "POST /orders responds with 400 when lines is missing",
+            "POST /rooms/:id/bookings responds with 201 and the places",
+            "GET /invoices/:id responds with 404 when Invoices.findById finds nothing",
+            "GET /invoices/:id responds with 503 when Invoices.findById fails",
+        ],
+        &[],
+    );
+    assert_holds(
+        &code(&proposal.candidates),
+        &[
+            "describe('joining'",
+            ".set('Authorization', `Bearer ${token}`)",
+            "code: 'GB-042'",
+            ".post('/orders')\n        .send({ lines: [{ size: 'S', count: 5 }] })",
+            "day: '2024-03-15'",
+        ],
+        &["request(app)", "describe('POST /members'"],
+    );
 }
 
 #[test]

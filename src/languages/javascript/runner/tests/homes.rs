@@ -44,6 +44,22 @@ fn a_new_file_is_placed_and_named_like_the_others() {
 }
 
 #[test]
+fn the_folder_of_one_features_tests_takes_no_others() {
+    let files = [
+        JEST,
+        ("src/routes/users/create.ts", CODE),
+        ("tests/users/create.test.ts", TEST),
+    ];
+    let path = "tests/guards/admin.test.ts";
+    check(
+        &files,
+        "src/guards/admin.ts",
+        path,
+        "../../src/guards/admin",
+    );
+}
+
+#[test]
 fn a_module_keeps_its_own_file_and_leaves_a_namesakes_alone() {
     let files = [
         MOCHA,
