@@ -75,7 +75,11 @@ pub struct Callee<'a> {
 fn line_length(configuration: &str) -> Option<usize> {
     static SETTING: LazyLock<Regex> =
         LazyLock::new(|| pattern(r#"(?:line[-_]length|printWidth|lineWidth)"?\s*[=:]\s*(\d+)"#));
-    SETTING.captures(configuration)?[1].parse().ok()
+    const FLAKE8_DEFAULT: usize = 79;
+    let set = SETTING
+        .captures(configuration)
+        .and_then(|it| it[1].parse().ok());
+    set.or(configuration.contains("[flake8]").then_some(FLAKE8_DEFAULT))
 }
 
 impl<'a> Subject<'a> {

@@ -1,4 +1,4 @@
-//! New tests under the project's own ruff and mypy.
+//! New tests under the project's own formatters, linters and type checkers.
 
 use super::*;
 
@@ -39,6 +39,38 @@ fn a_test_is_fixed_where_that_is_safe_and_may_break_only_rules_that_old_tests_do
             "{verdict}"
         );
     }
+}
+
+#[test]
+fn black_and_isort_format_one_test_after_another_and_flake8_checks_them() {
+    let files = [
+        ("pyproject.toml", "[tool.black]\n[tool.isort]\n"),
+        (".flake8", "[flake8]\n"),
+    ];
+    let bench = Bench::with_tools(&files, "python-style");
+    let new = |body: &str| {
+        let code = format!(
+            "import sys\nimport os\nfrom calc import sign\ndef test_new():\n    {body}\n    {NEGATIVE}\n"
+        );
+        linted(&bench, "tests/test_unborn.py", code)
+    };
+    for word in ["tea", "café"] {
+        let (text, verdict) = new(&format!("print( os,sys,'{word}' )"));
+        assert_eq!(verdict, "passes");
+        assert!(
+            text.contains("import os\nimport sys\n\nfrom calc"),
+            "{text}"
+        );
+        assert!(
+            text.contains(&format!("print(os, sys, \"{word}\")")),
+            "{text}"
+        );
+    }
+    let (_, verdict) = new("spare = os, sys");
+    assert!(
+        verdict.contains("flake8 objects to `spare = os, sys`"),
+        "{verdict}"
+    );
 }
 
 #[test]

@@ -16,6 +16,7 @@ const SCRIPTS: &[(&str, &str)] = &scripts![
     "tw_loop_children.py",
     "tw_loop_coverage.py",
     "tw_loop_forks.py",
+    "tw_loop_format.py",
     "tw_loop_later.py",
     "tw_loop_probe.py",
     "tw_loop_pytest.py",

@@ -2,6 +2,7 @@
 
 mod config;
 mod drivers;
+mod formatters;
 mod generated;
 mod home;
 mod install;
@@ -53,6 +54,7 @@ struct Python {
     drivers: Utf8PathBuf,
     settings: Settings,
     parents: warm::Parents,
+    formatters: formatters::Formatters,
 }
 
 impl Python {
@@ -62,6 +64,7 @@ impl Python {
         Ok(Self {
             project: Project::study(tree, layout, python.as_ref().ok()),
             python,
+            formatters: formatters::Formatters::new(&drivers),
             drivers,
             settings: settings.clone(),
             parents: warm::Parents::default(),
@@ -295,7 +298,7 @@ impl Runner for Python {
             path,
         };
         let annotated = style.annotated(&self.project.layout.tests, text)?;
-        let formatted = style.format(annotated.as_deref().unwrap_or(text))?;
+        let formatted = style.format(&self.formatters, annotated.as_deref().unwrap_or(text))?;
         Ok(formatted.or(annotated))
     }
 

@@ -6,6 +6,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use itertools::Itertools;
 use regex::Regex;
 
+use super::formatters::Formatters;
 use super::interpreter::Interpreter;
 use crate::error::Result;
 use crate::journal::RepoPath;
@@ -157,16 +158,24 @@ pub struct Style<'a> {
 
 impl Style<'_> {
     /// `None` if the project has no tool for it.
-    pub fn format(&self, text: &str) -> Result<Option<String>> {
+    pub fn format(&self, loaded: &Formatters, text: &str) -> Result<Option<String>> {
         let formatter = FORMATTERS
             .iter()
             .find(|it| self.settings(it.signs).is_some());
         let mut formatted: Option<String> = None;
         for tool in FIXERS.iter().chain(formatter) {
-            if let Some((command, _)) = self.command(tool, self.anywhere(tool))? {
-                let input = formatted.as_deref().unwrap_or(text);
-                formatted = toolchain::filtered(command, input)?.or(formatted);
-            }
+            let Some((command, folder)) = self.command(tool, self.anywhere(tool))? else {
+                continue;
+            };
+            let input = formatted.as_deref().unwrap_or(text);
+            let output = match self.own(tool).filter(|it| is_python_script(it)) {
+                Some(script) => {
+                    let words = [vec![script.into()], self.arguments(tool, folder)?].concat();
+                    loaded.filtered(self.tree, self.python, folder, &words, input)?
+                }
+                None => toolchain::filtered(command, input)?,
+            };
+            formatted = output.or(formatted);
         }
         Ok(formatted)
     }
@@ -284,21 +293,30 @@ impl Style<'_> {
         let (Some(program), Some((folder, _))) = (program, self.settings(tool.signs)) else {
             return Ok(None);
         };
-        let file = self.path.strip_prefix(folder).unwrap_or(self.path);
-        let cache = self.tree.build_cache(tool.program)?;
-        let arguments = tool
-            .arguments
-            .split(' ')
-            .map(|it| match it.strip_suffix("CACHE") {
-                Some(flag) => format!("{flag}{cache}"),
-                None => it.replace("FILE", file.as_str()),
-            });
+        let arguments = self.arguments(tool, folder)?;
         let path = std::env::var("PATH").unwrap_or_default();
         let command = (self.tree.command(program).args(arguments))
             .env("PATH", format!("{}:{path}", self.python.bin()))
             .cwd(self.tree.root().join(folder));
         Ok(Some((command, folder)))
     }
+
+    fn arguments(&self, tool: &Tool, folder: &Utf8Path) -> Result<Vec<String>> {
+        let file = self.path.strip_prefix(folder).unwrap_or(self.path);
+        let cache = self.tree.build_cache(tool.program)?;
+        let filled = |word: &str| match word.strip_suffix("CACHE") {
+            Some(flag) => format!("{flag}{cache}"),
+            None => word.replace("FILE", file.as_str()),
+        };
+        Ok(tool.arguments.split(' ').map(filled).collect())
+    }
+}
+
+/// As pip writes one, and not a native program or a version manager's shim.
+fn is_python_script(program: &Utf8Path) -> bool {
+    const LARGEST: u64 = 4096;
+    program.metadata().is_ok_and(|it| it.len() < LARGEST)
+        && std::fs::read_to_string(program).is_ok_and(|it| it.contains("\nimport sys\n"))
 }
 
 fn whole_form(rest: &str) -> Regex {
@@ -309,7 +327,7 @@ fn whole_form(rest: &str) -> Regex {
 mod tests {
     use super::*;
 
-    /// Ruff and mypy are run for real by the gate's tests.
+    /// Ruff, Flake8 and mypy are run for real by the gate's tests.
     #[test]
     fn the_complaints_of_other_tools_are_read() {
         let pyright = "  a.py:5:3 - error: Argument of type \"str\" cannot be assigned\n  \u{a0} \u{a0} \"str\" is not \"int\" (reportArgumentType)\n  a.py:6:1 - warning: Unused (reportUnusedExpression)";
