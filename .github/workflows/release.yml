@@ -45,6 +45,7 @@ jobs:
           for shell in bash zsh fish; do "$BINARY" completions "$shell" >"$NAME/tw-loop.$shell"; done
           "$BINARY" completions --man >"$NAME/tw-loop.1"
           tar -czf "dist/$NAME.tar.gz" "$NAME"
+          (cd dist && shasum -a 256 "$NAME.tar.gz" >"$NAME.tar.gz.sha256")
           read -ra flags <<<"${WHEEL_FLAGS:-}"
           pipx run maturin build --release --locked --out dist "${flags[@]}"
       - uses: actions/upload-artifact@v7

@@ -165,10 +165,13 @@ fn a_job_installs_the_pinned_release_once_with_no_toolchain() {
     );
     repo.write(&format!("{name}/tw-loop"), "#!/bin/sh\necho released\n");
     let folder = format!("forge/releases/download/{version}");
-    shell(&format!(
-        "chmod +x {name}/*; mkdir -p {folder}; tar -czf {folder}/{name}.tar.gz {name}"
-    ))
-    .ok();
+    let archive = format!("{folder}/{name}.tar.gz");
+    let pack = format!("chmod +x {name}/*; mkdir -p {folder}; tar -czf {archive} {name}");
+    shell(&format!("{pack}; echo '<html>Sign in' >{archive}.sha256")).ok();
+    install().exits(1).says("has no binary to download");
+    shell(&format!("sha256sum {name}/tw-loop >{archive}.sha256")).ok();
+    install().exits(1).says("does not match its checksum");
+    shell(&format!("sha256sum {archive} >{archive}.sha256")).ok();
     install().ok().says("released");
     shell("rm -r forge").ok();
     install().ok().says("released");
