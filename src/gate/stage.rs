@@ -249,7 +249,7 @@ fn comment_for(admitted: &Admitted) -> Option<String> {
         Evidence::Observed => Some(OBSERVED_COMMENT.to_owned()),
         Evidence::Quote(citation) => Some(format!(
             "Spec: \"{}\"",
-            shortened(&citation.text, MAX_COMMENT_CHARS)
+            shortened(citation.words(), MAX_COMMENT_CHARS)
         )),
         Evidence::Law(footing) => Some(format!(
             "Law: {}",

@@ -140,6 +140,16 @@ pub struct Citation {
     pub path: Utf8PathBuf,
     pub line: u32,
     pub text: String,
+    /// The sentence around `text`, where that is only a part of one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sentence: Option<String>,
+}
+
+impl Citation {
+    /// As people are shown it.
+    pub fn words(&self) -> &str {
+        self.sentence.as_deref().unwrap_or(&self.text)
+    }
 }
 
 /// The whole new text of one file.

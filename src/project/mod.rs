@@ -7,6 +7,7 @@ mod parallel;
 mod ready_report;
 mod remedy;
 mod samples;
+mod sentence;
 mod specs;
 mod target;
 mod timings;

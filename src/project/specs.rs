@@ -127,10 +127,12 @@ impl Specs {
             let mut lines = text.lines().zip(1..);
             let (words, line) = lines.find(|(it, _)| it.contains(char::is_alphanumeric))?;
             let words = words.trim_start_matches('#').split_whitespace();
+            let opening = words.clone().take(OPENING_WORDS).join(" ");
             Some(Citation {
                 path: name.clone(),
                 line,
-                text: words.take(OPENING_WORDS).join(" "),
+                sentence: (words.count() > OPENING_WORDS).then(|| format!("{opening} …")),
+                text: opening,
             })
         };
         (quote.and_then(|it| cite_in(name, text, it))).or_else(first_words)
@@ -182,6 +184,7 @@ pub fn cite_in(path: &Utf8Path, text: &str, quote: &str) -> Option<Citation> {
         path: path.into(),
         line: 1 + line_of_quote(text, quote)?,
         text: quote.split_whitespace().join(" "),
+        sentence: super::sentence::around(text, quote),
     })
 }
 

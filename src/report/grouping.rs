@@ -8,15 +8,18 @@ use itertools::Itertools;
 use regex::Regex;
 
 use super::wording;
-use crate::journal::{Deferral, Finding, FindingKind, RefusalKind, Rejection, Summary};
+use crate::journal::{
+    Commit, Deferral, Finding, FindingKind, Iteration, RefusalKind, Rejection, RepoPath, Summary,
+};
 use crate::pattern::pattern;
 
 /// The findings of so many functions are shown whole. Of the rest, the evidence is folded.
 pub const MOST_UNFOLDED: usize = 5;
 const MOST_NAMED: usize = 10;
 
-/// What varies between two reasons that say the same: line numbers and asides.
-static PARTICULARS: LazyLock<Regex> = LazyLock::new(|| pattern(r"lines? \d+|\([^()]*\d\)|\d+"));
+/// What varies between two reasons that say the same: names, places and asides.
+static PARTICULARS: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"`[^`]*`|\S*/\S+\.\w+|lines? \d+|\([^()]*\d\)|\d+(, \d+)*"));
 
 /// The first item of some cause, and the others.
 pub struct Group<'a, T> {
@@ -62,6 +65,24 @@ pub fn shared_status<'a>(groups: &[Group<'a, Finding>]) -> Option<&'a str> {
     status.filter(|_| times > 1)
 }
 
+/// The commits that hold only a test, by the file that they test, in the order of the session.
+pub fn tests(summary: &Summary) -> Vec<(&RepoPath, Vec<(&Iteration, &Commit)>)> {
+    let tests = wording::plain_tests(summary);
+    let of_file = |path: &RepoPath| {
+        tests
+            .iter()
+            .copied()
+            .filter(|(it, _)| it.target == *path)
+            .collect()
+    };
+    let paths = summary.commits().filter(|it| !wording::is_fix(it));
+    paths
+        .map(|(it, _)| &it.target)
+        .unique()
+        .map(|path| (path, of_file(path)))
+        .collect()
+}
+
 /// By reason, the commonest first.
 pub fn deferrals(summary: &Summary) -> Vec<Group<'_, Deferral>> {
     let mut groups = groups(summary.deferred.iter(), cause_of);
@@ -70,8 +91,7 @@ pub fn deferrals(summary: &Summary) -> Vec<Group<'_, Deferral>> {
 }
 
 pub fn cause_of(deferral: &Deferral) -> String {
-    let reason = PARTICULARS.replace_all(&deferral.reason, "");
-    reason.replace(&format!("`{}", deferral.function), "")
+    PARTICULARS.replace_all(&deferral.reason, "").into_owned()
 }
 
 /// By kind, the commonest first, and within a kind by what the gate said.
@@ -79,7 +99,9 @@ pub fn rejections(summary: &Summary) -> Vec<(RefusalKind, Vec<Group<'_, Rejectio
     let mut kinds = groups(summary.rejections.iter(), |it| it.refusal.kind.to_string());
     kinds.sort_by_key(|it| Reverse(it.size()));
     let by_kind = kinds.iter().map(|kind| {
-        let by_detail = groups(kind.all(), |it| &it.refusal.detail);
+        let by_detail = groups(kind.all(), |it| {
+            PARTICULARS.replace_all(&it.refusal.detail, "")
+        });
         (kind.first.refusal.kind, by_detail)
     });
     by_kind.collect()

@@ -60,7 +60,7 @@ fn result(finding: &Finding) -> Value {
         json!({
             "id": 1,
             "physicalLocation": place(&citation.path, citation.line),
-            "message": message([citation.text.clone()]),
+            "message": message([citation.words().to_owned()]),
         })
     });
     let facts = wording::facts(finding, true).into_iter();

@@ -409,7 +409,7 @@ fn draw_finding(finding: &Finding) -> Vec<String> {
             .map(|(name, words)| dim(name, words)),
     );
     let cited = finding.citation.iter();
-    rows.extend(cited.map(|it| dim("docs", &format!("{}:{}: {}", it.path, it.line, it.text))));
+    rows.extend(cited.map(|it| dim("docs", &format!("{}:{}: {}", it.path, it.line, it.words()))));
     for (name, caption, code) in [
         ("test", "it fails today", &finding.test),
         ("patch", "only a suggestion", &finding.suggestion),

@@ -56,6 +56,7 @@ fn iteration(behaviour: &str, oracle: Oracle, red: Red, after: Totals) -> Event 
 /// `foreign` rewrites each text that a repository or a model would supply.
 fn events(foreign: impl Fn(&str) -> String) -> Vec<Event> {
     let citation = Citation {
+        sentence: None,
         path: PATH.into(),
         line: 2,
         text: foreign("Totals are rounded to cents."),
@@ -305,7 +306,7 @@ fn a_long_report_ends_between_entries_and_keeps_its_ends() {
         .iterations
         .extend(vec![summary.iterations[1].clone(); 600]);
     summary.rejections = vec![summary.rejections[0].clone(); 300];
-    for limit in [3000, 20_000, 65_536] {
+    for limit in [3000, 20_000, 25_000] {
         let text = markdown(&summary, limit);
         assert!(text.len() <= limit);
         for part in [
@@ -320,13 +321,32 @@ fn a_long_report_ends_between_entries_and_keeps_its_ends() {
             text.matches("<details>").count(),
             text.matches("</details>").count()
         );
-        assert_eq!(
-            text.matches("**total accepts zero**").count(),
-            text.matches("(shop/invoice.py:2)").count()
-        );
+        // A file's tests are named together or not at all.
+        assert!([0, 601].contains(&text.matches("- HEAD total accepts zero").count()));
         assert!(text.matches("```").count().is_multiple_of(2));
     }
     assert!(markdown(&summary, 100).len() <= 100);
+}
+
+#[test]
+fn many_tests_are_only_named_and_rejections_of_one_cause_share_a_row() {
+    let mut summary = sample();
+    let test = summary.iterations[1].clone();
+    summary.iterations.extend((0..40).map(|n| Iteration {
+        target: format!("shop/file_{}.py", n % 2).into(),
+        ..test.clone()
+    }));
+    let rejection = |n: usize| {
+        let mut rejection = summary.rejections[0].clone();
+        rejection.behaviour = format!("case {n}");
+        rejection.refusal.detail = format!("no break of shop/file_{n}.py:{n}, 7{n} fails it");
+        rejection
+    };
+    summary.rejections = (0..3).map(rejection).collect();
+    let report = markdown(&summary, usize::MAX);
+    assert!(report.contains("**`shop/file_1.py`**: 20 tests\n\n- HEAD total accepts zero\n"));
+    assert!(report.contains("fails it. Likewise case 1, case 2\n"));
+    assert!(!report.contains("fails when") && report.len() < 4000);
 }
 
 #[test]

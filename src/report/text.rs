@@ -36,12 +36,14 @@ pub fn plain(text: &str) -> String {
     CI_COMMAND.replace_all(&visible, "$1$3 $2$4").into_owned()
 }
 
-/// As `plain`, on one line of bounded length.
+/// As `plain`, on one line of bounded length. A longer one is cut between words.
 pub fn line(text: &str) -> String {
     let start = &text[..text.floor_char_boundary(8 * LONGEST_LINE)];
     let mut joined = plain(start).lines().map(str::trim).join(" ");
     if joined.len() > LONGEST_LINE || start.len() < text.len() {
-        joined.truncate(joined.floor_char_boundary(LONGEST_LINE));
+        let end = joined.floor_char_boundary(LONGEST_LINE);
+        let gap = joined[..end].rfind(' ').filter(|at| *at > end / 2);
+        joined.truncate(gap.map_or(end, |at| at + 1));
         joined.push('…');
     }
     joined.trim().to_owned()

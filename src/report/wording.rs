@@ -266,6 +266,19 @@ pub fn oracle_meaning(oracle: Oracle) -> &'static str {
     }
 }
 
+/// What holds for all the tests that are not those of a fix. Names are in backticks.
+pub fn legend(summary: &Summary) -> String {
+    let tests = plain_tests(summary).into_iter();
+    let oracles = tests.filter_map(|(it, _)| it.oracle).dedup().collect_vec();
+    let marked = |it: &Oracle| format!("`{}` {}", it.name(), oracle_meaning(*it));
+    let meanings = match &oracles[..] {
+        [] => String::new(),
+        [only] => format!(" Each is `{}`: it {}.", only.name(), oracle_meaning(*only)),
+        _ => format!(" A test marked {}.", oracles.iter().map(marked).join("; ")),
+    };
+    format!("Each was seen to fail with one line broken on purpose.{meanings}")
+}
+
 /// How a test was seen to fail. Code is in backticks.
 pub fn red(red: &Red) -> String {
     match red {

@@ -22,7 +22,9 @@ pub fn commit_message(admitted: &Admitted, proven: &Proven) -> String {
     let cited = |citation: &Citation| {
         format!(
             "{}:{} says: \"{}\"",
-            citation.path, citation.line, citation.text
+            citation.path,
+            citation.line,
+            citation.words()
         )
     };
     let wrapped = |text: String| {

@@ -15,6 +15,7 @@ fn buggy(result: &str) -> String {
 
 fn citation() -> Citation {
     Citation {
+        sentence: None,
         path: "calc.py".into(),
         line: 12,
         text: RULE.into(),

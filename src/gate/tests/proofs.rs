@@ -303,6 +303,7 @@ fn a_documented_example_or_error_counts_until_a_test_checks_it() {
     ]);
     let unchecked = |bench: &Bench, quote: &str, body| {
         let citation = Citation {
+            sentence: None,
             path: "README.md".into(),
             line: 1,
             text: quote.into(),

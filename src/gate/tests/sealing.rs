@@ -146,6 +146,7 @@ fn a_fix_runs_the_suites_of_other_packages_and_a_test_does_not() {
     fix.red = Red::Fix {
         message: String::new(),
         citation: Some(Citation {
+            sentence: None,
             path: "calc.py".into(),
             line: 5,
             text: String::new(),

@@ -58,6 +58,9 @@ fn view(summary: &Summary, repo: &Repo, dir: &Utf8Path) -> Value {
         });
             json!({"kind": kind, "count": all().count(), "tests": Value::from_iter(tests)})
         });
+    let tests = grouping::tests(summary).into_iter().map(|(path, tests)| {
+        json!({"path": path, "tests": Value::from_iter(tests.into_iter().map(commit))})
+    });
     let deferred = grouping::deferrals(summary).into_iter();
     let is_about_coverage = wording::is_about_coverage(summary);
     json!({
@@ -80,7 +83,8 @@ fn view(summary: &Summary, repo: &Repo, dir: &Utf8Path) -> Value {
         "not_hunted": wording::not_hunted(summary),
         "deferred": Value::from_iter(deferred.map(|group| json!(Vec::from_iter(group.all())))),
         "deferred_count": wording::count(summary.deferred.len(), "function"),
-        "tests": Value::from_iter(wording::plain_tests(summary).into_iter().map(commit)),
+        "tests": Value::from_iter(tests),
+        "legend": wording::legend(summary),
         "listings": listing::listings(summary, repo, dir),
         "ranked": Value::from_iter(ranked.iter().take(MOST_RANKED).map(|it| rank(it, best))),
         "ranked_count": ranked.len(),

@@ -9,7 +9,7 @@ use crate::report::text::{block, code, prose};
 use crate::report::wording::{self, count};
 
 /// Of a section's causes, or of one kind of rejection's. The other forms of the report have all.
-const MOST_CAUSES: usize = 15;
+const MOST_CAUSES: usize = 10;
 const MOST_WITH_CODE: usize = 2;
 
 pub fn sections(summary: &Summary, with_code: bool) -> [Section; 5] {
@@ -93,14 +93,20 @@ fn warnings(summary: &Summary) -> Vec<String> {
 
 fn rejected_as(kind: RefusalKind, groups: &[Group<Rejection>], with_code: bool) -> String {
     let rows = groups.iter().enumerate().map(|(index, group)| {
-        let behaviours = some_of(group.all().map(|it| prose(&it.behaviour)).unique());
+        let (same, alike): (Vec<_>, Vec<_>) =
+            (group.all()).partition(|it| it.refusal.detail == group.first.refusal.detail);
+        let named =
+            |some: &[&Rejection]| some_of(some.iter().map(|it| prose(&it.behaviour)).unique());
         let Rejection {
             refusal,
             target,
             code,
             ..
         } = group.first;
-        let row = format!("- `{kind}` {behaviours}: {}", prose(&refusal.detail));
+        let mut row = format!("- `{kind}` {}: {}", named(&same), prose(&refusal.detail));
+        if !alike.is_empty() {
+            row += &format!(". Likewise {}", named(&alike));
+        }
         match code
             .as_ref()
             .filter(|_| with_code && index < MOST_WITH_CODE)

@@ -3,11 +3,15 @@
 use itertools::Itertools;
 
 use super::{Layout, Section, findings, fold, leftovers};
-use crate::journal::{Citation, Commit, FindingKind, Iteration, Red, Summary, Totals};
+use crate::journal::{Citation, Commit, FindingKind, Iteration, Red, Summary};
+use crate::report::grouping;
 use crate::report::text::{block, cell, code, prose};
 use crate::report::wording;
 
+/// More tests than this are only named.
 const MOST_WITH_DIFF: usize = 10;
+/// Of more than this, the names are folded.
+const MOST_LISTED: usize = 60;
 /// Requests of other classes went wrong.
 const ANSWERED: [&str; 2] = ["ok", "tool_calls"];
 
@@ -43,26 +47,15 @@ pub fn outcome(summary: &Summary) -> String {
 pub fn body(summary: &Summary, with_diffs: bool) -> Vec<Section> {
     let fixes = summary.commits().filter(wording::is_fix);
     let fixes = fixes.map(|(it, commit)| fix(it, commit));
-    let tests = wording::plain_tests(summary);
-    let oracles = tests.iter().filter_map(|(it, _)| it.oracle).dedup();
-    let legend = oracles
-        .map(|oracle| format!("`{}` {}", oracle.name(), wording::oracle_meaning(oracle)))
-        .join("; ");
-    let legend = format!(
-        "Each was seen to fail with one line broken on purpose. A test marked {legend}.\n\n"
-    );
-    let (first, more) = tests.split_at(tests.len().min(MOST_WITH_DIFF));
-    let first = (first.iter()).map(|(it, commit)| test(it, commit, with_diffs));
-    let more_title = format!("More tests: {}", more.len());
-    let more = (more.iter()).map(|(it, commit)| format!("- {}", test(it, commit, false)));
     let mut sections = vec![
         section("Bug fixes", "", Layout::Paragraphs, fixes),
         findings::section(&summary.findings, FindingKind::Bug),
-        section("Tests", &legend, Layout::Paragraphs, first),
-        section(&more_title, "", Layout::FoldedRows, more),
+        tests(summary, with_diffs),
         findings::section(&summary.findings, FindingKind::Question),
     ];
-    sections.extend(leftovers::sections(summary, with_diffs));
+    // What was turned down is worth reading only where nothing was kept.
+    let with_code = with_diffs && summary.commits().next().is_none();
+    sections.extend(leftovers::sections(summary, with_code));
     sections.extend(wording::is_about_coverage(summary).then(|| targets(summary)));
     sections
 }
@@ -141,6 +134,41 @@ fn fix(iteration: &Iteration, commit: &Commit) -> String {
     parts.join("\n\n")
 }
 
+fn tests(summary: &Summary, with_diffs: bool) -> Section {
+    let tests = wording::plain_tests(summary);
+    let legend = prose(&wording::legend(summary));
+    if tests.len() <= MOST_WITH_DIFF {
+        let entries = (tests.iter()).map(|(it, commit)| test(it, commit, with_diffs));
+        return section(
+            "Tests",
+            &format!("{legend}\n\n"),
+            Layout::Paragraphs,
+            entries,
+        );
+    }
+    let is_mixed = !tests.iter().map(|(it, _)| it.oracle).all_equal();
+    let entries = grouping::tests(summary).into_iter().map(|(path, of_file)| {
+        let mut rows = of_file.iter().map(|(it, commit)| {
+            let oracle = it.oracle.filter(|_| is_mixed);
+            let oracle = oracle.map(|it| format!(" (`{}`)", it.name()));
+            format!(
+                "- {} {}{}",
+                sha(commit),
+                prose(&it.behaviour),
+                oracle.unwrap_or_default()
+            )
+        });
+        let (rows, number) = (rows.join("\n"), wording::count(of_file.len(), "test"));
+        let list = match tests.len() <= MOST_LISTED {
+            true => rows,
+            false => fold("The tests", &rows),
+        };
+        format!("**{}**: {number}\n\n{list}", code(path))
+    });
+    let lead = format!("{legend} Each commit's message names the break that its test caught.\n\n");
+    section("Tests", &lead, Layout::Paragraphs, entries)
+}
+
 fn test(iteration: &Iteration, commit: &Commit, with_diff: bool) -> String {
     let oracle = iteration.oracle.map(|it| format!("`{}`, ", it.name()));
     let text = format!(
@@ -162,30 +190,19 @@ fn test(iteration: &Iteration, commit: &Commit, with_diff: bool) -> String {
 }
 
 fn targets(summary: &Summary) -> Section {
-    let row = |name: String, before: Totals, after: Totals, why: &str| {
-        let lines = wording::line_change(before, after);
-        let branches = wording::branch_change(before, after);
-        format!(
-            "| {name} | {lines} | {branches} | {} |",
-            prose(&why.replace('|', "¦"))
-        )
-    };
-    let moved = (summary.targets.iter()).filter(|it| summary.target_after(it) != it.before);
-    let rows = moved.map(|it| {
-        row(
-            cell(&it.path),
-            it.before,
-            summary.target_after(it),
-            &it.reason,
-        )
+    let rows = summary.targets.iter().filter_map(|it| {
+        let after = Some(summary.target_after(it)).filter(|after| *after != it.before)?;
+        let lines = wording::line_change(it.before, after);
+        let branches = wording::branch_change(it.before, after);
+        Some(format!("| {} | {lines} | {branches} |", cell(&it.path)))
     });
-    let header = "| Target | Lines | Branches | Why it was chosen |\n|---|---|---|---|\n";
+    let header = "| Target | Lines | Branches |\n|---|---|---|\n";
     section("Coverage by target", header, Layout::FoldedRows, rows)
 }
 
 pub fn quote(citation: &Citation) -> String {
     let place = code(format!("{}:{}", citation.path, citation.line));
-    format!("{place} says:\n\n> {}", prose(&citation.text))
+    format!("{place} says:\n\n> {}", prose(citation.words()))
 }
 
 fn names(tests: &[String]) -> String {

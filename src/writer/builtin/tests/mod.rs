@@ -144,6 +144,7 @@ impl Project {
                 .find(|it| it.behaviour.starts_with(&format!("{function} gives")))
                 .unwrap();
             let citation = Citation {
+                sentence: None,
                 path: self.module.path.clone(),
                 line: 1,
                 text: candidate.quote.clone().unwrap(),
