@@ -84,7 +84,7 @@ fn a_report_becomes_a_red_test_and_a_fix_of_several_files_in_two_requests() {
     assert_eq!(fix["basis"], "report");
     assert_eq!(
         fix["red"]["citation"],
-        json!({"path": "bug.md", "line": 3, "text": "is charged the heavy rate"})
+        json!({"path": "bug.md", "line": 3, "text": "is charged the heavy rate", "sentence": REPORT.lines().last()})
     );
     assert!(
         fix["red"]["patch"]
@@ -107,7 +107,7 @@ fn a_report_becomes_a_red_test_and_a_fix_of_several_files_in_two_requests() {
     }
     let range = format!("main..{}", session["branch"].as_str().unwrap());
     repo.run(&["verify", "--strict", &range]).ok();
-    repo.run(&["report"]).ok().says("is charged the heavy rate");
+    (repo.run(&["report"]).ok()).says("> A parcel of exactly ten kilos is charged");
     repo.run(&["resume"]).ok().says("1 bug fixed");
     assert_eq!(repo.git(&["status", "--porcelain"]), "");
 }
