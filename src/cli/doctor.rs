@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 use crate::journal::RepoPath;
 use crate::languages;
 use crate::llm::Tapes;
-use crate::project::{Project, Specs, Unit, no_runner};
+use crate::project::{Project, Specs, Unit, in_parallel, no_runner};
 use crate::runner::Tool;
 use crate::session::new_writer;
 use crate::settings::{Settings, WriterKind};
@@ -22,7 +22,7 @@ use crate::writer::builtin::{Builtin, Unreached, forecast};
 
 /// The built-in writer is tried on the longest modules, until either limit is reached.
 const MODULES_TRIED: usize = 8;
-const TRYING_ENDS: Duration = Duration::from_secs(10);
+const TRYING_ENDS: Duration = Duration::from_secs(5);
 const CONTAINER_FILES: [&str; 5] = [
     "Dockerfile",
     "compose.yaml",
@@ -140,16 +140,22 @@ impl Trial {
             served: served.len(),
             ..Self::default()
         };
-        let (started, specs, left_alone) = (Instant::now(), Specs::default(), BTreeSet::new());
+        let (specs, left_alone) = (Specs::default(), BTreeSet::new());
         // A session says why a file cannot be a target.
         let targets =
             (served.into_iter()).filter_map(|it| project.target(it, &Default::default()).ok());
-        for target in targets.filter(|it| !it.module.functions.is_empty()) {
-            let brief = Brief::new(project, &target, &specs, head, &left_alone);
-            trial.unreached.extend(forecast(&brief)?);
-            trial.tried.push(target.module.path);
-            if trial.tried.len() == MODULES_TRIED || started.elapsed() > TRYING_ENDS {
-                break;
+        let targets = targets.filter(|it| !it.module.functions.is_empty());
+        let targets = targets.take(MODULES_TRIED).collect_vec();
+        let mut jobs = vec![(); project.settings.parallel_jobs()];
+        let started = Instant::now();
+        let forecasts = in_parallel(&mut jobs, &targets, |(), target| {
+            let brief = Brief::new(project, target, &specs, head, &left_alone);
+            (started.elapsed() < TRYING_ENDS).then(|| forecast(&brief))
+        });
+        for (target, forecast) in targets.into_iter().zip(forecasts) {
+            if let Some(unreached) = forecast {
+                trial.unreached.extend(unreached?);
+                trial.tried.push(target.module.path);
             }
         }
         Ok(trial)
