@@ -12,7 +12,7 @@ pub mod trial;
 
 pub use framework::{Checks, Framework};
 pub use lint::Complaint;
-pub use resident::{Case, CaseRequest, Resident, Trace};
+pub use resident::{Case, CaseName, CaseRequest, Resident, Trace, TraceRequest};
 
 use std::ops::RangeInclusive;
 use std::time::Duration;
@@ -138,6 +138,8 @@ pub struct TestHome {
 #[derive(Debug, Clone)]
 pub struct RunRequest<'a> {
     pub selection: Selection<'a>,
+    /// Of a table that has rows here, no others need run.
+    pub rows: &'a [CaseName<'a>],
     /// Measure coverage. For the whole suite, source files that never loaded are included.
     pub coverage: bool,
     /// 0 is the ordinary run. Others change the hash seed, the order, and what `Command::varied` does.
@@ -164,6 +166,7 @@ impl<'a> RunRequest<'a> {
     pub fn new(selection: Selection<'a>, timeout: Duration) -> Self {
         Self {
             selection,
+            rows: &[],
             coverage: false,
             variation: 0,
             fail_fast: false,

@@ -18,13 +18,13 @@ pub trait Resident: Send {
         false
     }
 
-    /// Loads the suite. The tree must hold no mutant.
+    /// Loads the suite, and notes what that runs if it `will_trace`. The tree must hold no mutant.
     fn start(&mut self, _will_trace: bool, _limit: Duration) -> Result<()> {
         Ok(())
     }
 
     /// Runs the suite, and notes what each case runs.
-    fn trace(&mut self, _backwards: bool, _limit: Duration) -> Result<Option<Trace>> {
+    fn trace(&mut self, _request: &TraceRequest) -> Result<Option<Trace>> {
         Ok(None)
     }
 
@@ -45,11 +45,23 @@ pub trait Resident: Send {
     fn stop(&mut self);
 }
 
+/// A test, and its row.
+pub type CaseName<'a> = (&'a TestId, Option<&'a String>);
+
+pub struct TraceRequest<'a> {
+    /// Cases that need not run.
+    pub spared: Vec<CaseName<'a>>,
+    pub backwards: bool,
+    pub limit: Duration,
+}
+
 pub struct Trace {
     pub run: Run,
     /// The lines that ran before the first test. They do not run again for `run_cases`.
     pub loading: Coverage,
     pub cases: Vec<Case>,
+    /// For each case that was to be spared, its number if it was.
+    pub spared: Vec<Option<usize>>,
 }
 
 /// A test, or one row of a table.
@@ -63,8 +75,8 @@ pub struct Case {
 }
 
 pub struct CaseRequest<'a> {
-    /// In the order in which they are to run.
-    pub numbers: Vec<usize>,
+    /// In the order in which they are to run. Another process may have numbered them otherwise.
+    pub cases: Vec<(usize, CaseName<'a>)>,
     /// The one function whose body on disk is not what was loaded, and its file.
     pub changed: Option<(&'a Utf8Path, &'a Function)>,
     pub fail_fast: bool,

@@ -126,6 +126,186 @@ fn verdicts_are_kept_until_their_code_or_their_tests_change() {
     assert_eq!(mutants(&repo, &["--fresh"])["reused"], 0);
 }
 
+/// What was found, how many cases each trace ran, and how many other runs there were.
+fn counted(repo: &Repo) -> (Value, Vec<usize>, usize) {
+    let ran = repo.run(&["mutants", "--json", "-vv"]).ok();
+    let log = console::strip_ansi_codes(&ran.stderr).into_owned();
+    let traces = log
+        .lines()
+        .filter_map(|it| it.split_once(" cases=")?.1.parse().ok());
+    (
+        ran.json(),
+        traces.collect(),
+        log.matches("a run ended").count(),
+    )
+}
+
+fn verdicts(found: &Value) -> [&Value; 4] {
+    ["caught", "missed", "weak_tests", "inert"].map(|it| &found[it])
+}
+
+#[test]
+fn a_second_run_traces_only_the_tests_of_what_changed_and_asks_the_last_catcher_first() {
+    let source = "def half(n):\n    return n // 2\n\n\ndef quarter(n):\n    return half(half(n))\n\n\ndef twice(n):\n    return n * 2\n";
+    let tests = "import pytest\n\nimport calc\n\n\n@pytest.mark.parametrize('n', [8, 12, 16])\ndef test_quarter(n):\n    assert calc.quarter(n) * 4 == n\n";
+    let other = "import calc\n\n\ndef test_twice():\n    assert calc.twice(3) == 6\n";
+    let repo = project(source, tests);
+    repo.write("tests/test_other.py", other);
+    let (first, traced, _) = counted(&repo);
+    assert_eq!(traced, [4, 4]);
+    let (_, traced, runs) = counted(&repo);
+    assert_eq!((traced, runs), (vec![0], 0));
+
+    repo.write(
+        "calc.py",
+        source.replace("def quarter(n):", "def quarter(n):\n    # Twice."),
+    );
+    let (second, traced, runs) = counted(&repo);
+    assert_eq!((verdicts(&second), traced), (verdicts(&first), vec![3, 3]));
+    let due = first["caught"].as_u64().unwrap() - second["reused"].as_u64().unwrap();
+    assert_eq!(runs as u64, due, "one run for each verdict that was due");
+
+    repo.write("tests/test_other.py", other.replace("(3) == 6", "(4) == 8"));
+    assert_eq!(counted(&repo).1, [1, 1]);
+    repo.write("calc.py", source.replace("n * 2", "n * 3"));
+    repo.run(&["mutants"]).exits(3).says("test_twice");
+}
+
+#[test]
+fn a_second_run_gives_the_verdicts_of_a_fresh_one_whatever_way_a_change_takes_to_a_test() {
+    let source = "class Base:
+    def size(self):
+        return 1
+
+
+class Box(Base):
+    def label(self):
+        return 'box'
+
+
+def rate():
+    return 2
+
+
+def price():
+    return rate() and 10
+
+
+def spare():
+    return 7
+
+
+def stock():
+    return 3
+
+
+def shelf():
+    return stock() and 3
+
+
+def main():
+    print(5)
+";
+    let tests = "import subprocess
+import sys
+
+import pytest
+
+import calc
+
+
+@pytest.fixture(scope='module')
+def shelf():
+    return calc.shelf()
+
+
+def test_first(shelf):
+    pass
+
+
+def test_shelf(shelf):
+    assert shelf == 3
+
+
+def test_size():
+    assert calc.Box().size() == 1
+
+
+def test_price():
+    assert calc.price() == 10
+";
+    let in_child = "\n\ndef test_main():\n    script = 'import calc; calc.main()'\n    assert subprocess.check_output([sys.executable, '-c', script]) == b'5\\n'\n";
+    let (repo, mut source) = (project(source, tests), source.to_owned());
+    let mut last = mutants(&repo, &[]);
+    for (old, new) in [
+        ("rate() and 10", "rate() * 5"),
+        ("stock() and 3", "stock()"),
+        (
+            "    def label",
+            "    def size(self):\n        return 1\n\n    def label",
+        ),
+        ("print(5)", "print(spare() - 2)"),
+    ] {
+        if old == "print(5)" {
+            repo.write("tests/test_calc.py", format!("{tests}{in_child}"));
+            last = mutants(&repo, &[]);
+        }
+        source = source.replace(old, new);
+        repo.write("calc.py", &source);
+        let again = mutants(&repo, &[]);
+        let fresh = mutants(&repo, &["--fresh"]);
+        assert_eq!(verdicts(&again), verdicts(&fresh), "{new}");
+        let misses = |found| column(found, "missed", "function");
+        assert_ne!(misses(&again), misses(&last), "{new}");
+        last = again;
+    }
+}
+
+#[test]
+fn a_table_whose_rows_differ_in_each_process_gives_the_same_verdicts_in_each() {
+    let source =
+        String::from_iter((0..16).map(|n| format!("def add{n}(x):\n    return x + {n}\n\n\n")));
+    let tests = "import random
+
+import pytest
+
+import calc
+
+ROWS = [(n, [n + 2]) for n in range(1, 16)]
+random.SystemRandom().shuffle(ROWS)
+
+
+@pytest.mark.parametrize('n, sums', ROWS)
+def test_add(n, sums):
+    assert [getattr(calc, f'add{n}')(2)] == sums
+";
+    let repo = project(&source, tests);
+    let first = mutants(&repo, &["--jobs", "1"]);
+    assert!(
+        column(&first, "missed", "function")
+            .iter()
+            .all(|it| *it == "add0")
+    );
+    repo.write("calc.py", source.replace("x + 9", "9 + x"));
+    let second = mutants(&repo, &["--jobs", "2"]);
+    assert_eq!(verdicts(&second), verdicts(&first));
+    assert_eq!(second["reused"], 45, "{second:#}");
+    let fresh = mutants(&repo, &["--jobs", "2", "--fresh"]);
+    assert_eq!(verdicts(&fresh), verdicts(&first));
+}
+
+#[test]
+fn a_mutant_that_acts_on_import_is_made_sure_of_by_the_one_row_that_caught_it() {
+    let source = "def last():\n    return 19\n\n\nTABLE = [*range(19), last()]\n\n\ndef get(n):\n    return TABLE[n]\n";
+    let tests = "import pytest\n\nimport calc\n\n\n@pytest.mark.parametrize('n', range(20))\ndef test_get(n):\n    assert calc.get(n) == n\n";
+    let ran = project(source, tests)
+        .run(&["mutants", "--json", "-vv"])
+        .ok();
+    assert_eq!(ran.json()["missed"], json!([]));
+    let log = console::strip_ansi_codes(&ran.stderr);
+    assert_eq!(log.matches("results=20").count(), 1, "{log}");
+}
+
 #[test]
 fn a_catch_is_not_kept_once_a_caller_hides_the_result() {
     let source = "def rate():\n    return 2\n\n\ndef price():\n    return rate() * 5\n";

@@ -32,7 +32,7 @@ impl<'a> Outcome<'a> {
     }
 
     fn caught(&self) -> usize {
-        self.count(|it| matches!(it, Fate::Caught(_) | Fate::Hung))
+        self.count(|it| it.catcher().is_some())
     }
 
     /// Each with whether a test runs its line.
@@ -77,10 +77,10 @@ impl<'a> Outcome<'a> {
             "caught": self.caught(),
             "missed": missed.collect_vec(),
             "weak_tests": weak.collect_vec(),
-            "hung": self.count(|it| *it == Fate::Hung),
+            "hung": self.count(|it| matches!(it, Fate::Hung(_))),
             "unbuilt": self.count(|it| *it == Fate::Unbuilt),
             "inert": self.count(|it| *it == Fate::Inert),
-        "reused": self.0.reused,
+            "reused": self.0.reused,
         })
     }
 
@@ -112,7 +112,7 @@ impl<'a> Outcome<'a> {
         let notes = [
             (
                 "hung",
-                self.count(|it| *it == Fate::Hung),
+                self.count(|it| matches!(it, Fate::Hung(_))),
                 "counted as caught",
             ),
             (
@@ -157,7 +157,7 @@ impl<'a> Outcome<'a> {
         let numbered = self.0.fates.iter().zip(1..);
         numbered.filter_map(|((Planted { module, mutant }, fate), number)| {
             let folder = match fate {
-                Fate::Caught(_) | Fate::Hung => "caught",
+                Fate::Caught(_) | Fate::Hung(_) => "caught",
                 Fate::Missed { .. } => "missed",
                 Fate::Unbuilt | Fate::Inert => return None,
             };

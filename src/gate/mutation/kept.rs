@@ -1,45 +1,53 @@
 //! Verdicts that one run leaves for the next, each with a print of all that it rests on.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
-use camino::Utf8Path;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
-use super::judge::Task;
 use super::map::{Map, SUITE};
-use super::{Fate, Fates, Inquiry, Planted};
-use crate::coverage::Coverage;
+use super::prints::{Print, Prints, likeness, print, shared_whole};
+use super::task::{Hint, Task};
+use super::{Catcher, Fate, Fates, Planted};
 use crate::error::Result;
-use crate::journal::{RepoPath, TestId};
-use crate::project::is_prose;
-use crate::source::{Function, Module};
+use crate::journal::TestId;
+use crate::source::HELPER;
 use crate::workspace::Memo;
-
-type Print = u64;
-
-fn print(value: impl Hash) -> Print {
-    let mut hasher = DefaultHasher::new();
-    value.hash(&mut hasher);
-    hasher.finish()
-}
 
 #[derive(Default, Serialize, Deserialize)]
 struct Store {
     /// By the print of a function, and then of a mutant's place and change in it.
     mutants: HashMap<Print, HashMap<Print, Entry>>,
+    /// By the grounds of a miss, the prints of the parts that passed.
+    passed: HashMap<Print, HashSet<Print>>,
     /// By the print of a test: why it is weak, if it is.
     tests: HashMap<Print, Option<String>>,
+    /// By the print of a test's name, the likeness of a mutant that its own check caught.
+    witnesses: HashMap<Print, Print>,
+    /// The functions whose results tests share, so that any test may rest on one unseen.
+    shared: BTreeSet<Print>,
+    /// How often one of those has changed.
+    era: u64,
 }
 
 #[derive(Serialize, Deserialize)]
 struct Entry {
     fate: Fate,
+    likeness: Print,
     grounds: Print,
-    /// Of all test files, since any may come to catch a mutant that it is not seen to reach.
-    suite: Print,
+    /// It was caught by a test that is not seen to run it.
+    is_unseen: bool,
+    then: Whole,
+}
+
+/// Prints of the project as a whole.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+struct Whole {
+    /// Of all test files, and of what every test rests on.
+    tests: Print,
+    /// Of the functions that no test is seen to run.
+    unseen: Print,
+    functions: Print,
 }
 
 pub enum Recalled<'a> {
@@ -49,144 +57,172 @@ pub enum Recalled<'a> {
 
 pub struct Kept<'a> {
     map: &'a Map,
+    prints: &'a Prints<'a>,
     memo: Memo,
     store: Store,
+    /// By likeness. They outlast a change to the mutant's function.
+    hints: HashMap<Print, Hint>,
     /// For each of the map's parts: its test files, the functions that it runs, and all else that is no function.
     parts: Vec<Print>,
     tests: HashMap<&'a TestId, Print>,
-    suite: Print,
+    now: Whole,
+    had_unseen: bool,
 }
 
 impl<'a> Kept<'a> {
-    pub fn open(inquiry: &Inquiry, map: &'a Map) -> Result<Self> {
-        let (tree, settings) = (&inquiry.project.tree, &inquiry.project.settings);
-        let unit = &inquiry.project.units[inquiry.unit];
-        let key = json!([
-            unit.runner().describe().command,
-            [
-                &settings.coverage_command,
-                &settings.test_command,
-                &settings.setup_command
-            ],
-            [
-                &settings.pass_env,
-                &settings.copy_files,
-                &settings.cargo_test_args
-            ],
-            settings.env,
-            settings.test_timeout,
-        ]);
-        let memo = Memo::new(tree.repo(), &format!("mutants of {}", unit.label()), &key);
+    pub fn open(prints: &'a Prints, map: &'a Map, reuses: bool) -> Result<Self> {
+        let memo = prints.memo("mutants");
+        let mut store: Store = (reuses.then(|| memo.recall()).flatten()).unwrap_or_default();
+        let functions: BTreeSet<Print> = prints.of_functions.iter().copied().collect();
+        store.era += u64::from(!store.shared.is_subset(&functions));
+        let ways = (map.parts.iter()).map(|it| Some(prints.ways(it.covered.as_ref()?)));
+        let ways = ways.collect_vec();
+        let shared = shared_whole(&prints.ways(&map.shared), ways.iter().flatten().flatten());
+        store.shared = shared.iter().map(|it| prints.of_functions[*it]).collect();
 
-        let modules: Modules = (inquiry.sources.iter())
-            .map(|it| (it.module.path.as_path(), &it.module))
-            .collect();
-        let listing = tree.repo().git_output(&["ls-tree", "-rz", tree.commit()])?;
-        let entries = listing.split('\0').filter_map(|line| line.split_once('\t'));
-        let blobs: BTreeMap<&Utf8Path, &str> =
-            entries.map(|(blob, path)| (path.into(), blob)).collect();
-        let test_files: BTreeSet<&RepoPath> =
-            map.record.passing.iter().map(|it| &it.file).collect();
-        let own_files = unshared(inquiry, &test_files)?;
-        let others = blobs.iter().filter(|(path, _)| {
-            !modules.contains_key(*path) && !own_files.contains(*path) && !is_prose(path)
-        });
-        let common = print((
-            others.collect_vec(),
-            modules
-                .values()
-                .map(|it| outside_functions(it))
-                .collect_vec(),
-            functions_in(&modules, &map.loading),
-        ));
-        let functions = modules
-            .values()
-            .flat_map(|module| module.functions.iter().map(|it| of_function(module, it)));
-        let functions: BTreeSet<Print> = functions.collect();
-        let blob = |file: &RepoPath| blobs.get(file.as_path());
-        let suite = print(test_files.into_iter().map(blob).collect_vec());
-        let all_functions = print(&functions);
-        let parts = map.parts.iter().map(|part| {
-            let runs = part.covered.as_ref().map(|it| functions_in(&modules, it));
-            let file = part.file().map_or(suite, |it| print(blob(it)));
-            print((common, file, runs.unwrap_or(all_functions)))
+        let test_files = map.test_files();
+        let loading = prints.of_functions_in(&prints.ways(&map.loading));
+        let common = print((prints.of_frame(&test_files)?, &loading, store.era));
+        let runs = ways
+            .iter()
+            .map(|it| Some(prints.of_functions_in(it.as_ref()?)));
+        let runs = runs.collect_vec();
+        let seen: HashSet<_> = runs.iter().flatten().flatten().chain(&loading).collect();
+        let blobs = test_files.iter().map(|it| prints.of_file(it));
+        let now = Whole {
+            tests: print((common, blobs.collect_vec())),
+            unseen: print((functions.iter().filter(|it| !seen.contains(it))).collect_vec()),
+            functions: print(&functions),
+        };
+        let parts = map.parts.iter().zip(&runs).map(|(part, runs)| {
+            let file = (part.file()).map_or(now.tests, |it| print(prints.of_file(it)));
+            print((common, file, runs.as_ref().map_or(now.functions, print)))
         });
         let parts = parts.collect_vec();
         let of_test =
-            |(test, its): (&'a TestId, Vec<usize>)| (test, print((test, of_parts(&parts, &its))));
-        let tests: HashMap<_, _> = map.parts_by_test().into_iter().map(of_test).collect();
+            |(test, its): (&'a TestId, &Vec<usize>)| (test, print((test, of_parts(&parts, its))));
+        let tests: HashMap<_, _> = map.parts_by_test().iter().map(of_test).collect();
 
-        let mut store: Store =
-            (inquiry.reuses.then(|| memo.recall()).flatten()).unwrap_or_default();
-        let current: BTreeSet<_> = tests.values().collect();
+        let hints = store.entries().filter_map(|entry| {
+            let hint = Hint {
+                catcher: entry.fate.catcher()?.clone(),
+                hung: matches!(entry.fate, Fate::Hung(_)),
+                is_unedited: entry.then.tests == now.tests,
+            };
+            Some((entry.likeness, hint))
+        });
+        let hints = hints.collect();
+        let had_unseen = store.entries().any(|it| it.is_unseen);
+        let current: HashSet<_> = tests.values().collect();
+        let names: HashSet<_> = tests.keys().map(print).collect();
         store.mutants.retain(|it, _| functions.contains(it));
         store.tests.retain(|it, _| current.contains(it));
+        store.witnesses.retain(|it, _| names.contains(it));
         Ok(Self {
             map,
+            prints,
             memo,
             store,
+            hints,
             parts,
             tests,
-            suite,
+            now,
+            had_unseen,
         })
     }
 
-    /// A catch rests on the test that made it, and a miss on every part that reaches the mutant.
-    fn grounds(&self, planted: Planted, fate: &Fate) -> Print {
+    /// Whether the suite is known to check code that it is not seen to run.
+    pub fn has_unseen(&self) -> bool {
+        self.store.entries().any(|it| it.is_unseen)
+    }
+
+    /// The parts that a verdict rests on: for a catch the one that made it, and for a miss each that
+    /// reaches the mutant. `None` for a catch that the map does not explain.
+    fn resting_on(&self, planted: Planted, fate: &Fate) -> Option<Vec<usize>> {
         let reaching = self.map.reaching(planted);
-        let is_reaching = |test: &TestId| {
-            (reaching.as_ref()).is_none_or(|parts| {
-                parts
-                    .iter()
-                    .any(|at| self.map.parts[*at].tests.contains(test))
-            })
+        let Some(catcher) = fate.catcher() else {
+            return Some(match reaching {
+                _ if *fate == Fate::Unbuilt => vec![SUITE],
+                Some(parts) => parts,
+                None => self.map.finest().collect(),
+            });
         };
-        match (fate, &reaching) {
-            (Fate::Caught(Some(test)), _) if is_reaching(test) => print(self.tests.get(test)),
-            (Fate::Missed { .. } | Fate::Inert, Some(parts)) => of_parts(&self.parts, parts),
-            (Fate::Hung | Fate::Caught(None), Some(parts)) if !parts.is_empty() => {
-                of_parts(&self.parts, parts)
-            }
-            _ => self.parts[SUITE],
+        let parts = self.map.parts_of(catcher);
+        let is_seen = match reaching {
+            Some(reaching) => parts.iter().any(|it| reaching.binary_search(it).is_ok()),
+            None => !parts.is_empty() || *catcher == Catcher::Loading,
+        };
+        is_seen.then_some(parts)
+    }
+
+    fn grounds(&self, fate: &Fate, parts: Option<&[usize]>) -> Print {
+        match parts {
+            Some(_) if fate.catcher() == Some(&Catcher::Loading) => self.now.tests,
+            Some(parts) => of_parts(&self.parts, parts),
+            None => self.parts[SUITE],
         }
+    }
+
+    /// Whether the run of the whole suite that confirmed a miss still shows that no test checks it unseen.
+    fn is_confirmed(&self, then: Whole) -> bool {
+        let now = self.now;
+        (then.tests, then.unseen) == (now.tests, now.unseen)
+            && (!self.had_unseen || then.functions == now.functions)
     }
 
     pub fn recall<'m>(&self, planted: Planted<'m>) -> Recalled<'m> {
         let mut task = Task::new(planted);
-        let entry = key(planted)
+        task.hint = self.hints.get(&likeness(planted)).cloned();
+        let entry = (self.key(planted))
             .and_then(|(function, mutant)| self.store.mutants.get(&function)?.get(&mutant));
-        if let Some(Entry {
-            fate,
-            grounds,
-            suite,
-        }) = entry
+        let Some(entry) = entry else {
+            return Recalled::Task(task);
+        };
+        let parts = self.resting_on(planted, &entry.fate);
+        // The row that caught it may have another name by now.
+        let is_that_row = |at: &usize| entry.grounds == of_parts(&self.parts, &[*at]);
+        let stands = entry.grounds == self.grounds(&entry.fate, parts.as_deref())
+            || matches!(entry.fate.catcher(), Some(Catcher::Test { .. }))
+                && parts.iter().flatten().any(is_that_row);
+        let is_missed = matches!(entry.fate, Fate::Missed { .. });
+        task.is_confirmed =
+            (is_missed || entry.fate == Fate::Inert) && self.is_confirmed(entry.then);
+        if stands && (task.is_confirmed || !is_missed) {
+            return Recalled::Fate(entry.fate.clone());
+        }
+        // It takes all parts to tell whether any has a value that can be altered.
+        let takes_all = planted.mutant.replacement.contains(HELPER) && !stands;
+        if let Some(passed) = self.store.passed.get(&entry.grounds)
+            && is_missed
+            && !takes_all
         {
-            let stands = *grounds == self.grounds(planted, fate);
-            match fate {
-                Fate::Missed { .. } if *suite != self.suite => task.passes_parts = stands,
-                _ if stands => return Recalled::Fate(fate.clone()),
-                Fate::Caught(test) => task.hint = test.clone(),
-                _ => {}
-            }
+            let parts = parts.into_iter().flatten();
+            task.passing = (parts.filter(|at| passed.contains(&self.parts[*at]))).collect();
         }
         Recalled::Task(task)
     }
 
     pub fn keep_fates(&mut self, fates: &Fates) -> Result<()> {
-        for (planted, fate) in fates {
+        for (&planted, fate) in fates {
+            let Some((function, mutant)) = self.key(planted) else {
+                continue;
+            };
+            let parts = self.resting_on(planted, fate);
             let entry = Entry {
                 fate: fate.clone(),
-                grounds: self.grounds(*planted, fate),
-                suite: self.suite,
+                likeness: likeness(planted),
+                grounds: self.grounds(fate, parts.as_deref()),
+                is_unseen: parts.is_none(),
+                then: self.now,
             };
-            if let Some((function, mutant)) = key(*planted) {
-                self.store
-                    .mutants
-                    .entry(function)
-                    .or_default()
-                    .insert(mutant, entry);
+            if matches!(fate, Fate::Missed { .. }) {
+                let passed = parts.iter().flatten().map(|at| self.parts[*at]);
+                (self.store.passed.entry(entry.grounds)).or_insert_with(|| passed.collect());
             }
+            (self.store.mutants.entry(function).or_default()).insert(mutant, entry);
         }
+        let in_use: HashSet<Print> = self.store.entries().map(|it| it.grounds).collect();
+        self.store.passed.retain(|it, _| in_use.contains(it));
         self.memo.keep(&self.store)
     }
 
@@ -195,89 +231,38 @@ impl<'a> Kept<'a> {
         self.store.tests.get(self.tests.get(test)?)
     }
 
-    pub fn keep_weaknesses(&mut self, judged: Vec<(TestId, Option<String>)>) -> Result<()> {
+    /// The likeness of a mutant that the test's own check once caught.
+    pub fn witness(&self, test: &TestId) -> Option<Print> {
+        self.store.witnesses.get(&print(test)).copied()
+    }
+
+    pub fn keep_weaknesses(
+        &mut self,
+        judged: Vec<(TestId, Option<String>)>,
+        witness: impl Fn(&TestId) -> Option<Print>,
+    ) -> Result<()> {
         for (test, reason) in judged {
-            self.store
-                .tests
-                .extend(self.tests.get(&test).map(|it| (*it, reason)));
+            (self.store.tests).extend(self.tests.get(&test).map(|it| (*it, reason)));
+            (self.store.witnesses).extend(witness(&test).map(|it| (print(&test), it)));
         }
         self.memo.keep(&self.store)
     }
+
+    /// The same wherever in its file the function moves.
+    fn key(&self, planted: Planted) -> Option<(Print, Print)> {
+        let ((number, function), mutant) = (self.prints.holder(planted)?, planted.mutant);
+        let place = mutant.bytes.start - function.bytes.start;
+        let change = print((place, mutant.bytes.len(), &mutant.replacement));
+        Some((self.prints.of_functions[number], change))
+    }
 }
 
-type Modules<'m> = BTreeMap<&'m Utf8Path, &'m Module>;
-
-/// The test files that no other one names, as it would to import from them.
-fn unshared<'f>(
-    inquiry: &Inquiry,
-    files: &BTreeSet<&'f RepoPath>,
-) -> Result<BTreeSet<&'f Utf8Path>> {
-    let stem = |file: &'f RepoPath| file.file_stem().unwrap_or_default();
-    let stems: BTreeSet<_> = files.iter().map(|it| stem(it)).collect();
-    let mut named: BTreeSet<&str> = BTreeSet::new();
-    for file in files {
-        let text = inquiry.project.tree.read(file)?.unwrap_or_default();
-        named.extend(
-            stems
-                .iter()
-                .filter(|it| **it != stem(file) && text.contains(**it)),
-        );
+impl Store {
+    fn entries(&self) -> impl Iterator<Item = &Entry> {
+        self.mutants.values().flat_map(HashMap::values)
     }
-    let own = files.iter().filter(|it| !named.contains(stem(it)));
-    Ok(own.map(|it| it.as_path()).collect())
 }
 
 fn of_parts(prints: &[Print], parts: &[usize]) -> Print {
     print(parts.iter().map(|at| prints[*at]).sorted().collect_vec())
-}
-
-fn of_function(module: &Module, function: &Function) -> Print {
-    print((
-        &module.path,
-        &function.qualified,
-        module.text.get(function.bytes.clone()),
-    ))
-}
-
-fn functions_in(modules: &Modules, covered: &Coverage) -> Print {
-    let files = covered
-        .files
-        .iter()
-        .filter_map(|(path, file)| Some((*modules.get(path.as_path())?, file)));
-    let ran = files.flat_map(|(module, file)| {
-        let functions = file
-            .lines_where(true)
-            .filter_map(|line| module.function_at(line));
-        (functions.dedup_by(|a, b| a.bytes == b.bytes)).map(|it| of_function(module, it))
-    });
-    print(ran.collect::<BTreeSet<_>>())
-}
-
-fn outside_functions(module: &Module) -> Print {
-    let starts = [0]
-        .into_iter()
-        .chain(module.functions.iter().map(|it| it.bytes.end));
-    let ends = module
-        .functions
-        .iter()
-        .map(|it| it.bytes.start)
-        .chain([module.text.len()]);
-    let gaps = starts
-        .zip(ends)
-        .filter_map(|(start, end)| module.text.get(start..end));
-    let code = gaps.map(str::trim).filter(|it| !it.is_empty());
-    print((&module.path, code.collect_vec()))
-}
-
-/// The same wherever in its file the function moves.
-fn key(Planted { module, mutant }: Planted) -> Option<(Print, Print)> {
-    let function = (module.functions.iter()).find(|it| it.bytes.contains(&mutant.bytes.start))?;
-    let place = (
-        mutant.bytes.start - function.bytes.start,
-        mutant.bytes.len(),
-    );
-    Some((
-        of_function(module, function),
-        print((place, &mutant.replacement)),
-    ))
 }

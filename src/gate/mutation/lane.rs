@@ -10,7 +10,7 @@ use crate::coverage::Coverage;
 use crate::error::Result;
 use crate::journal::{Edit, TestId};
 use crate::project::Project;
-use crate::runner::{CaseRequest, Resident, Run, RunRequest, Selection, Trace};
+use crate::runner::{CaseRequest, Resident, Run, RunRequest, Selection, Trace, TraceRequest};
 use crate::source::{Function, MutantKind};
 
 /// What to run.
@@ -21,6 +21,8 @@ pub struct Order<'a> {
     /// If there are any, the parts' other tests need not run.
     pub only: &'a [TestId],
     pub stops_early: bool,
+    /// These parts hung on this mutant in an earlier run, so less patience will do.
+    pub has_hung: bool,
 }
 
 impl<'a> Order<'a> {
@@ -29,6 +31,7 @@ impl<'a> Order<'a> {
             parts,
             only: &[],
             stops_early: false,
+            has_hung: false,
         }
     }
 }
@@ -71,7 +74,7 @@ impl<'a> Lane<'a> {
         self.resident.iter_mut().for_each(|it| it.stop());
     }
 
-    fn start(&mut self, will_trace: bool, limit: Duration) -> Result<()> {
+    pub fn start(&mut self, will_trace: bool, limit: Duration) -> Result<()> {
         match self.resident.as_mut().filter(|it| it.needs_start()) {
             Some(resident) => {
                 self.project.load(&[])?;
@@ -83,29 +86,25 @@ impl<'a> Lane<'a> {
     }
 
     /// The resident's run of the suite, with its cases if it can tell them apart.
-    pub fn trace(&mut self, limit: Duration) -> Result<Option<Trace>> {
-        self.start(true, limit)?;
+    pub fn trace(&mut self, request: &TraceRequest, from_start: bool) -> Result<Option<Trace>> {
+        self.start(from_start, request.limit)?;
         let Some(resident) = &mut self.resident else {
             return Ok(None);
         };
         self.project.load(&[])?;
         self.project.timings.time("mutants", || {
-            if let Some(trace) = resident.trace(false, limit)? {
+            if let Some(trace) = resident.trace(request)? {
+                tracing::debug!(elapsed = ?trace.run.elapsed, cases = trace.cases.len(), "traced");
                 return Ok(Some(trace));
             }
-            let run = resident.run(&RunRequest::new(Selection::Suite, limit))?;
+            let run = resident.run(&RunRequest::new(Selection::Suite, request.limit))?;
             Ok(run.map(|run| Trace {
                 run,
                 loading: Coverage::default(),
                 cases: vec![],
+                spared: vec![],
             }))
         })
-    }
-
-    pub fn trace_backwards(&mut self, limit: Duration) -> Result<Option<Trace>> {
-        self.project.load(&[])?;
-        let trace = || (self.resident.as_mut()).map_or(Ok(None), |it| it.trace(true, limit));
-        self.project.timings.time("mutants", trace)
     }
 
     pub fn run_unbroken(&mut self, request: &RunRequest) -> Result<Run> {
@@ -117,7 +116,7 @@ impl<'a> Lane<'a> {
     /// How long an order may take.
     pub fn limit(&self, map: &Map, order: Order) -> Duration {
         match self.has_resident() && order.parts != [SUITE] {
-            true => map.resident_limit(order.parts),
+            true => map.resident_limit(order.parts, order.has_hung),
             false => map.plain_limit,
         }
     }
@@ -138,18 +137,20 @@ impl<'a> Lane<'a> {
         });
         self.project.load(&edits.collect_vec())?;
 
-        let (mut numbers, mut tests, mut files) = (vec![], vec![], vec![]);
+        let (mut cases, mut tests, mut files) = (vec![], vec![], vec![]);
         for part in order.parts.iter().map(|at| &map.parts[*at]) {
             match &part.piece {
-                Piece::Case { number, .. } => {
-                    numbers.push(*number);
+                Piece::Case { number, row } => {
+                    cases.extend(part.tests.iter().map(|it| (*number, (it, row.as_ref()))));
                     tests.extend(&part.tests);
                 }
                 Piece::File(file) => files.push(file.clone()),
                 Piece::Suite => {}
             }
         }
+        let rows = cases.iter().map(|(_, name)| *name).collect_vec();
         let request = |selection, limit| RunRequest {
+            rows: &rows,
             fail_fast: order.stops_early,
             warm: true,
             ..RunRequest::new(selection, limit)
@@ -163,9 +164,9 @@ impl<'a> Lane<'a> {
             _ if !files.is_empty() => {
                 self.ask(|it| it.run(&request(Selection::Files(&files), limit)))?
             }
-            Some(changed) if !numbers.is_empty() => self.ask(|it| {
+            Some(changed) if !cases.is_empty() => self.ask(|it| {
                 it.run_cases(&CaseRequest {
-                    numbers,
+                    cases,
                     changed,
                     fail_fast: order.stops_early,
                     limit,

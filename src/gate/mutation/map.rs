@@ -1,28 +1,28 @@
 //! The parts in which a suite can run, and the lines that each reaches.
 
-use std::collections::{HashMap, HashSet};
-use std::slice;
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::ops::Range;
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use camino::Utf8Path;
 use itertools::Itertools;
+use serde::{Deserialize, Serialize};
 
-use super::Planted;
-use super::lane::Lane;
+use super::{Catcher, Planted};
 use crate::coverage::Coverage;
-use crate::error::Result;
 use crate::gate::mutant::is_reached;
-use crate::gate::test_limit;
 use crate::journal::{RepoPath, TestId};
-use crate::project::{Baseline, SuiteRecord};
-use crate::runner::{Problem, Run, RunRequest, Selection, TestResult, Trace};
+use crate::project::SuiteRecord;
+use crate::runner::TestResult;
 
 /// What a mutant that loops for ever costs at least: of processor time, and by the clock.
 const MIN_CASE_LIMIT: Duration = Duration::from_millis(500);
 const MIN_FILE_LIMIT: Duration = Duration::from_secs(1);
-/// What a plain run may take for each test file, beyond what a resident does.
-const FILE_START: Duration = Duration::from_millis(300);
+/// And one that is known to have done so.
+const MIN_KNOWN_LIMIT: Duration = Duration::from_millis(100);
 
+#[derive(Clone, Serialize, Deserialize)]
 pub enum Piece {
     /// As the resident numbers it.
     Case {
@@ -33,6 +33,20 @@ pub enum Piece {
     Suite,
 }
 
+impl Piece {
+    pub fn is_case(&self) -> bool {
+        matches!(self, Self::Case { .. })
+    }
+
+    pub fn row(&self) -> Option<&String> {
+        match self {
+            Self::Case { row, .. } => row.as_ref(),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone)]
 pub struct Part {
     pub piece: Piece,
     /// Those that pass today.
@@ -43,7 +57,7 @@ pub struct Part {
 }
 
 impl Part {
-    fn untraced(piece: Piece, tests: Vec<TestId>) -> Self {
+    pub fn untraced(piece: Piece, tests: Vec<TestId>) -> Self {
         Self {
             piece,
             tests,
@@ -93,7 +107,7 @@ pub struct Map {
     /// What runs before the first case, and only in a plain run again.
     pub loading: Coverage,
     /// Lines whose result cases share, as through a cache: which case runs them depends on the order.
-    shared: Coverage,
+    pub shared: Coverage,
     /// Whether the cases have also passed backwards.
     pub passes_in_any_order: bool,
     /// What the suite runs, where its parts were not traced.
@@ -102,6 +116,7 @@ pub struct Map {
     pub plain_limit: Duration,
     /// A case that runs alone may have to do the set-up that the slowest one did for all.
     slowest_case: Duration,
+    by_test: OnceLock<HashMap<TestId, Vec<usize>>>,
 }
 
 pub const SUITE: usize = 0;
@@ -122,145 +137,36 @@ impl Map {
             plain_limit: test_limit.max(record.elapsed * 3),
             slowest_case: Duration::ZERO,
             record: record.clone(),
+            by_test: OnceLock::new(),
         }
     }
 
-    /// Traces the suite as finely as pays for this many `mutants`. `None` asks for a `baseline`.
-    pub fn draw(
-        lane: &mut Lane,
-        baseline: Option<&Baseline>,
-        mutants: usize,
-    ) -> Result<Option<Self>> {
-        let known = baseline.map(|it| &it.suites[lane.unit]);
-        if let Some(map) = Self::by_resident(lane, known)? {
-            return Ok(Some(map));
-        }
-        lane.dismiss_resident();
-        let Some((baseline, record)) = baseline.zip(known) else {
-            return Ok(None);
+    /// Takes those that pass, in the suite's order.
+    pub fn add_cases(&mut self, cases: impl Iterator<Item = Part>) {
+        let number = |part: &Part| match part.piece {
+            Piece::Case { number, .. } => Some(number),
+            _ => None,
         };
-        let mut map = Self::untraced(record, test_limit(&lane.project.settings, record));
-        let files = map.parts.len() - 1;
-        // The user's own command measures only the whole suite.
-        let can_trace = lane.project.units[lane.unit].language.is_some();
-        if !(can_trace && (2..=mutants).contains(&files) && map.trace_files(lane)?) {
-            map.parts.iter_mut().for_each(|part| part.covered = None);
-            map.overall = Some(baseline.coverage.clone());
-        }
-        Ok(Some(map))
-    }
-
-    /// `None` unless the suite does as well in the resident as it is `known` to, or else passes.
-    fn by_resident(lane: &mut Lane, known: Option<&SuiteRecord>) -> Result<Option<Self>> {
-        let settings = &lane.project.settings;
-        let limit = Duration::from_secs(settings.suite_timeout);
-        let Some(trace) = lane.trace(known.map_or(limit, SuiteRecord::suite_limit))? else {
-            return Ok(None);
-        };
-        let mut seen = SuiteRecord::of(&trace.run);
-        seen.elapsed += FILE_START
-            * seen
-                .passing
-                .iter()
-                .dedup_by(|a, b| a.file == b.file)
-                .count() as u32;
-        let has_ended = (trace.run.problems.iter()).all(|it| matches!(it, Problem::Build { .. }));
-        let is_faithful = match known {
-            Some(known) => known.passing.is_subset(&seen.passing),
-            None => seen.is_clean(),
-        };
-        if !has_ended || !is_faithful || seen.passing.is_empty() {
-            return Ok(None);
-        }
-        let record = known.unwrap_or(&seen);
-        let mut map = Self::untraced(record, test_limit(settings, record));
-        let is_traced = match trace.cases.is_empty() {
-            true => map.trace_files(lane)?,
-            false => {
-                if let Some(backwards) = lane.trace_backwards(record.suite_limit())? {
-                    map.compare_orders(&trace, &backwards);
-                }
-                map.add_cases(trace)
-            }
-        };
-        Ok(is_traced.then_some(map))
-    }
-
-    fn compare_orders(&mut self, forwards: &Trace, backwards: &Trace) {
-        self.passes_in_any_order =
-            (self.record.passing).is_subset(&SuiteRecord::of(&backwards.run).passing);
-        let by_number: HashMap<_, _> = backwards
-            .cases
-            .iter()
-            .map(|it| (it.number, &it.covered))
-            .collect();
-        for case in &forwards.cases {
-            for (path, file) in &case.covered.files {
-                let then = by_number
-                    .get(&case.number)
-                    .and_then(|it| it.files.get(path));
-                for line in file
-                    .lines_where(true)
-                    .filter(|line| !then.is_some_and(|it| it.covers(*line)))
-                {
-                    self.shared
-                        .files
-                        .entry(path.clone())
-                        .or_default()
-                        .lines
-                        .insert(line, true);
-                }
-            }
-        }
-    }
-
-    /// Whether any ran a line of the source.
-    fn add_cases(&mut self, trace: Trace) -> bool {
-        self.loading = trace.loading;
-        let is_traced = trace.cases.iter().any(|it| !it.covered.files.is_empty());
-        for case in trace.cases {
+        for case in cases.sorted_by_key(number) {
             self.slowest_case = self.slowest_case.max(case.elapsed);
-            if self.record.passing.contains(&case.id) {
-                let (number, row) = (case.number, case.row);
-                self.parts.push(Part {
-                    piece: Piece::Case { number, row },
-                    tests: vec![case.id],
-                    covered: Some(case.covered),
-                    elapsed: case.elapsed,
-                });
+            if case.tests.iter().all(|it| self.record.passing.contains(it)) {
+                self.parts.push(case);
             }
         }
-        is_traced
     }
 
-    /// Whether each could be measured, and they ran the worktree's source.
-    fn trace_files(&mut self, lane: &mut Lane) -> Result<bool> {
-        let mut runs_source = false;
-        for part in &mut self.parts {
-            let Piece::File(file) = &part.piece else {
-                continue;
-            };
-            let request = RunRequest {
-                coverage: true,
-                warm: true,
-                ..RunRequest::new(
-                    Selection::Files(slice::from_ref(file)),
-                    self.record.suite_limit(),
-                )
-            };
-            let Run {
-                coverage,
-                from_checkout,
-                elapsed,
-                ..
-            } = lane.run_unbroken(&request)?;
-            let Some(covered) = coverage.filter(|_| from_checkout.is_empty()) else {
-                return Ok(false);
-            };
-            runs_source |= covered.totals().lines.0 > 0;
-            (part.covered, part.elapsed) = (Some(covered), elapsed);
-        }
-        Ok(runs_source)
+    pub fn has_cases(&self) -> bool {
+        self.parts.last().is_some_and(|it| it.piece.is_case())
+    }
+
+    /// The cases, or else the files.
+    pub fn finest(&self) -> Range<usize> {
+        let first_case = self.parts.iter().position(|it| it.piece.is_case());
+        first_case.unwrap_or(SUITE + 1)..self.parts.len()
+    }
+
+    pub fn test_files(&self) -> BTreeSet<&RepoPath> {
+        self.record.passing.iter().map(|it| &it.file).collect()
     }
 
     /// The traced parts that run a mutant's line, or may share its result. `None` if any part may.
@@ -294,24 +200,68 @@ impl Map {
                 _ => None,
             });
         let (likely, others): (Vec<_>, Vec<_>) = files.partition(|(_, is_likely)| *is_likely);
+        let likely = likely.into_iter().map(|(at, _)| at).collect_vec();
+        let tests: usize = likely.iter().map(|at| self.parts[*at].tests.len()).sum();
+        // A miss would run most tests twice, and a catch by the suite is soon traced to its case.
+        if self.has_cases() && tests * 2 > self.parts[SUITE].tests.len() {
+            return vec![SUITE];
+        }
         let suite = (!others.is_empty() || likely.is_empty()).then_some(SUITE);
-        likely.into_iter().map(|(at, _)| at).chain(suite).collect()
+        likely.into_iter().chain(suite).collect()
     }
 
     /// The finest parts that hold each test.
-    pub fn parts_by_test(&self) -> HashMap<&TestId, Vec<usize>> {
-        let is_case = |part: &Part| matches!(part.piece, Piece::Case { .. });
-        let has_cases = self.parts.last().is_some_and(is_case);
-        let finest =
-            (self.parts.iter().enumerate().skip(1)).filter(|(_, it)| is_case(it) == has_cases);
-        let pairs = finest.flat_map(|(at, part)| part.tests.iter().map(move |test| (test, at)));
-        pairs.into_group_map()
+    pub fn parts_by_test(&self) -> &HashMap<TestId, Vec<usize>> {
+        self.by_test.get_or_init(|| {
+            let of_part = |at: usize| self.parts[at].tests.iter().map(move |it| (it.clone(), at));
+            self.finest().flat_map(of_part).into_group_map()
+        })
+    }
+
+    /// The finest part that gave a result.
+    pub fn giver(&self, result: &TestResult) -> Option<usize> {
+        let parts = self.parts_by_test().get(&result.id)?;
+        (parts.iter().copied()).find(|at| self.parts[*at].gave(result))
+    }
+
+    /// What to call a part that failed, in terms that outlast this map.
+    pub fn catcher(&self, part: usize, failure: Option<&TestResult>) -> Catcher {
+        let row = failure.map_or(Some(part), |it| self.giver(it));
+        let row = row.and_then(|at| self.parts[at].piece.row().cloned());
+        let part = &self.parts[part];
+        match (failure, &part.piece, &part.tests[..]) {
+            (Some(TestResult { id, .. }), ..) | (_, Piece::Case { .. }, [id]) => Catcher::Test {
+                id: id.clone(),
+                row,
+            },
+            (_, Piece::File(file), _) => Catcher::File(file.clone()),
+            _ => Catcher::Suite,
+        }
+    }
+
+    /// The finest parts that it stands for: all of its test, if the row is not known.
+    pub fn parts_of(&self, catcher: &Catcher) -> Vec<usize> {
+        match catcher {
+            Catcher::Test { id, row } => {
+                let all = self.parts_by_test().get(id).cloned().unwrap_or_default();
+                let is_its = |at: &usize| self.parts[*at].piece.row() == row.as_ref();
+                let its = all.iter().copied().filter(is_its).collect_vec();
+                if its.is_empty() { all } else { its }
+            }
+            Catcher::File(file) => {
+                let is_its = |at: &usize| self.parts[*at].file() == Some(file);
+                self.finest().filter(is_its).collect()
+            }
+            Catcher::Loading => vec![],
+            Catcher::Suite => vec![SUITE],
+        }
     }
 
     /// How long a resident may take over these parts.
-    pub fn resident_limit(&self, parts: &[usize]) -> Duration {
+    pub fn resident_limit(&self, parts: &[usize], has_hung: bool) -> Duration {
         let usual: Duration = parts.iter().map(|at| self.parts[*at].elapsed).sum();
         let least = match parts.first().map(|at| &self.parts[*at].piece) {
+            _ if has_hung => MIN_KNOWN_LIMIT,
             Some(Piece::Case { .. }) => MIN_CASE_LIMIT + self.slowest_case,
             _ => MIN_FILE_LIMIT,
         };

@@ -31,8 +31,7 @@ impl Judge<'_> {
         let apart = [groups(&reached), groups(&unreached)].concat();
         let mut passed = self.halve_until_settled(lanes, apart, fates)?;
         // Where the suite does check a function unseen, two mutants may have hidden each other.
-        let is_caught =
-            |it: &&Planted| matches!(fates.get(*it), Some(Fate::Caught(_) | Fate::Hung));
+        let is_caught = |it: &&Planted| fates.get(*it).and_then(Fate::catcher).is_some();
         let checked: HashSet<_> = unsure
             .iter()
             .filter(is_caught)

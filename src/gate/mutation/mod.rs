@@ -3,24 +3,32 @@
 //! The `map` says which parts of the suite reach a mutant, and the `judge` runs those in a `lane`.
 //! That is only a shortcut to a catch: a miss stands once the whole suite has passed on it.
 
+mod draw;
 mod judge;
 mod kept;
+mod kept_map;
 mod lane;
 mod map;
 mod misses;
+mod prints;
+mod task;
 mod weak;
 
 use std::collections::HashMap;
 use std::hash::{Hash, Hasher};
 use std::sync::OnceLock;
+use std::time::Duration;
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use self::judge::{Ending, Judge, Task};
+use self::judge::{Ending, Judge};
 use self::kept::{Kept, Recalled};
+use self::kept_map::KeptMap;
 use self::lane::{Lane, Order};
 use self::map::Map;
+use self::prints::Prints;
+use self::task::Task;
 use self::weak::Suspects;
 use super::Gate;
 use crate::error::{ErrorKind, Result};
@@ -101,9 +109,8 @@ impl Hash for Planted<'_> {
 /// What the suite does on a mutant.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Fate {
-    /// It fails: in this test, if the runner got as far as naming one.
-    Caught(Option<TestId>),
-    Hung,
+    Caught(Catcher),
+    Hung(Catcher),
     Missed {
         /// Whether a test runs its line.
         is_reached: bool,
@@ -112,6 +119,28 @@ pub enum Fate {
     Unbuilt,
     /// It alters a value within its type, and met only values that have no other, such as `None`.
     Inert,
+}
+
+impl Fate {
+    pub fn catcher(&self) -> Option<&Catcher> {
+        match self {
+            Self::Caught(catcher) | Self::Hung(catcher) => Some(catcher),
+            _ => None,
+        }
+    }
+}
+
+/// What failed, as closely as the runner tells.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Catcher {
+    Test {
+        id: TestId,
+        row: Option<String>,
+    },
+    File(RepoPath),
+    /// What runs before the first case.
+    Loading,
+    Suite,
 }
 
 type Fates<'a> = HashMap<Planted<'a>, Fate>;
@@ -154,11 +183,39 @@ impl<'s> Inquiry<'_, 's> {
     /// `None` asks for a `baseline`, which only a suite that stays loaded and passes can do without.
     pub fn run(&self, baseline: Option<&Baseline>) -> Result<Option<Findings<'s>>> {
         (self.progress)("running the suite", 0, 0);
+        let prints = Prints::take(self)?;
+        let kept_map = match self.reuses {
+            true => KeptMap::recall(&prints)?,
+            false => None,
+        };
+        let replicas = (1..self.project.jobs(self.unit)).map(|_| OnceLock::new());
+        let replicas = replicas.collect_vec();
         let mut main = Lane::resident(self.project, self.unit);
-        let Some(map) = Map::draw(&mut main, baseline, self.mutants.len())? else {
+        // The other residents start while this one traces.
+        let is_likely_due =
+            |it: &&Planted| (kept_map.as_ref()).is_none_or(|map| map.touches(&prints, **it));
+        let expected = match main.has_resident() {
+            true => self.mutants.iter().filter(is_likely_due).count(),
+            false => 0,
+        };
+        if expected > 0 {
+            let runner = self.project.units[self.unit].runner();
+            runner.warm_up(&self.project.tree, 0..=0)?;
+        }
+        let (map, early) = std::thread::scope(|scope| {
+            let early = scope.spawn(|| self.more_lanes(&replicas, 0, expected, true));
+            let map = Map::draw(&mut main, baseline, self.mutants.len(), kept_map.as_ref());
+            (
+                map,
+                early
+                    .join()
+                    .unwrap_or_else(|it| std::panic::resume_unwind(it)),
+            )
+        });
+        let (Some(map), mut lanes) = (map?, early?) else {
             return Ok(None);
         };
-        let mut kept = Kept::open(self, &map)?;
+        let mut kept = Kept::open(&prints, &map, self.reuses)?;
         let (mut fates, mut tasks) = (Fates::new(), vec![]);
         for &planted in self.mutants {
             match kept.recall(planted) {
@@ -167,15 +224,21 @@ impl<'s> Inquiry<'_, 's> {
             }
         }
         let reused = fates.len();
-        let replicas = self.replicas(tasks.len())?;
-        let mut lanes = vec![main];
-        let stays = lanes[0].has_resident();
-        lanes.extend(replicas.iter().map(|it| Lane::new(it, self.unit, stays)));
+        let stays = main.has_resident();
+        if !stays {
+            lanes.iter_mut().for_each(Lane::dismiss_resident);
+        }
+        lanes.extend(self.more_lanes(&replicas, lanes.len(), tasks.len(), stays)?);
+        lanes.insert(0, main);
 
         let judge = Judge::new(&map, self.progress);
         let judged = judge.judge_all(&mut lanes, &tasks, &mut fates);
         // An interrupted run leaves the next what it has found.
         kept.keep_fates(&fates)?;
+        match kept.has_unseen() {
+            true => KeptMap::forget(&prints)?,
+            false => KeptMap::keep(&prints, &map, baseline.is_none())?,
+        }
         judged?;
         let suspects = Suspects {
             inquiry: self,
@@ -195,16 +258,35 @@ impl<'s> Inquiry<'_, 's> {
         }))
     }
 
-    fn replicas(&self, mutants: usize) -> Result<Vec<Project>> {
-        let lanes = (self.project.jobs(self.unit)).min(mutants.div_ceil(MUTANTS_FOR_A_LANE));
-        let replica = |number| self.project.replica(number, self.scope);
-        match (1..lanes).map(replica).collect::<Result<_>>() {
-            Err(error) if error.kind != ErrorKind::Interrupted => {
-                tracing::debug!("working alone: {error}");
-                Ok(vec![])
+    /// As many as pay for this many `mutants`, beside the main one and those in the first `used` replicas.
+    fn more_lanes<'r>(
+        &self,
+        replicas: &'r [OnceLock<Result<Project>>],
+        used: usize,
+        mutants: usize,
+        stays: bool,
+    ) -> Result<Vec<Lane<'r>>> {
+        let wanted = mutants.saturating_sub(1) / MUTANTS_FOR_A_LANE;
+        let places = (1..).zip(replicas).take(wanted).skip(used).collect_vec();
+        let mut lanes = vec![];
+        for (number, place) in places {
+            match place.get_or_init(|| self.project.replica(number, self.scope)) {
+                Ok(replica) => lanes.push(Lane::new(replica, self.unit, stays)),
+                Err(error) if error.kind == ErrorKind::Interrupted => return Err(error.clone()),
+                Err(error) => {
+                    tracing::debug!("working with fewer lanes: {error}");
+                    break;
+                }
             }
-            replicas => replicas,
         }
+        let limit = Duration::from_secs(self.project.settings.suite_timeout);
+        std::thread::scope(|scope| {
+            for lane in &mut lanes {
+                // One that fails here is started again for its first run, which reports it.
+                scope.spawn(|| lane.start(false, limit));
+            }
+        });
+        Ok(lanes)
     }
 }
 
@@ -217,7 +299,7 @@ impl Gate<'_> {
     ) -> Result<Vec<Planted<'m>>> {
         let mut lanes = [Lane::resident(self.project, unit)];
         let mut fates = Fates::new();
-        if let Some(map) = Map::draw(&mut lanes[0], Some(self.baseline), mutants.len())? {
+        if let Some(map) = Map::draw(&mut lanes[0], Some(self.baseline), mutants.len(), None)? {
             let tasks = mutants.iter().map(|it| Task::new(*it)).collect_vec();
             Judge::new(&map, &|_, _, _| {}).judge_all(&mut lanes, &tasks, &mut fates)?;
         }

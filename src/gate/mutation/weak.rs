@@ -13,6 +13,7 @@ use super::judge::Judge;
 use super::kept::Kept;
 use super::lane::{Lane, Order};
 use super::map::{is_named_after, reaches};
+use super::prints::{Print, likeness};
 use super::{Fate, Fates, Inquiry, Planted, Source, WeakTest};
 use crate::coverage::Coverage;
 use crate::error::Result;
@@ -37,6 +38,8 @@ struct Suspect<'a> {
     /// Empty where its file does not declare it under that name.
     text: String,
     parts: &'a [usize],
+    /// The likeness of a mutant that it caught in an earlier run.
+    witness: Option<Print>,
     /// The likeliest first.
     candidates: Vec<Planted<'a>>,
     /// Whether it crashed on each mutant that it was tried on.
@@ -53,7 +56,7 @@ impl<'a> Suspects<'a> {
     pub fn weak_tests(&self, lanes: &mut [Lane], kept: &mut Kept) -> Result<Vec<WeakTest>> {
         lanes[0].project.load(&[])?;
         let (parts, flaky) = (self.judge.map.parts_by_test(), self.judge.flaky());
-        let (strong, open): (Vec<_>, Vec<_>) = (parts.keys().copied().sorted())
+        let (strong, open): (Vec<_>, Vec<_>) = (parts.keys().sorted())
             .filter(|id| !flaky.contains(id) && !matches!(kept.weakness(id), Some(None)))
             .partition(|id| self.judge.is_strong(id));
         let mut asked = vec![];
@@ -73,7 +76,8 @@ impl<'a> Suspects<'a> {
             let suspects = company.iter().map(|(id, text)| Suspect {
                 id,
                 text: text.clone(),
-                parts: &parts[id],
+                parts: &parts[*id],
+                witness: kept.witness(id),
                 candidates: vec![],
                 tried: HashMap::new(),
             });
@@ -81,7 +85,7 @@ impl<'a> Suspects<'a> {
         });
         let mut judged: Vec<_> = judged.into_iter().flatten_ok().collect::<Result<_>>()?;
         judged.extend(strong.into_iter().map(|id| (id.clone(), None)));
-        kept.keep_weaknesses(judged)?;
+        kept.keep_weaknesses(judged, |test| self.judge.witness(test))?;
         let weak = asked.into_iter().filter_map(|(id, _)| {
             let reason = kept.weakness(id)?.clone()?;
             Some(WeakTest {
@@ -151,6 +155,9 @@ impl<'a> Suspects<'a> {
                 );
             }
             suspect.candidates = self.likeliest_first(&suspect.text, reached);
+            if let Some(witness) = suspect.witness {
+                (suspect.candidates).sort_by_cached_key(|it| likeness(*it) != witness);
+            }
         }
         let tries = if lane.has_resident() {
             FIRST_TRIES.0
@@ -386,7 +393,7 @@ impl<'a> Suspects<'a> {
         open.sort_by_cached_key(|it| {
             let turn = turns.entry(it.function()).or_insert(0);
             *turn += if names(test, *it) { 1 } else { 4 };
-            (self.fates.get(it) == Some(&Fate::Hung), *turn)
+            (matches!(self.fates.get(it), Some(Fate::Hung(_))), *turn)
         });
         open
     }

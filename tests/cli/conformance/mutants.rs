@@ -176,6 +176,41 @@ it('balances', () => { borrow(); giveBack(); unchecked(); assert.equal(os.borrow
 }
 
 #[test]
+fn a_second_run_under_node_takes_only_the_files_that_run_the_change() {
+    let source = "exports.drain = function (items) {\n  while (items.length) {\n    items.pop();\n  }\n};\n\nexports.one = function () {\n  return 1;\n};\n";
+    let header = "const assert = require('node:assert');\nconst { it } = require('node:test');\nconst calc = require('../calc');\n";
+    let drain = "it('drains', () => { const items = [1]; calc.drain(items); assert.deepEqual(items, []); });\n";
+    // Each run of this file is known by its two results.
+    let one = "it('a', () => assert.equal(calc.one(), 1));\nit('b', () => assert.equal(calc.one(), 1));\n";
+    let repo = Repo::new(&[
+        ("package.json", r#"{"scripts": {"test": "node --test"}}"#),
+        ("calc.js", source),
+        ("test/drain.test.js", &format!("{header}{drain}")),
+        ("test/one.test.js", &format!("{header}{one}")),
+    ]);
+    let run = || {
+        let ran = repo.run(&["mutants", "--json", "-vv"]).ok();
+        let runs = console::strip_ansi_codes(&ran.stderr)
+            .matches("results=2")
+            .count();
+        (ran.json(), runs)
+    };
+    let (first, runs) = run();
+    assert!(first["hung"].as_u64() >= Some(1) && runs > 0, "{first:#}");
+
+    repo.write(
+        "calc.js",
+        source.replace("  while", "  // In place.\n  while"),
+    );
+    let (second, runs) = run();
+    assert_eq!((runs, &second["caught"]), (0, &first["caught"]));
+    assert_eq!(second["hung"], first["hung"]);
+
+    repo.write("calc.js", source.replace("return 1", "return 2"));
+    repo.run(&["mutants"]).exits(3).says("one.test.js");
+}
+
+#[test]
 fn go_test() {
     let source =
         "package calc\n\nfunc Sign(n int) int {\n\tif n < 0 {\n\t\treturn -1\n\t}\n\treturn 1\n}\n";

@@ -15,7 +15,10 @@ use crate::workspace::{Exit, Output, Worker, Worktree};
 
 const START_LIMIT: Duration = Duration::from_secs(60);
 const FIRST_RUN: Duration = Duration::from_secs(10);
-const SCRIPTS: [(&str, &str); 4] = [
+/// A run that is busy all the time is given up this much sooner than one that waits.
+const WAITING: Duration = Duration::from_millis(500);
+const SCRIPTS: [(&str, &str); 5] = [
+    ("watchdog.cjs", include_str!("resident/watchdog.cjs")),
     ("resident.cjs", include_str!("resident/resident.cjs")),
     ("fresh.mjs", include_str!("resident/fresh.mjs")),
     ("relay.mjs", include_str!("resident/relay.mjs")),
@@ -25,13 +28,19 @@ const SCRIPTS: [(&str, &str); 4] = [
     ),
 ];
 
+struct Process {
+    worker: Worker,
+    /// Node can measure coverage only from its start, and until the first run that does without.
+    measures: bool,
+    has_run: bool,
+}
+
 pub struct Staying<'a> {
     runner: &'a NodeRunner,
     tree: &'a Worktree,
     /// Kept, since reading a test file takes longer than running it.
     names: Names<'a>,
-    /// With whether it measures coverage, which is settled when Node starts.
-    process: Option<(Worker, bool)>,
+    process: Option<Process>,
     is_unusable: bool,
 }
 
@@ -59,7 +68,7 @@ impl<'a> Staying<'a> {
     }
 
     /// `None` if the framework does not load.
-    fn launch(&self, measures: bool) -> Result<Option<Worker>> {
+    fn launch(&self, measures: bool) -> Result<Option<Process>> {
         let (plan, folder) = (&self.runner.plan, toolchain::fresh_folder(self.folder())?);
         toolchain::fresh_folder(folder.join("reports"))?;
         for (name, text) in SCRIPTS {
@@ -81,7 +90,11 @@ impl<'a> Staying<'a> {
         let mut process = node.arg(folder.join("resident.cjs")).start()?;
         let greeting = json!({"framework": plan.framework.name(), "program": program});
         if process.ask(&greeting.to_string(), START_LIMIT)?.as_deref() == Some("ready") {
-            return Ok(Some(process));
+            return Ok(Some(Process {
+                worker: process,
+                measures,
+                has_run: false,
+            }));
         }
         tracing::debug!(
             stderr = process.stderr(),
@@ -92,21 +105,34 @@ impl<'a> Staying<'a> {
 }
 
 impl Resident for Staying<'_> {
+    fn needs_start(&self) -> bool {
+        self.process.is_none() && !self.is_unusable
+    }
+
+    fn start(&mut self, will_trace: bool, _limit: Duration) -> Result<()> {
+        self.process = self.launch(will_trace && self.runner.plan.framework.is_measured_by_v8())?;
+        self.is_unusable = self.process.is_none();
+        Ok(())
+    }
+
     fn run(&mut self, request: &RunRequest) -> Result<Option<Run>> {
-        let measures = request.coverage && self.runner.plan.framework.is_measured_by_v8();
-        let fitting = self.process.take().filter(|(_, its)| *its == measures);
-        // jest and vitest load most of themselves in their first run.
-        let is_slow = fitting.is_none() && !self.shares_state();
-        let limit = request.timeout + if is_slow { FIRST_RUN } else { Duration::ZERO };
-        let process = match fitting {
-            Some((process, _)) => Some(process),
-            None if self.is_unusable => None,
-            None => self.launch(measures)?,
-        };
-        let Some(mut process) = process else {
-            self.is_unusable = true;
+        let must_measure = request.coverage && self.runner.plan.framework.is_measured_by_v8();
+        self.process.take_if(|it| must_measure && !it.measures);
+        if self.needs_start() {
+            self.start(must_measure, START_LIMIT)?;
+        }
+        let Some(mut process) = self.process.take() else {
             return Ok(None);
         };
+        // One that was started to trace runs the whole suite first.
+        process.measures &= must_measure || !process.has_run;
+        // jest and vitest load most of themselves in their first run.
+        let is_slow = !process.has_run && !self.shares_state();
+        let limit = request.timeout + if is_slow { FIRST_RUN } else { Duration::ZERO };
+        // They also keep several processors busy.
+        let busy_limit = (self.shares_state() && request.fail_fast && limit >= WAITING * 2)
+            .then(|| limit - WAITING);
+        process.has_run = true;
         let out = self.folder().join("reports");
         toolchain::empty_folder(&out)?;
         let job = Job::in_folder(self.runner, self.tree, request, out);
@@ -116,11 +142,12 @@ impl Resident for Staying<'_> {
             let order = json!({
                 "arguments": arguments,
                 "results": job.results_file(),
-                "coverage": measures.then(|| job.coverage_folder()),
+                "coverage": process.measures.then(|| job.coverage_folder()),
+                "busySeconds": busy_limit.map(|it| it.as_secs_f64()),
             });
-            answer = process.ask(&order.to_string(), limit)?;
+            answer = process.worker.ask(&order.to_string(), limit)?;
             let elapsed = started.elapsed();
-            let is_late = answer.is_none() && elapsed >= limit;
+            let is_late = answer.as_ref().map_or(elapsed >= limit, |it| it == "hung");
             Ok(Output {
                 exit: if is_late {
                     Exit::TimedOut
@@ -128,13 +155,13 @@ impl Resident for Staying<'_> {
                     Exit::Code(1)
                 },
                 stdout: String::new(),
-                stderr: process.stderr(),
+                stderr: process.worker.stderr(),
                 elapsed,
             })
         })?;
         match answer.as_deref() {
-            Some("ended") => self.process = Some((process, measures)),
-            Some("spent") | None => {}
+            Some("ended") => self.process = Some(process),
+            Some("spent" | "hung") | None => {}
             // A child of a test wrote to the stream of answers.
             Some(_) => return Ok(None),
         }

@@ -8,10 +8,10 @@ import contextlib
 import functools
 import gc
 import re
-from collections.abc import Iterator
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
+from tw_loop_code import codes_in
 from tw_outline import own_values
 
 KEEP, TICK = "_tw_keep", "_tw_tick"
@@ -70,13 +70,6 @@ class Operands(ast.NodeTransformer):
         return node
 
 
-def codes(code: CodeType) -> Iterator[CodeType]:
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield constant
-            yield from codes(constant)
-
-
 def statement_lines(tree: ast.AST) -> dict[int, int]:
     """The first line of the statement that each line belongs to, as coverage.py counts."""
     first = {}
@@ -114,7 +107,7 @@ class Patcher:
 
     def replacements(self, source: str | ast.Module) -> dict[FunctionType, CodeType]:
         compiled = compile(source, self.file, "exec", self.flags, dont_inherit=True)
-        fresh = {(it.co_name, it.co_firstlineno, it.co_freevars): it for it in codes(compiled)}
+        fresh = {(it.co_name, it.co_firstlineno, it.co_freevars): it for it in codes_in(compiled)}
         keys = {
             function: (code.co_name, code.co_firstlineno, code.co_freevars)
             for function, code in self.original.items()

@@ -14,6 +14,7 @@ const SCRIPTS: &[(&str, &str)] = &scripts![
     "sitecustomize.py",
     "tw_loop_cache.py",
     "tw_loop_children.py",
+    "tw_loop_code.py",
     "tw_loop_coverage.py",
     "tw_loop_forks.py",
     "tw_loop_format.py",

@@ -11,7 +11,7 @@ use tempfile::TempDir;
 
 use super::project::{Framework, Project};
 use super::records;
-use super::resident::Rerun;
+use super::resident::{Name, Rerun, name_in};
 use crate::coverage::{Coverage, Origin, read_partial_report};
 use crate::error::{Context, Result};
 use crate::journal::RepoPath;
@@ -29,6 +29,7 @@ pub struct Job {
     files: Vec<Utf8PathBuf>,
     ignore: Vec<Utf8PathBuf>,
     tests: Option<Vec<(Utf8PathBuf, Vec<String>)>>,
+    rows: Vec<Name>,
     /// The folders to measure, unless the project names its own.
     measure: Option<Vec<Utf8PathBuf>>,
     fail_fast: bool,
@@ -80,6 +81,7 @@ impl Job {
                 .collect(),
             ignore: layout.nested.iter().map(absolute).collect(),
             tests,
+            rows: request.rows.iter().map(|it| name_in(tree, *it)).collect(),
             measure: (request.coverage)
                 .then(|| layout.source_folders().iter().map(absolute).collect()),
             fail_fast: request.fail_fast,

@@ -12,16 +12,31 @@ use super::records::{self, project_file};
 use crate::coverage::{Coverage, FileCoverage};
 use crate::error::Result;
 use crate::journal::TestId;
-use crate::runner::{Case, CaseRequest, Resident, Run, RunRequest, Selection, Trace, toolchain};
+use crate::runner::{
+    Case, CaseName, CaseRequest, Resident, Run, RunRequest, Selection, Trace, TraceRequest,
+    toolchain,
+};
 use crate::workspace::{Worker, Worktree};
 
 /// By the clock, a fork has twice its processor time and this, and its parent this much more.
 const SLACK: Duration = Duration::from_secs(3);
 
+/// Of a case: its file, its test's name, and its row.
+pub type Name = (Utf8PathBuf, Vec<String>, Option<String>);
+
+pub fn name_in(tree: &Worktree, (test, row): CaseName) -> Name {
+    (
+        tree.root().join(&test.file),
+        test.name.clone(),
+        row.cloned(),
+    )
+}
+
 #[derive(Serialize)]
 pub struct Rerun {
-    /// `None` runs all cases, and traces them.
-    numbers: Option<Vec<usize>>,
+    /// `None` runs all cases but the `spared`, and traces them.
+    cases: Option<Vec<(usize, Name)>>,
+    spared: Vec<Name>,
     backwards: bool,
     fail_fast: bool,
     /// A function's file, its first and last line, and its class.
@@ -38,6 +53,7 @@ type Lines = BTreeMap<Utf8PathBuf, Vec<u32>>;
 enum Record {
     Loading {
         lines: Lines,
+        spared: Vec<Option<usize>>,
     },
     Case {
         number: usize,
@@ -151,14 +167,19 @@ impl Resident for Collected<'_> {
         Ok(())
     }
 
-    fn trace(&mut self, backwards: bool, limit: Duration) -> Result<Option<Trace>> {
+    fn trace(&mut self, request: &TraceRequest) -> Result<Option<Trace>> {
         let rerun = Rerun {
-            numbers: None,
-            backwards,
+            cases: None,
+            spared: request
+                .spared
+                .iter()
+                .map(|it| name_in(self.tree, *it))
+                .collect(),
+            backwards: request.backwards,
             fail_fast: false,
             changed: None,
             processor_seconds: 0.0,
-            clock_seconds: limit.as_secs_f64(),
+            clock_seconds: request.limit.as_secs_f64(),
         };
         let (Some((run, records)), State::Ready(parent)) = (self.fork(rerun)?, &self.state) else {
             return Ok(None);
@@ -168,12 +189,15 @@ impl Resident for Collected<'_> {
             run,
             loading: Coverage::default(),
             cases: vec![],
+            spared: vec![],
         };
         let unloadable = records::read(&parent.collecting.records(), root).problems;
         trace.run.problems.extend(unloadable);
         for record in records {
             match record {
-                Record::Loading { lines } => trace.loading = self.coverage(lines),
+                Record::Loading { lines, spared } => {
+                    (trace.loading, trace.spared) = (self.coverage(lines), spared)
+                }
                 Record::Case {
                     number,
                     file,
@@ -207,8 +231,10 @@ impl Resident for Collected<'_> {
                 function.owner.clone(),
             )
         });
+        let cases = (request.cases.iter()).map(|(number, it)| (*number, name_in(self.tree, *it)));
         let rerun = Rerun {
-            numbers: Some(request.numbers.clone()),
+            cases: Some(cases.collect()),
+            spared: vec![],
             backwards: false,
             fail_fast: request.fail_fast,
             changed,

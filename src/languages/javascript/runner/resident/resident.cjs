@@ -9,7 +9,8 @@ const { join, resolve } = require("path");
 const { Readable } = require("stream");
 const { pathToFileURL } = require("url");
 const { isModuleNamespaceObject } = require("util").types;
-const { getHeapStatistics, takeCoverage } = require("v8");
+const { getHeapStatistics, stopCoverage, takeCoverage } = require("v8");
+const { watch } = require("./watchdog.cjs");
 const { parse } = JSON;
 const { setImmediate } = globalThis;
 
@@ -20,7 +21,7 @@ const events = /** @type {import("events").EventEmitter} */ (process);
 let isSpent = false;
 
 /**
- * @typedef {{arguments: string[], results: string, coverage: string | null}} Order
+ * @typedef {{arguments: string[], results: string, coverage: string | null, busySeconds: number | null}} Order
  * @typedef {(order: Order) => Promise<unknown>} Run
  * @typedef {{type: string, data: {name: string, nesting: number, file?: string}}} Event
  */
@@ -155,8 +156,14 @@ async function serve() {
     const order = readOrder();
     const [before, removeListeners] = [handles(), markListeners()];
     process.env.TW_LOOP_RESULTS = order.results;
+    if (!order.coverage && process.env.NODE_V8_COVERAGE) {
+      stopCoverage();
+      delete process.env.NODE_V8_COVERAGE;
+    }
+    watch(order.busySeconds);
     await run(order);
     await new Promise((next) => setImmediate(next));
+    isSpent = watch(null) || isSpent;
     // node:test adds its own once, and needs them from then on.
     if (framework !== "node:test") removeListeners();
     if (order.coverage) moveCoverageTo(order.coverage);

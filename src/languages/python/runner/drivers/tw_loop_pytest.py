@@ -43,6 +43,14 @@ def row_of(item: Any) -> str | None:
     return str(item.callspec.id) if hasattr(item, "callspec") else None
 
 
+def narrowed(items: list[Any], rows: list[tuple[str, list[str], str | None]]) -> list[Any]:
+    """Less the other rows of each table that has all of its `rows`."""
+    wanted = {(row, file, *name) for file, name, row in rows}
+    names = [(row_of(item), file, *name) for item in items for file, name in [identify(item)]]
+    tables = {it[1:] for it in wanted} - {it[1:] for it in wanted.difference(names)}
+    return [item for item, name in zip(items, names) if name in wanted or name[1:] not in tables]
+
+
 def path_of(node: Any) -> str:
     return str(getattr(node, "path", None) or node.fspath)
 
@@ -85,6 +93,8 @@ class Recorder:
     def pytest_collection_modifyitems(self, items: list[Any]) -> Wrapper:
         yield
         items[:] = [item for item in items if self.job.wants(*identify(item))]
+        if self.job.rows:
+            items[:] = narrowed(items, self.job.rows)
         if self.job.reverse:
             items.reverse()
 
@@ -144,7 +154,7 @@ class Staying:
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtestloop(self, session: Any) -> Wrapper:
-        session.items[:] = self.resident.choose(self.job, session.items)
+        session.items[:] = self.resident.choose(self.job, session.items, lambda it: (*identify(it), row_of(it)))
         vars(session.config.option).update(maxfail=int(self.job.fail_fast), tbstyle="no")
         error = (yield).excinfo
         # Takes down the fixtures that a stop at the first failure has left.
@@ -154,8 +164,7 @@ class Staying:
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_protocol(self, item: Any) -> Wrapper:
         yield
-        if self.resident.numbers:
-            self.resident.end_case(self.job, item, identify(item), row_of(item))
+        self.resident.end_case(self.job, item)
 
 
 def run(job: Job) -> bool:

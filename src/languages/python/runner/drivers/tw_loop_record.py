@@ -36,6 +36,7 @@ class Job:
         self.files: list[str] = fields["files"]
         self.ignore: list[str] = fields["ignore"]
         self.tests: list[tuple[str, list[str]]] | None = fields["tests"]
+        self.rows: list[tuple[str, list[str], str | None]] = fields["rows"]
         self.measure: list[str] | None = fields["measure"]
         self.fail_fast: bool = fields["fail_fast"]
         self.every_subtest: bool = fields["every_subtest"]

@@ -15,11 +15,16 @@ import threading
 from importlib.util import decode_source
 from time import perf_counter
 from types import CodeType, FrameType, FunctionType
-from typing import Any, Callable, Iterator, NoReturn
+from typing import TYPE_CHECKING, Any, Callable, NoReturn
 
 import tw_loop_altered  # type: ignore[import-not-found]  # It is queries/altered.py.
+from tw_loop_code import codes_in
 from tw_loop_forks import Server
 from tw_loop_record import Job, is_projects
+
+if TYPE_CHECKING:
+    # Of a case: its file, its test's name, and its row.
+    Name = tuple[str, list[str], "str | None"]
 
 # Suites patch these. freezegun also replaces the clock wherever a module has it under a name.
 _exit, _clocks = os._exit, [perf_counter]
@@ -75,15 +80,38 @@ def compile_alone(file: str, first: int, last: int, owner: str | None, flags: in
     return code
 
 
-def codes_in(code: CodeType) -> Iterator[CodeType]:
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield constant
-            yield from codes_in(constant)
-
-
 def kind(code: CodeType) -> object:
     return code.co_firstlineno, code.co_name, code.co_freevars
+
+
+class Catalogue:
+    """Finds the cases that another process named. A table that is made of a set may have other rows here."""
+
+    def __init__(self, names: list[Name]) -> None:
+        self.names = names
+        self.by_test: dict[tuple[str, ...], list[int]] = {}
+        for number, (file, name, _) in enumerate(names):
+            self.by_test.setdefault((file, *name), []).append(number)
+
+    def find(self, number: int, wanted: Name) -> list[int]:
+        """The case of that number, or else of that row, or else all of its test."""
+        file, name, row = wanted
+        if self.names[number : number + 1] == [(file, name, row)]:
+            return [number]
+        numbers = self.by_test.get((file, *name), [])
+        return [it for it in numbers if self.names[it][2] == row] or numbers
+
+    def match(self, wanted: list[Name]) -> list[int | None]:
+        """The number of each, unless its test has lost a row. Those of one name are taken in order."""
+        left: dict[tuple[str | None, ...], list[int]] = {}
+        for number, (file, name, row) in enumerate(self.names):
+            left.setdefault((row, file, *name), []).append(number)
+        matches = []
+        for file, name, row in wanted:
+            numbers = left.get((row, file, *name))
+            matches.append(((file, *name), numbers.pop(0) if numbers else None))
+        unsteady = {test for test, number in matches if number is None}
+        return [None if test in unsteady else number for test, number in matches]
 
 
 class Resident:
@@ -92,14 +120,14 @@ class Resident:
         self.tracer = Tracer()
         self.functions: dict[str, list[FunctionType]] = {}
         self.loaded: set[str] = set()
-        # In a fork that traces, the number of each case by its identity.
-        self.numbers: dict[int, int] = {}
+        # In a fork that traces, the number and name of each case by its identity.
+        self.traced: dict[int, tuple[int, Name]] = {}
         self.started = 0.0
         self.has_altered: bool | None = None
         if will_trace:
             self.tracer.start()
 
-    def choose(self, job: Job, cases: list[Any]) -> list[Any]:
+    def choose(self, job: Job, cases: list[Any], name_of: Callable[[Any], Name]) -> list[Any]:
         """Returns only in a fork, with the cases that it is to run. `job` is then the fork's own."""
         loading = self.tracer.stop()
         if threading.active_count() > 1:
@@ -107,6 +135,7 @@ class Resident:
             self.server.answer("has threads")
             _exit(0)
         self.take_stock()
+        catalogue = Catalogue([name_of(case) for case in cases])
         self.server.answer("ready")
         for request in self.server.each_request():
             rerun = json.loads(request)["rerun"]
@@ -119,12 +148,15 @@ class Resident:
                 _exit(0)
             signal.signal(signal.SIGPROF, signal.SIG_DFL)
             signal.setitimer(signal.ITIMER_PROF, rerun["processor_seconds"])
-            if rerun["numbers"] is not None:
-                return [cases[number] for number in rerun["numbers"] if number < len(cases)]
-            job.record("loading", lines=loading)
-            self.numbers = {id(case): number for number, case in enumerate(cases)}
+            if rerun["cases"] is not None:
+                found = (it for number, name in rerun["cases"] for it in catalogue.find(number, name))
+                return [cases[number] for number in dict.fromkeys(found)]
+            spared = catalogue.match(rerun["spared"])
+            job.record("loading", lines=loading, spared=spared)
+            numbers = sorted(set(range(len(cases))).difference(spared), reverse=rerun["backwards"])
+            self.traced = {id(cases[number]): (number, catalogue.names[number]) for number in numbers}
             self.begin_case()
-            return cases[::-1] if rerun["backwards"] else list(cases)
+            return [cases[number] for number in numbers]
         _exit(0)
 
     def take_stock(self) -> None:
@@ -161,11 +193,11 @@ class Resident:
         self.started = _clocks[0]()
         self.tracer.start()
 
-    def end_case(self, job: Job, case: object, test: tuple[str, list[str]], row: str | None) -> None:
-        if id(case) in self.numbers:
+    def end_case(self, job: Job, case: object) -> None:
+        if id(case) in self.traced:
             lines, seconds = self.tracer.stop(), _clocks[0]() - self.started
-            number = self.numbers[id(case)]
-            job.record("case", number=number, file=test[0], name=test[1], row=row, lines=lines, seconds=seconds)
+            number, (file, name, row) = self.traced[id(case)]
+            job.record("case", number=number, file=file, name=name, row=row, lines=lines, seconds=seconds)
             self.begin_case()
 
     def leave(self, job: Job, is_orderly: bool) -> NoReturn:

@@ -62,7 +62,7 @@ class Recorder:
         def end_case(test: Any) -> None:
             stop_test(test)
             if resident:
-                resident.end_case(self.job, test, identify(test), None)
+                resident.end_case(self.job, test)
 
         result.stopTest = end_case
 
@@ -111,7 +111,7 @@ def intercept_runner(job: Job) -> list[bool]:
         if job.reverse and job.framework != "django":
             tests.reverse()
         if job.resident:
-            tests = job.resident.choose(job, tests)
+            tests = job.resident.choose(job, tests, lambda it: (*identify(it), None))
             self.failfast = job.fail_fast
         result = self._makeResult()
         Recorder(job, tests).attach(result)
