@@ -11,7 +11,6 @@ use crate::coverage::FileCoverage;
 use crate::error::{Context, Result};
 use crate::journal::RepoPath;
 use crate::pattern::pattern;
-use crate::runner::Checks;
 use crate::workspace::unpack_once;
 
 /// The explorer keeps to a budget of its own. This is for one that has broken down.
@@ -39,6 +38,8 @@ pub struct Quest<'a> {
     pub most: usize,
     pub quote: char,
     pub width: usize,
+    /// Crashes are wanted too.
+    pub hunts: bool,
 }
 
 #[derive(Serialize)]
@@ -47,7 +48,7 @@ struct Order<'a> {
     path: &'a RepoPath,
     home: &'a RepoPath,
     runner: String,
-    uses_methods: bool,
+    hunts: bool,
     has_services: bool,
     sources: &'a [&'a RepoPath],
     tests: &'a [&'a RepoPath],
@@ -88,6 +89,17 @@ pub struct Test {
     pub code: String,
     /// The test file that the explorer chose, and laid the code out for. Without one, lines may be too long.
     pub file: Option<RepoPath>,
+    /// With one, the test is red.
+    pub crash: Option<Crash>,
+}
+
+/// An error that neither the test's rows nor its settings can account for.
+#[derive(Debug, Clone, Deserialize)]
+pub struct Crash {
+    /// Its type and message.
+    pub error: String,
+    pub cause: String,
+    pub valid_because: String,
 }
 
 /// Why a try came to nothing.
@@ -135,7 +147,7 @@ impl Explorer {
             path: &place.module.path,
             home: &home.path,
             runner: place.runner.describe().runner,
-            uses_methods: home.framework.checks == Checks::Methods,
+            hunts: quest.hunts,
             has_services,
             sources: &quest.sources,
             tests: &quest.tests,

@@ -45,6 +45,8 @@ pub struct Brief<'a> {
     pub importers: &'a [crate::journal::RepoPath],
     /// Qualified names of the functions to leave alone: deferred, in question, or out of scope.
     pub left_alone: &'a BTreeSet<String>,
+    /// All of the module's.
+    pub mutants: &'a [Mutant],
     /// With `--aim mutants`, the sampled mutants that the suite misses.
     pub survivors: &'a [Mutant],
     /// The try that this is within its round, from 1.
@@ -75,11 +77,21 @@ impl<'a> Brief<'a> {
             specs,
             importers: &[],
             left_alone,
+            mutants: &target.mutants,
             survivors: &[],
             attempt: 1,
             iterations_left: None,
             settings: &project.settings,
         }
+    }
+
+    /// The files that a test at home needs beside it and the tree lacks, each empty.
+    pub fn companions(&self) -> impl Iterator<Item = Edit> {
+        let absent = (self.home.companions.iter()).filter(|path| !self.tree.files().contains(path));
+        absent.map(|path| Edit {
+            path: path.clone(),
+            text: String::new(),
+        })
     }
 }
 

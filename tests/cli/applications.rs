@@ -194,3 +194,73 @@ fn clicks_commands_run_in_a_temporary_folder_and_never_in_the_users_home() {
         "it changes files outside a temporary folder"
     );
 }
+
+fn assert_holds(tests: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(tests.contains(part), "{part} is not in {tests}");
+    }
+}
+
+#[test]
+fn a_management_command_gets_the_projects_sample_and_its_error_is_expected() {
+    let repo = application("django");
+    let session = session(&repo, &["shelf/management/commands/import_books.py"]);
+    let expected = [
+        "import books raises command error with missing file",
+        "import books stores new books",
+    ];
+    assert_eq!(kept(&session), expected, "{session:#}");
+    let parts = [
+        "Path(__file__).parent / \"samples/books.csv\"",
+        "self.assertIn(\"Imported 3 books\", output.getvalue())",
+        "self.assertEqual(Book.objects.count(), 3)",
+        "self.assertRaisesRegex(CommandError, \"There is no such file\")",
+    ];
+    assert_holds(&repo.on_branch(&session, "shelf/tests.py"), &parts);
+}
+
+#[test]
+fn each_button_of_a_view_is_tested_with_mail_in_the_outbox_and_uploads_in_a_temporary_folder() {
+    let repo = application("django");
+    let session = session(&repo, &["shelf/desk.py"]);
+    let parts = [
+        "def test_desk_remind_sends_mail(",
+        "self.assertEqual(mail.outbox[0].to, [\"alan@example.com\"])",
+        "SimpleUploadedFile(\"notes.txt\"",
+        "self.settings(MEDIA_ROOT=Path(folder))",
+    ];
+    assert_holds(&repo.on_branch(&session, "shelf/tests.py"), &parts);
+}
+
+#[test]
+fn an_admin_action_is_sent_to_its_page_and_a_column_is_called() {
+    let repo = application("django");
+    let session = session(&repo, &["shelf/admin.py"]);
+    let parts = [
+        "def test_capitalise_action_changes_title(",
+        "self.assertEqual(BookAdmin(Book, admin.site).initial(book), \"F\")",
+    ];
+    assert_holds(&repo.on_branch(&session, "shelf/tests.py"), &parts);
+}
+
+#[test]
+fn a_crash_is_a_finding_unless_a_missing_setting_or_row_may_explain_it() {
+    let session = application("django").session(&["shelf/crashes.py"]);
+    let findings = session["findings"].as_array().unwrap();
+    let accused: Vec<_> = findings.iter().map(|it| &it["function"]).collect();
+    assert_eq!(accused, ["shout"], "{session:#}");
+    assert!(reason(&session, "opening_hours").contains("OPENING_HOURS"));
+    assert!(reason(&session, "first_title").contains("NoneType"));
+}
+
+#[test]
+fn where_tests_patch_already_the_sender_of_mail_gets_a_stand_in() {
+    let repo = application("fastapi-accounts");
+    let session = session(&repo, &["accounts.py"]);
+    let parts = [
+        "token = create_access_token(user.email)",
+        "with patch(\"accounts.send_welcome\") as mock_send_welcome:",
+        "assert mock_send_welcome.call_args.args[0] == \"ada@example.com\"",
+    ];
+    assert_holds(&repo.on_branch(&session, "tests/test_accounts.py"), &parts);
+}

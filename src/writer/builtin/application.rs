@@ -4,21 +4,21 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
+use super::place;
+use super::rounds::SPARE;
 use super::target::Target;
 use crate::error::Result;
 use crate::explore::application::{Explored, Quest, Test};
-use crate::explore::{Place, refold};
-use crate::journal::{Candidate, Deferral, Edit, Oracle};
+use crate::explore::refold;
+use crate::journal::{Candidate, Deferral, Edit, Ground, Oracle, Suspicion};
 use crate::source::{Function, Mutant, MutantKind};
 use crate::writer::{Brief, Proposal};
 
-/// Some routes turn out to give no test.
-const SPARE: usize = 3;
-
-/// Joins the explorer's tests to those of `plain` calls. Nothing is pinned of the `accused`.
+/// Joins the explorer's tests to those of `plain` calls. Nothing is pinned of the `accused`, who are
+/// `None` where no bugs are looked for.
 pub fn with_plain_calls(
     target: Target,
-    accused: &[Function],
+    accused: Option<&[Function]>,
     plain: impl FnOnce(&Target) -> Result<Proposal>,
 ) -> Result<Proposal> {
     if !(target.dialect.application.as_ref()).is_some_and(|it| it.comes_first) {
@@ -44,9 +44,7 @@ pub fn with_plain_calls(
 }
 
 fn extend(target: &Target, explored: &Explored, proposal: &mut Proposal) {
-    let mutants = target.module.mutants();
-    let tests = (explored.tests.iter()).filter_map(|test| candidate(target, &mutants, test));
-    let tests = tests.collect_vec();
+    let tests = (explored.tests.iter()).filter_map(|test| candidate(target, test));
     let is_entry = |name: &String| explored.entries.contains(name);
     (proposal.candidates)
         .retain(|it| it.transcribed || !it.function.as_ref().is_some_and(is_entry));
@@ -88,15 +86,18 @@ pub fn applies(target: &Target) -> bool {
 }
 
 /// `None` where the module is no part of an application, or nothing is left to test.
-fn explore(target: &Target, accused: &[Function], proposal: &Proposal) -> Result<Option<Explored>> {
+fn explore(
+    target: &Target,
+    accused: Option<&[Function]>,
+    proposal: &Proposal,
+) -> Result<Option<Explored>> {
     let brief = target.brief;
-    let Brief { tree, module, .. } = *brief;
-    let lines = wanted_lines(brief, accused, proposal);
+    let lines = wanted_lines(brief, accused.unwrap_or_default(), proposal);
     let explorer = target.dialect.application.as_ref();
     let Some(explorer) = explorer.filter(|_| !lines.is_empty() && applies(target)) else {
         return Ok(None);
     };
-    let (tests, sources) = (tree.files().iter())
+    let (tests, sources) = (brief.tree.files().iter())
         .filter(|path| {
             path.extension()
                 .is_some_and(|it| brief.language.extensions.contains(&it))
@@ -110,23 +111,11 @@ fn explore(target: &Target, accused: &[Function], proposal: &Proposal) -> Result
         most: (brief.iterations_left).map_or(usize::from(u16::MAX), |left| left + SPARE),
         quote: target.quote(),
         width: target.width,
-    };
-    let place = Place {
-        tree,
-        runner: brief.runner,
-        dialect: target.dialect,
-        module,
-        home: brief.home,
-        settings: brief.settings,
+        hunts: accused.is_some(),
     };
     let load = |edits: &[Edit]| (brief.workshop).map_or(Ok(()), |(project, _)| project.load(edits));
-    let absent = (brief.home.companions.iter()).filter(|path| !tree.files().contains(path));
-    let empty = absent.map(|path| Edit {
-        path: path.clone(),
-        text: String::new(),
-    });
-    load(&empty.collect_vec())?;
-    let explored = explorer.explore(place, &quest)?;
+    load(&brief.companions().collect_vec())?;
+    let explored = explorer.explore(place(brief, target.dialect), &quest)?;
     load(&[])?;
     Ok(Some(explored))
 }
@@ -148,7 +137,7 @@ fn wanted_lines(brief: &Brief, accused: &[Function], proposal: &Proposal) -> BTr
         .collect()
 }
 
-fn candidate(target: &Target, mutants: &[Mutant], test: &Test) -> Option<Candidate> {
+fn candidate(target: &Target, test: &Test) -> Option<Candidate> {
     let module = target.module;
     let gained = test.lines.iter().filter_map(|it| module.function_at(*it));
     let most_gained = gained.dedup_with_count().max_by_key(|(lines, _)| *lines);
@@ -158,10 +147,23 @@ fn candidate(target: &Target, mutants: &[Mutant], test: &Test) -> Option<Candida
         let ends_it = it.before.starts_with("return") || it.before.starts_with("raise");
         ends_it && it.kind >= MutantKind::Result && test.lines.contains(&it.statement_line)
     };
+    let suspicion = test.crash.clone().map(|crash| Suspicion {
+        ground: Ground::Crash {
+            valid_because: crash.valid_because,
+        },
+        by_rule: true,
+        cause: crash.cause,
+        expected: "an answer".into(),
+        got: crash.error,
+        given: None,
+    });
     Some(Candidate {
         function: Some(function.qualified.clone()),
         behaviour: test.behaviour.clone(),
-        oracle: Oracle::Observed,
+        oracle: match suspicion {
+            Some(_) => Oracle::Inferred,
+            None => Oracle::Observed,
+        },
         quote: None,
         code: match test.file {
             Some(_) => test.code.clone(),
@@ -171,8 +173,10 @@ fn candidate(target: &Target, mutants: &[Mutant], test: &Test) -> Option<Candida
         support: Vec::new(),
         transcribed: false,
         seen_to_pass: false,
-        likely_catches: mutants.iter().positions(decides_the_answer).collect(),
-        suspicion: None,
+        likely_catches: (target.brief.mutants.iter())
+            .positions(decides_the_answer)
+            .collect(),
+        suspicion,
     })
 }
 

@@ -22,7 +22,7 @@ use super::{
 };
 use crate::error::Result;
 use crate::explore::lab::{Crew, Lab};
-use crate::explore::{Place, Subject};
+use crate::explore::{Dialect, Place, Subject};
 use crate::journal::{Deferral, Refusal};
 use crate::languages::Language;
 use crate::source::Function;
@@ -50,28 +50,13 @@ impl Builtin {
         let Some(dialect) = brief.language.dialect else {
             return Ok(None);
         };
-        let Brief {
-            tree,
-            runner,
-            module,
-            home,
-            settings,
-            ..
-        } = *brief;
-        let place = Place {
-            tree,
-            runner,
-            dialect,
-            module,
-            home,
-            settings,
-        };
+        let place = place(brief, dialect);
         let (lab, api) = Lab::open(place, &mut self.crew)?;
         let manuals = brief.specs.texts.iter().map(|spec| spec.text.as_str());
         let mut subject = Subject::new(place, manuals.collect(), api);
         // A file that cannot be read shows no calls.
         let importers = brief.importers.iter().take(MAX_CALLERS);
-        (subject.callers).extend(importers.filter_map(|it| tree.read(it).ok()?));
+        (subject.callers).extend(importers.filter_map(|it| brief.tree.read(it).ok()?));
         Ok(Some((Target { brief, subject }, lab)))
     }
 
@@ -127,10 +112,21 @@ impl Builtin {
             Some(error) => Ok(unloadable(target.brief, error)),
         };
         match round.number {
-            0 => application::with_plain_calls(target, accused.unwrap_or_default(), plain),
+            0 => application::with_plain_calls(target, accused, plain),
             _ => plain(&target),
         }
         .map(Some)
+    }
+}
+
+fn place<'a>(brief: &Brief<'a>, dialect: &'static Dialect) -> Place<'a> {
+    Place {
+        tree: brief.tree,
+        runner: brief.runner,
+        dialect,
+        module: brief.module,
+        home: brief.home,
+        settings: brief.settings,
     }
 }
 

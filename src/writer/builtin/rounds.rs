@@ -24,7 +24,7 @@ const EXPLORING: usize = 20_000;
 const ERRORS: usize = 1_000;
 const PER_CALLEE: usize = 400;
 /// Some callees and examples turn out to give no test.
-const SPARE: usize = 3;
+pub(super) const SPARE: usize = 3;
 const MAX_ROUNDS: u32 = 8;
 
 /// What people wrote.

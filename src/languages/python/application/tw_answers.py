@@ -26,7 +26,8 @@ def is_invalid(answer: Answer) -> bool:
 
 
 def is_refusal(answer: Answer) -> bool:
-    return answer.status >= 400 or is_invalid(answer) or any(COMPLAINT.search(it) for it in answer.messages)
+    complains = answer.complains or any(COMPLAINT.search(it) for it in answer.messages)
+    return answer.status >= 400 or is_invalid(answer) or complains
 
 
 def observe(scene: Scene, seen: Seen, follows: bool, hidden: Row | None) -> None:
@@ -66,14 +67,18 @@ def observe(scene: Scene, seen: Seen, follows: bool, hidden: Row | None) -> None
         is_plain = "<" not in answer.text and not (sources or checks)
         sources += filter(None, [scene.speak_text(answer.text.strip())] * is_plain)
         seen.checks += map(web.shows, sources)
-        seen.shown = [model for model, _ in shown]
+        passed = [variable for it in checks if "context" in it.actual for variable in re.findall(r"\w+", it.expected)]
+        hidden_variable = scene.script.rows.get(hidden or Row(""))
+        in_context = [scene.rows[it].name for it in passed if it in scene.rows and it != hidden_variable]
+        seen.shown = [model for model, _ in shown] or in_context
     seen.result = replace(answer, text="")
 
 
 def json_checks(scene: Scene, actual: str, value: Any, about: str, depth: int = 0) -> list[Check]:
     """The whole where it is short and steady, and otherwise its most telling parts."""
     if isinstance(value, list) and not scene.world.is_fresh and about != "detail":
-        return []
+        # Other tests leave rows. A list that leaves out another user's row will leave out theirs.
+        return [Check("==", actual, "[]")] * (not value and any(it.index for it in scene.script.rows))
     source = scene.speak(value, about)
     whole = Check("==", actual, source) if source and len(source) <= LONGEST_VALUE else None
     parts: list[Check] = []

@@ -13,10 +13,12 @@ import sys
 from typing import Any
 
 import tw_click
+import tw_django_commands
 import tw_host
 import tw_methods
 import tw_routes
 import tw_setup
+import tw_tokens
 from tw_django import Django
 from tw_django_models import DjangoModels
 from tw_fence import Fence, Stopped
@@ -90,12 +92,16 @@ def explore_application(world: World, search: Search, most: int) -> None:
         return
     world.failure = ""
     search.entries |= found.handlers
+    command = tw_django_commands.PATH.search(world.project.target) if is_django() else None
+    if command:
+        tw_django_commands.explore(search, command[1])
     for callee in [it for it in found.callees if it.code.function not in search.entries][:most]:
         if search.has_budget() and search.is_open(callee.code):
             tw_methods.explore(search, callee)
     if found.routes and not world.actors:
         tw_routes.learn_login(search, found.logins)
-    for route in found.routes:
+    world.actors += [] if is_django() else tw_tokens.actors(world)
+    for route in found.routes if not command else ():
         if search.has_budget() and (route.code.function or not route.code.lines or search.is_open(route.code)):
             tw_routes.explore(search, route)
 
@@ -111,7 +117,9 @@ def requoted(code: str, quote: str) -> str:
 def answer(order: dict[str, Any]) -> dict[str, Any]:
     project, fence = Project(order), Fence(order["root"], order["has_services"])
     fence.install()
-    world = World(project, host_for(order["runner"], project), fence, Hints(project.tests), order["uses_methods"])
+    world = World(
+        project, host_for(order["runner"], project), fence, Hints(project.tests), order["checks"] == "Methods"
+    )
     names_sqlalchemy = any(re.search("sqlalchemy|sqlmodel", text_of(it)) for it in project.sources)
     if names_sqlalchemy and importlib.util.find_spec("sqlalchemy"):
         world.mapper = SqlAlchemy()
@@ -124,7 +132,8 @@ def answer(order: dict[str, Any]) -> dict[str, Any]:
             for explore in (explore_commands, explore_application):
                 search = Search(world)
                 explore(world, search, order["most"])
-                reply["tests"] += [{**it, "code": requoted(it["code"], order["quote"])} for it in search.tests()]
+                tests = search.tests() + (search.crashes() if order["hunts"] else [])
+                reply["tests"] += [{**it, "code": requoted(it["code"], order["quote"])} for it in tests]
                 reply["entries"] += sorted(search.entries - {""})
                 reply["obstacles"] += [
                     {"function": it.function, "lines": sorted(lines), "reason": why}

@@ -10,6 +10,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import tw_values as values
+from tw_extras import Extra
+from tw_files import CONTENTS, extension_read
 from tw_project import text_of
 from tw_script import Script
 from tw_search import Plan, Search
@@ -20,12 +22,6 @@ from tw_world import World
 KINDS = {"integer": "int", "integer range": "int", "float": "float", "float range": "float", "text": "text"}
 KINDS.update(choice="text", boolean="bool", uuid="uuid", datetime="date", file="file", path="file", filename="file")
 KINDS.update(directory="folder")
-# What an input file holds, by the library that the command reads it with.
-CONTENTS = {
-    "csv": "name,amount\nAda,10\nGrace,20\n",
-    "json": '[{"name": "Ada", "amount": 10}]\n',
-    "txt": "Ada has 10 apples\nGrace has 20\n",
-}
 MOST_LINES = 4
 
 
@@ -99,6 +95,7 @@ class Invocation(Plan):
     given: dict[str, Any]
     case: str = ""
     is_isolated: bool = False
+    extras: tuple[Extra, ...] = ()
 
     @property
     def code(self) -> Code:
@@ -180,9 +177,7 @@ def value_of(it: Parameter, code: Code) -> Any:
     if it.field.kind == "folder":
         return words(it.field.name).replace(" ", "-")
     if it.field.kind == "file":
-        extension = next(
-            (one for one in CONTENTS if re.search(rf"\b{one}\.(load|read|Dict|writ|dump)", code.text)), "txt"
-        )
+        extension = extension_read(code.text)
         return f"{words(it.field.name).replace(' ', '-')}.{extension}"
     if not (values.is_known(it.field) or it.field.choices):
         raise Unbuildable(f"`{it.field.name}`")

@@ -8,21 +8,41 @@ import importlib
 import inspect
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 from urllib.parse import urlsplit
 
+import tw_django_admin
+from tw_extras import mail_checks
 from tw_project import Project, source_of
-from tw_reading import all_required, fields_read
-from tw_terms import Actor, Check, Field, Route, literal, mentions, snake, source_of_call, words
+from tw_reading import actions, all_required, button, fields_read, files_read
+from tw_script import Script
+from tw_terms import (
+    Actor,
+    Check,
+    Field,
+    Holder,
+    Route,
+    Row,
+    Seen,
+    Source,
+    literal,
+    mentions,
+    snake,
+    source_of_call,
+    words,
+)
 from tw_watch import Scene
 from tw_world import Answer, Handler, Web, World
 
 KINDS = {"Email": "email", "URL": "url", "UUID": "uuid", "Boolean": "bool", "Decimal": "decimal", "Float": "float"}
 KINDS.update(Integer="int", DateTime="datetime", Date="date", Time="time", Char="text", Text="text", Choice="text")
 KINDS.update(ModelMultipleChoice="rows", ManyRelated="rows", ModelChoice="row", PrimaryKeyRelated="row", JSON="other")
+KINDS.update(File="file", Image="image", Duration="duration")
 METHODS = ("get", "post", "put", "patch", "delete")
 RANKS = {"is_staff": "staff user", "is_superuser": "superuser"}
 MOST_CONTEXT = 3
+WARNING_LEVEL = 30
 
 
 def kind_of(field: Any) -> str:
@@ -41,8 +61,15 @@ class Django(Web):
         ("Permission", "from django.contrib.auth.models import Permission"),
         ("get_messages", "from django.contrib.messages import get_messages"),
         ("APIClient", "from rest_framework.test import APIClient"),
+        ("RequestFactory", "from django.test import RequestFactory"),
+        ("SimpleUploadedFile", "from django.core.files.uploadedfile import SimpleUploadedFile"),
+        ("call_command", "from django.core.management import call_command"),
+        ("mail", "from django.core import mail"),
+        ("settings", "from django.conf import settings"),
+        *tw_django_admin.NAMES,
     )
     tells_messages = True
+    upload = "SimpleUploadedFile({name}, {content})"
 
     def __init__(self, client: str, uses_methods: bool) -> None:
         self.login = f"{client}.force_login({{user}})"
@@ -56,6 +83,46 @@ class Django(Web):
             starts = [owner or inspect.unwrap(view), view, *(vars(owner).values() if owner else ())]
             if "format" not in parameters:
                 yield Handler(starts, functools.partial(routes, project, view, owner, name, prefix, parameters))
+        yield from tw_django_admin.handlers(project)
+
+    def holders(self, project: Project) -> list[Holder]:
+        found = tw_django_admin.holders(project)
+        for model in filter(project.owns, importlib.import_module("django.apps").apps.get_models()):
+            for manager in model._meta.managers:
+                source = f"{model.__name__}.{manager.name}"
+                found.append(Holder(type(manager), source, model.__name__))
+                found.append(Holder(manager._queryset_class, f"{source}.all()", model.__name__))
+        return found
+
+    def argument(self, world: World, name: str, text: str) -> Source | None:
+        request = Source("request", before=('request = RequestFactory().get("/")',))
+        if world.users and re.search(r"\.user\b", text):
+            request = Source("request", (Row(world.users.name),), (*request.before, "request.user = {0}"))
+        if name == "context" and {it.name for it in fields_read(text, "context")} == {"request"}:
+            return replace(request, text='{"request": request}')
+        return {"request": request, "app_configs": Source("None")}.get(name)
+
+    def listen(self) -> None:
+        self.earlier_mail = len(importlib.import_module("django.core.mail").outbox)
+
+    def mail(self, scene: Scene, seen: Seen) -> list[Check]:
+        is_sent = len(importlib.import_module("django.core.mail").outbox) > self.earlier_mail
+        return mail_checks(scene, "mail.outbox", "to", self.earlier_mail) if is_sent else []
+
+    def upload_setting(self, text: str) -> str:
+        return "MEDIA_ROOT"
+
+    def switches(self, text: str) -> dict[str, bool]:
+        settings = importlib.import_module("django.conf").settings
+        read = re.findall(r"""settings\.([A-Z_]+)\b|getattr\(settings, ["']([A-Z_]+)["'], (True|False)""", text)
+        given = {a or b: getattr(settings, a or b, default and default == "True") for a, b, default in read}
+        return {name: it for name, it in given.items() if isinstance(it, bool) and name != "USE_TZ"}
+
+    def configure(self, script: Script, name: str, source: str) -> None:
+        if self.uses_methods:
+            script.around.append(f"self.settings({name}={source})")
+        else:
+            script.arrange.insert(0, f"settings.{name} = {source}")
 
     def actors(self, world: World, app: Any) -> list[Actor]:
         users = world.users
@@ -69,6 +136,8 @@ class Django(Web):
         return found
 
     def actors_for(self, route: Route) -> list[Actor]:
+        if route.url_name.startswith("admin:"):
+            return [Actor("administrator", (self.login,), traits=tuple((it, True) for it in RANKS))]
         granted = (f"Permission.objects.get(codename={literal(it.rpartition('.')[2])})" for it in route.permissions)
         lines = (source_of_call("{user}.user_permissions.add", *granted), self.login)
         return [Actor("user with permission", lines)] * bool(route.permissions)
@@ -91,6 +160,7 @@ class Django(Web):
             checks += self.page(scene, response, answer)
         messages = importlib.import_module("django.contrib.messages").get_messages(response.wsgi_request)
         answer.messages = [str(it) for it in messages]
+        answer.complains = any(it.level >= WARNING_LEVEL for it in messages)
         said = answer.messages and scene.speak(answer.messages)
         actual = "[str(message) for message in get_messages(response.wsgi_request)]"
         return answer, checks + ([Check("==", actual, said)] if said else [])
@@ -196,6 +266,37 @@ def form_of(owner: Any, reached: list[Any]) -> Any:
     return next((it for it in reached if is_a(it, "BaseForm") or is_a(it, "BaseSerializer")), None)
 
 
+def body_of(text: str, form: Any, json: tuple[Field, ...]) -> tuple[Field, ...]:
+    declared: tuple[Field, ...] = ()
+    # A serializer may need a request to list its fields.
+    with contextlib.suppress(Exception):
+        declared = form_fields(form) if form else ()
+    read = (*fields_read(text, r"request\.POST"), *files_read(text, r"request\.FILES"))
+    if not declared:
+        return json or all_required(read)
+    return (*declared, *(it for it in read if all(it.name != one.name for one in declared)))
+
+
+def posts(text: str, form: Any, reached: list[Any], json: tuple[Field, ...]) -> dict[str, tuple[Field, ...]]:
+    """The fields for each thing that a view does, by its button's name. It may bind a form of those `reached`."""
+    blocks, rest = actions(text, r"request\.(?:POST|FILES)")
+    # A key whose value is read is an optional field.
+    blocks = {key: it for key, it in blocks.items() if key not in it or "FILES" in it}
+    if not blocks:
+        return {"": body_of(text, form, json)}
+
+    def fields(source: str) -> tuple[Field, ...]:
+        bound = re.findall(r"(\w+)\([^()]*request\.POST", source)
+        forms = [it for it in reached if is_a(it, "BaseForm") and it.__name__ in bound] if reached else [form]
+        return tuple(it for it in body_of(source, next(iter(forms), None), json) if it.name not in blocks)
+
+    found = {"": fields(rest)} if fields(rest) else {}
+    for key, block in blocks.items():
+        uploads = [it for it in files_read(text, r"request\.FILES") if it.name == key]
+        found["upload" if uploads else snake(key)] = (*(uploads or [button(key)]), *fields(block + rest))
+    return found
+
+
 def routes(
     project: Project, view: Any, owner: Any, name: str, path: str, converters: Any, reached: list[Any]
 ) -> list[Route]:
@@ -206,27 +307,18 @@ def routes(
         or owner.__name__ == getattr(own[0] if own else None, "__name__", "")
     )
     code = project.code((own[0] if owner and own else inspect.unwrap(view)) if is_function else None, reached)
-    actions = getattr(view, "actions", None) or {}
+    verbs = getattr(view, "actions", None) or {}
     is_api = is_a(owner, "APIView")
     if owner:
         methods = [
-            it for it in METHODS if (it in actions if actions else hasattr(owner, it)) and (is_api or it in METHODS[:2])
+            it for it in METHODS if (it in verbs if verbs else hasattr(owner, it)) and (is_api or it in METHODS[:2])
         ]
     else:
         text = source_of(inspect.unwrap(view))
         methods = ["get"] * (not mentions(text, "require_POST")) + ["post"] * ("POST" in text)
     form = form_of(owner, reached)
-    body: tuple[Field, ...] = ()
-    # A serializer may need a request to list its fields.
-    with contextlib.suppress(Exception):
-        body = form_fields(form) if form else ()
     json = all_required(fields_read(code.text, r"request\.data|json\.loads\(request\.body[^)]*\)"))
-    posted = fields_read(code.text, r"request\.POST")
-    body = (
-        (*body, *(it for it in posted if all(it.name != one.name for one in body)))
-        if body
-        else json or all_required(posted)
-    )
+    bodies = posts(code.text, form, reached if is_function else [], json)
     rows = getattr(owner, "queryset", None)
     model = (
         getattr(owner, "model", None)
@@ -240,17 +332,18 @@ def routes(
     subject = re.sub("_view(_?set)?$|_api$", "", snake(owner.__name__ if owner else inspect.unwrap(view).__name__))
     return [
         Route(
-            "_".join(filter(None, [subject, actions.get(method, method * (is_api and len(methods) > 1))])),
+            "_".join(filter(None, [subject, verbs.get(method, method * (is_api and len(methods) > 1)), action])),
             method.upper(),
             path,
             code,
             url_name=name or "",
             parameters=tuple(Field(key, kinds.get(type(it).__name__, "text")) for key, it in converters.items()),
             query=fields_read(code.text, r"request\.(?:GET|query_params)") if method == "get" else (),
-            body=body if method not in ("get", "delete") else (),
-            is_json=is_api or bool(json),
+            body=body,
+            is_json=(is_api or bool(json)) and not any(it.required and it.kind in ("file", "image") for it in body),
             model=getattr(model, "__name__", ""),
             permissions=(required,) if isinstance(required, str) else tuple(required),
         )
         for method in methods
+        for action, body in (bodies if method not in ("get", "delete") else {"": ()}).items()
     ]

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import importlib
 import inspect
+import re
 from typing import TYPE_CHECKING, Any
 
 from tw_django import kind_of
-from tw_project import Project, token_methods
+from tw_project import Project, text_of, token_methods
 from tw_terms import Check, Field, Link, Model, Row, source_of_call
 from tw_watch import Scene
 from tw_world import Mapper, World
@@ -57,6 +58,7 @@ class DjangoModels(Mapper):
 
     def models(self, project: Project) -> list[Model]:
         classes, users = self.classes(project)
+        receivers = "\n".join(it for it in map(text_of, project.sources) if "post_save" in it)
         found = []
         for it in classes:
             fields = [field(one) for one in (*it._meta.fields, *it._meta.many_to_many)]
@@ -67,6 +69,8 @@ class DjangoModels(Mapper):
                 needs_password = "password" in parameters and parameters["password"].default is inspect.Parameter.empty
                 fields = [one for one in fields if one.name != "password" or needs_password]
                 model.login, model.password, model.tokens = it.USERNAME_FIELD, "password={password}", token_methods(it)
+            made = re.search(rf"\b{it.__name__}\.objects\.(?:get_or_)?create\((\w+)=instance\b", receivers)
+            model.comes_with = next((one.name for one in fields if made and one.name == made[1] and one.unique), "")
             key = field(it._meta.pk)
             model.fields = (*fields, Field("pk", key.kind if key.kind != "row" else "int", required=False))
             found.append(model)
@@ -93,7 +97,14 @@ class DjangoModels(Mapper):
         return [Check("true", source_of_call(f"{model.name}.objects.filter", *conditions) + ".exists()")]
 
     def deleted(self, scene: Scene, model: Model, variable: str) -> Check:
+        # A row that is deleted through its own variable loses its key.
+        if scene.scope[variable].pk is None:
+            count = self.count(scene.world, model)
+            return Check("==", count, str(scene.evaluate(count)))
         return Check("false", f"{model.name}.objects.filter(pk={variable}.pk).exists()")
+
+    def count(self, world: World, model: Model) -> str:
+        return f"{model.name}.objects.count()"
 
     def refresh(self, world: World, variable: str) -> str:
         return f"{variable}.refresh_from_db()"

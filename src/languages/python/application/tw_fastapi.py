@@ -15,12 +15,14 @@ from tw_world import Answer, Handler, Web
 
 KINDS = {"string": "text", "integer": "int", "number": "float", "boolean": "bool", "array": "list", "object": "object"}
 FORMATS = {"email": "email", "uri": "url", "uuid": "uuid", "uuid4": "uuid", "date": "date", "date-time": "datetime"}
-FORMATS.update(time="time", binary="other")
+FORMATS.update(time="time", binary="file")
 DEEPEST = 3
 
 
 class FastApi(Web):
     names = (("TestClient", "from fastapi.testclient import TestClient"),)
+    upload = "({name}, {content})"
+    uploads_argument = "files"
 
     def handlers(self, app: Any, project: Project) -> Iterator[Handler]:
         routing = importlib.import_module("fastapi.routing")
@@ -61,7 +63,8 @@ def field(name: str, schema: dict[str, Any], is_required: bool, document: dict[s
     examples = [it for it in schema.get("examples", ()) if isinstance(it, (str, int, float))]
     return Field(
         name,
-        FORMATS.get(schema.get("format", "")) or KINDS.get(schema.get("type", ""), "other"),
+        FORMATS.get(schema.get("format", "binary" * ("contentMediaType" in schema)))
+        or KINDS.get(schema.get("type", ""), "other"),
         required=is_required,
         choices=tuple(schema.get("enum") or examples),
         default=schema.get("default"),

@@ -6,11 +6,13 @@ import contextlib
 import functools
 import importlib
 import os
+import re
 import socket
 import sys
 import tempfile
 import traceback
 from collections.abc import Callable
+from types import FrameType
 from typing import Any, NoReturn
 
 import tw_loop_cache
@@ -48,6 +50,13 @@ def by_mapper() -> bool:
     return any(name in frame.f_code.co_filename for frame, _ in frames for name in MAPPERS)
 
 
+def is_own_setting(path: str) -> bool:
+    """Whether an installed library is looking into its own folder at home, as plotly does into `.plotly`."""
+    name = re.match(r"\.(?:config/|cache/)?(\w+)", path)
+    frames = traceback.walk_stack(sys._getframe())
+    return name is not None and any(f"/site-packages/{name[1]}/" in it.f_code.co_filename for it, _ in frames)
+
+
 class Fence:
     def __init__(self, root: str, has_services: bool) -> None:
         self.root = root
@@ -56,6 +65,8 @@ class Fence:
         self.home = os.path.expanduser("~")
         self.is_up = False
         self.obstacle = ""
+        # Where that was met, innermost first.
+        self.stack: list[tuple[FrameType, int]] = []
         # A database that outlasts the run was opened, and no mapper tells what is done to it.
         self.has_unwatched_database = False
         self.opened_by_set_up: set[str] = set()
@@ -82,7 +93,8 @@ class Fence:
         setattr(owner, name, checked)
 
     def stop(self, obstacle: str) -> NoReturn:
-        self.obstacle = self.obstacle or obstacle
+        if not self.obstacle:
+            self.obstacle, self.stack = obstacle, list(traceback.walk_stack(sys._getframe()))
         raise Stopped(f"it {obstacle}")
 
     def is_throwaway(self, database: str) -> bool:
@@ -112,7 +124,7 @@ class Fence:
         path = os.path.abspath(path)
         known = [self.root, tw_loop_cache.FOLDER, sys.prefix, sys.base_prefix, *filter(None, sys.path)]
         is_known = self.is_temporary(path) or any(inside(path, it) or inside(it, path) for it in filter(None, known))
-        if inside(path, self.home) and not is_known:
+        if inside(path, self.home) and not is_known and not is_own_setting(os.path.relpath(path, self.home)):
             self.stop("reads the user's home folder")
 
     def check_write(self, path: Any) -> None:

@@ -7,20 +7,35 @@ import importlib
 import inspect
 import re
 import sys
+import threading
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
 
+from tw_extras import Extra, mail_checks
 from tw_project import Project
-from tw_reading import all_required, fields_read
-from tw_terms import Actor, Check, Field, Route, literal, snake, words
+from tw_reading import all_required, fields_read, files_read
+from tw_script import Script
+from tw_terms import Actor, Check, Field, Route, Seen, literal, snake, words
 from tw_values import PASSWORDS
 from tw_watch import Scene
 from tw_world import Answer, Handler, Web, World
 
 PARAMETER = re.compile(r"<(?:(\w+)(?:\([^)]*\))?:)?(\w+)>")
 KINDS = {"Boolean": "bool", "Integer": "int", "Float": "float", "Decimal": "decimal", "Date": "date", "Email": "email"}
-KINDS.update(URL="url", DateTime="datetime", File="other", MultipleFile="other", Time="time")
+KINDS.update(URL="url", DateTime="datetime", File="file", MultipleFile="file", Time="time")
+
+
+@dataclass(frozen=True)
+class Outbox(Extra):
+    """Flask-Mail's record of what is sent."""
+
+    def apply(self, script: Script) -> None:
+        script.around.append(f'{script.stage.app}.extensions["mail"].record_messages() as outbox')
+
+    def observe(self, scene: Scene, seen: Seen) -> None:
+        seen.checks += mail_checks(scene, "outbox", "recipients", 0)
 
 
 class Flask(Web):
@@ -29,10 +44,12 @@ class Flask(Web):
         ("create_access_token", "from flask_jwt_extended import create_access_token"),
     )
     json = "response.json"
+    upload = "(BytesIO({content}), {name})"
 
     def __init__(self) -> None:
         self.messages: list[str] = []
         self.contexts: list[dict[str, Any]] = []
+        self.sent_mail = False
 
     def handlers(self, app: Any, project: Project) -> Iterator[Handler]:
         known = set()
@@ -74,6 +91,25 @@ class Flask(Web):
         if getattr(flask, "signals_available", True):
             flask.message_flashed.connect(self.flashed, weak=False)
             flask.template_rendered.connect(self.rendered, weak=False)
+        if "flask_mail" in sys.modules:
+            sys.modules["flask_mail"].email_dispatched.connect(self.dispatched, weak=False)
+
+    def dispatched(self, *_: Any, **__: Any) -> None:
+        # A test would not wait for what another thread sends.
+        self.sent_mail = threading.current_thread() is threading.main_thread()
+
+    def mail(self, scene: Scene, seen: Seen) -> list[Check]:
+        seen.sent_mail = self.sent_mail
+        return []
+
+    def mail_recorder(self, world: World, seen: Seen) -> Extra | None:
+        return Outbox() if seen.sent_mail else None
+
+    def upload_setting(self, text: str) -> str:
+        return "".join(re.findall(r"""config\[["'](\w+_(?:FOLDER|DIR|DIRECTORY|PATH|DEST))["']""", text)[:1])
+
+    def configure(self, script: Script, name: str, source: str) -> None:
+        script.around.append(f"patch.dict({script.stage.app}.config, {name}=str({source}))")
 
     def user_in_session(self, scene: Scene) -> Check | None:
         client = scene.script.client
@@ -143,7 +179,8 @@ def form_fields(form: Any) -> Iterator[Field]:
             yield Field(
                 name,
                 "email" if "Email" in rules else "url" if "URL" in rules else KINDS.get(kind, "text"),
-                required=bool({"DataRequired", "InputRequired", "Required", "EqualTo"} & set(rules)) or bool(choices),
+                required=bool({"DataRequired", "InputRequired", "Required", "FileRequired", "EqualTo"} & set(rules))
+                or bool(choices),
                 choices=tuple(it[0] if isinstance(it, tuple) else it for it in choices)
                 if isinstance(choices, list)
                 else (),
@@ -158,6 +195,7 @@ def route(project: Project, rule: Any, method: str, function: Any, reached: list
     parameters = [(kind, name) for kind, name in PARAMETER.findall(rule.rule)]
     json = all_required(fields_read(code.text, r"request\.(?:json|get_json\([^)]*\))"))
     form = all_required(fields_read(code.text, r"request\.(?:form|values)"))
+    form += files_read(code.text, r"request\.files")
     form += tuple(field for it in [it for it in reached if is_form(it)][:1] for field in form_fields(it))
     name = snake(rule.endpoint.rpartition(".")[2])
     return [

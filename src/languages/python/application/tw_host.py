@@ -30,6 +30,13 @@ def headline(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}".strip().splitlines()[0][:200]
 
 
+def reseed() -> None:
+    """Every fork would otherwise draw the same made-up values, and they would pass for steady."""
+    for module, generator in (("faker.generator", "random"), ("factory.random", "randgen")):
+        if module in sys.modules:
+            getattr(sys.modules[module], generator).seed()
+
+
 class Host:
     """`existing` is the text of the test file at `home`, which every run can use."""
 
@@ -56,6 +63,7 @@ class Host:
                 signal.alarm(SECONDS)
                 vars(builtins)["tw_loop"] = watcher
                 known = set(sys.modules)
+                reseed()
                 watcher.start()
                 failure = self.execute(f"{self.existing}\n\n{text}")
                 with os.fdopen(writer, "wb") as pipe:

@@ -12,16 +12,36 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+import tw_stand_ins
 import tw_values as values
 from tw_answers import json_checks
+from tw_arguments import parameter
+from tw_extras import Extra, StandIn
 from tw_flask import Flask
-from tw_script import Script
+from tw_project import LEAVES_CALLABLE, Project, is_model, source_of, takes_nothing
+from tw_script import Script, siblings
 from tw_search import Plan, Search
-from tw_terms import Code, Field, Link, Row, Seen, Source, Unbuildable, mentions, snake, source_of_call, words
-from tw_watch import Scene
+from tw_states import states
+from tw_terms import (
+    Check,
+    Code,
+    Field,
+    Holder,
+    Link,
+    Row,
+    Seen,
+    Source,
+    Unbuildable,
+    gist,
+    literal,
+    mentions,
+    snake,
+    source_of_call,
+    words,
+)
+from tw_watch import MOST_CHECKS, Scene, load_target
 from tw_world import World
 
-KINDS = {"int": "int", "float": "float", "bool": "bool", "Decimal": "decimal", "date": "date", "datetime": "datetime"}
 BUILT_IN = {"__str__": "str", "__repr__": "repr"}
 MOST_READ = 2
 
@@ -35,6 +55,8 @@ class Callee:
     parameters: tuple[Field, ...] | None
     keywords: frozenset[str]
     code: Code
+    # The project's functions that it hands its work to, if it takes nothing and tests may replace those.
+    delegates: tuple[str, ...] = ()
 
     @property
     def gives_result(self) -> bool:
@@ -43,58 +65,55 @@ class Callee:
 
 
 def callees(world: World) -> list[Callee]:
-    found: list[Callee] = []
-    for module in world.project.modules([world.project.target]):
-        members = [("", name, it) for name, it in vars(module).items() if type(it) is types.FunctionType]
-        for model in world.models.values():
-            kinds = getattr(sys.modules[model.module], model.name).__mro__
-            members += [
-                (model.name, name, it) for kind in kinds for name, it in vars(kind).items() if world.project.owns(kind)
-            ]
-        for owner, name, member in members:
-            found += filter(None, [callee(world, module.__name__, owner, name, member)])
-    return list({it.code.function: it for it in reversed(found)}.values())[::-1]
+    module = load_target(world)
+    if module is None:
+        return []
+    project, found = world.project, []
+    for name, it in vars(module).items():
+        if type(it) is types.FunctionType:
+            found.append(callee(world, None, name, it))
+    rows = [Holder(getattr(sys.modules[it.module], name), "{row}", name) for name, it in world.models.items()]
+    plain = [Holder(it, f"{name}()", "") for name, it in vars(module).items() if is_plain_class(project, it)]
+    for holder in [*rows, *(world.web.holders(project) if world.web else ()), *plain]:
+        members = [it for kind in holder.kind.__mro__ if project.owns(kind) for it in vars(kind).items()]
+        found += [callee(world, holder, name, it) for name, it in members]
+    return list({it.code.function: it for it in reversed(found) if it}.values())[::-1]
 
 
-def callee(world: World, module: str, owner: str, name: str, member: Any) -> Callee | None:
+def is_plain_class(project: Project, kind: Any) -> bool:
+    """All of it is the project's, and it is made from nothing."""
+    is_own = type(kind) is type and all(map(project.owns, kind.__mro__[:-1]))
+    return is_own and (kind.__init__ is object.__init__ or takes_nothing(kind.__init__))
+
+
+def callee(world: World, holder: Holder | None, name: str, member: Any) -> Callee | None:
     kind = type(member)
     function = member.fget if kind is property else member.__func__ if kind in (staticmethod, classmethod) else member
     if type(function) is not types.FunctionType or inspect.iscoroutinefunction(function):
         return None
-    code = world.project.code(function, world.project.reach([function]))
+    inner = inspect.unwrap(function)
+    code = world.project.code(inner, world.project.reach([inner]))
     is_public = not name.startswith("_") or name in BUILT_IN
-    # A decorator says that the framework calls it.
-    if not (code.function and is_public and code.lines & world.project.lines) or (
-        not owner and code.text.startswith("@")
-    ):
+    # Most decorators say that the framework calls it.
+    is_hook = not holder and not all(map(LEAVES_CALLABLE.match, re.findall(r"(?m)^@(.*)", source_of(inner))))
+    if not (code.function and is_public and code.lines & world.project.lines) or is_hook:
         return None
-    declared = list(inspect.signature(function).parameters.values())[bool(owner) and kind is not staticmethod :]
+    declared = list(inspect.signature(function).parameters.values())[bool(holder) and kind is not staticmethod :]
     declared = [it for it in declared if it.kind not in (it.VAR_POSITIONAL, it.VAR_KEYWORD)]
-    parameters = tuple(parameter(world, it) for it in declared)
+    owner = holder.model if holder else ""
+    parameters = tuple(parameter(world, it, inner, owner) for it in declared)
     keywords = frozenset(it.name for it in declared if it.kind is it.KEYWORD_ONLY or it.default is not it.empty)
-    if not owner:
-        world.names[name] = f"from {module} import {name}"
-        return Callee(name, name, "", parameters, keywords, code)
+    if holder is None:
+        world.names[name] = f"from {inner.__module__} import {name}"
+        is_script = not declared and tw_stand_ins.are_usual(world.project)
+        delegates = tw_stand_ins.delegates(world.project, sys.modules[inner.__module__], code.text) if is_script else ()
+        return Callee(name, name, "", parameters, keywords, code, tuple(delegates))
+    if holder.source.startswith(holder.kind.__name__):
+        world.names[holder.kind.__name__] = f"from {holder.kind.__module__} import {holder.kind.__name__}"
     if name in BUILT_IN:
-        return Callee(BUILT_IN[name], f"{BUILT_IN[name]}({{row}})", owner, None, keywords, code)
-    holder = owner if kind in (staticmethod, classmethod) else "{row}"
-    return Callee(name, f"{holder}.{name}", owner, None if kind is property else parameters, keywords, code)
-
-
-def parameter(world: World, declared: inspect.Parameter) -> Field:
-    name, is_required = declared.name, declared.default is declared.empty
-    types_named = re.findall(r"\w+", getattr(declared.annotation, "__name__", None) or str(declared.annotation))
-    models = [
-        it for it in world.models if it in types_named or re.fullmatch(f"(other_|db_|new_|old_)?{snake(it)}", name)
-    ]
-    if models:
-        return Field(name, "row", is_required, model=models[0])
-    if "Session" in types_named or name in ("db", "session"):
-        return Field(name, "session", is_required)
-    is_number = any(re.search(pattern, name) for pattern, _ in values.NUMBERS)
-    kind = KINDS.get(types_named[0]) or KINDS.get(type(declared.default).__name__) or ("int" if is_number else "text")
-    is_plain = kind != "text" or types_named[0] in ("str", "_empty", "EmailStr")
-    return Field(name, kind if is_plain else "other", is_required, default=None if is_required else declared.default)
+        return Callee(BUILT_IN[name], f"{BUILT_IN[name]}({holder.source})", owner, None, keywords, code)
+    source = owner if holder.source == "{row}" and kind in (staticmethod, classmethod) else holder.source
+    return Callee(name, f"{source}.{name}", owner, None if kind is property else parameters, keywords, code)
 
 
 @dataclass(frozen=True)
@@ -105,13 +124,24 @@ class Call(Plan):
     traits: tuple[tuple[Row, Any], ...] = ()
     case: str = ""
     needs_request: bool = False
+    extras: tuple[Extra, ...] = ()
+
+    @property
+    def may_raise(self) -> bool:
+        return bool(self.case)
+
+    @property
+    def refreshes(self) -> bool:
+        return "{row}" not in self.callee.source and not any(
+            isinstance(it, Row) and not it.attribute for it in self.arguments.values()
+        )
 
     @property
     def code(self) -> Code:
         return self.callee.code
 
     def write(self, world: World) -> Script:
-        script, it = Script(world, self.traits), self.callee
+        script, it = Script(world, self.traits, self.code.text), self.callee
         call = it.source.format(row=script.source(Row(it.owner))) if "{row}" in it.source else it.source
         arguments = [
             f"{name}=" * (name in it.keywords) + script.source(value) for name, value in self.arguments.items()
@@ -131,21 +161,31 @@ class Call(Plan):
         value, actual = scene.scope["result"], "result"
         if any(it.__name__ in ("QuerySet", "ScalarResult", "Query") for it in type(value).__mro__):
             value, actual = list(value), "list(result)"
-        if value != "" and (value is not None or self.case):
-            seen.checks += json_checks(scene, actual, value, "")
+        keyed = with_key(scene, value, self.code.text) if isinstance(value, str) else None
+        if scene.world.project.owns(type(value)) and not is_model(type(value)) and hasattr(value, "__dict__"):
+            public = {name: it for name, it in vars(value).items() if it and not name.startswith("_")}
+            parts = [one for name, it in public.items() for one in value_checks(scene, f"result.{name}", it, name)[:1]]
+            seen.checks += parts[:MOST_CHECKS]
+        elif keyed:
+            seen.checks.append(Check("==", actual, keyed))
+        elif self.case or not (value is None or value == ""):
+            seen.checks += value_checks(scene, actual, value, "")
         seen.shown = [noun(it) for it in self.rows if value]
         seen.result = described(scene, value)
 
     def behaviour(self, seen: Seen) -> str:
         done = seen.change or seen.result
-        case = self.case or "".join(f"one {noun(it)}" for it in self.rows if noun(it) not in done)
-        case = case or ("right password" if self.traits else "")
+        case = self.case or "".join(f"one {noun(it)}" for it in self.rows if noun(it) not in done and not seen.change)
+        case = case or ("right password" if any(it.attribute == "password" for it, _ in self.traits) else "")
         return " ".join(filter(None, [words(self.callee.owner), words(self.callee.name), done, case and f"for {case}"]))
 
     def is_ordinary(self, seen: Seen) -> bool:
         return not self.case
 
     def with_data(self, world: World, seen: Seen) -> Iterator[Plan]:
+        # A start-up script shows nothing but what it sets going.
+        if seen.used_database and not (seen.checks or self.callee.gives_result):
+            yield from (self.plus(StandIn(it)) for it in self.callee.delegates[:1])
         yield from (replace(self, rows=(it,)) for it in seen.links[:MOST_READ])
         made = {it.model for it in self.write(world).rows}
         for name, index in itertools.product([it for it in seen.read if it not in made][:MOST_READ], (0, 1)):
@@ -159,7 +199,13 @@ class Call(Plan):
 
     def variations(self, world: World, seen: Seen) -> Iterator[Plan]:
         for field in self.callee.parameters or ():
-            value = self.arguments.get(field.name)
+            value, name = self.arguments.get(field.name), words(field.name)
+            others = [(it, f"{name} {it}") for it in field.choices if it not in (value, field.default)]
+            if value is not None and re.search(
+                rf"\bif (not {field.name}:|{field.name}( is (not )?None)?:)", self.code.text
+            ):
+                others.append((None, f"no {name}"))
+            yield from (replace(self, arguments={**self.arguments, field.name: it}, case=case) for it, case in others)
             if isinstance(value, Row) and value.attribute:
                 unknown = "invalid" if "token" in field.name else "unknown"
                 yield replace(
@@ -167,27 +213,32 @@ class Call(Plan):
                     arguments={**self.arguments, field.name: values.missing(field)},
                     case=f"{unknown} {words(field.name)}",
                 )
-            elif "password" in field.name and self.traits:
+            elif value == Row(self.callee.owner, 1):
+                yield replace(self, arguments={**self.arguments, field.name: Row(self.callee.owner)}, case="itself")
+            elif "password" in field.name and any(it.attribute == "password" for it, _ in self.traits):
                 yield replace(self, arguments={**self.arguments, field.name: "Wrong-password-1"}, case="wrong password")
             elif not field.required and field.kind == "bool":
                 case = f"{words(field.name)} {not field.default}".lower()
                 yield replace(self, arguments={**self.arguments, field.name: not field.default}, case=case)
-        for row in self.write(world).rows:
-            for field in (it for it in world.models[row.model].fields if mentions(self.code.text, it.name)):
-                others = [
-                    (it, f"{words(field.name)} {it}") for it in field.choices[1:] if mentions(self.code.text, str(it))
-                ]
-                if field.kind == "bool":
-                    others = [(not field.default, values.state(field, row.model))]
-                elif (
-                    not field.required
-                    and field.kind not in ("row", "rows", "other")
-                    and field.name != "pk"
-                    and not others
-                ):
-                    others = [(values.stored(field, 0, row.model), f"given {words(field.name)}")]
-                for value, case in others:
-                    yield replace(self, traits=(*self.traits, (replace(row, attribute=field.name), value)), case=case)
+        for trait, case in states(world, self.write(world).rows, self.code.text):
+            yield replace(self, traits=(*self.traits, trait), case=case)
+
+
+def value_checks(scene: Scene, actual: str, value: Any, about: str) -> list[Check]:
+    """Of a text that is too long to state, what it holds of the test's own values."""
+    checks = json_checks(scene, actual, value, about)
+    if checks or not isinstance(value, str):
+        return checks
+    given = [literal(it) for it in scene.script.sent if isinstance(it, str) and len(it) > 3 and it in value]
+    return [Check("in", it, actual) for it in [*given, *(source for _, source in scene.shown(value, None))][:2]]
+
+
+def with_key(scene: Scene, text: str, code: str) -> str | None:
+    """Source for a text whose one number is the key of a row, which the `code` put there."""
+    holders, numbers = re.findall(r"(\w+)\.(?:id|pk)[})]", code), re.findall(r"\b\d+\b", text)
+    source = scene.speak_text(text.replace(numbers[0], "ROW_KEY")) if len(holders) == len(numbers) == 1 else None
+    key = source and source.startswith('"') and "{" not in source and scene.key(numbers[0], holders[0])
+    return "f" + source.replace("ROW_KEY", f"{{{key}}}") if source and key else None
 
 
 def noun(it: Row | Link) -> str:
@@ -198,15 +249,16 @@ def described(scene: Scene, value: Any) -> str:
     if value is None or isinstance(value, (bool, int)):
         return f"is {str(value).lower().replace('-', 'minus ')}"
     if isinstance(value, list):
-        return f"lists {words(type(value[0]).__name__)}" if value else "is empty"
+        return f"lists {words(type(value[0]).__name__)}" if value else "returns empty list"
     if isinstance(value, str):
         fields = list(dict.fromkeys(words(name) for (_, name), text in scene.texts.items() if text in value))
+        short = gist(value.replace(".", " ")) if len(value) < 40 else ""
         if value.startswith("/"):
             return "is its path"
         return (
             f"{'is its' if value in scene.texts.values() else 'shows'} {' and '.join(fields[:2])}"
             if fields
-            else "is text"
+            else f"returns {short or ('text' if value else 'empty text')}"
         )
     return "holds its fields" if isinstance(value, dict) else f"returns {words(type(value).__name__)}"
 
@@ -214,8 +266,13 @@ def described(scene: Scene, value: Any) -> str:
 def argument(world: World, it: Callee, field: Field) -> Any:
     if field.kind == "session" and world.stage.session:
         return Source(world.stage.session)
+    passed = world.web and world.web.argument(world, field.name, it.code.text)
+    if passed:
+        return passed
     if field.kind == "row":
         return Row(field.model, int(field.model == it.owner and "{row}" in it.source))
+    if field.kind == "rows" and "objects" in world.models[field.model].members:
+        return Source(f"{field.model}.objects.all()", (Row(field.model),))
     named = [name for name in world.models if name == it.owner or mentions(it.code.text, name)]
     for model in (world.models[name] for name in named if "{row}" not in it.source):
         tokens = [one for one in model.tokens if one.partition("_")[2] == it.name.partition("_")[2]]
@@ -225,7 +282,7 @@ def argument(world: World, it: Callee, field: Field) -> Any:
             return Row(model.name, 0, f"{tokens[0]}()")
         if key in ("id", "pk") or (column and column.unique and not re.match("create|add|register", it.name)):
             return Row(model.name, 0, "pk" if key in ("id", "pk") else key)
-    if field.kind in ("other", "session") or not values.is_known(field):
+    if field.kind in ("other", "session", "rows") or not (values.is_known(field) or field.choices):
         raise Unbuildable(f"`{field.name}`")
     return values.stored(field, 0 if "password" in field.name else values.NEW, it.owner)
 
@@ -238,7 +295,11 @@ def explore(search: Search, it: Callee) -> None:
         search.obstacles.append((it.code, set(), f"no sensible value can be had for {error}"))
         return
     checks_password = users and "password" in arguments and re.match("check|verify|authenticate", it.name)
-    traits = ((Row(users.name, 0, "password"), values.PASSWORDS[0]),) if users and checks_password else ()
+    traits: tuple[tuple[Row, Any], ...] = (
+        ((Row(users.name, 0, "password"), values.PASSWORDS[0]),) if users and checks_password else ()
+    )
+    if Row(it.owner, 1) in arguments.values():
+        traits += siblings(world, Row(it.owner, 1))
     trial = search.run(Call(it, arguments, traits=traits))
     if trial and isinstance(world.web, Flask) and re.search("outside (of|an active) request", trial.seen.obstacle):
         trial = search.run(Call(it, arguments, traits=traits, needs_request=True))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from tw_answers import is_invalid, is_refusal, to_login
-from tw_terms import Route, Seen, words
+from tw_terms import Route, Seen, gist, words
 from tw_world import Answer
 
 
@@ -20,12 +20,16 @@ def outcome(seen: Seen, route: Route, case: str) -> str:
     if answer.status == 403 and route.parameters:
         return "forbids user without rights"
     if is_refusal(answer) and answer.status < 400 and not answer.errors and not answer.signs:
-        return f"rejects {taken}" if case and not case.startswith("given") else "shows error message"
+        return f"rejects {taken}" if case and not case.startswith("given") else said(answer)
     done = what_it_did(seen, route)
     noun, _, detail = case.partition(" with ")
     if detail and done.endswith(noun):
         return f"{done} with {detail}"
     return f"{done} for {case}" if case else done
+
+
+def said(answer: Answer) -> str:
+    return f"says {gist(answer.messages[0])}" if answer.messages else "is refused"
 
 
 def what_it_did(seen: Seen, route: Route) -> str:
@@ -39,7 +43,7 @@ def what_it_did(seen: Seen, route: Route) -> str:
     if answer.signs:
         return f"signs user {answer.signs}"
     if answer.place:
-        return "shows message" if answer.messages else f"redirects to {answer.place}"
+        return said(answer) if answer.messages else f"redirects to {answer.place}"
     if answer.json is not None:
         return what_json_holds(seen)
     if answer.status == 204:

@@ -7,8 +7,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+import tw_files
+import tw_tokens
 import tw_values as values
-from tw_script import usual_fields
+from tw_script import siblings, usual_fields
 from tw_terms import (
     ANONYMOUS,
     Actor,
@@ -91,9 +93,11 @@ def ordinary(world: World, route: Route, actor: Actor) -> Payload:
         path = {name: replace(it, index=0) if isinstance(it, Row) else it for name, it in path.items()}
     owner = route.model or next((it.name for it in named_models(world, route)), "")
     fields = [it for it in route.body if it.required] or [it for it in route.body if it.kind == "text"][:1]
-    body = {it.name: values.sent(related(world, it), values.NEW, owner) for it in fields}
-    query = {it.name: values.sent(it, values.NEW, owner) for it in route.query if it.required}
+    body = {it.name: value_for(world, route, it, owner) for it in fields}
+    query = {it.name: value_for(world, route, it, owner) for it in route.query if it.required}
     traits = tuple(unusual(world, path.values()))
+    listed = [row for it in body.values() if isinstance(it, list) for row in it if isinstance(row, Row) and row.index]
+    traits += tuple(trait for row in listed for trait in siblings(world, row))
     users = world.users
     signs_in = SIGNS_IN.search(route.name) and "password" in body
     for name in body if users else ():
@@ -106,8 +110,20 @@ def ordinary(world: World, route: Route, actor: Actor) -> Payload:
         body[name] = next(iter(world.hints.of("", name)), body[name])
     body.update({it.name: body[it.same_as] for it in fields if it.same_as in body})
     # No made-up token is a real one.
-    tokens = {it.name: values.missing(it) for it in fields if "token" in it.name}
-    return Payload(path, {**body, **tokens}, query, traits, "invalid token" * bool(tokens))
+    real = tw_tokens.for_route(world, route) if any("token" in it for it in body) else None
+    tokens = {it.name: real or values.missing(it) for it in fields if "token" in it.name}
+    return Payload(path, {**body, **tokens}, query, traits, "invalid token" * bool(tokens and not real))
+
+
+def value_for(world: World, route: Route, field: Field, owner: str) -> Any:
+    if field.kind in ("file", "image"):
+        return tw_files.ordinary(world.project, field, route.code.text)
+    if field.kind == "rows" and not field.model:
+        # A list of no declared kind holds keys, if the handler looks rows up.
+        if not (owner and re.search(r"\b(pk|id)(__in)?=|\.get\(", route.code.text)):
+            raise Unbuildable(f"`{field.name}`")
+        return [Row(owner, 0, "pk"), Row(owner, 1, "pk")]
+    return values.sent(related(world, field), values.NEW, owner)
 
 
 def unusual(world: World, given: Iterable[Any]) -> Iterator[tuple[Row, Any]]:

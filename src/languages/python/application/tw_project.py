@@ -17,6 +17,8 @@ from typing import Any
 from tw_terms import Code
 
 MOST_FUNCTIONS = 60
+# The decorator of a template's tag or filter, a system check, a cache, a transaction or a retry.
+LEAVES_CALLABLE = re.compile(r"register\b|stringfilter|(functools\.)?(lru_)?cache\b|(transaction\.)?atomic|retry\b")
 MODEL = re.compile(r"\b(db|models)\.Model\b|__tablename__|table=True")
 
 
@@ -66,7 +68,7 @@ class Project:
     @functools.cached_property
     def fixtures(self) -> dict[str, str]:
         """The source of each that a test at home may have, by its name."""
-        found = dict.fromkeys(("client", "monkeypatch"), "")
+        found = dict.fromkeys(("client", "monkeypatch", "tmp_path", "capsys", "caplog"), "")
         for file in self.tests:
             name, is_above = os.path.basename(file), self.home.startswith(os.path.join(os.path.dirname(file), ""))
             if file == self.home or (is_above if name == "conftest.py" else not name.startswith("test_")):
@@ -81,12 +83,25 @@ class Project:
                         )
         return found
 
+    @functools.cached_property
+    def row_making_fixtures(self) -> list[str]:
+        """Those that fill the database and give nothing, the shortest name first."""
+        makes, gives = r"objects\.create|session\.add|Factory[.(]", r"\b(return|yield) \S"
+        found = [name for name, it in self.fixtures.items() if re.search(makes, it) and not re.search(gives, it)]
+        return sorted(found, key=len)
+
     def has_hooks(self, lines: set[int]) -> bool:
         """Whether one of the target's lines is in a function that a framework may call by itself."""
         functions = [
             it for it in ast.walk(tree_of(self.target)) if isinstance(it, (ast.FunctionDef, ast.AsyncFunctionDef))
         ]
-        hooks = [it for it in functions if it.decorator_list or re.match("process_|__call__|dispatch", it.name)]
+        text = text_of(self.target)
+        hooks = [
+            it
+            for it in functions
+            if re.match("process_|__call__|dispatch", it.name)
+            or not all(LEAVES_CALLABLE.match(ast.get_source_segment(text, one) or "") for one in it.decorator_list)
+        ]
         return any(lines & set(range(it.lineno, (it.end_lineno or 0) + 1)) for it in hooks)
 
     def module_name(self, path: str) -> str:

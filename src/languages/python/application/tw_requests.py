@@ -9,21 +9,28 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import tw_answers as answers
+import tw_files
 import tw_values as values
+from tw_extras import Extra, Fixture
 from tw_outcomes import outcome
-from tw_payloads import SIGNS_IN, holders, ordinary
-from tw_script import Script
-from tw_search import Plan
+from tw_payloads import SIGNS_IN, holders, ordinary, value_for
+from tw_script import Script, siblings
+from tw_search import Crash, Plan
+from tw_states import states
 from tw_terms import (
     ANONYMOUS,
     Actor,
     Check,
     Code,
+    Field,
+    File,
     Link,
     Route,
     Row,
     Seen,
+    Source,
     mentions,
+    plural,
     source_of_call,
     words,
 )
@@ -44,15 +51,17 @@ class Request(Plan):
     # Rows that are there to be found.
     rows: tuple[Row | Link, ...] = ()
     traits: tuple[tuple[Row, Any], ...] = ()
-    # What sets it apart, such as "unknown user".
     case: str = ""
     follows: bool = False
-
-    refreshes = True
+    extras: tuple[Extra, ...] = ()
 
     @property
     def code(self) -> Code:
         return self.route.code
+
+    @property
+    def is_query(self) -> bool:
+        return bool(self.query)
 
     @property
     def deletes(self) -> bool:
@@ -63,7 +72,7 @@ class Request(Plan):
         user = Row(users.name if users else "User")
         login = actor.login and first_request(world, actor.login, ANONYMOUS)
         traits = [(replace(user, attribute=name), value) for name, value in actor.traits]
-        script = Script(world, [*traits, *self.traits, *(login.traits if login else ())])
+        script = Script(world, [*traits, *self.traits, *(login.traits if login else ())], self.code.text)
         is_named = any("{user}" in it for it in (*actor.lines, *actor.arguments))
         variable = script.source(user) if is_named else ""
         client = actor.client or stage.client
@@ -82,15 +91,20 @@ class Request(Plan):
             script.source(row)
         script.act.append(f"response = {self.call(script, client, arguments)}")
         script.arrange += lines
-        script.sent = leaves([self.body, self.query])
+        told = {it.name: self.body[it.name] for it in self.route.body if it.name in self.body and it.kind != "button"}
+        script.sent = [it for it in leaves([told, self.query]) if not isinstance(it, File)]
         return script
 
     def call(self, script: Script, client: str, arguments: list[str]) -> str:
         web, route = web_of(script.world), self.route
         url = web.url(route, {name: script.source(it) for name, it in self.path.items()})
-        body = script.source(as_json(script.world, self.body) if route.is_json else self.body) if route.body else ""
+        apart = {name: it for name, it in self.body.items() if isinstance(it, File) and web.uploads_argument}
+        fields = {name: it for name, it in self.body.items() if name not in apart}
+        has_body = route.body and (fields or not apart)
+        body = script.source(as_json(script.world, fields) if route.is_json else fields) if has_body else ""
         query = script.source(self.query) if self.query else ""
         carried = web.arguments(route, body, query, self.follows)
+        carried += [f"{web.uploads_argument}={script.source(apart)}"] if apart else []
         return source_of_call(f"{client}.{route.method.lower()}", url, *carried, *arguments)
 
     def observe(self, scene: Scene, seen: Seen) -> None:
@@ -112,6 +126,13 @@ class Request(Plan):
             return self.code.entry in seen.entered
         return seen.result is not None and seen.result.status not in (401, 403) and not answers.to_login(seen.result)
 
+    def crash(self, seen: Seen) -> Crash | None:
+        error, is_plain = seen.error, not self.case and not self.actor.is_impostor
+        if not (error and (error.is_always_a_bug or (error.is_a_bug and is_plain))):
+            return None
+        because = f"the route takes a {self.route.method} request from this user, and no input calls for this error"
+        return Crash(f"{words(self.route.name)} does not crash", because, Check("<", "response.status_code", "500"))
+
     def is_ordinary(self, seen: Seen) -> bool:
         return self.got_in(seen) and not answers.is_refusal(seen.result) and not self.case
 
@@ -120,7 +141,9 @@ class Request(Plan):
         case = self.actor.label if turned_away or self.actor.is_impostor else self.case
         done = outcome(seen, self.route, case)
         added = [words(it.model) for it in self.rows if isinstance(it, Row) and words(it.model) not in done]
-        return f"{words(self.route.name)} {done}" + (f" with one {added[0]}" if added and not case else "")
+        return f"{words(self.route.name)} {done}" + (
+            f" with one {added[0]}" if added and not (case or seen.change) else ""
+        )
 
     def is_telling(self, checks: list[Check], seen: Seen) -> bool:
         return len(checks) > 1 or (bool(checks) and seen.result.status in (204, 401, 403, 404))
@@ -134,19 +157,29 @@ class Request(Plan):
 
     def with_data(self, world: World, seen: Seen) -> Iterator[Plan]:
         if world.is_fresh and not seen.change:
-            yield from (replace(self, rows=(*self.rows, it)) for it in seen.links[:MOST_READ])
-        if self.route.method in SAFE_METHODS and world.is_fresh:
+            yield from (replace(self, rows=(*self.rows, it)) for it in seen.links[:MOST_READ] if it not in self.rows)
+        if any(isinstance(it, File) and it.sample for it in self.body.values()) and not world.stage.owner:
+            # A sample names the rows of the tests that it was made for.
+            yield from (self.plus(Fixture(it)) for it in world.project.row_making_fixtures[:2])
+        if (self.route.method in SAFE_METHODS or seen.error) and world.is_fresh:
             made = {it.model for it in self.write(world).rows}
             for name in [it for it in seen.read if it not in made][:MOST_READ]:
                 model = world.models[name]
-                filters = re.findall(r"""\b(\w+?)(?:__exact)? ?==? ?(True|False|"\w+"|'\w+')""", self.code.text)
+                text = re.sub(r"\.exclude\(.*", "", self.code.text)
+                filters = re.findall(r"""\b(\w+?)(?:__exact)? ?==? ?(True|False|"\w+"|'\w+')""", text)
                 wanted = {key: ast.literal_eval(value) for key, value in filters if model.get(key)}
+                named = re.findall(r"\b(\w+)=(settings\.[A-Z_]+)\b", self.code.text)
+                wanted.update({key: Source(value) for key, value in named if model.get(key)})
                 # With two users in it, such as a message, it may be the other's row that shows.
                 for index in range(
                     max(1, min(2, sum(it.model == getattr(world.users, "name", None) for it in model.fields)))
                 ):
                     traits = tuple((Row(name, index, key), value) for key, value in wanted.items())
-                    yield replace(self, rows=(*self.rows, Row(name, index)), traits=(*self.traits, *traits))
+                    filled = replace(self, rows=(*self.rows, Row(name, index)), traits=(*self.traits, *traits))
+                    yield filled
+                    # It may show only to a member of something.
+                    links = [it for it in seen.links if it.owner in map(Row, made) and it not in self.rows]
+                    yield from (replace(filled, rows=(*filled.rows, it)) for it in links[:1])
 
     def variations(self, world: World, seen: Seen) -> Iterator[Plan]:
         if seen.result and seen.result.status == 403 and not self.case:
@@ -180,22 +213,40 @@ class Request(Plan):
                 yield changed(replace(value, index=1), f"other users {words(model.name)}")
             yield changed(values.missing(key), f"unknown {words(model.name)}")
         for field in (it for it in self.route.query if it.name not in self.query and values.is_known(it)):
-            value = values.sent(field, values.NEW, "")
+            value = value_for(world, self.route, field, next(iter(seen.read[-1:]), "") * (field.kind == "rows"))
             yield replace(self, query={**self.query, field.name: value}, case=f"given {words(field.name)}")
 
     def other_bodies(self, world: World) -> Iterator[Request]:
         text, is_first = self.code.text, True
-        for field in self.route.body:
+        for field in (it for it in self.route.body if it.kind != "button" or not it.required):
             noun = words(field.name)
 
             def changed(to: Any, case: str, name: str = field.name) -> Request:
                 return replace(self, body={**self.body, name: to}, case=case)
 
+            given = self.body.get(field.name)
+            if isinstance(given, File):
+                yield from (changed(file, case) for file, case in tw_files.others(given, text))
+                yield replace(
+                    self, body={name: it for name, it in self.body.items() if it != given}, case="missing file"
+                )
+                continue
+            if isinstance(given, Source) and "token" in field.name:
+                yield changed(values.missing(field), "invalid token")
+                yield changed(
+                    replace(given, parts=(values.missing(self.field_of(world, given.parts[0])),)),
+                    "token of unknown user",
+                )
+            if field.kind in ("date", "datetime") and given:
+                yield changed(values.sent(field, values.LATER, ""), f"future {noun}")
+                yield changed(values.sent(field, 0, ""), f"earlier {noun}")
+            elif field.kind in ("int", "float", "decimal") and given and mentions(text, field.name):
+                yield changed(-1, f"negative {noun}")
             if field.name not in self.body:
                 if mentions(text, field.name) and field.kind != "other":
                     # A text of no known meaning is likely a button's.
                     value = (
-                        values.sent(field, values.NEW, self.route.model)
+                        value_for(world, self.route, field, self.route.model)
                         if values.is_known(field) or field.choices
                         else "on"
                     )
@@ -223,13 +274,19 @@ class Request(Plan):
             for known in world.hints.of("", field.name)[:2] if not world.models and field.kind == "text" else ():
                 yield changed(known, f"{noun} {known}")
 
+    def field_of(self, world: World, row: Row) -> Field:
+        return world.models[row.model].get(row.attribute) or Field(row.attribute)
+
     def other_states(self, world: World, seen: Seen) -> Iterator[Request]:
         text = self.code.text
         made = list(self.write(world).rows)
-        for row, field in [(one, it) for one in made for it in world.models[one.model].fields]:
-            if field.kind == "bool" and mentions(text, field.name):
-                trait = (replace(row, attribute=field.name), not field.default)
-                yield replace(self, traits=(*self.traits, trait), case=values.state(field, row.model))
+        # Whatever the sender has, most handlers name.
+        others = [
+            (replace(self, traits=(*self.traits, trait), case=case), isinstance(trait[1], bool))
+            for trait, case in states(world, made, text)
+            if isinstance(trait[1], bool) or not world.models[trait[0].model].login
+        ]
+        yield from (it for it, is_flag in others if is_flag)
         if re.search(r"user\b|session|token|authenticated", text):
             for actor in (it for it in world.actors if it != self.actor and not it.is_impostor and not it.traits):
                 yield replace(self, actor=actor, case=actor.label)
@@ -247,6 +304,24 @@ class Request(Plan):
                 )
         for name in [it for it in seen.read if Row(it) not in made][:MOST_READ]:
             yield replace(self, rows=(*self.rows, Row(name)), case=f"existing {words(name)}")
+        yield from (it for it, is_flag in others if not is_flag)
+        yield from self.with_second_rows(world, seen, made)
+
+    def with_second_rows(self, world: World, seen: Seen, made: list[Row]) -> Iterator[Request]:
+        if self.route.method not in SAFE_METHODS:
+            return
+        for model in [
+            world.models[it] for it in seen.read if mentions(self.code.text, it) and not world.models[it].login
+        ][-MOST_READ:]:
+            second = Row(model.name, 1)
+            if world.is_fresh and second not in made:
+                traits = siblings(world, second)
+                rows = (*self.rows, Row(model.name), second)
+                yield replace(self, rows=rows, traits=(*self.traits, *traits), case=f"two {plural(model.name)}")
+            elif not world.is_fresh:
+                # A new user owns none of what other tests leave.
+                for actor in [it for it in world.actors if "{user}" in "".join(it.lines) and not it.traits][:1]:
+                    yield replace(self, actor=actor, rows=(*self.rows, second), case=f"other users {words(model.name)}")
 
 
 def web_of(world: World) -> Web:

@@ -17,6 +17,7 @@ from tw_terms import (
     Route,
     Unbuildable,
 )
+from tw_tokens import BEARER
 
 SIGNS_OUT = re.compile("log_?out|sign_?out")
 PASSES_JSON = re.compile(r"request\.(json|get_json|data)\b")
@@ -30,7 +31,7 @@ def learn_login(search: Search, routes: list[Route]) -> None:
         answer = trial and not trial.seen.obstacle and trial.seen.result
         if answer and not answers.is_refusal(answer) and not answers.to_login(answer):
             keys = [it for it in answer.json if re.search("token|access", it)] if isinstance(answer.json, dict) else []
-            header = ('headers={"Authorization": f"Bearer {token}"}',) * bool(keys)
+            header = BEARER * bool(keys)
             world.actors.append(Actor("signed in user", arguments=header, login=route, token_key="".join(keys[:1])))
 
 

@@ -12,24 +12,30 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 import tw_values as values
+from tw_files import NOTES
 from tw_host import CLASS
-from tw_terms import Check, Field, Link, Model, Row, Source, Unbuildable, literal, mentions, snake
+from tw_terms import Check, Field, File, Link, Model, Row, Source, Unbuildable, literal, mentions, snake
 from tw_world import Stage, World
 
 INDENT = "    "
 QUOTED = re.compile(r'(?<![f\w])"[^"{]*"')
 RESERVED = {"app", "client", "response", "session", "db", "select", "type", "list", "file", "result", "time", "date"}
-STANDARD = {name: f"from datetime import {name}" for name in ("date", "datetime", "time", "timezone")}
+RESERVED |= {"settings", "mail", "admin", "request", "path", "sample", "output", "folder"}
+STANDARD = {name: f"from datetime import {name}" for name in ("date", "datetime", "time", "timedelta", "timezone")}
 STANDARD.update(Decimal="from decimal import Decimal", UUID="from uuid import UUID", Path="from pathlib import Path")
 STANDARD.update(pytest="import pytest", unittest="import unittest")
+STANDARD.update(patch="from unittest.mock import patch", TemporaryDirectory="from tempfile import TemporaryDirectory")
+STANDARD.update(BytesIO="from io import BytesIO", StringIO="from io import StringIO")
+STANDARD.update(redirect_stdout="from contextlib import redirect_stdout")
 METHODS = {"==": "assertEqual", "is": "assertIs", "in": "assertIn", "not in": "assertNotIn"}
-METHODS.update(true="assertTrue", false="assertFalse")
+METHODS.update({"true": "assertTrue", "false": "assertFalse", "<": "assertLess"})
 
 
 class Script:
-    """`traits` holds the fields that a row gets, where they differ from the usual."""
+    """`traits` holds the fields that a row gets, where they differ from the usual. It runs the code in `tested`."""
 
-    def __init__(self, world: World, traits: Iterable[tuple[Row, Any]] = ()) -> None:
+    def __init__(self, world: World, traits: Iterable[tuple[Row, Any]] = (), tested: str = "") -> None:
+        self.tested = tested
         self.world = world
         self.stage = world.stage
         self.traits = dict(traits)
@@ -38,6 +44,11 @@ class Script:
         # What the body runs within, and what comes before that.
         self.opening: list[str] = []
         self.contexts: list[str] = []
+        # What the action alone runs within.
+        self.around: list[str] = []
+        # Fixtures that it needs without naming them, and those that its checks may come to name.
+        self.uses: list[str] = []
+        self.at_hand: list[str] = []
         self.rows: dict[Row, str] = {}
         # The variables of rows whose values the test does not state.
         self.borrowed: set[str] = set()
@@ -45,12 +56,24 @@ class Script:
         self.client = ""
         # What it stores, it stores in passing.
         self.only_reads = False
+        # Every row that it stores is what it is there for.
+        self.counts_rows = False
         # The values that it sends.
         self.sent: list[Any] = []
 
     def source(self, value: Any) -> str:
         if isinstance(value, Source):
-            return value.text
+            parts = [self.source(it) for it in value.parts]
+            *before, text = (
+                re.sub(r"\{(\d)\}", lambda it: parts[int(it[1])], it) for it in (*value.before, value.text)
+            )
+            self.arrange += [it for it in before if it not in self.arrange]
+            return text
+        if isinstance(value, File) and self.world.web:
+            self.arrange += [f"sample = {value.sample}"] * bool(value.sample)
+            content = "sample.read_bytes()" if value.sample else bytes_literal(value.content)
+            name = "sample.name" if value.sample else literal(value.name)
+            return self.world.web.upload.format(name=name, content=content)
         if isinstance(value, Link):
             owner, other = self.row(value.owner), self.row(value.other)
             self.arrange.append(f"{owner}.{value.name}.{value.method}({other})")
@@ -66,6 +89,19 @@ class Script:
             return "[" + ", ".join(map(self.source, value)) + "]"
         return literal(value)
 
+    def folder(self) -> str:
+        """The path of a temporary folder."""
+        if not self.stage.owner:
+            return "tmp_path"
+        self.contexts = list(dict.fromkeys([*self.contexts, "TemporaryDirectory() as folder"]))
+        return "Path(folder)"
+
+    def path(self, file: File) -> str:
+        """The variable for where it is on disk."""
+        self.arrange.append(f"path = {file.sample or f'{self.folder()} / {literal(file.name)}'}")
+        self.arrange += [f"path.write_text({literal(file.content.decode())})"] * (not file.sample)
+        return "path"
+
     def row(self, row: Row, within: tuple[str, ...] = ()) -> str:
         if row in self.rows:
             return self.rows[row]
@@ -78,6 +114,12 @@ class Script:
         if model.fixture and not row.index and not traits:
             variable = model.fixture
             self.borrowed.add(variable)
+        elif model.comes_with:
+            parent = next(it.model for it in model.fields if it.name == model.comes_with)
+            self.arrange.append(
+                f"{variable} = {model.name}.objects.get({model.comes_with}={self.row(Row(parent, row.index))})"
+            )
+            self.change(model, variable, traits)
         elif model.factory and (model.factory_takes_fields or not (traits and self.world.is_fresh)):
             self.by_factory(model, variable, traits, row.index)
         elif self.world.is_fresh and (self.stage.session or "objects" in model.members):
@@ -88,13 +130,30 @@ class Script:
         return variable
 
     def by_factory(self, model: Model, variable: str, traits: dict[str, Any], index: int) -> None:
-        if "password" in traits or (traits and not model.factory_takes_fields):
-            raise Unbuildable(f"a {model.name} with `{next(iter(traits))}`")
+        later = {name: it for name, it in traits.items() if name == "password" or not model.factory_takes_fields}
+        traits = {name: it for name, it in traits.items() if name not in later}
         owners = [it.name for it in model.fields if it.required and self.is_owner(it) and model.factory_takes_fields]
         given = {**{name: Row(self.world.users.name, index) for name in owners[:1] if self.world.users}, **traits}
         arguments = ", ".join(f"{name}={self.source(value)}" for name, value in given.items())
         self.arrange.append(f"{variable} = {model.factory.replace('()', f'({arguments})')}")
         self.borrowed.add(variable)
+        self.change(model, variable, later)
+
+    def change(self, model: Model, variable: str, traits: dict[str, Any]) -> None:
+        for name, value in traits.items():
+            # In a database that lasts, a unique value would be taken the next time.
+            is_free = self.world.is_fresh or (self.world.is_scratch and not getattr(model.get(name), "unique", False))
+            if not is_free or (name == "password" and not model.password):
+                raise Unbuildable(f"a {model.name} with `{name}`")
+            self.arrange.append(self.assignment(model, variable, name, self.source(value)))
+        self.arrange += [self.world.mapper.save(self.world, variable)] * bool(traits)
+
+    def assignment(self, model: Model, variable: str, name: str, value: str) -> str:
+        if name != "password":
+            return f"{variable}.{name} = {value}"
+        if "set_password" in model.members:
+            return f"{variable}.set_password({value})"
+        return f"{variable}." + model.password.format(password=value).replace("=", " = ", 1)
 
     def is_owner(self, field: Field) -> bool:
         return field.kind == "row" and self.world.users is not None and field.model == self.world.users.name
@@ -104,8 +163,12 @@ class Script:
     ) -> None:
         given: dict[str, str] = {}
         owner = index
-        for field in usual_fields(model, self.world.users):
-            if field.kind == "row":
+        # Without an address, a user is sent no mail.
+        address = [it for it in model.fields if it.name == "email" and model.login and "mail" in self.tested]
+        for field in dict.fromkeys([*usual_fields(model, self.world.users), *address]):
+            if field.name in traits and field.name != "password":
+                given[field.name] = ""
+            elif field.kind == "row":
                 other = self.row(Row(field.model, owner if self.is_owner(field) else index), within)
                 given[field.name] = f"{other}.{self.world.models[field.model].key}" if field.is_key else other
                 # A second user, such as a recipient, is somebody else.
@@ -128,26 +191,37 @@ class Script:
             self.arrange += [setting, self.world.mapper.save(self.world, variable)]
 
     def usual_value(self, model: Model, field: Field, index: int) -> Any:
+        if field.kind == "file" and re.search(rf"\.{field.name}\.(path|open|read|size|delete)\b", self.tested):
+            return NOTES
         # A row of the set-up may have taken such a value.
         hints = self.world.hints.of(model.name, field.name) if self.world.is_empty else []
         is_text = field.kind in ("text", "email") and not field.choices and not re.search(values.PROSE, field.name)
         return hints[index] if is_text and len(hints) > 1 else values.stored(field, index, model.name)
 
+    def action(self) -> list[str]:
+        if not self.around:
+            return self.act
+        return [f"with {', '.join(self.around)}:", *(INDENT + it for it in self.act)]
+
     def test(self, name: str, checks: list[Check]) -> str:
         """The finished test, with no variable that it can do without."""
-        act, asserted = self.act, list(self.statements(checks))
+        asserted = list(self.statements(checks))
+        if not any(mentions(it, "output") for it in asserted):
+            self.around = [it for it in self.around if not it.endswith(" as output")]
+        act = self.action()
         if len(checks) == 1 and act[0].startswith("result = ") and mentions(asserted[0], "result"):
             act, asserted = [], [re.sub(r"\bresult\b", lambda _: self.act[0].partition(" = ")[2], asserted[0], count=1)]
         lines = [*self.arrange, *act, *asserted]
         for at, line in enumerate(lines):
-            variable, _, value = line.partition(" = ")
+            variable = line.lstrip().partition(" = ")[0]
             is_used = (
                 any(re.search(rf"(?<![\w.]){variable}\b(?!=)", QUOTED.sub("", it)) for it in lines[at + 1 :])
                 if variable.isidentifier()
                 else True
             )
-            lines[at] = line if is_used else value
+            lines[at] = line if is_used else line.replace(f"{variable} = ", "", 1)
         gaps = {len(self.arrange), len(self.arrange) + len(act)} if len(self.arrange) > 1 else set()
+        gaps |= {len(self.arrange) + len(act)} if self.around else set()
         spaced = [it for at, line in enumerate(lines) for it in [""] * (at in gaps) + [line]]
         return self.file({name: self.body(spaced)}, self.stage)
 
@@ -178,7 +252,9 @@ class Script:
 
     def function(self, name: str, body: list[str], stage: Stage, fixtures: set[str]) -> str:
         types = self.world.annotations
-        used = [it for it in free_names("\n".join(body)) if it in fixtures and it != "request"]
+        used = [
+            it for it in dict.fromkeys([*self.uses, *free_names("\n".join(body))]) if it in fixtures and it != "request"
+        ]
         used.sort(key=lambda it: "client" not in it)
         declared = ["self"] if stage.owner else [f"{it}: {types[it]}" if it in types else it for it in used]
         header = f"def {name}({', '.join(declared)}){' -> None' * bool(types)}:"
@@ -211,7 +287,7 @@ class Script:
         return [*self.opening, *lines]
 
     def statements(self, checks: list[Check]) -> Iterator[str]:
-        for check in checks:
+        for check in (it for it in checks if it.relation != "around"):
             yield from [f"with {check.context}:"] if check.context else []
             yield INDENT * bool(check.context) + self.statement(check)
 
@@ -243,6 +319,23 @@ def usual_fields(model: Model, users: Model | None) -> list[Field]:
     if not any(it in plain for it in chosen):
         chosen += plain[:1]
     return [it for it in model.fields if it in chosen and it.kind != "rows"]
+
+
+def siblings(world: World, row: Row) -> tuple[tuple[Row, Any], ...]:
+    """The traits by which a second row belongs to what the first does."""
+    model = world.models[row.model]
+    parents = [
+        it for it in usual_fields(model, world.users) if it.kind == "row" and not it.unique and it.model != row.model
+    ]
+    is_made_here = world.is_fresh and not model.factory
+    return tuple(
+        (Row(row.model, row.index, it.name), Row(it.model, 0, "pk" * it.is_key)) for it in parents if is_made_here
+    )
+
+
+def bytes_literal(content: bytes) -> str:
+    source = repr(content)
+    return source if b'"' in content else f'b"{source[2:-1]}"'
 
 
 def parameters(text: str) -> set[str]:

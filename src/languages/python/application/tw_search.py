@@ -7,12 +7,13 @@ import contextlib
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
+from tw_extras import Extra, Setting, remedy
 from tw_host import TEST
 from tw_project import tree_of
 from tw_script import INDENT, Script
-from tw_terms import Check, Code, Seen, Unbuildable, snake
+from tw_terms import Check, Code, Seen, Unbuildable, snake, words
 from tw_watch import Scene, Watcher
 from tw_world import World
 
@@ -21,11 +22,53 @@ MOST_RUNS_FOR_ONE = 24
 SECONDS = 300
 
 
+@dataclass(frozen=True)
+class Crash:
+    behaviour: str
+    valid_because: str
+    # That there is an answer at all.
+    check: Check
+
+
 class Plan:
     """One test, before it is known what it shows."""
 
-    # The rows that it changes must be read again before they are checked.
-    refreshes = False
+    # What sets it apart, such as "unknown user".
+    case: str
+    extras: tuple[Extra, ...]
+
+    def plus(self, extra: Extra, case: str = "") -> Plan:
+        return cast(Plan, replace(cast(Any, self), extras=(*self.extras, extra), case=case or self.case))
+
+    def script(self, world: World) -> Script:
+        script = self.write(world)
+        for extra in self.extras:
+            extra.apply(script)
+        return script
+
+    def watch(self, scene: Scene, seen: Seen) -> None:
+        self.observe(scene, seen)
+        for extra in self.extras:
+            extra.observe(scene, seen)
+
+    @property
+    def refreshes(self) -> bool:
+        """Whether the rows that it changes must be read again before they are checked."""
+        return True
+
+    @property
+    def is_query(self) -> bool:
+        """Whether it picks among rows, and so shows nothing without any."""
+        return False
+
+    @property
+    def may_raise(self) -> bool:
+        """Whether an error that the code means is a result to pin."""
+        return False
+
+    def crash(self, seen: Seen) -> Crash | None:
+        """If the error that it ended in is the code's fault."""
+        return None
 
     @property
     def code(self) -> Code:
@@ -65,6 +108,8 @@ class Trial:
     seen: Seen
     # The project's gaps that it runs.
     fills: set[tuple[int, ...]]
+    # The plan without what was added to get this run past an obstacle.
+    origin: Plan
 
 
 class NeedsServices(Exception):
@@ -81,6 +126,7 @@ class Search:
         self.guards: list[Trial] = []
         # The functions that only a framework calls.
         self.entries: set[str] = set()
+        self.failed: list[Trial] = []
         self.known: dict[str, Trial] = {}
         self.runs = 0
         self.ends = time.monotonic() + SECONDS
@@ -91,17 +137,34 @@ class Search:
         return self.runs < MOST_RUNS and time.monotonic() < self.ends
 
     def run(self, plan: Plan, again: bool = False) -> Trial | None:
+        """With whatever it takes to get past its obstacles."""
+        origin, trial = plan, self.attempt(plan, again)
+        while trial and trial.seen.obstacle and not again:
+            extra = remedy(self.world, trial.seen, plan.code.text, plan.may_raise)
+            if extra is None or extra in plan.extras:
+                break
+            plan = plan.plus(extra)
+            trial = self.attempt(plan, again)
+        if trial and trial.seen.obstacle:
+            self.obstacles.append((plan.code, {b for _, b in trial.seen.arcs}, f"it {trial.seen.obstacle}"))
+            self.failed.append(trial)
+        if trial:
+            trial.origin = origin
+        return trial
+
+    def attempt(self, plan: Plan, again: bool) -> Trial | None:
         try:
-            script = plan.write(self.world)
+            script = plan.script(self.world)
         except Unbuildable as error:
             self.obstacles.append((plan.code, set(), f"no sensible value can be had for {error}"))
             return None
         # Naming the session's fixture brings it in, for the look at the tables.
         lines = [
             script.stage.session,
+            *script.at_hand,
             *script.arrange,
             "tw_loop.act(locals(), globals())",
-            *script.act,
+            *script.action(),
             "tw_loop.done(locals())",
         ]
         body = script.body(["with tw_loop:", *(INDENT + it for it in lines)], needs_session=True)
@@ -109,38 +172,68 @@ class Search:
         if text in self.known and not again:
             return self.known[text]
         self.runs += 1
-        watcher = Watcher(self.world, script, plan.observe, plan.refreshes)
+        watcher = Watcher(self.world, script, plan.watch, plan.refreshes)
         report, failure = self.world.host.run(text, watcher)
         seen, is_done, wants_services = report or (Seen(), False, False)
         if wants_services:
             raise NeedsServices
         if failure or not is_done:
             seen.obstacle = seen.obstacle or f"ends in {failure or 'a skip'}"
-        arcs = {(self.statements.get(a, a), self.statements.get(b, b)) for a, b in seen.arcs}
-        trial = Trial(plan, seen, self.gaps & ({(b,) for _, b in arcs} | arcs))
-        if seen.obstacle:
-            self.obstacles.append((plan.code, {b for _, b in arcs}, f"it {seen.obstacle}"))
-        elif not again:
+        seen.arcs = {(self.statements.get(a, a), self.statements.get(b, b)) for a, b in seen.arcs}
+        trial = Trial(plan, seen, self.gaps & ({(b,) for _, b in seen.arcs} | seen.arcs), plan)
+        if not (seen.obstacle or again):
             self.trials.append(trial)
         self.known[text] = trial
         return trial
 
     def is_open(self, code: Code) -> bool:
-        filled = set().union(*(it.fills for it in self.trials))
+        filled = set().union(*(it.fills for it in self.trials if it.plan.is_telling(it.seen.checks, it.seen)))
         return any(gap[0] in code.lines for gap in self.gaps - filled)
 
     def grow(self, first: Trial) -> None:
         """Varies a trial, and each variation that takes a new way, while its code has gaps."""
         way, waiting, ends = set(first.seen.way), [first], self.runs + MOST_RUNS_FOR_ONE
-        for trial in waiting:
-            richer = buildable(trial.plan.with_data(self.world, trial.seen)) if trial is first else []
-            for plan in [*richer, *buildable(trial.plan.variations(self.world, trial.seen))]:
-                if self.runs >= ends or not self.has_budget() or not (plan in richer or self.is_open(plan.code)):
+        enriched: list[Plan] = []
+        while waiting:
+            trial = waiting.pop(0)
+            origin, seen = trial.origin, trial.seen
+            lacks_data = trial is first or (origin.is_query and origin not in enriched)
+            richer = buildable(origin.with_data(self.world, seen)) if lacks_data else []
+            enriched += richer
+            for plan in [*richer, *buildable(origin.variations(self.world, seen)), *self.with_other_settings(origin)]:
+                if self.runs >= ends or not self.has_budget():
                     return
+                if not (plan in richer or self.is_open(plan.code)):
+                    break
                 varied = self.run(plan)
-                if varied and not varied.seen.way <= way:
-                    way |= varied.seen.way
-                    waiting.append(varied)
+                if not varied or varied.seen.way <= way:
+                    continue
+                way |= varied.seen.way
+                if not plan.case and (plan not in richer or seen.obstacle or not trial.plan.is_ordinary(seen)):
+                    # It is what the first should have been, such as a request that is let in.
+                    first, waiting = varied, [varied, *waiting]
+                    break
+                waiting.append(varied)
+
+    def with_other_settings(self, plan: Plan) -> Iterator[Plan]:
+        switches = self.world.web.switches(plan.code.text) if self.world.web and not plan.case else {}
+        for name, is_on in switches.items():
+            yield plan.plus(Setting(name, not is_on), f"{words(name)} {'off' if is_on else 'on'}")
+
+    def crashes(self) -> list[dict[str, Any]]:
+        """A red test for each line of the target at which the code is at fault."""
+        found: dict[int, dict[str, Any]] = {}
+        for trial in self.failed:
+            error, crash = trial.seen.error, trial.plan.crash(trial.seen)
+            if error and crash and error.place and error.place[0] == self.world.project.target:
+                test = self.test(trial.plan, crash.behaviour, [crash.check], [error.place[1]])
+                facts = {"error": error.headline, "cause": error.headline, "valid_because": crash.valid_because}
+                found.setdefault(error.place[1], {**test, "function": "", "crash": facts})
+        return list(found.values())
+
+    def test(self, plan: Plan, behaviour: str, checks: list[Check], lines: list[int]) -> dict[str, Any]:
+        code = plan.script(self.world).test(f"test_{snake(behaviour)}", checks)
+        return {"behaviour": behaviour, "function": plan.code.function, "lines": lines, "code": code}
 
     def tests(self) -> list[dict[str, Any]]:
         """Ordinary uses first, and the plainest of the rest, for as long as each fills a gap."""
@@ -148,14 +241,15 @@ class Search:
         def order(trial: Trial) -> tuple[Any, ...]:
             seen, code = trial.seen, trial.plan.code
             if not trial.plan.is_ordinary(seen):
-                return True, not code.function
+                return True, not code.function, trial.plan.is_query and not seen.shown
             # A result with something in it shows more than an empty one.
             full = sum(it.expected not in ("[]", "0", "False", "None") for it in seen.checks if not it.instead_of)
             return False, not code.function, not seen.change, -len(set(seen.shown)), -full
 
         tests: dict[str, dict[str, Any]] = {}
         filled: set[tuple[int, ...]] = set()
-        guards = [it for it in self.guards if it in self.trials]
+        # One for each handler will do.
+        guards = list({it.plan.code: it for it in reversed(self.guards) if it in self.trials}.values())[::-1]
         for trial in [*sorted(self.trials, key=order), *guards]:
             gain = trial.fills - filled
             is_guard = trial in guards and any(
@@ -168,13 +262,14 @@ class Search:
                 name = f"test_{snake(behaviour)}"
                 if name not in tests and f"def {name}(" not in self.world.host.existing:
                     filled |= gain
-                    code, lines = plan.write(self.world).test(name, checks), sorted(it[0] for it in gain)
-                    tests[name] = {"behaviour": behaviour, "function": plan.code.function, "lines": lines, "code": code}
+                    tests[name] = self.test(plan, behaviour, checks, sorted(it[0] for it in gain))
         return list(tests.values())
 
     def confirmed(self, trial: Trial) -> tuple[Plan, list[Check]] | None:
         """The plan that shows most, with the checks that a second run bears out."""
+        recorder = self.world.web and self.world.web.mail_recorder(self.world, trial.seen)
         refined = trial.plan.refined(self.world, trial.seen)
+        refined = (refined or trial.plan).plus(recorder) if recorder else refined
         richer = refined and self.run(refined, again=True)
         if richer and not richer.seen.obstacle and len(richer.seen.checks) > len(trial.seen.checks):
             trial = richer

@@ -179,6 +179,7 @@ def for_django(world: World) -> Stage:
         return Stage(owner=names[names[0] in taken], bases="TestCase", client="self.client")
     stage = Stage(decorator="@pytest.mark.django_db", client="client")
     roles = fixture_roles(world, stage)
+    world.project.fixtures.setdefault("settings", "")
     world.row_fixtures.update(
         {it[4:]: name for name, it in sorted(roles.items(), key=lambda it: -len(it[0])) if it.startswith("row ")}
     )

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from tw_world import Tables
 
 KINDS = {"str": "text", "int": "int", "float": "float", "bool": "bool", "Decimal": "decimal", "UUID": "uuid"}
-KINDS.update(date="date", datetime="datetime", time="time")
+KINDS.update(date="date", datetime="datetime", time="time", timedelta="duration")
 MOST_ROWS = 500
 HELPER = """def save({parameters}):
     {session}.add(row)
@@ -141,6 +141,9 @@ class SqlAlchemy(Mapper):
 
     def deleted(self, scene: Scene, model: Model, variable: str) -> Check:
         return Check("not in", variable, f"{scene.world.stage.session}.scalars(select({model.name})).all()")
+
+    def count(self, world: World, model: Model) -> str:
+        return f"len({world.stage.session}.scalars(select({model.name})).all())"
 
     def refresh(self, world: World, variable: str) -> str:
         return f"{world.stage.session}.refresh({variable})"

@@ -17,7 +17,8 @@ class Field:
     """A column, a form's field, or a parameter."""
 
     name: str
-    # text, email, url, uuid, int, float, decimal, bool, date, datetime, time, file, row, rows, list, object or other.
+    # text, email, url, uuid, int, float, decimal, bool, date, datetime, time, duration, file, image, button, row, rows,
+    # list, object or other.
     kind: str = "text"
     required: bool = True
     unique: bool = False
@@ -68,6 +69,8 @@ class Model:
     factory: str = ""
     factory_takes_fields: bool = False
     fixture: str = ""
+    # The field of the row with which the project makes this one, as a profile comes with its user.
+    comes_with: str = ""
 
     def get(self, name: str) -> Field | None:
         return next((it for it in self.fields if it.name == name), None)
@@ -84,9 +87,30 @@ class Row:
 
 @dataclass(frozen=True)
 class Source:
-    """Stands for an expression."""
+    """Stands for an expression, which needs the statements `before` it. In both, `{0}` stands for its first part."""
 
     text: str
+    parts: tuple[Any, ...] = ()
+    before: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class File:
+    """Stands for a file: a `sample` of the project's, as source for its path, or else one with this `content`."""
+
+    name: str
+    content: bytes = b""
+    sample: str = ""
+
+
+@dataclass(frozen=True)
+class Holder:
+    """An object that a framework makes, and whose methods a test can call."""
+
+    kind: type
+    source: str
+    # The model that it is about.
+    model: str
 
 
 @dataclass(frozen=True)
@@ -142,7 +166,7 @@ ANONYMOUS = Actor("anonymous user")
 
 @dataclass(frozen=True)
 class Check:
-    # ==, is, in, not in, true or false; `do` is a statement that later checks need.
+    # ==, <, is, in, not in, true or false; `do` is a statement of its own, and `around` one that holds the action.
     relation: str
     actual: str
     expected: str = ""
@@ -154,18 +178,40 @@ class Check:
     claim: str = ""
 
 
+@dataclass(frozen=True)
+class Error:
+    """What an action ended in."""
+
+    kind: str
+    module: str
+    headline: str
+    # The last file and line of the project's that it passed.
+    place: tuple[str, int] | None
+    # That line raises it, with a message that starts with these words.
+    is_meant: bool
+    wording: str
+    # No input excuses it, or else none that is valid.
+    is_always_a_bug: bool
+    is_a_bug: bool
+
+
 @dataclass
 class Seen:
     """What one run showed."""
 
     # Why no test can come of it, completing "it …".
     obstacle: str = ""
+    error: Error | None = None
+    # The dotted name of the project's function by which it went outside, if its caller takes nothing from it.
+    way_out: str = ""
     # Steps from line to line: in the target, where 0 is outside a function, and as hashes in all of the project.
     arcs: set[tuple[int, int]] = field(default_factory=set)
     way: set[int] = field(default_factory=set)
     entered: set[tuple[str, str]] = field(default_factory=set)
     checks: list[Check] = field(default_factory=list)
+    used_database: bool = False
     wrote: bool = False
+    sent_mail: bool = False
     # The models that it read, and those whose rows are in its result.
     read: list[str] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
@@ -177,6 +223,10 @@ class Seen:
     def change(self) -> str:
         """What its checks show to have become of rows, for a test's name."""
         claims = list(dict.fromkeys(it.claim for it in self.checks if it.claim))
+        claims.sort(key=lambda it: not it.startswith("removes "))
+        stored = [it[len("stores new ") :] for it in claims if it.startswith("stores new ")]
+        if len(stored) == len(claims) > 1:
+            return f"stores {', '.join(stored[:-1][:2])} and {stored[-1]}"
         fields = [it.partition(" ")[2] for it in claims if it.startswith("changes ")]
         return "" if not claims else f"changes {' and '.join(fields[:2])}" if len(fields) == len(claims) else claims[0]
 
@@ -194,6 +244,18 @@ def snake(name: str) -> str:
 
 def words(name: str) -> str:
     return snake(name).replace("_", " ")
+
+
+def plural(name: str) -> str:
+    noun = re.sub("child$", "children", re.sub("(?<![aeiou])y$", "ies", words(name)))
+    return noun if noun.endswith(("s", "children")) else f"{noun}s"
+
+
+def gist(message: str) -> str:
+    """The first words of what a user is told, for a test's name."""
+    sentence = re.split(r"[.!?:]( |$)", message.strip())[0].replace("'", "")
+    kept = [it for it in words(sentence).split() if not it.isdigit()]
+    return re.sub("( (a|an|the|to|of|for|in|on|with|and|or|is|not|has|was))+$", "", " ".join(kept[:8]))
 
 
 def mentions(text: str, name: str) -> bool:

@@ -14,6 +14,8 @@ from tw_project import tree_of
 from tw_terms import Field, Row, Source, Unbuildable, words
 
 NEW = 2
+# Of dates alone: one that is still to come.
+LATER = 3
 ORDINALS = ("First", "Second", "New")
 PASSWORDS = ("Correct-horse-7", "Battery-staple-8", "Brand-new-secret-9")
 EMAILS = ("ada@example.com", "grace@example.com", "alan@example.com")
@@ -28,6 +30,7 @@ TEXTS: list[tuple[str, tuple[str, str, str]]] = [
     ("(^|_)(url|uri|link|website|homepage)$", URLS),
     ("^(next|next_page|redirect_to|return_to)$", ("/first", "/second", "/welcome")),
     ("^(q|query|search|term|keywords?)$", ("first", "first", "first")),
+    ("file_?name", ("report.pdf", "summary.pdf", "notes.pdf")),
     ("json", ('{"count": 1}', '{"count": 2}', '{"count": 3}')),
     ("phone|mobile", ("+12025550101", "+12025550102", "+12025550103")),
     ("isbn", ("9780000000002", "9780000000019", "9780000000026")),
@@ -42,7 +45,7 @@ TEXTS: list[tuple[str, tuple[str, str, str]]] = [
 PROSE = "(^|[_-])(name|title|label|subject|body|text|content|message|description|comment|note|summary|slug)s?$"
 NUMBERS = [("^page$", (2, 2, 2)), ("skip|offset", (1, 1, 1)), ("year", (2022, 2023, 2024)), ("^age$", (36, 45, 41))]
 NUMBERS += [("price|amount|total|cost|balance", (10, 20, 30)), ("size|width|height", (64, 128, 32))]
-DAYS = ((2024, 3, 15), (2024, 4, 20), (2024, 5, 25))
+DAYS = ((2024, 3, 15), (2024, 4, 20), (2024, 5, 25), (2099, 1, 1))
 UUIDS = tuple(f"00000000-0000-4000-8000-00000000000{it}" for it in (1, 2, 3))
 MEANT_TO_FAIL = re.compile("invalid|wrong|bad|fake|incorrect|not|exist|unknown", re.IGNORECASE)
 
@@ -101,12 +104,20 @@ def number(field: Field, index: int) -> int:
     return int(min(max(value, field.least or 0), value if field.most is None else field.most))
 
 
+def hour(field: Field) -> int:
+    """An end comes after its start."""
+    return 11 if re.search("(^|_)(end|ends|stop|finish|until)(_|$)", field.name) else 10
+
+
 def stored(field: Field, index: int, owner: str) -> Any:
     """As code would pass it."""
     day = ", ".join(map(str, DAYS[index]))
+    if field.kind in ("date", "datetime"):
+        return Source(
+            f"date({day})" if field.kind == "date" else f"datetime({day}, {hour(field)}, 30, tzinfo=timezone.utc)"
+        )
     sources = {
-        "date": f"date({day})",
-        "datetime": f"datetime({day}, 10, 30, tzinfo=timezone.utc)",
+        "duration": f"timedelta(hours={index + 1}, minutes=30)",
         "time": f"time({10 + index}, 30)",
         "decimal": f'Decimal("{number(field, index)}.50")',
         "file": f'"{ORDINALS[index].lower()}.txt"',
@@ -125,7 +136,8 @@ def sent(field: Field, index: int, owner: str) -> Any:
         return [sent(it, index, owner) for it in field.parts]
     if field.kind in ("row", "rows"):
         return Row(field.model, 0, "pk") if field.kind == "row" else [Row(field.model, 0, "pk")]
-    day = "{}-{:02}-{:02}".format(*DAYS[index])
+    if field.kind in ("date", "datetime"):
+        return "{}-{:02}-{:02}".format(*DAYS[index]) + f"T{hour(field)}:30:00" * (field.kind == "datetime")
     values = {
         "text": text(field, index, owner),
         "email": EMAILS[index],
@@ -135,8 +147,7 @@ def sent(field: Field, index: int, owner: str) -> Any:
         "float": number(field, index) + 0.5,
         "decimal": f"{number(field, index)}.50",
         "bool": not field.default,
-        "date": day,
-        "datetime": f"{day}T10:30:00",
+        "duration": f"0{index + 1}:30:00",
         "time": f"{10 + index}:30",
     }
     if field.kind not in values:
@@ -159,4 +170,4 @@ def state(field: Field, owner: str) -> str:
     """Of a row whose flag is not as it is by default, such as "inactive user"."""
     flag = words(re.sub("^(is|has)_", "", field.name))
     flag = {"active": "inactive"}.get(flag, f"not {flag}") if field.default else flag
-    return f"{flag} {words(owner)}"
+    return flag if flag.endswith(words(owner)) else f"{flag} {words(owner)}"

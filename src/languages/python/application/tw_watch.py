@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import contextlib
+import importlib
 import re
 import sys
 import threading
+import traceback
 from collections.abc import Callable
 from dataclasses import replace
-from types import FrameType
+from types import FrameType, ModuleType
 from typing import Any
 from uuid import UUID
 
-from tw_fence import NETWORK
+import tw_errors
+import tw_stand_ins
+from tw_fence import NETWORK, Stopped
 from tw_script import STANDARD, Script
-from tw_terms import Check, Link, Model, Row, Seen, literal, mentions, snake, words
+from tw_terms import Check, Link, Model, Row, Seen, literal, mentions, plural, snake, words
 from tw_world import World
 
 SHARED = "changes a database that outlasts the test"
@@ -24,6 +28,7 @@ READS = re.compile(r'\bFROM\s+["`]?(\w+)')
 UNSTEADY = re.compile(
     r"\d{4}-\d\d-\d\d|\d\d:\d\d|[0-9a-f]{8}-[0-9a-f]{4}|\b(?=\w*\d)(?=\w*[g-zA-Z])\w{20,}|0x[0-9a-f]{6}"
 )
+DATED = re.compile(r"\bdate(time)?\(\d{4}[^)]*|\d{4}-\d\d-\d\d[T:\d]*")
 LONGEST_TEXT = 160
 MOST_CHECKS = 4
 THREAD_SECONDS = 2
@@ -124,6 +129,12 @@ class Scene:
                 if source_of_key is None:
                     return None
                 filled = filled.replace(f"{about}/{key}", f"{about}/{{{source_of_key}}}", 1)
+        for model in self.world.models:
+            for about, key in re.findall(rf"(?i)\b({words(model)} (?:id )?#?)(\d+)\b", filled):
+                variable = self.variable(key, model)
+                if variable is None or self.rows[variable].name != model:
+                    return None
+                filled = filled.replace(about + key, f"{about}{{{variable}.{self.rows[variable].key}}}", 1)
         if UNSTEADY.search(filled) and text not in self.script.sent:
             return None
         return literal(text) if filled == template else f"f{literal(filled)}"
@@ -152,6 +163,10 @@ class Scene:
             is_asked_for |= bool(values) and not (self.script.sent or self.script.only_reads)
             made = mapper.created(self, model, values) if is_asked_for else []
             checks += [replace(it, claim=f"stores new {words(name)}") for it in made]
+            is_counted = len(new) > (bool(checks) or not self.script.counts_rows) and not self.script.only_reads
+            if is_counted and not made:
+                claim = f"stores new {plural(name) if len(new) > 1 else words(name)}"
+                checks.append(Check("==", mapper.count(self.world, model), str(len(rows)), claim=claim))
         for variable, model in self.rows.items():
             old, now = (it.get(model.name, {}).get(self.keys[variable]) for it in (before, after))
             if old and not now:
@@ -199,6 +214,19 @@ class Scene:
         return list(found.values())
 
 
+def load_target(world: World) -> ModuleType | None:
+    """Called inside a test. A script may do its work as it is imported, and then is not for a test to import."""
+    world.fence.is_up = world.mapper.protects = True
+    known = len(world.mapper.statements)
+    try:
+        module = importlib.import_module(world.project.module_name(world.project.target))
+    except (Exception, SystemExit, Stopped):
+        return None
+    finally:
+        world.fence.is_up = world.mapper.protects = False
+    return None if world.fence.obstacle or any(map(WRITES.match, world.mapper.statements[known:])) else module
+
+
 class Watcher:
     """A trial's text runs its body within this, and calls `act` and `done` around the action."""
 
@@ -210,6 +238,7 @@ class Watcher:
         self.seen = Seen()
         self.records = False
         self.is_done = False
+        self.reads_clock = False
 
     def start(self) -> None:
         threading.settrace(self.trace)
@@ -218,8 +247,11 @@ class Watcher:
     def __enter__(self) -> None:
         self.world.fence.is_up = True
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
         sys.settrace(None)
+        if error and self.records and not isinstance(error, Stopped):
+            self.seen.error = tw_errors.describe(error, self.world.project, {file for file, _ in self.seen.entered})
+            self.note_statements()
         self.world.fence.is_up = self.world.mapper.protects = self.records = False
 
     def act(self, scope: dict[str, Any], module: dict[str, Any]) -> None:
@@ -234,25 +266,41 @@ class Watcher:
         world.mapper.protects = not world.is_reset
         self.threads = set(threading.enumerate())
         self.records = True
+        if DATED.search(self.own_text):
+            sys.setprofile(self.profile)
         sys.settrace(self.trace)
 
+    @property
+    def own_text(self) -> str:
+        return "\n".join([*self.script.arrange, *self.script.act])
+
+    def profile(self, frame: FrameType, event: str, function: Any) -> None:
+        if event == "c_call" and function.__name__ in ("now", "utcnow", "today"):
+            stack = traceback.walk_stack(frame)
+            self.reads_clock |= any(it.f_code.co_filename in self.world.project.own for it, _ in stack)
+
+    def may_age(self, check: Check) -> bool:
+        """A number that the test did not give may be the time since its date, and then is wrong on a later day."""
+        is_count = check.actual.startswith("len(") or check.actual.endswith(("status_code", "exit_code", ".count()"))
+        numbers = re.findall(r"\d+", check.expected if check.relation == "==" else check.actual)
+        given = re.findall(r"\d+", DATED.sub("", self.own_text))
+        return self.reads_clock and not is_count and not set(numbers) <= set(given)
+
     def done(self, scope: dict[str, Any]) -> None:
+        sys.setprofile(None)
         sys.settrace(None)
         # What it left to a thread, such as sending mail, is its doing too.
         for thread in set(threading.enumerate()) - self.threads:
             thread.join(0 if thread.daemon or "AnyIO" in thread.name else THREAD_SECONDS)
         self.records = False
         world, seen = self.world, self.seen
-        statements = list(world.mapper.statements)
-        seen.wrote = any(WRITES.match(it) for it in statements)
-        tables = [table for it in statements if not WRITES.match(it) for table in READS.findall(it)]
-        seen.read = [it.name for table in dict.fromkeys(tables) for it in world.models.values() if it.table == table]
-        links = [link for it in world.models.values() for link in it.links]
-        seen.links = [it for it in links if any(mentions(statement, it.table) for statement in statements)]
+        self.note_statements()
         if seen.wrote and (world.mapper.withheld or not world.is_fresh):
             world.fence.stop(SHARED)
         self.scene.scope = dict(scope)
         self.observe(self.scene, seen)
+        # A query that the code only hands on is run by the look at it.
+        self.note_statements()
         if self.before:
             seen.checks += self.scene.changes(self.before, world.mapper.tables(self.scene), self.refreshes)
             before = {it.actual: it for _, it in self.linked}
@@ -260,10 +308,22 @@ class Watcher:
                 (link, it) for link, it in self.scene.linked() if it.expected and before.get(it.actual, it) != it
             ]
             seen.checks += [replace(it, claim=f"changes {words(link.name)}") for link, it in changed[:1]]
+        seen.checks += world.web.mail(self.scene, seen) if world.web else []
+        seen.checks = [it for it in seen.checks if not self.may_age(it)]
         self.is_done = True
+
+    def note_statements(self) -> None:
+        world, seen, statements = self.world, self.seen, list(dict.fromkeys(self.world.mapper.statements))
+        seen.used_database = bool(statements)
+        seen.wrote = any(WRITES.match(it) for it in statements)
+        tables = [table for it in statements if not WRITES.match(it) for table in READS.findall(it)]
+        seen.read = [it.name for table in dict.fromkeys(tables) for it in world.models.values() if it.table == table]
+        links = [link for it in world.models.values() for link in it.links]
+        seen.links = [it for it in links if any(mentions(statement, it.table) for statement in statements)]
 
     def report(self) -> tuple[Seen, bool, bool]:
         self.seen.obstacle = self.world.fence.obstacle or self.seen.obstacle
+        self.seen.way_out = self.seen.way_out or tw_stand_ins.way_out(self.world.project, self.world.fence.stack)
         return self.seen, self.is_done, self.world.fence.wants_services
 
     def trace(self, frame: FrameType, *_: Any) -> Any:
@@ -275,6 +335,7 @@ class Watcher:
         # It may get by without only because a key is not set here.
         if any(it in CLIENTS and frame.f_globals.get(it) for it in code.co_names) and not code.co_name.startswith("<"):
             seen.obstacle = NETWORK
+            seen.way_out = seen.way_out or tw_stand_ins.way_out(self.world.project, list(traceback.walk_stack(frame)))
         last = 0
 
         def step(frame: FrameType, event: str, _: Any) -> Any:

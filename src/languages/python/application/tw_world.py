@@ -6,12 +6,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from tw_terms import Actor, Check, Model, Route
+from tw_terms import Actor, Check, Holder, Model, Route, Seen, Source
 
 if TYPE_CHECKING:
+    from tw_extras import Extra
     from tw_fence import Fence
     from tw_host import Host
     from tw_project import Project
+    from tw_script import Script
     from tw_values import Hints
     from tw_watch import Scene
 
@@ -52,6 +54,8 @@ class Answer:
     # The name of the route that it redirects to.
     place: str = ""
     messages: list[str] = field(default_factory=list)
+    # A message is marked as an error or a warning.
+    complains: bool = False
     # Of a form.
     errors: list[str] = field(default_factory=list)
     has_form: bool = False
@@ -78,6 +82,9 @@ class Web:
     prefixes: tuple[tuple[str, str], ...] = ()
     # It has checks of its own for messages and a form's errors, so the page need not be searched.
     tells_messages = False
+    # The source of an upload, and the client's argument for uploads if they go apart from the other fields.
+    upload = ""
+    uploads_argument = ""
 
     def handlers(self, app: Any, project: Project) -> Iterator[Handler]:
         raise NotImplementedError
@@ -115,6 +122,33 @@ class Web:
     def shows(self, text: str) -> Check:
         """That the page holds `text`, which is source."""
         return Check("in", text, "response.text")
+
+    def mail(self, scene: Scene, seen: Seen) -> list[Check]:
+        """Of what the action sent."""
+        return []
+
+    def mail_recorder(self, world: World, seen: Seen) -> Extra | None:
+        """What a test needs to see the mail that this run sent."""
+        return None
+
+    def upload_setting(self, text: str) -> str:
+        """The name of the setting that says where the code in `text` stores files."""
+        return ""
+
+    def switches(self, text: str) -> dict[str, bool]:
+        """The settings that the code in `text` reads and that are on or off, with their values."""
+        return {}
+
+    def configure(self, script: Script, name: str, source: str) -> None:
+        """Gives a setting another value, for this test alone."""
+        raise NotImplementedError
+
+    def holders(self, project: Project) -> list[Holder]:
+        return []
+
+    def argument(self, world: World, name: str, text: str) -> Source | None:
+        """What the framework passes for a parameter of this name, to the function in `text`."""
+        return None
 
     def can_follow(self) -> bool:
         """Whether its messages show only on the page that it redirects to."""
@@ -155,6 +189,9 @@ class Mapper:
         raise NotImplementedError
 
     def deleted(self, scene: Scene, model: Model, variable: str) -> Check:
+        raise NotImplementedError
+
+    def count(self, world: World, model: Model) -> str:
         raise NotImplementedError
 
     def refresh(self, world: World, variable: str) -> str:

@@ -84,6 +84,7 @@ impl Project {
             specs: &self.specs,
             importers: &[],
             left_alone: &BTreeSet::new(),
+            mutants: &self.module.mutants(),
             survivors: &self.survivors,
             attempt: 1,
             iterations_left: None,

@@ -53,14 +53,8 @@ pub fn tests(brief: &Brief, code: &str) -> Result<Option<Outcome>> {
     }
     let mut run = Run::default();
     if !ids.is_empty() {
-        let absent = (home.companions.iter()).filter(|path| !brief.tree.files().contains(path));
-        let files = absent
-            .map(|path| (path, String::new()))
-            .chain([(&home.path, text)]);
-        let edits = files.map(|(path, text)| Edit {
-            path: path.clone(),
-            text,
-        });
+        let path = home.path.clone();
+        let edits = brief.companions().chain([Edit { path, text }]);
         project.load(&edits.collect_vec())?;
         let own_limit = Duration::from_secs(brief.settings.test_timeout.unwrap_or_default());
         let request = RunRequest {

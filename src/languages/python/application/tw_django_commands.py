@@ -1,0 +1,174 @@
+"""Django's management commands, by `call_command`."""
+
+from __future__ import annotations
+
+import argparse
+import importlib
+import inspect
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import tw_files
+import tw_values as values
+from tw_arguments import looked_up
+from tw_extras import Extra, Fixture, Printed, Raises
+from tw_project import text_of
+from tw_script import Script
+from tw_search import Plan, Search
+from tw_setup import SEE, probe
+from tw_states import states
+from tw_terms import Code, Field, File, Row, Seen, Unbuildable, literal, source_of_call, words
+from tw_watch import Scene, load_target
+from tw_world import World
+
+PATH = re.compile(r"/management/commands/([a-z]\w*)\.py$")
+ENTRIES = {"Command.handle", "Command.add_arguments"}
+MOST_READ = 2
+
+
+@dataclass(frozen=True)
+class Command:
+    name: str
+    # Each with its option, which is empty for an argument.
+    parameters: tuple[tuple[Field, str], ...]
+    code: Code
+
+
+def command(world: World, name: str) -> Command | None:
+    """Called inside a test."""
+    kind = getattr(load_target(world), "Command", None)
+    if kind is None or not world.project.owns(inspect.unwrap(kind.handle)):
+        return None
+    parser = kind().create_parser("manage.py", name)
+    common = importlib.import_module("django.core.management").BaseCommand().create_parser("manage.py", name)
+    own = [it for it in parser._actions if it.dest not in {one.dest for one in common._actions}]
+    code = world.project.code(inspect.unwrap(kind.handle), world.project.reach([kind]))
+    # Whatever else is in its file is there for it.
+    code = replace(code, lines=frozenset(world.project.lines))
+    return Command(name, tuple((field(it), max(it.option_strings, key=len, default="")) for it in own), code)
+
+
+def field(action: argparse.Action) -> Field:
+    kind = {"int": "int", "float": "float"}.get(getattr(action.type, "__name__", type(action.default).__name__), "text")
+    is_file = isinstance(action.type, argparse.FileType) or re.search("file|path$|^csv$", action.dest)
+    kind = "button" if action.nargs == 0 else "file" if is_file else kind
+    choices = tuple(it for it in action.choices or () if isinstance(it, (str, int)))
+    return Field(action.dest, kind, required=action.required and action.nargs not in ("*", "?"), choices=choices)
+
+
+@dataclass(frozen=True)
+class Run(Plan):
+    command: Command
+    # By the parameter's name. A flag's is None.
+    given: dict[str, Any]
+    rows: tuple[Row, ...] = ()
+    traits: tuple[tuple[Row, Any], ...] = ()
+    case: str = ""
+    extras: tuple[Extra, ...] = (Printed(),)
+
+    @property
+    def code(self) -> Code:
+        return self.command.code
+
+    @property
+    def may_raise(self) -> bool:
+        return True
+
+    def write(self, world: World) -> Script:
+        script, line = Script(world, self.traits, self.code.text), [literal(self.command.name)]
+        for row in self.rows:
+            script.source(row)
+        for it, option in (it for it in self.command.parameters if it[0].name in self.given):
+            value = self.given[it.name]
+            line += [literal(option)] * bool(option)
+            if isinstance(value, File):
+                line.append(f"str({script.path(value)})")
+            elif value is not None:
+                line.append(script.source(value if isinstance(value, Row) else str(value)))
+        script.act.append(source_of_call("call_command", *line))
+        script.sent = [it for it in self.given.values() if isinstance(it, str)]
+        script.counts_rows = True
+        return script
+
+    def observe(self, scene: Scene, seen: Seen) -> None:
+        seen.result = ""
+
+    def behaviour(self, seen: Seen) -> str:
+        done = seen.change or seen.result
+        if not self.case and not self.is_ordinary(seen) and seen.result and done == "exits":
+            done = f"exits and {seen.result}"
+        lacks = "without arguments" * (done.startswith("raises") and not self.given)
+        return " ".join(filter(None, [words(self.command.name), done, f"with {self.case}" if self.case else lacks]))
+
+    def is_ordinary(self, seen: Seen) -> bool:
+        return not self.case and not any(isinstance(it, Raises) for it in self.extras)
+
+    def with_data(self, world: World, seen: Seen) -> Iterator[Plan]:
+        if not seen.change:
+            yield from (replace(self, rows=(Row(it),)) for it in seen.read[:MOST_READ])
+        yield from self.with_fixtures(world)
+
+    def with_fixtures(self, world: World) -> Iterator[Plan]:
+        """A sample names the rows of the tests that it was made for."""
+        if any(isinstance(it, File) and it.sample for it in self.given.values()) and not world.stage.owner:
+            yield from (self.plus(Fixture(it)) for it in world.project.row_making_fixtures[:2])
+
+    def variations(self, world: World, seen: Seen) -> Iterator[Plan]:
+        for it, _ in self.command.parameters:
+            for value, case in other_values(world, it, self.code, self.given):
+                other = replace(self, given={**self.given, it.name: value}, case=case, extras=(Printed(),))
+                if it.kind == "button" and re.search("delete|clear|wipe|flush|purge|reset", it.name):
+                    deleted = [
+                        name for name in world.models if re.search(rf"\b{name}\.objects.*\.delete\(", self.code.text)
+                    ]
+                    other = replace(other, rows=(*self.rows, *map(Row, deleted[:1])))
+                yield from other.with_fixtures(world)
+                yield other
+        for trait, case in states(world, self.write(world).rows, self.code.text):
+            yield replace(self, traits=(*self.traits, trait), case=case)
+
+
+def value_of(world: World, it: Field, code: Code) -> Any:
+    if it.kind == "file":
+        return tw_files.ordinary(world.project, it, code.text)
+    row = looked_up(world, it, code.text)
+    if not (row or values.is_known(it) or it.choices):
+        raise Unbuildable(f"`{it.name}`")
+    value = row or values.sent(it, 1 if it.kind == "int" else values.NEW, "")
+    # A name on a command line is one word.
+    return "example" if it.name.endswith("_name") and str(value).startswith("New ") else value
+
+
+def other_values(world: World, it: Field, code: Code, given: dict[str, Any]) -> Iterator[tuple[Any, str]]:
+    noun = words(it.name)
+    if it.choices:
+        yield from ((one, f"{noun} {one}") for one in it.choices)
+    elif it.name not in given and values.is_known(it):
+        value = None if it.kind == "button" else value_of(world, it, code)
+        yield value, "sample file" if isinstance(value, File) and value.sample else f"{noun} option"
+    if isinstance(given.get(it.name), File):
+        yield f"missing.{given[it.name].name.rpartition('.')[2]}", "missing file"
+        yield from (one for one in tw_files.others(given[it.name], code.text) if one[0] != tw_files.PICTURE)
+    elif isinstance(given.get(it.name), Row):
+        yield values.missing(replace(it, kind="int") if given[it.name].attribute == "pk" else it), f"unknown {noun}"
+
+
+def explore(search: Search, name: str) -> None:
+    world = search.world
+    search.entries |= ENTRIES
+    found: Command | None = probe(world, world.stage, [SEE], lambda _: command(world, name))
+    if found is None:
+        return
+    if re.search(r"while (True|1):", text_of(world.project.target)):
+        search.obstacles.append((found.code, set(), "it may run until it is stopped"))
+        return
+    try:
+        given = {it.name: value_of(world, it, found.code) for it, _ in found.parameters if it.required}
+    except Unbuildable as error:
+        search.obstacles.append((found.code, set(), f"no sensible value can be had for {error}"))
+        return
+    trial = search.run(Run(found, given))
+    if trial:
+        search.grow(trial)
