@@ -220,6 +220,16 @@ fn a_management_command_gets_the_projects_sample_and_its_error_is_expected() {
 }
 
 #[test]
+fn a_command_that_would_delete_files_which_only_the_user_has_gets_no_test() {
+    let session = session(
+        &application("django"),
+        &["shelf/management/commands/tidy.py"],
+    );
+    assert_eq!(kept(&session), [""; 0]);
+    assert!(reason(&session, "Command.handle").contains("outside a temporary folder"));
+}
+
+#[test]
 fn each_button_of_a_view_is_tested_with_mail_in_the_outbox_and_uploads_in_a_temporary_folder() {
     let repo = application("django");
     let session = session(&repo, &["shelf/desk.py"]);

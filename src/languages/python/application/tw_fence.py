@@ -12,7 +12,7 @@ import sys
 import tempfile
 import traceback
 from collections.abc import Callable
-from types import FrameType
+from types import CodeType, FrameType
 from typing import Any, NoReturn
 
 import tw_loop_cache
@@ -57,6 +57,12 @@ def is_own_setting(path: str) -> bool:
     return name is not None and any(f"/site-packages/{name[1]}/" in it.f_code.co_filename for it, _ in frames)
 
 
+def deletes_files(code: CodeType) -> bool:
+    names = set(code.co_names)
+    from_storage = "delete" in names and any("storage" in it for it in names)
+    return bool(names & {"unlink", "rmtree", "rmdir"}) or {"os", "remove"} <= names or from_storage
+
+
 class Fence:
     def __init__(self, root: str, has_services: bool) -> None:
         self.root = root
@@ -76,7 +82,7 @@ class Fence:
         sys.addaudithook(self.audit)
         for name in ("send", "sendall"):
             self.before(socket.socket, name, self.check_socket)
-        self.before(os, "stat", lambda path, *_: self.check_read(path))
+        self.before(os, "stat", lambda path, *_: self.check_look(path))
         for name in DRIVERS:
             with contextlib.suppress(ImportError):
                 self.before(importlib.import_module(name), "connect", self.check_driver)
@@ -127,6 +133,15 @@ class Fence:
         if inside(path, self.home) and not is_known and not is_own_setting(os.path.relpath(path, self.home)):
             self.stop("reads the user's home folder")
 
+    def check_look(self, path: Any) -> None:
+        """Code that deletes files may find none here, and find the user's where its test is run."""
+        self.check_read(path)
+        if self.is_up and isinstance(path, (str, os.PathLike)) and not self.is_temporary(os.fspath(path)):
+            codes = [frame.f_code for frame, _ in traceback.walk_stack(sys._getframe())]
+            own = [it for it in codes if inside(it.co_filename, self.root) and "/site-packages/" not in it.co_filename]
+            if any(map(deletes_files, own)) and not any("importlib" in it.co_filename for it in codes):
+                self.stop(FILES)
+
     def check_write(self, path: Any) -> None:
         if isinstance(path, int) or path == os.devnull:
             return
@@ -155,6 +170,8 @@ class Fence:
         elif event == "open":
             path, _, flags = arguments
             (self.check_write if flags & (os.O_WRONLY | os.O_RDWR) else self.check_read)(path)
+        elif event in ("os.listdir", "os.scandir"):
+            self.check_look(arguments[0] or ".")
         elif event in NETWORK_EVENTS:
             self.stop(NETWORK)
         elif event in PROGRAM_EVENTS:

@@ -113,7 +113,7 @@ class Flask(Web):
 
     def user_in_session(self, scene: Scene) -> Check | None:
         client = scene.script.client
-        if not client or client.endswith(")"):
+        if not client or client.endswith(")") or not scene.evaluate(client).application.secret_key:
             return None
         with scene.evaluate(client).session_transaction() as session:
             keys = [it for it in session if re.search("user|logged", it)]
