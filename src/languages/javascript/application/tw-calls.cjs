@@ -424,7 +424,8 @@ function findCalls(workshop) {
     const found = project.definition(exported.node);
     const made = project.functionOf(found);
     if (ts.isClassLike(found)) methodsOf(workshop, exported, found);
-    if (!made || /^([A-Z]|use[A-Z])/.test(exported.name)) continue;
+    const isMiddleware = made?.parameters.some((it) => /^_?next$/.test(it.name.getText()));
+    if (!made || (/^([A-Z]|use[A-Z])/.test(exported.name) && !isMiddleware)) continue;
     const values = workshop.valuesFor();
     // A middleware's factory is called at once for the middleware.
     const returned = ts.isBlock(made.body) ? made.body.statements.find(ts.isReturnStatement)?.expression : made.body;

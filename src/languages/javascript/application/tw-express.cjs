@@ -49,9 +49,8 @@ function placeOf(workshop, habits, route) {
   const title = `${route.method.toUpperCase()} ${route.path}`;
   const { model, isKin } = habits.modelFor(route, own) ?? {};
   const file = model?.client.getSourceFile();
-  const beside = file && path.join(path.dirname(file.fileName), path.basename(own));
-  if (!model || !file || !beside || (!isKin && fs.existsSync(beside))) return { values: workshop.valuesFor(), title };
-  const values = workshop.valuesAt(isKin ? file.fileName : beside, { file, suites: model.suites });
+  if (!model || !file || (!isKin && fs.existsSync(own))) return { values: workshop.valuesFor(), title };
+  const values = workshop.valuesAt(isKin ? file.fileName : own, { file, suites: model.suites });
   const suites = values.home.setUps();
   const client = values.home.reuse(model.client);
   if (!isKin) {

@@ -98,7 +98,7 @@ class Home {
     this.exists = fs.existsSync(file);
     this.seat = seat;
     this.file = seat?.file ?? project.program.getSourceFile(file) ?? parse(project.text(file), file);
-    this.own = importsOf(this.file);
+    this.own = importsOf(seat && !this.exists ? parse(this.moved(this.file.text), file) : this.file);
     this.isTyped = /\.[cm]?tsx?$/.test(file);
     const sample = this.own.size > 0 ? this.file.text : project.order.header;
     this.isModule = /^import /m.test(sample) || !sample.includes("require(");
@@ -115,10 +115,21 @@ class Home {
         : project.text(project.tests.find((it) => /\b(it|test)\(/.test(project.text(it))) ?? file);
   }
 
+  /**
+   * Code of the seat's file, with its relative paths as they read from this one.
+   * @param {string} code
+   */
+  moved(code) {
+    const [from, to] = [this.file.fileName, this.path].map(path.dirname);
+    return code.replace(/(?<=["'])\.\.?\/[^"'\n]*/g, (it) =>
+      from === to ? it : path.relative(to, path.join(from, it)).replace(/^(?!\.\.)/, "./"),
+    );
+  }
+
   /** Its imports, mocks, helpers and hooks. */
   setUp() {
     return setUpOf(this.file)
-      .map((it) => it.getText())
+      .map((it) => this.moved(it.getText()))
       .join("\n");
   }
 
@@ -134,7 +145,7 @@ class Home {
     const needed = new Set([parse(code), ...statements.filter((it) => declaredBy(it).length === 0)]);
     for (const user of needed)
       for (const it of statements) if (declaredBy(it).some((name) => namesIn(user).has(name))) needed.add(it);
-    return statements.filter((it) => needed.has(it)).map((it) => it.getText());
+    return statements.filter((it) => needed.has(it)).map((it) => this.moved(it.getText()));
   }
 
   /** Each suite of the seat, with the statements that its tests share. */

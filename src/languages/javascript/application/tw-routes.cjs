@@ -100,11 +100,14 @@ function routesOf(project) {
     .filter((it) => nameOf(it) === "use" && it.arguments.length > 0)
     .flatMap((call) => {
       const [outer, last] = [holderOf(call), call.arguments[call.arguments.length - 1]];
-      const inner = routerOf(project, last);
+      const row = ts.isPropertyAccessExpression(last) && `${last.expression.getText()}.`;
+      const isOfTable =
+        row && call.arguments.length > 1 && call.arguments[0].getText().startsWith(row) && row !== "this.";
+      const inner = isOfTable ? undefined : routerOf(project, last);
       const prefix = pathOf(project, call.arguments[0]);
       if (inner)
         return [{ outer, inner, prefix: prefix ?? "", before: call.arguments.slice(Number(Boolean(prefix)), -1) }];
-      if (!ts.isPropertyAccessExpression(last)) return [];
+      if (!isOfTable) return [];
       // The routers are rows of a table, each beside its path.
       return all(call.getSourceFile(), ts.isObjectLiteralExpression).flatMap(({ properties }) => {
         const [path] = properties.flatMap((it) => pathOf(project, it) ?? []);

@@ -57,7 +57,9 @@ fn routes_are_requested_and_neither_files_nor_services_are_touched() {
     let address = covers.local_addr().unwrap().to_string();
     let source = include_str!("samples/books.js.txt").replace("COVERS", &address);
     let app = "import express from 'express';\nimport books from './books.js';\n\n\
-               const app = express();\napp.use(express.json());\napp.use('/api/books', books);\nexport default app;\n";
+               const app = express();\napp.use(express.json());\n\
+               const mounts = [{ path: '/old', router: express.Router() }, { path: '/api/books', router: books }];\n\
+               mounts.forEach((it) => app.use(it.path, it.router));\nexport default app;\n";
     let proposal = proposed(
         "web",
         &[("src/books.js", &source), ("src/app.js", app), VITEST],
@@ -165,11 +167,14 @@ fn an_injected_interface_gets_a_stand_in() {
 #[test]
 fn middleware_gets_stand_ins_under_nodes_own_runner() {
     let source = "exports.signedIn = (req, res, next) => {\n  if (!req.session.userId) {\n    \
-                  return res.status(401).json({ error: 'Sign in first' });\n  }\n  next();\n};\n";
+                  return res.status(401).json({ error: 'Sign in first' });\n  }\n  next();\n};\n\
+                  exports.OnError = (err, _, res, next) =>\n  \
+                  err instanceof SyntaxError ? res.status(400).end() : next(err);\n";
     let proposal = proposed("web", &[("src/guard.js", source), PACKAGE]);
     let wanted = [
         "signedIn calls next",
         "signedIn responds with 401 when req.session.userId is missing",
+        "OnError responds with 400 when err is a SyntaxError",
     ];
     assert_holds(&names(&proposal), &wanted, &[]);
 }
