@@ -50,7 +50,12 @@ function placeOf(workshop, habits, route) {
   const { model, isKin } = habits.modelFor(route, own) ?? {};
   const file = model?.client.getSourceFile();
   if (!model || !file || (!isKin && fs.existsSync(own))) return { values: workshop.valuesFor(), title };
-  const values = workshop.valuesAt(isKin ? file.fileName : own, { file, suites: model.suites });
+  // A new file for an open route has no use for a suite's signing in.
+  const signsIn = habits.sent.some((it) => it.credentials && it.suites[0] === model.suites[0]);
+  const bare = !isKin && !route.isGuarded && signsIn ? workshop.valuesAt(own, { file, suites: [] }) : undefined;
+  const values = bare?.home.reuse(model.client)
+    ? bare
+    : workshop.valuesAt(isKin ? file.fileName : own, { file, suites: model.suites });
   const suites = values.home.setUps();
   const client = values.home.reuse(model.client);
   if (!isKin) {
