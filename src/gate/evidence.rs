@@ -46,7 +46,7 @@ impl Evidence {
                 is_firm: suspicion.by_rule && !guessed,
                 citation,
             }),
-            Ground::Crash { valid_because } => Self::Crash(Footing {
+            Ground::Crash { valid_because, .. } => Self::Crash(Footing {
                 words: valid_because.clone(),
                 is_firm: suspicion.by_rule,
                 citation,
@@ -236,6 +236,7 @@ mod tests {
         };
         let crash = || Ground::Crash {
             valid_because: "any int is allowed".into(),
+            is_confined: false,
         };
         assert!(is_firm(law(false), true) && is_firm(crash(), true));
         assert!(!is_firm(law(false), false) && !is_firm(crash(), false));

@@ -117,6 +117,9 @@ pub enum Ground {
     Crash {
         /// What shows the input to be valid, such as "`size` is annotated as int".
         valid_because: String,
+        /// It is of one request to a handler, and casts no doubt on the answers to others.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        is_confined: bool,
     },
     /// A reader's suspicion. It may rest on the candidate's quote.
     Reading,
@@ -124,6 +127,17 @@ pub enum Ground {
         /// Words of the docs or of a test that its writer holds against the report.
         against: Option<String>,
     },
+}
+
+impl Ground {
+    /// One that leaves its whole function in doubt.
+    pub fn crash(valid_because: String) -> Self {
+        let is_confined = false;
+        Self::Crash {
+            valid_because,
+            is_confined,
+        }
+    }
 }
 
 /// What a user says is wrong, in their own words.

@@ -109,6 +109,22 @@ impl<'a> Case<'a> {
         self.admitted.candidate.suspicion.is_some()
     }
 
+    pub fn is_confined(&self) -> bool {
+        let ground = self
+            .admitted
+            .candidate
+            .suspicion
+            .as_ref()
+            .map(|it| &it.ground);
+        matches!(
+            ground,
+            Some(Ground::Crash {
+                is_confined: true,
+                ..
+            })
+        )
+    }
+
     pub fn cause(&self) -> &str {
         let candidate = &self.admitted.candidate;
         let named = candidate.suspicion.as_ref().map(|it| &it.cause);

@@ -101,6 +101,8 @@ pub struct Pool {
     redundant: u32,
     pub early: Early,
     pub suggested: Vec<Suggested>,
+    /// The causes of findings that leave the rest of their functions in no doubt.
+    pub confined: Vec<String>,
     /// Once the session has stopped, the candidates that are still looked into.
     only: Option<fn(&Candidate) -> bool>,
 }
@@ -217,7 +219,9 @@ impl Pool {
     /// The findings whose functions get no pin at all.
     fn barring(&self, now: Current) -> Vec<Finding> {
         let mut findings = now.findings();
-        findings.retain(|it| !self.allowing_pins().any(|patch| it.has_cause(&patch.cause)));
+        let patched = self.allowing_pins().map(|it| &it.cause);
+        let harmless: Vec<_> = patched.chain(&self.confined).collect();
+        findings.retain(|it| !harmless.iter().any(|cause| it.has_cause(cause)));
         findings
     }
 

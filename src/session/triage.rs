@@ -25,6 +25,9 @@ pub fn settle(
     if let Some(cause) = case.known_cause(now, &pool.suggested)? {
         return case.join(now, cause).map(|()| None);
     }
+    if case.is_confined() {
+        pool.confined.push(case.cause().into());
+    }
     let objection = case.objection(now)?;
     let hearing = match objection {
         Some(_) => Testimony::Contradicts.into(),

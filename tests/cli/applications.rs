@@ -259,6 +259,11 @@ fn a_crash_is_a_finding_unless_a_missing_setting_or_row_may_explain_it() {
     let findings = session["findings"].as_array().unwrap();
     let accused: Vec<_> = findings.iter().map(|it| &it["function"]).collect();
     assert_eq!(accused, ["shout"], "{session:#}");
+    // Its other answers are in no doubt.
+    assert!(
+        kept(&session).contains(&"shout returns 404 for unknown book"),
+        "{session:#}"
+    );
     assert!(reason(&session, "opening_hours").contains("OPENING_HOURS"));
     assert!(reason(&session, "first_title").contains("NoneType"));
 }

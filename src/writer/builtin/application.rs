@@ -44,10 +44,15 @@ pub fn with_plain_calls(
 }
 
 fn extend(target: &Target, explored: &Explored, proposal: &mut Proposal) {
-    let tests = (explored.tests.iter()).filter_map(|test| candidate(target, test));
     let is_entry = |name: &String| explored.entries.contains(name);
     (proposal.candidates)
         .retain(|it| it.transcribed || !it.function.as_ref().is_some_and(is_entry));
+    // A plain call is the better test of any other function.
+    let plain = proposal.candidates.iter().flat_map(|it| &it.function);
+    let is_needed =
+        |test: &&Test| is_entry(&test.function) || !plain.clone().contains(&test.function);
+    let tests = explored.tests.iter().filter(is_needed);
+    let tests = tests.filter_map(|it| candidate(target, it)).collect_vec();
     proposal.candidates.extend(tests);
 
     let module = target.module;
@@ -120,12 +125,19 @@ fn explore(
     Ok(Some(explored))
 }
 
-/// A plain call is the better test of a function, unless a framework is what calls it.
+/// A plain call is the better test of a function, unless a framework is what calls it or makes its object.
 fn wanted_lines(brief: &Brief, accused: &[Function], proposal: &Proposal) -> BTreeSet<u32> {
+    let explorer = brief
+        .language
+        .dialect
+        .and_then(|it| it.application.as_ref());
+    let uses_framework =
+        explorer.is_some_and(|it| it.knows(std::iter::once(brief.module.text.clone())));
     let is_wanted = |function: &Function| {
         let name = &function.qualified;
         let mut tested = proposal.candidates.iter().flat_map(|it| &it.function);
         let may_be_entry = function.owner.is_none() && function.signature.starts_with('@')
+            || function.owner.is_some() && uses_framework
             || function.parameters.iter().any(|it| it.name == "request");
         !brief.left_alone.contains(name)
             && !accused.contains(function)
@@ -150,6 +162,7 @@ fn candidate(target: &Target, test: &Test) -> Option<Candidate> {
     let suspicion = test.crash.clone().map(|crash| Suspicion {
         ground: Ground::Crash {
             valid_because: crash.valid_because,
+            is_confined: true,
         },
         by_rule: true,
         cause: crash.cause,

@@ -102,7 +102,7 @@ fn candidate(target: &Target, breach: &Breach) -> Candidate {
             guessed,
             quote,
         } => (Ground::Law { law, guessed }, quote),
-        Footing::Crash(valid_because) => (Ground::Crash { valid_because }, None),
+        Footing::Crash(valid_because) => (Ground::crash(valid_because), None),
     };
     Candidate {
         oracle: if quote.is_some() {

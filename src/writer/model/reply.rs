@@ -136,7 +136,7 @@ pub fn candidate(file: &TestFile, test: &Test, oracle: Oracle) -> Candidate {
     let suspected = labelled("suspect:");
     let suspicion = suspected.as_ref().map(|function| Suspicion {
         ground: match (labelled("valid:"), labelled("law:")) {
-            (Some(valid_because), _) => Ground::Crash { valid_because },
+            (Some(valid_because), _) => Ground::crash(valid_because),
             (None, Some(law)) => Ground::Law {
                 law,
                 guessed: false,

@@ -98,6 +98,8 @@ def explore_application(world: World, search: Search, most: int) -> None:
     for callee in [it for it in found.callees if it.code.function not in search.entries][:most]:
         if search.has_budget() and search.is_open(callee.code):
             tw_methods.explore(search, callee)
+    # A row that is made outside the runner is no real one.
+    search.entries |= {it.plan.code.function for it in search.trials if it.plan.write(world).rows} - {""}
     if found.routes and not world.actors:
         tw_routes.learn_login(search, found.logins)
     world.actors += [] if is_django() else tw_tokens.actors(world)

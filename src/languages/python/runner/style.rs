@@ -137,7 +137,7 @@ const TYPE_CHECKERS: [(Tool, &str); 3] = [
     (
         Tool {
             program: "ty",
-            arguments: "check --force-exclude --output-format=concise FILE",
+            arguments: "check --python=PYTHON --force-exclude --output-format=concise FILE",
             signs: &[("ty.toml", ""), ("pyproject.toml", "[tool.ty.")],
         },
         r"\d+: error\[(?<rule>[\w-]+)\]:? (?<message>.+)",
@@ -306,6 +306,9 @@ impl Style<'_> {
         let cache = self.tree.build_cache(tool.program)?;
         let filled = |word: &str| match word.strip_suffix("CACHE") {
             Some(flag) => format!("{flag}{cache}"),
+            None if word.ends_with("=PYTHON") => {
+                word.replace("PYTHON", self.python.executable.as_str())
+            }
             None => word.replace("FILE", file.as_str()),
         };
         Ok(tool.arguments.split(' ').map(filled).collect())

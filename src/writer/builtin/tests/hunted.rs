@@ -94,7 +94,7 @@ fn python_calls_are_held_to_their_names_docs_and_types() {
         .unwrap();
     let suspicion = crash.suspicion.as_ref().unwrap();
     let valid_because = "the declared type of `items` allows a collection of any length".to_owned();
-    assert_eq!(suspicion.ground, Ground::Crash { valid_because });
+    assert_eq!(suspicion.ground, Ground::crash(valid_because));
     assert_eq!(suspicion.got, "IndexError: list index out of range");
     assert_holds(
         &crash.code,
