@@ -50,6 +50,7 @@ class Flask(Web):
         self.messages: list[str] = []
         self.contexts: list[dict[str, Any]] = []
         self.sent_mail = False
+        self.page = ""
 
     def handlers(self, app: Any, project: Project) -> Iterator[Handler]:
         known = set()
@@ -134,6 +135,8 @@ class Flask(Web):
     def read(self, scene: Scene, follows: bool) -> tuple[Answer, list[Check]]:
         response = scene.scope["response"]
         answer = Answer(response.status_code, response.get_json(silent=True), messages=self.messages)
+        # Before Werkzeug 2.1, a response has no `text`.
+        self.page = "response.text" if hasattr(response, "text") else "response.get_data(as_text=True)"
         answer.text = response.get_data().decode(errors="replace")
         answer.has_form = any(it["has_form"] for it in self.contexts) or 'method="post"' in answer.text.lower()
         answer.errors = [error for it in self.contexts for error in it["errors"]]
@@ -147,9 +150,14 @@ class Flask(Web):
             path = scene.speak_text(urlsplit(response.location).path)
             if location and "%" not in location:
                 checks.append(Check("==", "response.location", location))
+            elif path and urlsplit(response.location).netloc:
+                checks.append(Check("in", path, "response.location"))
             elif path:
                 checks.append(Check("true", f"response.location.startswith({path})"))
         return answer, checks
+
+    def shows(self, text: str) -> Check:
+        return Check("in", text, self.page)
 
     def can_follow(self) -> bool:
         return True

@@ -66,11 +66,16 @@ def candidates(world: World, route: Route, field: Field) -> list[Model]:
     return [world.models[it] for it in names if it in world.models] + named_models(world, route)
 
 
+def stems(parts: list[str]) -> set[str]:
+    """So that `confirm` finds `confirmation`."""
+    return {it[:6] for it in parts}
+
+
 def subject(world: World, route: Route, field: Field) -> Any:
     """What a parameter of the path refers to."""
     users = world.users
     if "token" in field.name and users:
-        fitting = [it for it in users.tokens if set(it.split("_")[1:-1]) & set(route.name.split("_"))]
+        fitting = [it for it in users.tokens if stems(it.split("_")[1:-1]) & stems(route.name.split("_"))]
         if fitting:
             return Row(users.name, 0, f"{fitting[0]}()")
     for model in candidates(world, route, field):

@@ -290,6 +290,9 @@ class Request(Plan):
         if re.search(r"user\b|session|token|authenticated", text):
             for actor in (it for it in world.actors if it != self.actor and not it.is_impostor and not it.traits):
                 yield replace(self, actor=actor, case=actor.label)
+            # An open page may do more for a user, but only for one who is confirmed.
+            flagged = [it for it in world.actors if it.traits and not it.is_impostor and it.client]
+            yield from (replace(self, actor=it, case=it.label) for it in flagged[:1] if self.actor == ANONYMOUS)
         for link in [it for it in seen.links if it not in self.rows][:MOST_READ]:
             yield replace(self, rows=(*self.rows, link), case=f"existing {words(link.name)}")
         # A row that others refer to may refuse to go.

@@ -19,8 +19,10 @@ from tw_fastapi import FastApi
 from tw_flask import Flask
 from tw_project import text_of, tree_of
 from tw_relevance import handlers_in_target, routes_that_matter
+from tw_script import Script
 from tw_setup import SEE, probe
-from tw_terms import Actor, Model, Route
+from tw_terms import Actor, Model, Route, Source, literal, words
+from tw_watch import Scene
 from tw_world import Stage, Web, World
 
 
@@ -73,6 +75,7 @@ def look(world: World, scope: dict[str, Any], most: int) -> Survey:
     handlers |= {it.code.function for it in routes}
     actors = [*world.actors, *(world.web.actors(world, app) if world.web else ())]
     actors += with_flags(world, actors)
+    actors += with_roles(world, actors, scope)
     if any("Bearer" in it or "headers=" in it for actor in actors for it in actor.arguments):
         actors.append(
             Actor("invalid token", arguments=('headers={"Authorization": "Bearer not-a-token"}',), is_impostor=True)
@@ -188,4 +191,24 @@ def with_flags(world: World, actors: list[Actor]) -> list[Actor]:
         replace(actor, label=f"{flag.replace('is_', '')} user", traits=(*actor.traits, (flag, True)))
         for flag in flags
         for actor in own
+    ]
+
+
+def with_roles(world: World, actors: list[Actor], scope: dict[str, Any]) -> list[Actor]:
+    """A user's role may be a word, or a row that the set-up stores."""
+    role = world.users and world.users.get("role")
+    own = [it for it in actors if any("{user}" in part for part in it.lines)]
+    if not (role and own):
+        return []
+    given: dict[str, Any] = {str(it): it for it in role.choices}
+    if role.kind == "row" and world.stage.session:
+        rows = world.mapper.tables(Scene(world, Script(world), scope, {})).get(role.model, {})
+        for name in (str(it.get("name")) for it in rows.values()):
+            given[name] = Source(f"{world.stage.session}.scalar(select({role.model}).filter_by(name={literal(name)}))")
+    # With the flag that lets a user in at all, where there is one.
+    actor = next((it for it in own if it.traits), own[0])
+    return [
+        replace(actor, label=words(name), traits=(*actor.traits, ("role", value)))
+        for name, value in given.items()
+        if re.search("(?i)admin|moderat|manager|editor", name)
     ]
