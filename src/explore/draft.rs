@@ -12,6 +12,8 @@ pub struct Draft {
     pub subject: String,
     /// What it does, such as "rejects a negative quantity".
     pub behaviour: String,
+    /// The behaviour says no more than the body does, so a name that is no sentence leaves it out.
+    pub is_vague: bool,
     pub scenarios: Vec<Scenario>,
     /// The test needs the clock stopped.
     pub frozen: bool,

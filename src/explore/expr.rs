@@ -2,6 +2,8 @@
 
 use std::fmt::Write;
 
+use itertools::Itertools;
+
 use super::layout::Doc;
 
 /// The length of the parts that a long text is broken into.
@@ -197,6 +199,15 @@ impl Expr {
                 _ => self == other,
             },
         }
+    }
+
+    pub fn repeats_a_key(&self) -> bool {
+        let keys = match self {
+            Self::Map(pairs) => pairs.iter().map(|(key, _)| key).collect(),
+            Self::Set(items) => items.iter().collect(),
+            _ => Vec::new(),
+        };
+        keys.into_iter().array_combinations().any(|[a, b]| a == b)
     }
 
     /// A function that is written out in place.

@@ -313,9 +313,14 @@ pub fn by_name(subject: &Subject, name: &str) -> Kind {
     let found = NAMES
         .iter()
         .find(|(names, _)| names.split_whitespace().any(|it| it == last));
+    let of_items = || match by_name(subject, words.strip_suffix('s')?) {
+        class @ Kind::Object(_) => Some(Kind::list(class)),
+        _ => None,
+    };
     found
         .map(|(_, kind)| subject.kind(kind))
         .filter(|kind| kind.options().iter().all(|it| subject.can_build(it)))
+        .or_else(of_items)
         .unwrap_or(Kind::Any)
 }
 

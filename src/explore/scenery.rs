@@ -61,7 +61,7 @@ impl Scenery {
         });
         let is_plain = |name: &&str| {
             let is_plain = |c: char| c.is_ascii_alphanumeric() || "._-{}".contains(c);
-            name.contains(char::is_alphabetic) && name.chars().all(is_plain)
+            name.starts_with(|c: char| c.is_alphabetic() || c == '_') && name.chars().all(is_plain)
         };
         let names = names.collect_vec();
         names.iter().all(is_plain) && names.iter().all_unique()

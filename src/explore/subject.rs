@@ -165,6 +165,8 @@ impl<'a> Subject<'a> {
                 function.public
                     || entry.inherited
                     || entry.constructs.is_some()
+                    // Python's worker lists only members with public names. `__all__` may leave out their class.
+                    || (entry.receiver.is_some() && entry.parameters.is_some())
                     || (exported && function.owner.is_none())
             }
             None => entry.constructs.is_some(),
@@ -217,7 +219,8 @@ impl<'a> Subject<'a> {
     /// A name for a variable that hides nothing that a test imports.
     pub fn variable(&self, words: &str) -> String {
         const RESERVED: &str = "class set list dict range filter map type object function import in \
-                                lambda case switch default new result expected test it input dir";
+                                lambda case switch default new result expected test it input dir \
+                                float int str bytes bool id tuple iter format";
         let spell = |words: &str| match self.dialect.spelling.bare_keys {
             true => words.to_lower_camel_case(),
             false => words.to_snake_case(),

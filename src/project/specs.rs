@@ -259,13 +259,16 @@ fn uses_as_code(text: &str, name: &str) -> bool {
 
 /// The zero-based line where `quote` starts. Only the breaks between words may differ.
 fn line_of_quote(text: &str, quote: &str) -> Option<u32> {
-    let quote = quote.split_whitespace().join(" ");
+    // A docstring's source doubles the backslashes that its text has once.
+    let undoubled =
+        |text: &str| -> String { text.chars().dedup_by(|a, b| a == b && *a == '\\').collect() };
+    let quote = undoubled(quote).split_whitespace().join(" ");
     if quote.chars().count() < MIN_QUOTE_CHARS {
         return None;
     }
     let mut flat = String::new();
     let mut line_starts = vec![];
-    for line in text.lines() {
+    for line in undoubled(text).lines() {
         line_starts.push(flat.len());
         for word in line.split_whitespace() {
             flat.push_str(word);
@@ -287,6 +290,10 @@ mod tests {
         assert_eq!(line_of_quote(text, "counts  too."), Some(3));
         assert_eq!(line_of_quote(text, "The deadline day does count"), None);
         assert_eq!(line_of_quote(text, "day"), None);
+        assert_eq!(
+            line_of_quote(r"It ends in a \n sign", r"It ends in a \\n sign"),
+            Some(0)
+        );
     }
 
     #[test]

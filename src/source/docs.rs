@@ -90,10 +90,24 @@ impl Module {
         )
     }
 
+    /// The source, with each docstring's backslashes as its reader gets them.
+    pub fn as_documented(&self) -> String {
+        let docstrings = self.structure.docstrings.iter().cloned();
+        let edits = docstrings.map(|bytes| (bytes.clone(), self.undoubled(bytes)));
+        lines::edited(&self.text, edits.collect())
+    }
+
+    /// A lone backslash stays: its writer forgot to double it, and meant what the source shows.
+    fn undoubled(&self, docstring: Range<usize>) -> String {
+        match self.slice(docstring) {
+            raw if raw.starts_with(['r', 'R']) => raw.to_owned(),
+            cooked => cooked.replace(r"\\", r"\"),
+        }
+    }
+
     pub(super) fn docstring_doc(&self, bytes: Range<usize>) -> Option<Doc> {
-        let quoted = self
-            .slice(bytes.clone())
-            .trim_start_matches(char::is_alphabetic);
+        let written = self.undoubled(bytes.clone());
+        let quoted = written.trim_start_matches(char::is_alphabetic);
         let text = ["\"\"\"", "'''", "\"", "'"]
             .iter()
             .find_map(|quote| quoted.strip_prefix(quote)?.strip_suffix(quote))?;

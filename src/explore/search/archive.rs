@@ -15,6 +15,11 @@ use crate::explore::{Expr, Kind};
 
 /// Any sensible case is preferred to one with an argument of the wrong kind.
 const ODDNESS: u32 = 200;
+/// The strangeness at which a text is not worth a mutant; and not worth a line either.
+const GARBLED: u32 = 3;
+const JUNK: u32 = 6;
+/// Of a new object. More would only list its defaults.
+const MAX_FIELDS: usize = 5;
 
 #[derive(Debug, Clone)]
 pub struct Found {
@@ -28,8 +33,10 @@ pub struct Found {
     pub odd: bool,
     /// It shows little of what the function is for: nothing goes in, or nothing new comes out.
     pub dull: bool,
-    /// It holds a long text that nobody would write.
-    pub garbled: bool,
+    /// Its result is empty, false or zero, and nothing changes.
+    pub blank: bool,
+    /// That of its strangest text.
+    strangeness: u32,
     /// A test could hold it.
     pub usable: bool,
 }
@@ -60,11 +67,12 @@ impl Found {
             outcome.checks.remove(0);
         }
         let result = outcome.checks.first().map(|it| subject.read(&it.value));
-        let is_nothing = |value: &Expr| {
-            value.size() == Some(0)
-                || *value == Expr::Null
-                || subject.source(value) == subject.dialect.spelling.omitted
-        };
+        let is_nothing = |value: &Expr| is_nothing(subject, value);
+        let blank = !outcome.changed
+            && outcome.checks.len() == 1
+            && (result.as_ref()).is_some_and(|it| {
+                is_nothing(it) || [Expr::Bool(false), Expr::Int(0), Expr::text("\n")].contains(it)
+            });
         let arguments = || case.call.values.iter().flatten();
         let idle = outcome.fluent && !outcome.changed;
         let parameters = subject.callees[case.call.callee].parameters.iter();
@@ -106,11 +114,17 @@ impl Found {
         // What an object was given comes before what every object starts with.
         let callee = &subject.callees[case.call.callee];
         if callee.entry.constructs.is_some() {
+            (outcome.checks).retain(|it| !it.view.starts_with("isinstance("));
             let given = callee.parameters.iter().zip(&case.call.values);
             let names = given.filter(|(_, value)| value.is_some()).collect_vec();
             (outcome.checks).sort_by_key(|check| {
                 check.view != "{0}" && !names.iter().any(|(it, _)| check.view.contains(&it.name))
             });
+            outcome.checks.truncate(MAX_FIELDS);
+        }
+        // A repr says again what the other checks say.
+        if outcome.checks.iter().any(|it| it.view.starts_with("{0}.")) {
+            outcome.checks.retain(|it| it.view != "repr({0})");
         }
         // Such a text comes of an input that lacks a field.
         outcome.checks.retain(|it| {
@@ -119,10 +133,10 @@ impl Found {
                     .iter()
                     .any(|word| it.value.contains(word)))
         });
-        let garbled = (case.values()).any(|value| value.any(&|it| stock.is_garbled(it)));
         let mut found = Self {
             dull,
-            garbled,
+            blank,
+            strangeness: stock.strangeness(&case),
             case,
             probe,
             outcome,
@@ -137,7 +151,6 @@ impl Found {
     fn assess(&mut self, subject: &Subject, stock: &Stock, kinds: &[Vec<Kind>]) {
         let (case, outcome) = (&self.case, &self.outcome);
         let mut misfits = Vec::new();
-        let (mut options, mut surprise) = (0, 0);
         let (mut absurd, mut is_misplaced) = (false, false);
         for invocation in case.invocations() {
             let parameters = subject.callees[invocation.callee]
@@ -145,10 +158,6 @@ impl Found {
                 .iter()
                 .zip(&kinds[invocation.callee]);
             for ((parameter, kind), value) in parameters.zip(&invocation.values) {
-                options += u32::from(value.is_some() && parameter.default.is_some());
-                surprise += value
-                    .as_ref()
-                    .map_or(0, |it| stock.surprise(&parameter.name, it));
                 absurd |= value
                     .as_ref()
                     .is_some_and(|it| is_absurd(&parameter.name, it));
@@ -178,16 +187,8 @@ impl Found {
             .take(1)
             .map(|it| it.value.len() / 16)
             .sum();
-        self.cost = case.values().map(|value| stock.weight(value)).sum::<u32>()
-            + if case.variables.is_empty() && case.values().next().is_none() {
-                24
-            } else {
-                4 * options
-            }
-            + 6 * case.before.len() as u32
+        self.cost = stock.cost(subject, case)
             + results as u32
-            + surprise
-            + 4 * case.variables.len() as u32
             + 12 * u32::from(self.dull)
             + 60 * u32::from(outcome.fluent && !outcome.changed && case.receiver.is_some())
             + ODDNESS * misfits.len() as u32;
@@ -201,6 +202,9 @@ impl Found {
             && (!outcome.leaves_folder_alone || outcome.error.is_some())
             && !absurd
             && misfits.len() <= 1
+            && misfits
+                .iter()
+                .all(|(_, it)| is_foreseen(subject, it, outcome))
             && match &outcome.error {
                 None => {
                     outcome.end == End::Returned
@@ -223,12 +227,50 @@ impl Found {
             };
     }
 
+    /// It holds a value that few would write.
+    pub fn is_garbled(&self, subject: &Subject, stock: &Stock) -> bool {
+        self.strangeness >= GARBLED || stock.is_far_fetched(subject, &self.case)
+    }
+
+    /// It holds a text that nobody would write.
+    pub fn is_junk(&self) -> bool {
+        self.strangeness >= JUNK
+    }
+
+    /// Nothing comes out of a function that has results to give, and no guard on an empty input says why.
+    pub fn is_a_miss(&self, subject: &Subject) -> bool {
+        let Some(function) = subject.callees[self.callee()]
+            .function
+            .filter(|_| self.blank)
+        else {
+            return false;
+        };
+        let body = subject.body(function);
+        let last = *function.body_lines.end();
+        let is_early_return = |line| {
+            (*function.body_lines.start()..last).contains(&line)
+                && subject.line(line).contains("return")
+        };
+        let is_missing =
+            |it: &Expr| subject.dialect.scenery.is_place(it) && it.argument("content").is_none();
+        let mut arguments = self.case.call.values.iter().flatten().peekable();
+        arguments.peek().is_some()
+            && ["return ", "yield"].iter().any(|it| body.contains(it))
+            && !(arguments.any(|it| is_nothing(subject, it) || is_missing(it))
+                && self.lines().any(is_early_return))
+    }
+
     pub fn is_typical(&self) -> bool {
         !self.dull && !self.odd && self.outcome.error.is_none()
     }
 
     pub fn callee(&self) -> usize {
         self.case.call.callee
+    }
+
+    /// Cases that agree in this may share a test.
+    pub fn test(&self) -> (usize, bool) {
+        (self.callee(), self.outcome.error.is_some())
     }
 
     pub fn lines(&self) -> impl Iterator<Item = u32> + '_ {
@@ -244,6 +286,22 @@ impl Found {
         let marks = self.outcome.marks.iter().copied().map(Feature::Mark);
         arcs.chain(marks)
             .map(|feature| (self.callee(), self.usable, feature))
+    }
+}
+
+fn is_nothing(subject: &Subject, value: &Expr) -> bool {
+    value.size() == Some(0)
+        || *value == Expr::Null
+        || subject.source(value) == subject.dialect.spelling.omitted
+}
+
+/// A value of the wrong kind is worth a test only if the module itself has thought of it.
+fn is_foreseen(subject: &Subject, value: &Expr, outcome: &Outcome) -> bool {
+    let says = |text: &str, words: &[&str]| words.iter().any(|it| text.contains(it));
+    match (&outcome.error, value) {
+        (Some(error), _) => error.line == 0 || says(subject.line(error.line), &["raise", "throw"]),
+        (None, Expr::Bytes(_)) => says(&subject.module.text, &["bytes", "decode"]),
+        (None, _) => true,
     }
 }
 

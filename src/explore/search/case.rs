@@ -156,7 +156,12 @@ impl Case {
         let mut receiver = self.receiver.clone();
         let name = subject.variable(callee.entry.receiver.as_deref().unwrap_or_default());
         let bind = |steps: &mut Vec<Step>, label: &str, value: &mut Expr| {
-            let variable = subject.variable(label);
+            // `register` says more than `my_object`.
+            let is_taken = subject.variable(label).starts_with("my") && !label.starts_with("my");
+            let class = value
+                .callee()
+                .filter(|it| is_taken && it.starts_with(char::is_uppercase));
+            let variable = subject.variable(class.unwrap_or(label));
             if variable != name && named(&variable) && !steps.iter().any(|it| it.binds(&variable)) {
                 let value = std::mem::replace(value, Expr::code(&variable));
                 steps.push(Step::Bind(variable, value));
@@ -190,14 +195,18 @@ impl Case {
         );
         let mut call = self.call;
         for (parameter, value) in callee.parameters.iter().zip(&mut call.values) {
-            let spread = matches!(parameter.passing, Passing::Rest | Passing::Keywords);
-            let Some(value @ (Expr::List(_) | Expr::Map(_) | Expr::Set(_) | Expr::Call(..))) =
-                value
-            else {
-                continue;
-            };
-            if !spread {
-                bind(steps, &parameter.name, value);
+            match (parameter.passing, value) {
+                (Passing::Rest, Some(Expr::List(items))) => {
+                    let first = items.first_mut().filter(|it| it.callee().is_some());
+                    first
+                        .into_iter()
+                        .for_each(|it| bind(steps, parameter.name.trim_end_matches('s'), it));
+                }
+                (Passing::Rest | Passing::Keywords, _) => {}
+                (_, Some(it @ (Expr::List(_) | Expr::Map(_) | Expr::Set(_) | Expr::Call(..)))) => {
+                    bind(steps, &parameter.name, it);
+                }
+                _ => {}
             }
         }
         let call = call.expr(subject, receiver.as_ref());

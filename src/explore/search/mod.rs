@@ -3,9 +3,13 @@
 //! Budgets count probes and lines, so that one seed gives the same cases unless the lab's time runs out.
 
 mod archive;
+mod beliefs;
 mod case;
+mod edits;
 mod invent;
+mod legibility;
 mod pattern;
+mod progress;
 mod seeds;
 mod shrink;
 mod steer;
@@ -14,6 +18,7 @@ mod themes;
 mod vary;
 
 pub use archive::Found;
+pub(super) use beliefs::believed_kinds;
 pub use case::{Case, Invocation};
 pub(super) use invent::Inventor;
 pub(super) use seeds::calls_of;
@@ -21,7 +26,7 @@ pub(super) use steer::{rewrites, variants};
 pub(super) use stock::Stock;
 pub(super) use themes::is_plausible;
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashSet};
 
 use fastrand::Rng;
 use itertools::Itertools;
@@ -29,10 +34,11 @@ use itertools::Itertools;
 use super::Subject;
 use super::lab::Lab;
 use crate::error::Result;
-use crate::explore::Kind;
-use crate::explore::protocol::{Detail, End, Outcome, Passing, Probe};
+use crate::explore::protocol::{Detail, End, Outcome, Probe};
 use crate::explore::read::is_word;
+use crate::explore::{Expr, Kind};
 use archive::Archive;
+use progress::Progress;
 
 /// The lines that one case may run.
 pub const STEPS: u64 = 10_000;
@@ -45,15 +51,11 @@ const FRUITLESS: u32 = 5;
 const STEPS_PER_PROBE: u64 = 150;
 const MAX_OBJECTS: usize = 40;
 const MAX_OBJECT_WEIGHT: u32 = 60;
-const MAX_DEATHS: u32 = 3;
 const MAX_VARIABLES: usize = 4;
 
 pub struct Search<'a> {
     subject: &'a Subject<'a>,
-    stock: Stock,
-    kinds: Vec<Vec<Kind>>,
-    mutators: Vec<usize>,
-    rng: Rng,
+    means: Means,
     tried: HashSet<Probe>,
     /// In probes, with more for those that ran many lines.
     spent: usize,
@@ -61,39 +63,23 @@ pub struct Search<'a> {
     archive: Archive,
 }
 
-#[derive(Default)]
-struct Progress {
-    /// Generations in which it had cases to try.
-    age: u32,
-    /// Generations since it last reached anything new.
-    stale: u32,
-    deaths: u32,
-    frozen: bool,
-    /// Cases that steering suggests.
-    leads: Vec<Case>,
-    effects: BTreeMap<String, u32>,
-    /// How the first case ended that did not return.
-    mishap: Option<String>,
-    has_returned: bool,
+/// What cases are made from, as far as the search has learnt it.
+struct Means {
+    stock: Stock,
+    kinds: Vec<Vec<Kind>>,
+    mutators: Vec<usize>,
+    rng: Rng,
 }
 
-impl Progress {
-    fn usual_effect(&self) -> Option<String> {
-        let (effect, _) = self.effects.iter().max_by_key(|(_, count)| **count)?;
-        Some(effect.clone())
-    }
-
-    /// What kept the callee from giving a result, in words.
-    fn obstacle(&self) -> Option<String> {
-        match self.usual_effect() {
-            Some(effect) => Some(format!(
-                "it {effect}, which the built-in writer has no stand-in for"
-            )),
-            None if self.has_returned => None,
-            None => Some(match &self.mishap {
-                Some(mishap) => format!("it accepted no input that was tried: {mishap}"),
-                None => "the built-in writer could not build what it must be called with".into(),
-            }),
+impl Means {
+    fn inventor<'a>(&'a mut self, subject: &'a Subject<'a>, callee: usize) -> Inventor<'a> {
+        Inventor {
+            subject,
+            stock: &self.stock,
+            kinds: &self.kinds,
+            mutators: &self.mutators,
+            rng: &mut self.rng,
+            callee,
         }
     }
 }
@@ -108,37 +94,6 @@ pub struct Harvest {
     pub effects: Vec<Option<String>>,
 }
 
-/// What each parameter of each callee takes, going by its declaration and by the project's calls.
-pub(super) fn believed_kinds(subject: &Subject, stock: &Stock) -> Vec<Vec<Kind>> {
-    let believed = |(callee, seeds): (&super::Callee, &Vec<Invocation>)| {
-        let kind = |(at, parameter): (usize, &super::parameters::Parameter)| {
-            // One call is enough to show a type, but may be a test of a wrong one.
-            let passed = seeds
-                .iter()
-                .filter_map(|seed| seed.values[at].as_ref())
-                .map(Kind::of)
-                .collect_vec();
-            let usual = passed
-                .iter()
-                .filter(|it| **it != Kind::Null)
-                .max_by_key(|kind| passed.iter().filter(|it| it == kind).count());
-            match usual {
-                _ if matches!(parameter.kind.options(), [.., Kind::Made(..)]) => Kind::union(
-                    [parameter.kind.clone()]
-                        .into_iter()
-                        .chain(usual.cloned().filter(|_| !parameter.declared)),
-                ),
-                Some(usual) if parameter.kind.is_vague() => usual.clone(),
-                Some(usual) if !parameter.declared && parameter.default.is_none() => usual.clone(),
-                _ => parameter.kind.clone(),
-            }
-        };
-        callee.parameters.iter().enumerate().map(kind).collect()
-    };
-    let callees = subject.callees.iter().zip(&stock.seeds);
-    callees.map(believed).collect()
-}
-
 /// In probes, with more for one that ran many lines.
 pub(super) fn cost(outcome: &Outcome) -> usize {
     1 + (outcome.steps / STEPS_PER_PROBE) as usize
@@ -149,19 +104,21 @@ impl<'a> Search<'a> {
     pub fn new(subject: &'a Subject<'a>, pass: u32) -> Self {
         let stock = Stock::gather(subject);
         Self {
-            kinds: believed_kinds(subject, &stock),
+            means: Means {
+                kinds: believed_kinds(subject, &stock),
+                mutators: Vec::new(),
+                rng: Rng::with_seed(subject.seed.wrapping_add(pass.into())),
+                stock,
+            },
             progress: subject
                 .callees
                 .iter()
                 .map(|_| Progress::default())
                 .collect(),
             archive: Archive::default(),
-            mutators: Vec::new(),
-            rng: Rng::with_seed(subject.seed.wrapping_add(pass.into())),
             tried: HashSet::new(),
             spent: 0,
             subject,
-            stock,
         }
     }
 
@@ -217,7 +174,7 @@ impl<'a> Search<'a> {
     fn is_active(&self, callee: usize, wanted: &BTreeSet<usize>, missing: &BTreeSet<u32>) -> bool {
         let (progress, callees) = (&self.progress[callee], &self.subject.callees);
         let entry = &callees[callee].entry;
-        if progress.deaths >= MAX_DEATHS {
+        if progress.is_hopeless() {
             return false;
         }
         if !wanted.contains(&callee) {
@@ -253,18 +210,11 @@ impl<'a> Search<'a> {
             .iter()
             .any(|it| !it.declared || it.kind.is_vague());
         let trial = vague && (progress.age < TRIALS || !parents.iter().any(|it| it.usable));
-        let mut inventor = Inventor {
-            subject: self.subject,
-            stock: &self.stock,
-            kinds: &self.kinds,
-            mutators: &self.mutators,
-            rng: &mut self.rng,
-            callee,
-        };
+        let mut inventor = self.means.inventor(self.subject, callee);
         let mut cases = Vec::new();
         if progress.age == 0 {
             cases.extend(
-                self.stock.seeds[callee]
+                inventor.stock.seeds[callee]
                     .iter()
                     .filter_map(|seed| inventor.completed(seed)),
             );
@@ -296,6 +246,7 @@ impl<'a> Search<'a> {
             .into_iter()
             .filter(|case| !case.values().any(|it| subject.is_unwieldy(it, 20)))
             .filter(|case| subject.dialect.scenery.can_set(case))
+            .filter(|case| !case.values().any(|it| it.any(&Expr::repeats_a_key)))
             .filter_map(|case| {
                 let probe = case.probe(self.subject, self.progress[case.call.callee].frozen);
                 self.tried.insert(probe.clone()).then_some((case, probe))
@@ -307,10 +258,17 @@ impl<'a> Search<'a> {
             let callee = case.call.callee;
             self.spent += cost(&outcome);
             self.supply(&case, &outcome);
-            if !self.note(callee, &probe, &outcome) {
+            if !self.progress[callee].note(&probe, &outcome, subject.api.can_freeze) {
                 continue;
             }
-            let found = Found::new(self.subject, case, probe, outcome, &self.stock, &self.kinds);
+            let found = Found::new(
+                self.subject,
+                case,
+                probe,
+                outcome,
+                &self.means.stock,
+                &self.means.kinds,
+            );
             self.learn(&found);
             let own = self.subject.callees[callee].function.map(|it| &it.lines);
             if self.archive.add(found, own) {
@@ -332,39 +290,9 @@ impl<'a> Search<'a> {
         if name.is_empty() || !is_real || case.variables.len() >= MAX_VARIABLES {
             return;
         }
-        let mut inventor = Inventor {
-            subject: self.subject,
-            stock: &self.stock,
-            kinds: &self.kinds,
-            mutators: &self.mutators,
-            rng: &mut self.rng,
-            callee,
-        };
+        let mut inventor = self.means.inventor(self.subject, callee);
         let leads = inventor.with_variable(case, name, &outcome.offers);
         self.progress[callee].leads.extend(leads);
-    }
-
-    /// Keeps count of what goes wrong, and says whether the outcome is worth a closer look.
-    fn note(&mut self, callee: usize, probe: &Probe, outcome: &Outcome) -> bool {
-        let progress = &mut self.progress[callee];
-        progress.deaths += u32::from(outcome.end == End::Died);
-        progress.has_returned |= outcome.end == End::Returned;
-        if progress.mishap.is_none() {
-            progress.mishap = match (&outcome.error, outcome.end) {
-                (Some(error), _) => Some(format!("`{}` raises {}", probe.call, error.class)),
-                (_, End::Stuck | End::Died) => Some(format!("`{}` does not end soon", probe.call)),
-                _ => None,
-            };
-        }
-        if outcome.reads_clock && self.subject.api.can_freeze && !progress.frozen {
-            (progress.frozen, progress.stale, progress.age) = (true, 0, 0);
-        }
-        let clock = outcome.reads_clock.then(|| "reads the clock".to_owned());
-        if let Some(effect) = outcome.effect.clone().or(clock) {
-            *progress.effects.entry(effect).or_default() += 1;
-        }
-        matches!(outcome.end, End::Returned | End::Raised)
-            && !(outcome.reads_clock && progress.frozen)
     }
 
     /// Notes the objects that a case built, and whether it changed its receiver.
@@ -384,12 +312,13 @@ impl<'a> Search<'a> {
         let changes = outcome.changed;
         // A property on a line of its own reads like a mistake. It can be chained instead.
         let is_getter = callee.entry.form.is_some() && callee.parameters.is_empty();
+        let is_chained = outcome.fluent && outcome.class == callee.entry.receiver;
         if case.receiver.is_some()
             && !is_getter
-            && (silent || changes || outcome.fluent)
-            && !self.mutators.contains(&found.callee())
+            && (silent || changes || is_chained)
+            && !self.means.mutators.contains(&found.callee())
         {
-            self.mutators.push(found.callee());
+            self.means.mutators.push(found.callee());
         }
         let class = callee.entry.constructs.as_ref().or(outcome.class.as_ref());
         let Some(class) = class.filter(|_| case.before.is_empty() && outcome.settle.is_empty())
@@ -399,23 +328,23 @@ impl<'a> Search<'a> {
         // An object that a method derives from another is of use only if no constructor gives it.
         let derived =
             case.receiver.is_some() && callee.entry.receiver.as_ref() == Some(class) && !changes;
-        let instances = self.stock.objects.get(class).map_or(0, Vec::len);
+        let instances = self.means.stock.objects.get(class).map_or(0, Vec::len);
         let object = case.call.expr(self.subject, case.receiver.as_ref());
-        let weight = self.stock.weight(&object);
+        let weight = self.means.stock.weight(&object);
         let room = instances < MAX_OBJECTS / 3
             || (instances < MAX_OBJECTS * 2 && self.archive.is_news(found))
-            || self.stock.objects[class]
+            || self.means.stock.objects[class]
                 .get(2)
-                .is_some_and(|third| weight < self.stock.weight(third));
+                .is_some_and(|third| weight < self.means.stock.weight(third));
         if room
             && !derived
             && weight < MAX_OBJECT_WEIGHT
             && !self.subject.api.constants.contains_key(class)
         {
-            let mut instances = self.stock.objects.remove(class).unwrap_or_default();
+            let mut instances = self.means.stock.objects.remove(class).unwrap_or_default();
             instances.push(object);
-            instances.sort_by_cached_key(|it| self.stock.weight(it));
-            self.stock.objects.insert(class.clone(), instances);
+            instances.sort_by_cached_key(|it| self.means.stock.weight(it));
+            self.means.stock.objects.insert(class.clone(), instances);
         }
     }
 
@@ -430,14 +359,7 @@ impl<'a> Search<'a> {
             .into_iter()
             .zip(lab.probe(probes, Detail::Operands, STEPS)?)
         {
-            let mut inventor = Inventor {
-                subject: self.subject,
-                stock: &self.stock,
-                kinds: &self.kinds,
-                mutators: &self.mutators,
-                rng: &mut self.rng,
-                callee: found.callee(),
-            };
+            let mut inventor = self.means.inventor(self.subject, found.callee());
             let mut comparisons = outcome.comparisons;
             inventor.rng.shuffle(&mut comparisons);
             for comparison in comparisons.iter().take(30) {
@@ -448,80 +370,5 @@ impl<'a> Search<'a> {
             }
         }
         Ok(())
-    }
-
-    /// Replaces guesses about a callee's parameters with the kinds that its trials did best with.
-    fn settle(&mut self, callee: usize) {
-        let inventor = Inventor {
-            subject: self.subject,
-            stock: &self.stock,
-            kinds: &self.kinds,
-            mutators: &self.mutators,
-            rng: &mut self.rng,
-            callee,
-        };
-        let order = inventor.trial_kinds();
-        let returned = self
-            .archive
-            .found
-            .iter()
-            .filter(|it| it.callee() == callee && it.outcome.end == End::Returned)
-            .collect_vec();
-        // An object of the module's own class always runs more of the module, and is no likelier for that.
-        let is_of_another = |line: u32| {
-            let mut others = self.subject.callees.iter().filter_map(|it| it.function);
-            others.any(|it| {
-                it.owner.is_some()
-                    && it.lines.contains(&line)
-                    && Some(it) != self.subject.callees[callee].function
-            })
-        };
-        for (at, parameter) in self.subject.callees[callee].parameters.iter().enumerate() {
-            let believed = &self.kinds[callee][at];
-            // An empty collection passes for anything.
-            let given = returned
-                .iter()
-                .filter_map(|it| Some((it.case.call.values[at].as_ref()?, it)));
-            let given = given
-                .filter(|(value, _)| value.size() != Some(0))
-                .collect_vec();
-            let works = |kind: &Kind| {
-                given
-                    .iter()
-                    .any(|(value, it)| kind.admits(value) && !it.outcome.recovered)
-            };
-            let last_chance = self.progress[callee].age == TRIALS;
-            if !believed.is_vague() && (parameter.declared || works(believed) || !last_chance) {
-                continue;
-            }
-            let reach = |kind: &Kind| {
-                let cases = given.iter().filter(|(value, _)| kind.admits(value));
-                let clean = cases.filter(|(_, it)| !it.outcome.recovered || !works(&Kind::Any));
-                clean
-                    .flat_map(|(_, it)| it.lines())
-                    .unique()
-                    .filter(|line| !is_of_another(*line))
-                    .count()
-            };
-            let options = order.iter().map(|kind| match parameter.passing {
-                Passing::Rest => Kind::list(kind.clone()),
-                _ => kind.clone(),
-            });
-            let narrows = |kind: &Kind| {
-                given
-                    .iter()
-                    .any(|(value, _)| kind.admits(value) && believed.admits(value))
-            };
-            let ranked = options
-                .rev()
-                .max_by_key(|kind| (narrows(kind), reach(kind)));
-            let keeps = parameter.declared
-                && matches!(believed, Kind::Union(_) | Kind::Map(..) | Kind::Set(_));
-            if let Some(best) = ranked.filter(|kind| reach(kind) > 0 && last_chance && !keeps) {
-                self.kinds[callee][at] = best;
-            }
-        }
-        self.archive
-            .reassess(callee, self.subject, &self.stock, &self.kinds);
     }
 }

@@ -2,11 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use heck::ToSnakeCase;
 use itertools::Itertools;
 
-use super::case::Invocation;
+use super::case::{Case, Invocation};
+use super::legibility::Vocabulary;
 use super::seeds::calls_of;
-use super::themes::{THEMES, is_plausible, text_theme};
+use super::themes::{THEMES, is_general, is_plausible, number_theme, text_theme, topic};
 use crate::explore::Subject;
 use crate::explore::{Argument, Expr, Kind, read};
 use crate::source::Function;
@@ -22,6 +24,8 @@ pub const TEXTS: &[&str] = &[
     "  padded  ", "snake_case", "camelCase", "one-two", "item 12", "one\ntwo", "café", "Hi, Bob!",
     "a=1", "a.b", "level", " ",
 ];
+/// For a parameter whose name says nothing of its texts.
+const GREETINGS: &[&str] = &["hello", "hello world", "abc"];
 const MAX_TEXT: usize = 48;
 const MAX_SEEDS: usize = 40;
 
@@ -33,8 +37,14 @@ pub struct Stock {
     pub passed: BTreeMap<String, Vec<Expr>>,
     /// For each callee, the constants in its code, its docs and the functions that it calls.
     pub constants: Vec<Vec<Expr>>,
-    /// Texts that a person wrote, and that a reader will therefore not stumble over.
-    pub familiar: BTreeSet<String>,
+    /// Texts that a person wrote as values, and that a reader will therefore not stumble over.
+    familiar: BTreeSet<String>,
+    /// Texts from the module's code, which mean something only where it looks for them.
+    lifted: BTreeSet<String>,
+    pub vocabulary: Vocabulary,
+    /// What a reader expects, by the parameter's name; and, for each callee, by its own name or its module's.
+    usual: BTreeMap<String, Vec<String>>,
+    topical: Vec<&'static [&'static str]>,
     /// The module has code for numbers that are not finite.
     pub minds_infinity: bool,
     /// Expressions that give an instance, by its class.
@@ -51,7 +61,8 @@ impl Stock {
             ..Self::default()
         };
         let docs = subject.manuals.iter().copied();
-        let texts = [&subject.module.text, &subject.existing]
+        let code = subject.module.as_documented();
+        let texts = [&code, &subject.existing]
             .into_iter()
             .map(String::as_str)
             .chain(docs)
@@ -112,40 +123,141 @@ impl Stock {
             .chain(themed)
             .map(|it| it.to_string())
             .collect();
-        let mut pending = stock
-            .passed
-            .values()
-            .chain(&stock.constants)
-            .chain(stock.objects.values())
-            .flatten()
-            .collect_vec();
-        while let Some(value) = pending.pop() {
-            if let Expr::Text(text) = value {
-                stock.familiar.insert(text.clone());
-            }
-            pending.extend(value.children());
-        }
+        stock.note_usual_texts(subject);
+        let given = stock.passed.values().chain(stock.objects.values());
+        stock.familiar.extend(texts_in(given));
+        stock.lifted = texts_in(stock.constants.iter());
+        let texts = stock.familiar.iter().chain(&stock.lifted);
+        stock.vocabulary = Vocabulary::new(&subject.module.text, texts.map(String::as_str));
         stock
     }
 
-    /// How much it surprises a reader that a parameter of this name gets this value.
-    pub fn surprise(&self, name: &str, value: &Expr) -> u32 {
-        let is_passed = || self.passed.get(name).is_some_and(|it| it.contains(value));
-        match (value, text_theme(name)) {
-            (Expr::Int(_), _) if !is_plausible(name, value) => 32,
-            (Expr::Text(text), Some(theme)) if theme.contains(&text.as_str()) => 0,
-            // A bracket or a sign that the code looks for is a part of a value, and no value.
-            (Expr::Text(text), _) if !text.is_empty() && !text.contains(char::is_alphanumeric) => {
-                16 * u32::from(!is_passed())
-            }
-            (Expr::Text(_), Some(_)) => 6 * u32::from(!is_passed()),
-            _ => 0,
+    fn note_usual_texts(&mut self, subject: &Subject) {
+        let of_module = subject.module.path.file_stem().and_then(topic);
+        for callee in &subject.callees {
+            let own = topic(&callee.entry.function).or(of_module);
+            self.topical.push(own.unwrap_or_default());
+        }
+        let parameters = subject.callees.iter().flat_map(|it| &it.parameters);
+        for name in parameters.map(|it| &it.name).unique() {
+            let passed = self.passed.get(name).into_iter().flatten();
+            let passed = passed.filter_map(|value| match value {
+                Expr::Text(text) if text.contains(char::is_alphanumeric) => Some(text.clone()),
+                _ => None,
+            });
+            let made_up = match text_theme(name) {
+                Some(theme) => theme.iter().map(|it| it.to_string()).collect(),
+                None if is_general(name) => GREETINGS.iter().map(|it| it.to_string()).collect(),
+                // Its own name at least says where a text goes, and shows where it comes out.
+                None => vec![name.to_snake_case()],
+            };
+            self.familiar.extend(made_up.iter().cloned());
+            let usual = passed.chain(made_up).unique().collect();
+            self.usual.insert(name.clone(), usual);
         }
     }
 
-    /// A long text that the search has pieced together.
-    pub fn is_garbled(&self, value: &Expr) -> bool {
-        matches!(value, Expr::Text(text) | Expr::Bytes(text) if text.len() > 20 && !self.familiar.contains(text))
+    /// The texts that a reader expects for a name, in a case of `callee`; the likeliest first.
+    pub fn usual(&self, callee: usize, name: &str) -> Vec<&str> {
+        let topical = Some(self.topical[callee]).filter(|_| is_general(name) && !name.is_empty());
+        let named = match self.usual.get(name) {
+            Some(texts) => texts.iter().map(String::as_str).collect(),
+            None => text_theme(name).unwrap_or_default().to_vec(),
+        };
+        [topical.unwrap_or_default(), &named].concat()
+    }
+
+    pub fn is_familiar(&self, text: &str) -> bool {
+        self.familiar.contains(text)
+    }
+
+    /// How much the inputs of a case ask of its reader.
+    pub fn cost(&self, subject: &Subject, case: &Case) -> u32 {
+        let (mut options, mut surprise) = (0, 0);
+        for call in case.invocations() {
+            let parameters = subject.callees[call.callee].parameters.iter();
+            for (parameter, value) in parameters.zip(&call.values) {
+                let Some(value) = value else { continue };
+                options += u32::from(parameter.default.is_some());
+                let topical = self.topical[call.callee];
+                let is_topical = is_general(&parameter.name) && !topical.is_empty();
+                surprise += match value {
+                    Expr::Text(text) if is_topical && topical.contains(&text.as_str()) => 0,
+                    Expr::Text(_) if is_topical => 5 + self.surprise(&parameter.name, value),
+                    _ => self.surprise(&parameter.name, value),
+                };
+            }
+        }
+        // Two equal texts hide which of them the result came from.
+        let texts = (case.call.values.iter().flatten()).filter(|it| matches!(it, Expr::Text(_)));
+        let twins = texts.array_combinations().filter(|[a, b]| a == b).count();
+        let is_bare = case.variables.is_empty() && case.values().next().is_none();
+        case.values().map(|value| self.weight(value)).sum::<u32>()
+            + if is_bare { 24 } else { 4 * options }
+            + 6 * case.before.len() as u32
+            + 4 * (case.variables.len() + twins) as u32
+            + surprise
+    }
+
+    /// How much it surprises a reader that a parameter of this name gets this value.
+    fn surprise(&self, name: &str, value: &Expr) -> u32 {
+        let is_passed = || self.passed.get(name).is_some_and(|it| it.contains(value));
+        let text = match value {
+            Expr::Int(_) if !is_plausible(name, value) => return 32,
+            Expr::Int(number) => {
+                return 2 * u32::from(
+                    number_theme(name).is_some_and(|(usual, _)| !usual.contains(number)),
+                );
+            }
+            Expr::List(items) if text_theme(name).is_some() => {
+                return items.iter().map(|it| self.surprise(name, it)).sum();
+            }
+            Expr::Text(text) if !text.is_empty() && !is_passed() => text,
+            _ => return 0,
+        };
+        let is_usual = match self.usual.get(name) {
+            Some(usual) => usual.contains(text),
+            None => text_theme(name).is_none_or(|it| it.contains(&text.as_str())),
+        };
+        match () {
+            () if is_usual => 0,
+            // A bracket or a sign that the code looks for is a part of a value, and no value.
+            () if !text.contains(char::is_alphanumeric) => 16,
+            () if is_general(name) => 1,
+            () => 6,
+        }
+    }
+
+    /// That of the strangest text in a case.
+    pub fn strangeness(&self, case: &Case) -> u32 {
+        let of = |part: &Expr| match part {
+            Expr::Text(text) | Expr::Bytes(text) => self.strangeness_of(text),
+            _ => 0,
+        };
+        let parts = case.values().flat_map(Expr::parts);
+        parts.map(of).max().unwrap_or_default()
+    }
+
+    /// Whether a named parameter, at any depth, gets a number out of its range, or a text pieced together.
+    pub fn is_far_fetched(&self, subject: &Subject, case: &Case) -> bool {
+        let arguments = case.invocations().flat_map(|it| it.arguments(subject));
+        let inner = case.values().flat_map(Expr::parts).flat_map(|it| match it {
+            Expr::Call(_, arguments) => arguments.clone(),
+            _ => Vec::new(),
+        });
+        arguments.chain(inner).any(|it| match &it.value {
+            Expr::Text(text) if !is_general(&it.label) && text_theme(&it.label).is_none() => {
+                !self.familiar.contains(text) && !self.lifted.contains(text)
+            }
+            other => !is_plausible(&it.label, other),
+        })
+    }
+
+    fn strangeness_of(&self, text: &str) -> u32 {
+        match self.familiar.contains(text) || self.lifted.contains(text) {
+            true => 0,
+            false => self.vocabulary.strangeness(text),
+        }
     }
 
     /// How much a value asks of its reader.
@@ -160,15 +272,16 @@ impl Stock {
             Expr::Float(number) => 3 + number.to_string().len(),
             Expr::Text(text) | Expr::Bytes(text) if text.len() < 2 => 5,
             Expr::Text(text) | Expr::Bytes(text) if self.familiar.contains(text) => {
-                let is_plain = text.chars().all(|c| c.is_ascii_alphabetic() || c == ' ');
-                2 + text.len() / 8 + usize::from(!is_plain && TEXTS.contains(&text.as_str()))
+                let text = text.as_str();
+                let is_special =
+                    text.starts_with('_') || TEXTS.contains(&text) && !GREETINGS.contains(&text);
+                2 + text.len() / 8 + 2 * usize::from(is_special)
+            }
+            Expr::Text(text) | Expr::Bytes(text) if self.lifted.contains(text) => {
+                6 + text.len() / 8
             }
             Expr::Text(text) | Expr::Bytes(text) => {
-                8 + text.len() / 2
-                    + 3 * text
-                        .chars()
-                        .filter(|c| !c.is_ascii_graphic() && *c != ' ')
-                        .count()
+                8 + text.len() / 3 + 3 * self.strangeness_of(text) as usize
             }
             Expr::Null => 6,
             Expr::Form(..) => 4,
@@ -200,7 +313,7 @@ impl Stock {
                         + self.surprise(&it.label, &it.value) as usize
                 })
                 .sum(),
-            Expr::Code(code) => code.len() / 16,
+            Expr::Code(code) => code.len() / 16 + code.matches("].").count(),
             _ => 0,
         };
         (own + unusual) as u32
@@ -210,6 +323,17 @@ impl Stock {
                 .map(|child| self.weight(child))
                 .sum::<u32>()
     }
+}
+
+fn texts_in<'a>(values: impl Iterator<Item = &'a Vec<Expr>>) -> BTreeSet<String> {
+    let texts = values
+        .flatten()
+        .flat_map(Expr::parts)
+        .filter_map(|it| match it {
+            Expr::Text(text) => Some(text.clone()),
+            _ => None,
+        });
+    texts.collect()
 }
 
 fn is_ancient_date(callee: &Expr, arguments: &[Argument]) -> bool {

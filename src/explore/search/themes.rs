@@ -10,7 +10,7 @@ use crate::explore::Expr;
 #[rustfmt::skip]
 pub const THEMES: &[(&str, &[&str])] = &[
     ("email", &["ada@example.com", "Ada.Byron@Example.org"]),
-    ("url uri href endpoint origin", &["https://example.com/docs?page=2", "http://example.com:8080/", "/docs#top"]),
+    ("url uri href endpoint origin link linkify", &["https://example.com/docs?page=2", "http://example.com:8080/", "/docs#top", "https://example.com/guides/getting-started/index.html?page=2&sort=name"]),
     ("host hostname domain", &["example.com", "localhost"]),
     ("ip", &["192.0.2.1", "2001:db8::1"]),
     ("folder dir directory dirname", &["docs", "build"]),
@@ -35,15 +35,18 @@ pub const THEMES: &[(&str, &[&str])] = &[
     ("country", &["US", "FR"]),
     ("mime mimetype", &["text/plain", "application/json"]),
     ("regex regexp", &["[a-z]+", r"^\d+$"]),
-    ("module package", &["shop", "shop.cart"]),
+    ("module package namespace", &["shop", "shop.cart"]),
     ("attr attribute field column", &["title", "size"]),
     ("user username login", &["ada", "grace"]),
     ("password secret", &["correct horse"]),
     ("question prompt", &["Continue?"]),
     ("title heading label", &["Notes", "Weekly report"]),
     ("message msg description summary", &["hello", "hello world"]),
-    ("typed", &["", "1", "yes", "no", "Ada"]),
-    ("name author", &["Ada", "Ada Lovelace"]),
+    ("script expr expression statement", &["total = 1", "price * 2", "user.name"]),
+    ("indent", &["  ", "> "]),
+    ("unit", &["kg", "seconds"]),
+    ("typed", &["", "1", "yes", "no", "Ada", r#"{"a": 1}"#]),
+    ("name author", &["Ada", "Ada Lovelace", "_hidden", "__init__"]),
 ];
 
 /// The theme of the word nearest to the end of a name that has one. That of `file_name` is a file's.
@@ -59,9 +62,33 @@ pub fn text_theme(name: &str) -> Option<&'static [&'static str]> {
     Some(theme.1)
 }
 
+/// The theme of a function, class or module that is named after a format.
+pub fn topic(name: &str) -> Option<&'static [&'static str]> {
+    const FORMATS: &str =
+        "email url host ip path version date time html json yaml csv color phone locale mime";
+    let theme = text_theme(name)?;
+    FORMATS
+        .split(' ')
+        .any(|it| text_theme(it) == Some(theme))
+        .then_some(theme)
+}
+
+/// A name that any text could have.
+pub fn is_general(name: &str) -> bool {
+    const NAMES: &str = "text string str value val data obj item line word other arg input code content \
+        contents source src raw doc seq";
+    let name = name.trim_matches('_');
+    let singular = name.strip_suffix('s').unwrap_or(name);
+    name.len() < 3 || (NAMES.split_whitespace()).any(|it| it == name || it == singular)
+}
+
 /// The usual numbers for a parameter of this name, and the range of those that make sense.
 pub fn number_theme(name: &str) -> Option<(&'static [i64], RangeInclusive<i64>)> {
-    Some(match name.to_snake_case().as_str() {
+    const AMOUNTS: &str =
+        "n step size count length len width limit times interval depth lines items max";
+    let name = name.to_snake_case();
+    let is_amount = |word| AMOUNTS.split(' ').any(|it| it == word);
+    Some(match name.as_str() {
         "year" => (&[2024, 2023, 2000, 1900, 2100], 1600..=2400),
         "month" => (&[1, 2, 3, 4, 6, 11, 12], 1..=12),
         "day" => (&[1, 15, 28, 29, 30, 31], 1..=31),
@@ -72,9 +99,7 @@ pub fn number_theme(name: &str) -> Option<(&'static [i64], RangeInclusive<i64>)>
         "port" => (&[8080, 443, 80], 0..=65535),
         "base" | "radix" => (&[2, 8, 10, 16], 2..=36),
         "precision" | "digits" | "ndigits" | "decimals" | "places" => (&[0, 1, 2, 3], 0..=6),
-        "n" | "step" | "size" | "count" | "length" | "width" | "limit" | "times" | "interval" => {
-            (&[2, 3, 1, 4], 0..=i64::MAX)
-        }
+        _ if name.split('_').any(is_amount) => (&[2, 3, 1, 4], 0..=i64::MAX),
         _ => return None,
     })
 }

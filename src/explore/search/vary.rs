@@ -32,11 +32,12 @@ impl Inventor<'_> {
         let kind = self
             .pick(&kinds)
             .filter(|it| *it != Kind::Bytes || !self.subject.dialect.spelling.loose_types)?;
-        let spread = matches!(
-            self.subject.callees[case.call.callee].parameters[at].passing,
-            Passing::Rest | Passing::Keywords
-        );
-        case.call.values[at] = Some(self.value(&kind, "", 0).filter(|_| !spread)?);
+        let value = self.value(&kind, "", 0)?;
+        case.call.values[at] = match self.subject.callees[case.call.callee].parameters[at].passing {
+            Passing::Keywords => return None,
+            Passing::Rest => Some(Expr::List(vec![value])),
+            _ => Some(value),
+        };
         Some(case)
     }
 

@@ -1,6 +1,6 @@
 //! Groups the chosen cases into tests, one for each behaviour.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
@@ -14,10 +14,12 @@ use crate::journal::Candidate;
 use crate::runner::Checks;
 
 /// A test with more statements than this, and no table, is split.
-const MAX_STATEMENTS: usize = 14;
+const MAX_STATEMENTS: usize = 8;
+/// Of one topic. A further test must do more than catch mutants.
+const MAX_TESTS: usize = 3;
+/// What the line of a call holds besides it.
+const STEP_MARGIN: usize = 16;
 const MAX_CHECKS: usize = 4;
-/// What the line that names a test holds besides the name.
-const NAME_MARGIN: usize = 20;
 
 /// What the cases of one test have in common.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -52,19 +54,19 @@ pub fn candidates(target: &Target, picks: &[Pick]) -> Vec<Candidate> {
             .or_default()
             .push(pick);
     }
-    let mut names = BTreeSet::new();
+    let mut names = naming::Names::new(target);
     let mut candidates = Vec::new();
     for ((topic, frozen), picks) in topics {
-        for group in groups(target, picks) {
-            let (subject, behaviours) = naming::describe(target, &topic, &group);
-            // A name that has to be cut may end up like another.
-            let own_name = subject.rsplit('.').next().unwrap_or_default();
-            let is_long = |it: &&String| own_name.len() + it.len() + NAME_MARGIN > target.width;
-            let unused = (behaviours.iter().sorted_by_key(is_long))
-                .find(|it| names.insert((subject.clone(), (*it).clone())));
+        for (at, group) in groups(target, picks).into_iter().enumerate() {
+            if at >= MAX_TESTS && !group.iter().any(|it| it.covers()) {
+                continue;
+            }
+            let description = naming::describe(target, &topic, &group);
+            let (behaviour, is_vague) = names.take(&description);
             let draft = Draft {
-                behaviour: unused.or(behaviours.last()).cloned().unwrap_or_default(),
-                subject,
+                behaviour,
+                is_vague,
+                subject: description.subject,
                 scenarios: scenarios(target, &group),
                 frozen,
             };
@@ -132,13 +134,12 @@ fn groups<'p, 'a>(target: &Target, picks: Vec<&'p Pick<'a>>) -> Vec<Vec<&'p Pick
         .flat_map(|picks| split(target, picks));
     let (mut proven, unproven): (Vec<_>, Vec<_>) = parts.partition(|it| is_provable(target, it));
     let length = |picks: &[&Pick]| (is_table(target, picks), picks.len());
-    if let Some(host) = proven.iter_mut().min_by_key(|it| length(it)) {
-        let covers = |pick: &&Pick| {
-            pick.goals
-                .iter()
-                .any(|goal| !matches!(goal, Goal::Fault(_)))
-        };
-        host.extend(unproven.into_iter().flatten().filter(covers));
+    for pick in unproven.into_iter().flatten().filter(|it| it.covers()) {
+        let fails = |it: &Pick| it.found.outcome.error.is_some();
+        let hosts = proven.iter_mut().filter(|it| fails(it[0]) == fails(pick));
+        if let Some(host) = hosts.min_by_key(|it| length(it)) {
+            host.push(pick);
+        }
     }
     let apart = tables(target, staged).into_iter();
     proven.extend(apart.filter(|it| is_provable(target, it)));
@@ -231,7 +232,7 @@ fn scenarios(target: &Target, picks: &[&Pick]) -> Vec<Scenario> {
         })
     };
     let uniform = all.len() <= MAX_CHECKS && picks.iter().all(offers);
-    let scenario = |pick: &&Pick| {
+    let scenario = |pick: &&Pick, names_all: bool| {
         let wanted = if uniform { all.clone() } else { own(pick) };
         let checks = pick
             .found
@@ -239,16 +240,33 @@ fn scenarios(target: &Target, picks: &[&Pick]) -> Vec<Scenario> {
             .checks
             .iter()
             .filter(|it| wanted.contains(&key(it)));
-        scenario(target, pick.found, &checks.collect_vec())
+        scenario(target, pick.found, &checks.collect_vec(), names_all)
     };
-    picks.iter().map(scenario).collect()
+    let brief = picks.iter().map(|it| scenario(it, false)).collect_vec();
+    if brief.len() > 1 && Table::of(&brief, &|_| false).is_some() {
+        return brief;
+    }
+    // A call that would spread over several lines gets its objects from variables.
+    let is_long =
+        |step: &Step| step.source(&target.dialect.spelling).len() + STEP_MARGIN > target.width;
+    let roomy = |(pick, steps): (&&Pick, Scenario)| match steps.iter().any(is_long) {
+        true => scenario(pick, true),
+        false => steps,
+    };
+    picks.iter().zip(brief).map(roomy).collect()
 }
 
-pub fn scenario(target: &Target, found: &Found, checks: &[&Check]) -> Scenario {
-    let (mut steps, call) = found
-        .case
-        .unfold(target, &|name| checks.iter().any(|it| it.subject == name));
-    let call = call.within(&found.outcome.settle);
+fn scenario(target: &Target, found: &Found, checks: &[&Check], names_all: bool) -> Scenario {
+    let (mut steps, call) = found.case.unfold(target, &|name| {
+        names_all || checks.iter().any(|it| it.subject == name)
+    });
+    // A comprehension walks an iterator by itself.
+    let is_walked =
+        matches!(checks, [only] if only.subject.is_empty() && only.view.ends_with(" in {0}]"));
+    let call = match found.outcome.settle.as_str() {
+        "list({0})" if is_walked => call,
+        settle => call.within(settle),
+    };
     if let Some(error) = &found.outcome.error {
         steps.push(Step::Raises {
             call,

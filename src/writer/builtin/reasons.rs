@@ -36,6 +36,7 @@ pub fn unexplained(
     let lines = open.range(function.body_lines.clone()).collect_vec();
     let of_callee = |found: &&Found| found.callee() == callee;
     let reached: BTreeSet<u32> = (usable.iter().filter(of_callee))
+        .filter(|it| !it.is_junk() && !it.is_a_miss(target))
         .flat_map(Found::lines)
         .collect();
     let returns =

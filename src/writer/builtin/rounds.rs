@@ -44,7 +44,8 @@ pub fn documented(target: &Target, lab: &mut Lab) -> Result<Proposal> {
         .collect();
     if !promising.is_empty() {
         let gaps = Gaps::new(target);
-        let mut found = Search::new(target, 0)
+        let mut search = Search::new(target, 0);
+        let mut found = search
             .run(lab, &promising, &gaps.open_lines(), ERRORS)?
             .found;
         for callee in &promising {
@@ -60,7 +61,9 @@ pub fn documented(target: &Target, lab: &mut Lab) -> Result<Proposal> {
                 })
             });
             let (known, mut uncaught) = Default::default();
-            let picks = choose::choose(target, lab, &gaps, &known, &mut uncaught, &found)?;
+            let chosen = choose::choose(target, lab, &gaps, &known, &mut uncaught, &found)?;
+            let finalists = choose::simplified(target, lab, &search, &gaps, &chosen)?;
+            let picks = choose::choose(target, lab, &gaps, &known, &mut uncaught, &finalists)?;
             candidates.extend(
                 compose::candidates(target, &picks)
                     .into_iter()
@@ -133,9 +136,7 @@ pub fn explored(
     found.retain(|it| !suspect.iter().any(|function| runs(it, function)));
     let mut uncaught = BTreeSet::new();
     let chosen = choose::choose(target, lab, &gaps, &known, &mut uncaught, &found)?;
-    // The simpler cases compete with those that they came from, so none costs a mutant.
-    let mut finalists =
-        search.with_simpler(lab, chosen.iter().map(|it| it.found.clone()).collect())?;
+    let mut finalists = choose::simplified(target, lab, &search, &gaps, &chosen)?;
     if accused.is_some() {
         let breaches = suspects::of_pins(target, lab, &finalists)?;
         let is_sound = |it: &Found| !breaches.iter().any(|breach| runs(it, &breach.function));
@@ -386,6 +387,7 @@ fn broken_promise(
             let draft = Draft {
                 subject: naming::subject(function),
                 behaviour: format!("rejects {adjective} {}", parameter.name),
+                is_vague: false,
                 scenarios: vec![steps],
                 frozen: base.probe.frozen,
             };

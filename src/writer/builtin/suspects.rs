@@ -93,6 +93,7 @@ fn candidate(target: &Target, breach: &Breach) -> Candidate {
             .clone()
             .unwrap_or_else(|| naming::subject(&breach.entry)),
         behaviour: breach.behaviour.clone(),
+        is_vague: false,
         scenarios: vec![breach.scenario.clone()],
         frozen: false,
     };

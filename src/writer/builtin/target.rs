@@ -21,6 +21,12 @@ impl<'a> Deref for Target<'a> {
 }
 
 impl Target<'_> {
+    /// A test of the suite runs some of it.
+    pub fn is_tested(&self, function: &Function) -> bool {
+        let mut lines = function.body_lines.clone();
+        lines.any(|line| self.brief.coverage.covers(line))
+    }
+
     pub fn quote(&self) -> char {
         let sample = if self.existing.is_empty() {
             &self.module.text

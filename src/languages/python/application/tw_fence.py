@@ -96,7 +96,9 @@ class Fence:
                 check(*arguments)
             return original(*arguments, **options)
 
-        setattr(owner, name, checked)
+        # Up to Python 3.10, pathlib keeps `os.stat` in a class, where a function would become a method.
+        is_method = isinstance(owner, type)
+        setattr(owner, name, checked if is_method else functools.update_wrapper(functools.partial(checked), original))
 
     def stop(self, obstacle: str) -> NoReturn:
         if not self.obstacle:

@@ -158,6 +158,7 @@ class Api:
     def describe(self) -> dict[str, Any]:
         self.import_for_hints()
         self.offer_module()
+        self.offer_errors()
         entries, constants, traits = [], {}, {}
         done = set(self.second_names)
         # Describing a parameter may offer its class, which is then described too.
@@ -201,6 +202,14 @@ class Api:
         if name not in self.scope and any(not callable(self.scope.get(it, self.offer)) for it in changed):
             self.scope[name] = self.module
             self.names[name] = {"module": package or name, "whole": not package}
+
+    def offer_errors(self) -> None:
+        """A test names the errors that the module raises, from whichever library."""
+        raised = (it.exc for it in ast.walk(self.tree) if isinstance(it, ast.Raise) and it.exc)
+        for name in (getattr(it, "func", it) for it in raised):
+            kind = self.types.evaluated(name, vars(self.module)) if dotted(name) else None
+            if inspect.isclass(kind) and issubclass(kind, BaseException) and not self.can_name(kind):
+                self.types.offer(kind)
 
     def import_for_hints(self) -> None:
         blocks = (it for it in self.tree.body if isinstance(it, ast.If))

@@ -53,6 +53,7 @@ NATIVE = {
 BYSTANDERS = re.compile(r"importlib|[/\\](logging|warnings|_py_warnings|gettext|linecache|zoneinfo|pytz)\b")
 EVENT_LOOP = re.compile(r"[/\\](asyncio[/\\]|selectors\.py)")
 REVERSED = {"holds": "in", "accepts": "matches"}
+MISCALLED = re.compile(r"<lambda>\(\) (takes|missing|got)|(len|str|max|bool|list|upper|isupper)(\(\))? (takes|expected)")
 MAX_PATTERNS = 10_000
 RAISE = dis.opmap["RAISE_VARARGS"]
 
@@ -240,6 +241,8 @@ class Monitor:
             line = trace.tb_lineno if code.co_filename == self.file else line
             deliberate = code.co_code[trace.tb_lasti] == RAISE and self.api.owns_file(code.co_filename)
             trace = trace.tb_next
+        # A function that is called with the wrong arguments has no frame of its own yet.
+        in_argument = in_argument or (isinstance(error, TypeError) and bool(MISCALLED.match(str(error))))
         unsupported = self.declined and isinstance(error, TypeError) and not line
         lineage = type(error).__mro__
         return {

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import asyncio
 import contextlib
 import dataclasses
 import datetime
 import decimal
+import dis
 import enum
 import fractions
 import functools
@@ -30,6 +32,7 @@ MAX_PARTS = 4
 # The cells of a linked list lead back to one another without end.
 MAX_NESTING = 3
 ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+|<(function|class|locals|lambda|built-in|\w*Mock)\b")
+QUESTION = re.compile(r"(is|has)_|(empty|full|locked|done|closed)$")
 DATES = (datetime.date, datetime.time, datetime.timedelta)
 BY_REPR = (bool, type(None), decimal.Decimal, fractions.Fraction, uuid.UUID, pathlib.PurePosixPath)
 
@@ -46,6 +49,18 @@ def is_nan(value: object) -> bool:
 def is_of_numpy(value: object) -> bool:
     numpy = sys.modules.get("numpy")
     return numpy is not None and isinstance(value, (numpy.ndarray, numpy.generic))
+
+
+@functools.lru_cache(None)
+def questions(kind: type) -> list[str]:
+    """The methods that are named like a question, take nothing, and only read the object's fields."""
+
+    def only_reads(code: types.CodeType) -> bool:
+        acts = (it.opname.startswith(("CALL", "STORE", "DELETE", "RAISE")) for it in dis.get_instructions(code))
+        return code.co_argcount == 1 and not any(acts)
+
+    codes = {name: getattr(getattr(kind, name, None), "__code__", None) for name in dir(kind) if QUESTION.match(name)}
+    return [name for name, code in codes.items() if code and only_reads(code)]
 
 
 def parts(whole: dict[Any, Any]) -> Iterator[tuple[str, Any]]:
@@ -80,7 +95,9 @@ class Observer:
         ]
 
     def views_of_subject(self, value: Any, is_result: bool) -> list[tuple[str, str]]:
-        found = self.views(value, 0)
+        # Of a large record that a call changed, a reader wants only the fields that differ.
+        is_large = not is_result and len(getattr(value, "__dataclass_fields__", ())) > MAX_PARTS
+        found = self.through(self.looks(value, 0), 1) if is_large else self.views(value, 0)
         if isinstance(value, pathlib.Path) and self.stage.source(value):
             return found * is_result + self.through(self.stage.looks(value), 1)
         if is_result and self.stage.has_order_by_chance():
@@ -222,14 +239,21 @@ class Observer:
         elif kind is dict:
             yield from parts(value)
             yield "list({0})", lambda: list(value)
+        elif isinstance(value, asyncio.Future):
+            yield "{0}.done()", value.done
+        elif isinstance(value, tuple) and hasattr(value, "_fields"):
+            yield from ((f"{{0}}.{name}", functools.partial(getattr, value, name)) for name in value._fields)
         elif isinstance(value, Mapping):
             yield "dict({0})", lambda: dict(value)
         elif self.may_consume if isinstance(value, Iterator) else isinstance(value, Collection):
             yield "list({0})", lambda: list(itertools.islice(value, MAX_ITEMS + 1))
-        elif isinstance(value, (*DATES[:2], pathlib.PurePath)):
+        elif isinstance(value, re.Match):
+            yield "{0}.group()", value.group
+        elif kind.__str__ is not object.__str__ and not self.api.owns(kind) and not callable(value):
             yield "str({0})", lambda: str(value)
         if not self.api.owns(kind) and kind is not types.SimpleNamespace:
             return
+        yield from ((f"{{0}}.{name}()", getattr(value, name)) for name in (questions(kind) if depth == 0 else ()))
         if kind.__str__ is not object.__str__:
             yield "str({0})", lambda: str(value)
         slots = (name for base in kind.__mro__ for name in getattr(base, "__slots__", ()))

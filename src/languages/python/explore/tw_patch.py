@@ -16,6 +16,7 @@ from tw_outline import own_values
 
 KEEP, TICK = "_tw_keep", "_tw_tick"
 CACHE_NAME = re.compile("cache|memo", re.IGNORECASE)
+MOST_EDITS = 1024
 SEARCHES = ("match", "fullmatch", "search", "findall", "finditer")
 METHODS = {
     "startswith": "starts",
@@ -99,6 +100,8 @@ class Patcher:
             for name, value in own_values(owner).items()
             if isinstance(value, (dict, set)) and CACHE_NAME.search(name)
         ]
+        # The same edit comes back with each round of shrinking.
+        self.edited = functools.lru_cache(MOST_EDITS)(self.replacements)
         tree = ast.parse(source)
         self.lines = statement_lines(tree)
         operands = Operands()
@@ -121,7 +124,7 @@ class Patcher:
         if variant:
             changed = {}
             with contextlib.suppress(SyntaxError, ValueError):
-                changed = self.replacements(variant)
+                changed = self.edited(variant)
         for function, code in self.original.items():
             function.__code__ = changed.get(function, code)
         return bool(changed) or not variant

@@ -30,7 +30,7 @@ def counters(statements: Iterable[ast.AST]) -> set[str]:
 
 def of_process() -> tuple[int, ...]:
     loggers = (getattr(it, "handlers", ()) for it in logging.root.manager.loggerDict.values())
-    return len(sys.path), len(sys.meta_path), logging.root.level, len(logging.root.handlers), sum(map(len, loggers))
+    return len(sys.path), logging.root.level, len(logging.root.handlers), sum(map(len, loggers))
 
 
 class State:
@@ -67,7 +67,7 @@ class State:
         self.sizes = list(map(len, self.sized))
 
     def begin(self) -> None:
-        self.process = of_process()
+        self.process, self.finders, self.modules = of_process(), len(sys.meta_path), len(sys.modules)
         for owner, name, value in self.counters:
             setattr(owner, name, value)
 
@@ -79,14 +79,17 @@ class State:
             return True
 
     def has_changed_process(self) -> bool:
-        return self.process != of_process()
+        # A library such as six adds its finder as it is imported, which happens once and harms no test.
+        adds_finder = len(sys.meta_path) != self.finders and len(sys.modules) == self.modules
+        return adds_finder or self.process != of_process()
 
     def first_change(self) -> tuple[str, object] | None:
         """The full name of a changed variable that a test could replace, and the value that it had."""
         for at, (owner, name) in enumerate(self.variables):
             was = self.copies.get(at, self.values[at])
             if self.getters[at]() is not self.values[at] or (at in self.copies and len(was) != len(self.values[at])):
-                is_class = inspect.isclass(owner) and self.api.can_name(owner)
+                is_here = getattr(owner, "__module__", None) == self.api.module.__name__
+                is_class = inspect.isclass(owner) and is_here and self.api.can_name(owner)
                 if is_class or owner is self.api.module:
                     return ".".join([self.api.module.__name__, *[owner.__name__] * is_class, name]), was
         return None

@@ -26,6 +26,8 @@ TAKEN = (
     (r"[A-Z_]+\.(match|fullmatch|search|findall|finditer)", 0, "str"),
     (r"(getattr|hasattr|setattr)", 1, "str"),
     (r"range|chr", None, "int"),
+    (r"eval|exec", 1, "dict"),
+    (r"eval|exec", 2, "dict"),
     (r"issubclass", 0, "type"),
     (r"(np|numpy)\.\w+", 0, "ndarray"),
 )
@@ -72,7 +74,9 @@ class Usages:
         return node
 
     def follow_name(self, name: str, scope: ast.AST, usage: Usage, hops: int) -> None:
-        for node in ast.walk(scope) if hops < MOST_HOPS else ():
+        # A decorator, such as `@size.setter`, may have a parameter's name.
+        inside = scope.body if isinstance(scope, FUNCTIONS) else [scope]
+        for node in (it for part in inside if hops < MOST_HOPS for it in ast.walk(part)):
             is_read = isinstance(node, (ast.Name, ast.Attribute)) and isinstance(node.ctx, ast.Load)
             if is_read and dotted(node) == name and (id(usage), node) not in self.seen:
                 self.seen.add((id(usage), node))

@@ -189,7 +189,10 @@ impl Writer<'_> {
             .style
             .width
             .saturating_sub("    def test_(self):".len());
-        let name = draft.title(room, |title| title.replace('\'', "").to_snake_case());
+        let name = match draft.is_vague {
+            true => draft.subject.to_snake_case(),
+            false => draft.title(room, |title| title.replace('\'', "").to_snake_case()),
+        };
         let header = Doc::call(
             format!("def test_{name}"),
             parameters.into_iter().map(Doc::from).collect(),

@@ -26,7 +26,10 @@
  (#match? @_name "\\.assert(True|False|IsNone)$"))
 ; sure, expects and grappa.
 ((call function: (_) @_name) @check (#match? @_name "\\.should(nt|_not)?\\.|^expect\\(.*\\)\\."))
-((with_statement (with_clause) @_manager body: (block) @actual) @check
+((with_statement (with_clause . (with_item) @_manager .) body: (block) @actual) @check
+ (#match? @_manager "^[\\w.]*(raises|warns|assertRaises\\w*|assertWarns\\w*)\\("))
+; The managers after the first are entered within it.
+((with_statement (with_clause . (with_item) @_manager . (with_item))) @check
  (#match? @_manager "^[\\w.]*(raises|warns|assertRaises\\w*|assertWarns\\w*)\\("))
 
 ((assert_statement . (comparison_operator . (_) ["is not" "!="] (none) .)) @weak)

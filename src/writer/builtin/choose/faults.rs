@@ -103,16 +103,16 @@ pub fn sample<'a>(
     mutants.into_iter().filter_map(fault).collect()
 }
 
-fn run<'p>(
+pub fn run<'p>(
     target: &Target,
     lab: &mut Lab,
-    trials: impl Iterator<Item = (&'p Fault<'p>, Vec<(&'p Probe, &'p Outcome)>)>,
+    trials: impl Iterator<Item = (&'p Function, &'p Mutant, Vec<(&'p Probe, &'p Outcome)>)>,
 ) -> Result<Vec<Vec<Option<Catch>>>> {
     let (jobs, usual): (Vec<_>, Vec<_>) = trials
-        .map(|(fault, cases)| {
-            let text = target.module.mutated(&fault.mutant);
+        .map(|(function, mutant, cases)| {
+            let text = target.module.mutated(mutant);
             let edited = Edited {
-                function: fault.function,
+                function,
                 text: &text,
             };
             let steps = cases
@@ -167,9 +167,13 @@ pub fn close(
     let results = run(
         target,
         lab,
-        places
-            .iter()
-            .map(|at| (&faults[*at], reaching(&faults[*at]))),
+        places.iter().map(|at| {
+            (
+                faults[*at].function,
+                &faults[*at].mutant,
+                reaching(&faults[*at]),
+            )
+        }),
     )?;
     for (at, catches) in places.into_iter().zip(results) {
         faults[at].open = catches.iter().all(Option::is_none);
@@ -219,7 +223,8 @@ pub fn try_cases(
             .collect_vec();
         let trials = plan.iter().map(|(at, cases)| {
             (
-                &faults[*at],
+                faults[*at].function,
+                &faults[*at].mutant,
                 cases
                     .iter()
                     .map(|it| (&found[*it].probe, &found[*it].outcome))

@@ -2,8 +2,10 @@
 
 mod faults;
 mod gaps;
+mod simplify;
 
 pub use gaps::{Gaps, Goal};
+pub use simplify::simplified;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -33,6 +35,21 @@ pub struct Pick<'a> {
     pub proves: BTreeSet<&'a str>,
     /// Those mutants by number, each with whether an earlier pick catches it too.
     pub catches: Vec<(bool, usize)>,
+    needs: Vec<Need<'a>>,
+}
+
+impl Pick<'_> {
+    /// It is there for more than mutants.
+    pub fn covers(&self) -> bool {
+        self.goals.iter().any(|it| !matches!(it, Goal::Fault(_)))
+    }
+}
+
+/// A mutant that a pick is there to catch, or that proves it.
+struct Need<'a> {
+    function: &'a Function,
+    mutant: Mutant,
+    may_crash: bool,
 }
 
 /// Tests that exist or are about to, and whose work need not be done again.
@@ -90,7 +107,7 @@ pub fn choose<'a>(
         for case in fault
             .caught_by
             .keys()
-            .filter(|case| !(found[**case].garbled || found[**case].odd && sensible))
+            .filter(|case| !(found[**case].is_junk() || found[**case].odd && sensible))
         {
             goals[*case].insert(Goal::Fault(at));
         }
@@ -289,7 +306,27 @@ fn cover(
         }
     }
     drop_redundant(&mut picks, found, goals);
+    hand_to_the_plainest(&mut picks, found, goals);
+    picks.retain(|(_, credited)| !credited.is_empty());
     picks
+}
+
+/// A goal that several cases of a callee meet goes to the plainest, so that the others are free to shrink.
+fn hand_to_the_plainest(
+    picks: &mut [(usize, BTreeSet<Goal>)],
+    found: &[Found],
+    goals: &[BTreeSet<Goal>],
+) {
+    let cases = picks.iter().map(|(at, _)| *at).collect_vec();
+    for (index, at) in cases.iter().enumerate() {
+        for goal in std::mem::take(&mut picks[index].1) {
+            let meets =
+                |it: &usize| found[*it].test() == found[*at].test() && goals[*it].contains(&goal);
+            let heirs = cases.iter().positions(meets);
+            let heir = heirs.min_by_key(|it| found[cases[*it]].cost);
+            picks[heir.unwrap_or(index)].1.insert(goal);
+        }
+    }
 }
 
 /// Drops each pick whose goals the other cases of its test meet too.
@@ -298,7 +335,7 @@ fn drop_redundant(
     found: &[Found],
     goals: &[BTreeSet<Goal>],
 ) {
-    let test = |at: usize| (found[at].callee(), found[at].outcome.error.is_some());
+    let test = |at: usize| found[at].test();
     for at in picks
         .iter()
         .map(|(at, _)| *at)
@@ -373,10 +410,21 @@ fn shaky(
 fn pick<'a>(faults: &[Fault<'a>], at: usize, found: &'a Found, goals: BTreeSet<Goal>) -> Pick<'a> {
     let mut checks: BTreeSet<usize> = (0..found.outcome.checks.len().min(1)).collect();
     let (mut proves, mut catches) = (BTreeSet::new(), Vec::new());
+    let (mut needs, mut proof) = (Vec::new(), None);
     for (index, fault) in faults.iter().enumerate() {
-        let Some(Catch::Checks(failing)) = fault.caught_by.get(&at) else {
+        let Some(catch) = fault.caught_by.get(&at) else {
             continue;
         };
+        let need = || Need {
+            function: fault.function,
+            mutant: fault.mutant.clone(),
+            may_crash: *catch == Catch::Crash,
+        };
+        needs.extend(goals.contains(&Goal::Fault(index)).then(need));
+        let Catch::Checks(failing) = catch else {
+            continue;
+        };
+        proof.get_or_insert_with(need);
         let name = fault.function.qualified.as_str();
         let noticed = failing.is_empty() || failing.iter().any(|it| checks.contains(it));
         if !noticed && goals.contains(&Goal::Fault(index)) {
@@ -387,7 +435,11 @@ fn pick<'a>(faults: &[Fault<'a>], at: usize, found: &'a Found, goals: BTreeSet<G
             catches.push((!goals.contains(&Goal::Fault(index)), fault.number));
         }
     }
+    if needs.iter().all(|it| it.may_crash) {
+        needs.extend(proof);
+    }
     Pick {
+        needs,
         found,
         goals,
         checks,

@@ -410,6 +410,7 @@ fn draft(examples: &[&Example]) -> Option<Draft> {
     Some(Draft {
         subject: naming::subject(first.function),
         behaviour: behaviour.to_owned(),
+        is_vague: false,
         scenarios,
         frozen: false,
     })

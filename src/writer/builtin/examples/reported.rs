@@ -152,6 +152,7 @@ fn draft(function: &Function, steps: Vec<Step>) -> Draft {
     Draft {
         subject: function.qualified.clone(),
         behaviour: "does what the report expects".into(),
+        is_vague: false,
         scenarios: vec![lines.collect()],
         frozen: false,
     }

@@ -16,19 +16,14 @@ fn asserted<'p>(pick: &'p Pick) -> impl Iterator<Item = &'p Check> {
 fn member(check: &Check) -> Option<&str> {
     let name = check.view.split_once("{0}.")?.1;
     let (name, rest) = name.split_at(name.find(|c| !is_word(c)).unwrap_or(name.len()));
-    (!rest.starts_with('(')).then_some(name)
+    (!rest.starts_with('(') || rest == "()").then_some(name)
 }
 
-/// The members that are checked: of the result, or else of what the call changed.
-pub fn members(picks: &[&Pick], of_result: bool) -> Vec<String> {
+/// The members of the results that are checked.
+pub fn members(picks: &[&Pick]) -> Vec<String> {
     let checks = picks.iter().flat_map(|it| asserted(it));
-    let names = checks.filter(|it| it.subject.is_empty() == of_result);
-    let names = names.map(|it| member(it).unwrap_or(&it.subject));
-    names
-        .filter(|it| !it.is_empty())
-        .unique()
-        .map_into()
-        .collect()
+    let names = checks.filter(|it| it.subject.is_empty());
+    names.filter_map(member).unique().map_into().collect()
 }
 
 /// What every case is seen to do, apart from returning.
@@ -50,10 +45,17 @@ pub fn shown(target: &Target, picks: &[&Pick]) -> Option<String> {
             "removes it".into()
         }
         () if all(&|it| it.view.ends_with("mock_calls")) => format!("calls {}", calls?.subject),
-        () if all(&|it| it.subject == receiver && member(it).is_none()) => {
-            "changes its state".into()
+        () if all(&|it| it.subject == receiver && member(it).is_some()) => {
+            let firsts = picks.iter().filter_map(|it| member(asserted(it).next()?));
+            saying("updates", firsts.unique().map_into().collect())?
         }
-        () if all(&|it| !it.subject.is_empty()) => saying("updates", members(picks, false))?,
+        () if all(&|it| !it.subject.is_empty() && it.subject != receiver) => {
+            let firsts = picks.iter().filter_map(|it| asserted(it).next());
+            saying(
+                "updates",
+                firsts.map(|it| it.subject.clone()).unique().collect(),
+            )?
+        }
         () => return None,
     })
 }
@@ -103,19 +105,8 @@ pub fn options(picks: &[&Pick]) -> Option<String> {
         }
         _ => None,
     };
-    let options: Vec<String> = picks.iter().map(of).collect::<Option<_>>()?;
-    saying("with", options.into_iter().unique().collect())
-}
-
-/// The class of the results, where the tests look into them.
-pub fn returned_object(picks: &[&Pick]) -> Option<String> {
-    let classes = picks.iter().map(|it| it.found.outcome.class.as_ref());
-    let is_whole = |it: &&Pick| asserted(it).take(1).all(|check| check.view == "{0}");
-    match classes.into_iter().all_equal_value() {
-        Ok(Some(class)) => Some(class.clone()),
-        _ => (!picks.iter().all(is_whole))
-            .then(|| saying("its", members(picks, true)).unwrap_or("the expected result".into())),
-    }
+    let option = picks.iter().map(of).all_equal_value().ok()??;
+    Some(format!("with {option}"))
 }
 
 /// The one argument of a case, and its result.
@@ -155,7 +146,7 @@ pub fn rewording(target: &Target, picks: &[&Pick]) -> Option<String> {
             () if result == given.trim() => "strips whitespace".to_owned(),
             () if result == given.to_uppercase() => "converts to upper case".to_owned(),
             () if result == given.to_lowercase() => "converts to lower case".to_owned(),
-            () if words(given) == words(&result) => {
+            () if words(given) == words(&result) && !words(given).is_empty() => {
                 format!("replaces {}", SIGNS.iter().find(gone)?.1)
             }
             () => return None,

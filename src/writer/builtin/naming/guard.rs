@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::explore::Callee;
 use crate::pattern::pattern;
 use crate::source::Parameter;
 use crate::writer::builtin::target::Target;
@@ -29,16 +30,48 @@ const GUARDS: &[(&str, &str)] = &[
     (r"^(\w+) <= (\w+)$", "$1 up to $2"),
 ];
 
-/// What the condition that directly guards `line` says, as in "negative quantity".
-pub fn guard(target: &Target, line: u32) -> Option<String> {
+/// Conditions, and the clause that each reads as.
+#[rustfmt::skip]
+const CLAUSES: &[(&str, &str)] = &[
+    (r"^(\w+)$", "$1 is set"),
+    (r"^(?:not |!)(\w+)$", "$1 is not set"),
+    (r"^(\w+) (?:is None|===? (?:null|undefined))$", "$1 is missing"),
+    (r"^(\w+) (?:is not None|!==? (?:null|undefined))$", "$1 is present"),
+    (r#"^(\w+)\.starts[wW]ith\(["']\.?(\w+)["']\)$"#, "$1 starts with $2"),
+    (r#"^(\w+)\.ends[wW]ith\(["']\.?(\w+)["']\)$"#, "$1 ends with $2"),
+    (r#"^["'](\w+)["'] in (\w+)$"#, "$2 holds $1"),
+    (r#"^["'](\w+)["'] not in (\w+)$"#, "$2 lacks $1"),
+    (r"^(\w+) in (\w+)$", "$1 is in $2"),
+    (r#"^(\w+) ===? ["']?(\w+)["']?$"#, "$1 is $2"),
+    (r#"^(\w+) !==? ["']?(\w+)["']?$"#, "$1 is not $2"),
+    (r"^(\w+) > (\w+)$", "$1 exceeds $2"),
+    (r"^(\w+) >= (\w+)$", "$1 reaches $2"),
+    (r"^(\w+) < (\w+)$", "$1 is below $2"),
+    (r"^(?:len\((\w+)\)|(\w+)\.length) > (\w+)$", "$1$2 is longer than $3"),
+    (r"^(?:len\((\w+)\)|(\w+)\.length) < (\w+)$", "$1$2 is shorter than $3"),
+];
+
+type Table = Vec<(Regex, &'static str)>;
+
+fn compiled(table: &[(&str, &'static str)]) -> Table {
+    let rows = table
+        .iter()
+        .map(|(condition, words)| (pattern(condition), *words));
+    rows.collect()
+}
+
+fn in_words(table: &Table, condition: &str) -> Option<String> {
+    table.iter().find_map(|(pattern, words)| {
+        let mut phrase = String::new();
+        pattern.captures(condition)?.expand(words, &mut phrase);
+        Some(phrase)
+    })
+}
+
+/// The condition that directly guards `line`.
+fn condition<'a>(target: &'a Target, line: u32) -> Option<&'a str> {
     static CONDITION: LazyLock<Regex> = LazyLock::new(|| {
         pattern(r"^(?:\} )?(?:else if|elif|if) (?:\((.*?)\)(?: \{| throw .*| return.*)?|(.*):)$")
-    });
-    static PATTERNS: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
-        GUARDS
-            .iter()
-            .map(|(condition, words)| (pattern(condition), *words))
-            .collect()
     });
     let indent = |text: &str| text.len() - text.trim_start().len();
     let own = target.line(line);
@@ -48,33 +81,49 @@ pub fn guard(target: &Target, line: u32) -> Option<String> {
         .find(|it| !it.trim().is_empty() && indent(it) < indent(own));
     let inline = Some(own).filter(|it| it.contains(") throw ") || it.contains(") return"));
     let found = CONDITION.captures(inline.or(above)?.trim())?;
-    let condition = found
-        .get(1)
-        .or(found.get(2))?
-        .as_str()
-        .replace("self.", "")
-        .replace("this.", "");
-    if let Some(name) = condition
+    Some(found.get(1).or(found.get(2))?.as_str())
+}
+
+fn without_receiver(condition: &str) -> String {
+    static RECEIVER: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b(self|this)\.[_#]*"));
+    RECEIVER.replace_all(condition, "").into_owned()
+}
+
+/// A condition on a local variable means nothing to a caller.
+fn is_of_input(callee: &Callee, words: &str) -> bool {
+    let mut parameters = callee.parameters.iter();
+    parameters.any(|it| words.split(' ').any(|word| word == it.name))
+}
+
+/// The input that the condition before `line` picks out, as in "negative quantity".
+pub fn guard(target: &Target, callee: &Callee, line: u32) -> Option<String> {
+    static TABLE: LazyLock<Table> = LazyLock::new(|| compiled(GUARDS));
+    let condition = without_receiver(condition(target, line)?);
+    let negated = condition
         .strip_prefix("not ")
-        .or(condition.strip_prefix('!'))
-    {
-        let parameters = &target.module.function_at(line)?.parameters;
-        let can_be_empty = |it: &Parameter| {
-            it.default.is_none()
-                && it.annotation.as_deref().is_none_or(|it| {
-                    !["bool", "int", "boolean", "number"].contains(&it.trim_matches([':', ' ']))
-                })
-        };
-        if parameters
-            .iter()
-            .any(|it| it.name == name && can_be_empty(it))
-        {
-            return Some(format!("empty {name}"));
-        }
-    }
-    PATTERNS.iter().find_map(|(pattern, words)| {
-        let mut phrase = String::new();
-        pattern.captures(&condition)?.expand(words, &mut phrase);
-        Some(phrase)
-    })
+        .or(condition.strip_prefix('!'));
+    let can_be_empty = |it: &&Parameter| {
+        it.default.is_none()
+            && it.annotation.as_deref().is_none_or(|it| {
+                !["bool", "int", "boolean", "number"].contains(&it.trim_matches([':', ' ']))
+            })
+    };
+    let parameters = target.module.function_at(line)?.parameters.iter();
+    let empty = (parameters.filter(can_be_empty)).find(|it| Some(it.name.as_str()) == negated);
+    (empty.map(|it| format!("empty {}", it.name)))
+        .or_else(|| in_words(&TABLE, &condition))
+        .filter(|it| is_of_input(callee, it))
+}
+
+/// The condition before `line` as a clause, as in "when size exceeds limit".
+pub fn clause(target: &Target, callee: &Callee, line: u32) -> Option<String> {
+    static TABLE: LazyLock<Table> = LazyLock::new(|| compiled(CLAUSES));
+    let written = condition(target, line)?;
+    let condition = without_receiver(written);
+    let words = in_words(&TABLE, &condition)?;
+    let is_of_receiver = written.trim_start_matches("not ").trim_start_matches('!');
+    let is_of_receiver = ["self.", "this."]
+        .iter()
+        .any(|it| is_of_receiver.starts_with(it));
+    (is_of_receiver || is_of_input(callee, &words)).then(|| format!("when {words}"))
 }

@@ -3,19 +3,22 @@
 
 mod effects;
 mod guard;
+mod names;
+mod results;
+
+pub use names::Names;
 
 use std::sync::LazyLock;
 
-use heck::ToSnakeCase;
 use itertools::Itertools;
 use regex::Regex;
 
-use self::guard::guard;
-use super::choose::{Goal, Pick};
+use self::guard::{clause, guard};
+use self::results::Results;
+use super::choose::Pick;
 use super::compose::{self, Topic};
 use super::target::Target;
-use crate::explore::Callee;
-use crate::explore::{Expr, Kind};
+use crate::explore::{Callee, read};
 use crate::pattern::pattern;
 use crate::source::Function;
 
@@ -31,11 +34,15 @@ const OPERATORS: &[(&str, &str)] = &[
 
 /// A function as a test's name mentions it.
 pub fn subject(function: &Function) -> String {
+    subject_in(function, None)
+}
+
+fn subject_in(function: &Function, class: Option<&String>) -> String {
     let name = function.name.trim_matches('_');
     let operator = OPERATORS
         .iter()
         .find(|(it, _)| *it == name && function.name.starts_with("__"));
-    match (&function.owner, operator) {
+    match (class.or(function.owner.as_ref()), operator) {
         (Some(owner), _) if ["init", "new", "post_init", "constructor"].contains(&name) => {
             owner.clone()
         }
@@ -56,52 +63,62 @@ fn called(callee: &Callee) -> String {
         (Some((class, method)), _) => format!("{class}.{method}"),
         (_, Some(class)) if entry.parameters.is_some() => class.clone(),
         _ if entry.inherited && entry.receiver.is_none() => entry.callee.clone(),
-        _ => callee.function.map(subject).unwrap_or_default(),
+        _ => callee
+            .function
+            .map(|it| subject_in(it, entry.receiver.as_ref()))
+            .unwrap_or_default(),
     }
 }
 
-/// The subject of a test, and ways to say its behaviour, the best first.
-pub fn describe(target: &Target, topic: &Topic, picks: &[&Pick]) -> (String, Vec<String>) {
-    let callees = picks
-        .iter()
-        .map(|it| it.found.callee())
-        .unique()
-        .map(|at| &target.callees[at])
-        .collect_vec();
+/// What a test could be called.
+#[derive(Default)]
+pub struct Description {
+    pub subject: String,
+    /// Ways to say its behaviour, the best first.
+    pub behaviours: Vec<String>,
+    /// For when none of those is free. It says no more than the test's body does.
+    pub example: String,
+}
+
+pub fn describe(target: &Target, topic: &Topic, picks: &[&Pick]) -> Description {
+    let callees = picks.iter().map(|it| it.found.callee()).unique();
+    let callees = callees.map(|at| &target.callees[at]).collect_vec();
+    let Some(callee) = callees.first() else {
+        return Description::default();
+    };
     let fails = picks.iter().all(|it| it.found.outcome.error.is_some());
-    let names = || {
-        let functions = callees.iter().filter_map(|it| it.function);
-        functions.map(|it| it.name.clone()).unique().collect()
+    let results = Results {
+        target,
+        callee,
+        picks,
     };
-    let (subject, phrases) = match (topic, callees.as_slice()) {
-        (Topic::Order(class), [_, _, ..]) if !fails => {
-            (class.clone(), vec![Some("compares by value".to_owned())])
-        }
-        (Topic::Order(class), [_, _, ..]) => (
+    let names = callees.iter().filter_map(|it| it.function);
+    let names = names.map(|it| it.name.clone()).unique().collect();
+    let (subject, behaviours) = match (topic, callees.len() > 1) {
+        (Topic::Order(class), true) if fails => (
             class.clone(),
-            vec![Some("cannot be compared with other types".to_owned())],
+            vec!["cannot be compared with other types".to_owned()],
         ),
-        (Topic::Properties(class), [_, _, ..]) => (
-            class.clone(),
-            vec![
-                saying(if fails { "guards" } else { "exposes" }, names()),
-                Some(format!(
-                    "{} its properties",
-                    if fails { "guards" } else { "exposes" }
-                )),
-            ],
-        ),
-        (_, [callee, ..]) => {
-            let phrases = if fails {
-                refusals(target, callee, picks)
-            } else {
-                results(target, callee, picks)
-            };
-            (called(callee), phrases)
+        (Topic::Order(class), true) => (class.clone(), vec!["compares by value".to_owned()]),
+        (Topic::Properties(class), true) => {
+            let verb = if fails { "guards" } else { "exposes" };
+            let phrases = saying(verb, names)
+                .into_iter()
+                .chain([format!("{verb} its properties")]);
+            (class.clone(), phrases.collect())
         }
-        (_, []) => Default::default(),
+        _ if fails => (called(callee), refusals(target, callee, picks)),
+        _ => (called(callee), results.phrases()),
     };
-    (subject, phrases.into_iter().flatten().collect())
+    Description {
+        example: if fails {
+            "fails".to_owned()
+        } else {
+            results.example()
+        },
+        subject,
+        behaviours,
+    }
 }
 
 /// Some things in a sentence. Only arguments come in greater numbers.
@@ -134,45 +151,55 @@ fn required(callee: &Callee) -> Vec<String> {
         .collect()
 }
 
-fn refusals(target: &Target, callee: &Callee, picks: &[&Pick]) -> Vec<Option<String>> {
+fn refusals(target: &Target, callee: &Callee, picks: &[&Pick]) -> Vec<String> {
     let errors = picks
         .iter()
-        .filter_map(|it| it.found.outcome.error.as_ref())
-        .unique_by(|it| it.line)
+        .filter_map(|it| it.found.outcome.error.as_ref());
+    let errors = errors
+        .unique_by(|it| (it.line, compose::wording(target, it)))
         .collect_vec();
-    let guards: Option<Vec<_>> = errors.iter().map(|it| guard(target, it.line)).collect();
-    let message = errors.iter().exactly_one().ok();
-    let message = message
-        .and_then(|it| complaint(&it.message).filter(|_| compose::wording(target, it).is_some()));
-    let classes = errors
-        .iter()
-        .map(|it| it.class.clone())
-        .unique()
-        .collect_vec();
-    let raises = saying("raises", classes);
-    // An error may come of the receiver's state as well as of an argument.
-    let is_alone = callee.entry.receiver.is_none()
-        && picks.iter().all(|it| it.found.case.variables.is_empty());
+    let guards = errors.iter().map(|it| guard(target, callee, it.line));
+    let guards: Option<Vec<_>> = guards.unique().collect();
+    let only = errors.iter().exactly_one().ok();
+    let wording = only.and_then(|it| compose::wording(target, it));
+    let classes = errors.iter().map(|it| it.class.clone()).unique();
+    let raises = saying("raises", classes.collect());
+    let raises_if =
+        |condition: Option<String>| Some(format!("{} {}", raises.as_ref()?, condition?));
+    // An error may come of what was done before as well as of an argument.
+    let is_alone =
+        |it: &&Pick| it.found.case.before.is_empty() && it.found.case.variables.is_empty();
+    let checks = |name: &str, line: u32| {
+        let near = (line.saturating_sub(3)..line)
+            .map(|it| target.line(it))
+            .join("\n");
+        callee.entry.receiver.is_none() || read::names(&near).contains(&name)
+    };
     let general = match required(callee).as_slice() {
-        _ if !is_alone || callee.parameters.is_empty() => None,
-        [only] if callee.parameters.len() == 1 => Some(format!("rejects invalid {only}")),
+        _ if !picks.iter().all(is_alone) => None,
+        [only]
+            if (callee.parameters.len() == 1 || callee.entry.receiver.is_some())
+                && errors.iter().any(|it| checks(only, it.line)) =>
+        {
+            Some(format!("rejects invalid {only}"))
+        }
+        _ if callee.entry.receiver.is_some() || callee.parameters.is_empty() => None,
         _ => Some("rejects invalid arguments".to_owned()),
     };
-    let guards = guards
-        .map(|it| it.into_iter().unique().collect_vec())
-        .filter(|it| it.len() <= 2);
-    let among = effects::circumstance(target, picks).zip(raises.as_ref());
-    vec![
-        among.map(|(circumstance, raises)| format!("{raises} {circumstance}")),
-        guards.and_then(|it| saying("rejects", it)),
-        message,
+    let phrases = [
+        raises_if(effects::circumstance(target, picks)),
+        guards
+            .filter(|it| it.len() <= 2)
+            .and_then(|it| saying("rejects", it)),
+        only.filter(|_| wording.is_some())
+            .and_then(|it| complaint(&it.message)),
+        raises_if(only.and_then(|it| clause(target, callee, it.line))),
         general,
-        effects::options(picks)
-            .zip(raises.as_ref())
-            .map(|(options, raises)| format!("{raises} {options}")),
+        wording.map(|it| format!("reports {}", it.to_lowercase())),
+        raises_if(effects::options(picks)),
         raises.clone(),
-        raises.map(|it| format!("{it} in other cases")),
-    ]
+    ];
+    phrases.into_iter().flatten().collect()
 }
 
 /// What a message says is wrong, if its whole first clause is short and of a usual form.
@@ -199,237 +226,6 @@ fn complaint(message: &str) -> Option<String> {
         .to_lowercase();
     let (form, words) = FORMS.iter().find(|(form, _)| form.is_match(&clause))?;
     Some(form.replace(&clause, *words).into_owned())
-}
-
-fn results(target: &Target, callee: &Callee, picks: &[&Pick]) -> Vec<Option<String>> {
-    let picks = picks
-        .iter()
-        .filter(|it| it.found.outcome.error.is_none())
-        .copied()
-        .collect_vec();
-    let given = |at: usize| {
-        picks
-            .iter()
-            .filter_map(move |it| it.found.case.call.values[at].as_ref())
-    };
-    let options = callee
-        .parameters
-        .iter()
-        .enumerate()
-        .filter(|(at, it)| it.default.is_some() && given(*at).count() > 0);
-    let (always, sometimes): (Vec<_>, Vec<_>) =
-        options.partition(|(at, _)| given(*at).count() == picks.len());
-    let names = |options: &[(usize, &crate::explore::parameters::Parameter)]| {
-        options.iter().map(|(_, it)| it.name.clone()).collect_vec()
-    };
-    let new_lines = picks
-        .iter()
-        .flat_map(|it| &it.goals)
-        .filter_map(|goal| match goal {
-            Goal::Line(line) => Some(*line),
-            _ => None,
-        });
-    let own_lines = new_lines
-        .filter(|line| {
-            callee
-                .function
-                .is_some_and(|it| it.body_lines.contains(line))
-        })
-        .sorted()
-        .collect_vec();
-    let untested = callee.function.is_some_and(|it| {
-        !it.body_lines
-            .clone()
-            .any(|line| target.brief.coverage.covers(line))
-    });
-    let guard_of = |pick: &Pick| {
-        let mut passed = own_lines
-            .iter()
-            .filter(|line| pick.found.lines().contains(line));
-        // A condition on a local variable means nothing to a caller.
-        let is_of_input = |words: &String| {
-            callee
-                .parameters
-                .iter()
-                .any(|it| words.split(' ').any(|word| word == it.name))
-        };
-        passed.find_map(|line| guard(target, *line).filter(is_of_input))
-    };
-    let edge_of = |pick: &Pick| {
-        let mut given = callee.parameters.iter().zip(&pick.found.case.call.values);
-        given.find_map(|(parameter, value)| {
-            Some(format!("{} {}", edge(value.as_ref()?)?, parameter.name))
-        })
-    };
-    // A name must hold for every case of its test.
-    let for_all = |phrase: &dyn Fn(&Pick) -> Option<String>| {
-        let phrases: Vec<String> = picks.iter().map(|it| phrase(it)).collect::<Option<_>>()?;
-        Some(phrases.into_iter().unique().collect_vec()).filter(|it| it.len() <= 2)
-    };
-    let special = for_all(&|pick| guard_of(pick).or_else(|| edge_of(pick)));
-    let steps = picks
-        .iter()
-        .flat_map(|it| &it.found.case.before)
-        .filter_map(|it| target.callees[it.callee].function);
-    let steps = steps
-        .map(|it| it.name.trim_matches('_').to_owned())
-        .filter(|it| !crate::explore::is_connective(it))
-        .unique()
-        .collect_vec();
-    let is_repeated = callee
-        .function
-        .is_some_and(|it| steps == [it.name.trim_matches('_')]);
-    // A name holds for every case.
-    let steps = if picks.iter().all(|it| !it.found.case.before.is_empty()) {
-        steps
-    } else {
-        Vec::new()
-    };
-    let firsts = picks
-        .iter()
-        .filter_map(|it| it.found.outcome.checks.first());
-    let values = firsts.map(|it| target.read(&it.value)).collect_vec();
-    let returned_noun = || effects::returned_object(&picks).unwrap_or_else(|| noun(&values));
-
-    let operands = picks
-        .iter()
-        .filter_map(|it| operand(callee, it))
-        .unique()
-        .collect_vec();
-    let shows_itself = matches!(callee.entry.form.as_deref(), Some("str({0})" | "repr({0})"));
-    let whole = [
-        saying("accepts", operands),
-        shows_itself.then(|| "shows its state".to_owned()),
-        callee.entry.constructs.as_ref().map(|_| {
-            let is_bare = (0..callee.parameters.len()).all(|at| given(at).count() == 0);
-            match saying("sets", effects::members(&picks, true)) {
-                _ if is_bare => "starts with its defaults".to_owned(),
-                sets => sets.unwrap_or("is built from its arguments".to_owned()),
-            }
-        }),
-        effects::shown(target, &picks),
-        saying("after", steps).map(|it| {
-            if is_repeated {
-                "when called again".to_owned()
-            } else {
-                it
-            }
-        }),
-    ];
-    let part = [
-        saying("respects", names(&always)),
-        special.and_then(|it| saying("handles", it)),
-        saying("respects", names(&sometimes)).filter(|_| {
-            sometimes
-                .iter()
-                .map(|(at, _)| given(*at).count())
-                .sum::<usize>()
-                * 2
-                >= picks.len()
-        }),
-    ];
-    let inputs = listed(required(callee));
-    let named = returned_name(target, callee);
-    let calls = picks.iter().map(|it| &it.found.case.call);
-    let varies = named.is_none() && !values.iter().all_equal() && !calls.into_iter().all_equal();
-    let returned = named.filter(|_| !values.contains(&Expr::Null));
-    let last = match (returned.unwrap_or_else(returned_noun), inputs.is_empty()) {
-        (_, false) if varies => format!("depends on {inputs}"),
-        (_, false) if picks.iter().all(|it| effects::is_unchanged(target, it)) => {
-            format!("returns {inputs} unchanged")
-        }
-        (noun, _) => effects::rewording(target, &picks).unwrap_or(format!("returns {noun}")),
-    };
-    let sample = picks
-        .first()
-        .filter(|_| picks.len() == 1)
-        .and_then(|it| it.found.case.call.values.iter().flatten().next())
-        .map(|it| target.source(it).trim_matches('"').to_owned());
-    let sample = sample
-        .filter(|it| (1..=12).contains(&it.len()) && it.chars().all(|c| c.is_ascii_alphanumeric()))
-        .map(|it| format!("handles {it}"));
-    let among = effects::circumstance(target, &picks).map(|circumstance| {
-        let shown = effects::shown(target, &picks);
-        format!(
-            "{} {circumstance}",
-            shown.unwrap_or(format!("returns {}", returned_noun()))
-        )
-    });
-    let mut phrases = match untested {
-        true => [&[among][..], &whole, &part, &[Some(last), sample]].concat(),
-        false => [&[among][..], &part, &whole, &[sample, Some(last)]].concat(),
-    };
-    phrases.extend([effects::options(&picks), Some("in other cases".to_owned())]);
-    phrases
-}
-
-/// The type of the other side of an arithmetic operator.
-fn operand(callee: &Callee, pick: &Pick) -> Option<String> {
-    let form = callee.entry.form.as_deref()?;
-    let is_arithmetic = form
-        .split(' ')
-        .nth(1)
-        .is_some_and(|sign| sign.starts_with(|c| "+-*/%&|^@".contains(c)));
-    let value = pick
-        .found
-        .case
-        .call
-        .values
-        .first()?
-        .as_ref()
-        .filter(|_| is_arithmetic)?;
-    match Kind::of(value) {
-        Kind::Object(class) => Some(class),
-        Kind::Int => Some("integer".into()),
-        Kind::Float => Some("float".into()),
-        Kind::Text => Some("text".into()),
-        Kind::List(_) => Some("list".into()),
-        _ => None,
-    }
-}
-
-/// "the total", for a function that ends in `return total`.
-fn returned_name(target: &Target, callee: &Callee) -> Option<String> {
-    static RETURN: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"^\s*return (?:self\.|this\.)?[_#]*([a-z]\w{3,});?\s*$"));
-    const SAYS_NOTHING: &str =
-        "self this result results value values output answer true false null undefined temp";
-    let (_, [name]) = RETURN
-        .captures(target.line(*callee.function?.body_lines.end()))?
-        .extract();
-    let is_input = callee.parameters.iter().any(|it| it.name == name);
-    (!is_input && !name.ends_with("ed") && !SAYS_NOTHING.split(' ').contains(&name))
-        .then(|| format!("the {}", name.to_snake_case().replace('_', " ")))
-}
-
-fn edge(value: &Expr) -> Option<&'static str> {
-    match value.number() {
-        Some(0.0) => Some("zero"),
-        Some(number) if number < 0.0 => Some("negative"),
-        _ if *value == Expr::Null => Some("missing"),
-        None if Kind::Float.admits(value) => Some("non-finite"),
-        _ if matches!(value, Expr::Bytes(_)) => Some("bytes as"),
-        _ => (value.size() == Some(0)).then_some("empty"),
-    }
-}
-
-fn noun(values: &[Expr]) -> String {
-    let nouns = values.iter().map(|value| match value {
-        Expr::Null => "none",
-        Expr::Bool(true) => "true",
-        Expr::Bool(false) => "false",
-        Expr::Int(0) => "zero",
-        Expr::Int(_) | Expr::Float(_) => "the expected number",
-        Expr::Text(_) | Expr::Bytes(_) if value.size() == Some(0) => "empty text",
-        Expr::Text(_) => "the expected text",
-        Expr::Bytes(_) => "the expected bytes",
-        _ if value.size() == Some(0) => "no items",
-        Expr::List(_) | Expr::Tuple(_) | Expr::Set(_) => "the expected items",
-        Expr::Map(_) => "the expected mapping",
-        _ => "the expected value",
-    });
-    let only = nouns.into_iter().all_equal_value();
-    only.unwrap_or("the expected values").to_owned()
 }
 
 #[cfg(test)]

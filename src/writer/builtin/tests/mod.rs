@@ -5,6 +5,7 @@ mod explored;
 mod hosted;
 mod hunted;
 mod machine;
+mod plain;
 mod surrounded;
 mod web;
 
