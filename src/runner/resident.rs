@@ -42,6 +42,11 @@ pub trait Resident: Send {
         false
     }
 
+    /// Whether a plain run of the suite starts a process for each file, so that it is no more than its files.
+    fn suite_is_its_files(&self) -> bool {
+        false
+    }
+
     fn stop(&mut self);
 }
 

@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
-use itertools::Itertools;
+use itertools::{Either, Itertools};
 
 use super::Planted;
 use super::map::{Map, Piece, SUITE, reaches};
 use crate::coverage::Coverage;
 use crate::error::Result;
 use crate::journal::{Edit, TestId};
-use crate::project::Project;
+use crate::project::{Project, SuiteRecord};
 use crate::runner::{CaseRequest, Resident, Run, RunRequest, Selection, Trace, TraceRequest};
 use crate::source::{Function, MutantKind};
 
@@ -121,7 +121,7 @@ impl<'a> Lane<'a> {
         }
     }
 
-    /// Runs an order on the tree that has the mutants in `broken`. The whole suite runs plainly.
+    /// Runs an order on the tree that has the mutants in `broken`. The whole suite runs plainly where it matters.
     pub fn run(
         &mut self,
         map: &Map,
@@ -172,6 +172,7 @@ impl<'a> Lane<'a> {
                     limit,
                 })
             })?,
+            _ if order.parts == [SUITE] => self.suite_by_files(map, broken, limit)?,
             _ => None,
         };
         if let Some(run) = run {
@@ -190,6 +191,47 @@ impl<'a> Lane<'a> {
         };
         let request = request(selection, limit.max(map.plain_limit));
         self.project.run(self.unit, "mutants", &request)
+    }
+
+    /// Spares the files that do not reach the mutants a process each. `None` unless they pass in the resident.
+    fn suite_by_files(
+        &mut self,
+        map: &Map,
+        broken: &[Planted],
+        limit: Duration,
+    ) -> Result<Option<Run>> {
+        let can_part = (self.resident.as_ref()).is_some_and(|it| it.suite_is_its_files());
+        let reaching: Option<Vec<_>> = broken.iter().map(|it| map.reaching(*it)).collect();
+        let Some(reaching) = reaching.filter(|it| can_part && !it.is_empty()) else {
+            return Ok(None);
+        };
+        let files = map
+            .finest()
+            .filter_map(|at| Some((at, map.parts[at].file()?.clone())));
+        let (near, far): (Vec<_>, Vec<_>) =
+            files.partition_map(
+                |(at, file)| match reaching.iter().any(|it| it.contains(&at)) {
+                    true => Either::Left(file),
+                    false => Either::Right(file),
+                },
+            );
+        if far.is_empty() {
+            return Ok(None);
+        }
+        let request = |files| RunRequest::new(Selection::Files(files), limit);
+        let run = self.ask(|it| it.run(&request(&far)))?;
+        let Some(mut run) =
+            run.filter(|it| it.problems.is_empty() && SuiteRecord::of(it).is_clean())
+        else {
+            self.forget_state();
+            return Ok(None);
+        };
+        if !near.is_empty() {
+            let results = run.results;
+            run = self.project.run(self.unit, "mutants", &request(&near))?;
+            run.results.extend(results);
+        }
+        Ok(Some(run))
     }
 
     fn ask(

@@ -211,6 +211,29 @@ fn a_second_run_under_node_takes_only_the_files_that_run_the_change() {
 }
 
 #[test]
+fn under_node_a_miss_meets_each_file_and_those_that_reach_it_plainly() {
+    let source = "exports.code = function () {\n  return 0;\n};\n\nexports.unseen = function () {\n  return 'u';\n};\n\nexports.idle = function () {\n  return 3;\n};\n";
+    let header = "const assert = require('node:assert');\nconst { it } = require('node:test');\nconst calc = require('../calc');\n";
+    let at_exit = "it('ends well', () => { const code = calc.code(); process.on('exit', () => { process.exitCode = code; }); });\n";
+    let in_child = "it('prints', () => {\n  const script = 'delete process.env.NODE_V8_COVERAGE; require(\"v8\").stopCoverage(); require(\"./calc\").unseen()';\n  assert.equal(require('node:child_process').execFileSync(process.execPath, ['-p', script]), 'u\\n');\n});\n";
+    let repo = Repo::new(&[
+        ("package.json", r#"{"scripts": {"test": "node --test"}}"#),
+        ("calc.js", source),
+        ("test/exit.test.js", &format!("{header}{at_exit}")),
+        ("test/child.test.js", &format!("{header}{in_child}")),
+    ]);
+    let found = repo.run(&["mutants", "--json"]).ok().json();
+    let missed = found["missed"].as_array().unwrap();
+    assert!(
+        !missed.is_empty()
+            && missed
+                .iter()
+                .all(|it| it["function"].as_str().unwrap().ends_with("idle")),
+        "{found:#}"
+    );
+}
+
+#[test]
 fn go_test() {
     let source =
         "package calc\n\nfunc Sign(n int) int {\n\tif n < 0 {\n\t\treturn -1\n\t}\n\treturn 1\n}\n";

@@ -174,6 +174,10 @@ impl Resident for Staying<'_> {
         matches!(framework, Framework::Mocha | Framework::NodeTest)
     }
 
+    fn suite_is_its_files(&self) -> bool {
+        self.runner.plan.framework == Framework::NodeTest
+    }
+
     fn stop(&mut self) {
         self.process = None;
     }
