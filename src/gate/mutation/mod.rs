@@ -20,6 +20,7 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use itertools::Itertools;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use self::judge::{Ending, Judge};
@@ -188,8 +189,8 @@ impl<'s> Inquiry<'_, 's> {
             true => KeptMap::recall(&prints)?,
             false => None,
         };
-        let replicas = (1..self.project.jobs(self.unit)).map(|_| OnceLock::new());
-        let replicas = replicas.collect_vec();
+        let most_lanes = self.lanes_for(self.mutants.len());
+        let replicas = (1..most_lanes).map(|_| OnceLock::new()).collect_vec();
         let mut main = Lane::resident(self.project, self.unit);
         // The other residents start while this one traces.
         let is_likely_due =
@@ -202,16 +203,10 @@ impl<'s> Inquiry<'_, 's> {
             let runner = self.project.units[self.unit].runner();
             runner.warm_up(&self.project.tree, 0..=0)?;
         }
-        let (map, early) = std::thread::scope(|scope| {
-            let early = scope.spawn(|| self.more_lanes(&replicas, 0, expected, true));
-            let map = Map::draw(&mut main, baseline, self.mutants.len(), kept_map.as_ref());
-            (
-                map,
-                early
-                    .join()
-                    .unwrap_or_else(|it| std::panic::resume_unwind(it)),
-            )
-        });
+        let (map, early) = rayon::join(
+            || Map::draw(&mut main, baseline, self.mutants.len(), kept_map.as_ref()),
+            || self.more_lanes(&replicas, 0, expected, true),
+        );
         let (Some(map), mut lanes) = (map?, early?) else {
             return Ok(None);
         };
@@ -258,6 +253,10 @@ impl<'s> Inquiry<'_, 's> {
         }))
     }
 
+    fn lanes_for(&self, mutants: usize) -> usize {
+        (self.project.jobs(self.unit)).min(mutants.div_ceil(MUTANTS_FOR_A_LANE))
+    }
+
     /// As many as pay for this many `mutants`, beside the main one and those in the first `used` replicas.
     fn more_lanes<'r>(
         &self,
@@ -266,8 +265,7 @@ impl<'s> Inquiry<'_, 's> {
         mutants: usize,
         stays: bool,
     ) -> Result<Vec<Lane<'r>>> {
-        let wanted = mutants.saturating_sub(1) / MUTANTS_FOR_A_LANE;
-        let places = (1..).zip(replicas).take(wanted).skip(used).collect_vec();
+        let places = (1..self.lanes_for(mutants)).zip(replicas).skip(used);
         let mut lanes = vec![];
         for (number, place) in places {
             match place.get_or_init(|| self.project.replica(number, self.scope)) {
@@ -280,12 +278,7 @@ impl<'s> Inquiry<'_, 's> {
             }
         }
         let limit = Duration::from_secs(self.project.settings.suite_timeout);
-        std::thread::scope(|scope| {
-            for lane in &mut lanes {
-                // One that fails here is started again for its first run, which reports it.
-                scope.spawn(|| lane.start(false, limit));
-            }
-        });
+        (lanes.par_iter_mut()).try_for_each(|lane| lane.start(false, limit))?;
         Ok(lanes)
     }
 }
