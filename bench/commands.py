@@ -20,6 +20,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("project", type=Path)
     parser.add_argument("module", help="a source file of the project")
+    parser.add_argument("--aim", default="coverage", help="of the session; `mutants` for a module that is all covered")
     parser.add_argument("--binary", default="tw-loop")
     args = parser.parse_args()
     venv = args.project.resolve() / ".venv"
@@ -45,10 +46,16 @@ def main() -> None:
             row(f"`{command}`", command)
         row("`mutants`, one file", "mutants", args.module)
         row("`hunt`, one file", "hunt", args.module)
-        session = json.loads(row("A session of 3 iterations", "--max-iterations", "3", "--json"))
+        options = ["--aim", args.aim, "--max-iterations", "3", "--json"]
+        session = json.loads(row("A session of 3 iterations, one file", args.module, *options))
+        commits = [it["commit"] for it in session["iterations"] if it["commit"]]
+        if not commits:
+            raise SystemExit(
+                f"the session committed nothing: name a module with something left to test, not {args.module}"
+            )
         row("`report`", "report")
-        for commit in [it["commit"] for it in session["iterations"] if it["commit"]][:1]:
-            row("`drop`, its first commit", "drop", commit)
+        row(f"`verify`, its commits ({len(commits)})", "verify", f"HEAD..{session['branch']}")
+        row("`drop`, its first commit", "drop", commits[0])
 
 
 if __name__ == "__main__":

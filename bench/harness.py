@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import csv
 import json
 import os
@@ -97,7 +98,7 @@ def tw_loop(
 
 
 def passes(command: Sequence[str], root: Path, seconds: float = 60, memory_kb: int | None = None) -> bool:
-    """Whether a command succeeds in time. Its whole process group is ended if it does not."""
+    """Whether a command succeeds in time. Its whole process group is ended, however it ends."""
     if memory_kb:
         command = ["sh", "-c", f'ulimit -v {memory_kb}; exec "$@"', "sh", *command]
     quiet = subprocess.DEVNULL
@@ -108,5 +109,7 @@ def passes(command: Sequence[str], root: Path, seconds: float = 60, memory_kb: i
         try:
             return child.wait(seconds) == 0
         except subprocess.TimeoutExpired:
-            os.killpg(child.pid, signal.SIGKILL)
             return False
+        finally:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(child.pid, signal.SIGKILL)

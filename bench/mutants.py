@@ -12,6 +12,7 @@ import json
 import os
 import random
 import shutil
+import signal
 import statistics
 import subprocess
 import tempfile
@@ -22,7 +23,7 @@ from pathlib import Path
 
 from harness import Json, commit, git, passes
 
-PLAIN_RUN_SECONDS = 30
+PLAIN_RUN_SECONDS = 20
 MEMORY_KB = 2_000_000
 INSTALLED = [".venv", "node_modules"]
 
@@ -161,11 +162,14 @@ def rates(count: int, run: Timed) -> str:
 def row(project: Project, options: argparse.Namespace, patches: Path) -> list[str]:
     command = [options.binary, "mutants", *project.sources, "--json", f"--jobs={options.jobs}"]
     ours = timed([*command, f"--patches={patches}"], project.root)
+    drawn, wrong = wrong_verdicts(project, patches, options.sample)
+    equal = " ".join([f"{drawn - len(wrong)} of {drawn}", *wrong])
+    if options.verdicts_only:
+        return [project.root.name, "", "", "", equal, ""]
     found = json.loads(ours.output)
     count = found["caught"] + len(found["missed"])
     again = second_runs(project, patches, command)
     clock, processor = (statistics.median(getattr(it, kind) for it in again) for kind in ("clock", "processor"))
-    drawn, wrong = wrong_verdicts(project, patches, options.sample)
     its_count, peer = (
         mutmut(project, options.jobs) if project.is_python else stryker(project, options.jobs, options.stryker)
     )
@@ -175,7 +179,7 @@ def row(project: Project, options: argparse.Namespace, patches: Path) -> list[st
         rates(count, ours),
         rates(its_count, peer),
         f"{lead * peer.clock / ours.clock:.1f} ({lead * peer.processor / ours.processor:.1f})",
-        " ".join([f"{drawn - len(wrong)} of {drawn}", *wrong]),
+        equal,
         f"{clock / ours.clock:.2f} ({processor / ours.processor:.2f})",
     ]
 
@@ -187,7 +191,10 @@ def main() -> None:
     parser.add_argument("--stryker", type=Path, help="a folder with StrykerJS and its mocha and tap runners installed")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     parser.add_argument("--sample", type=int, default=40, help="verdicts of each project to check by plain runs")
+    parser.add_argument("--verdicts-only", action="store_true", help="time nothing, so that the machine may be busy")
     options = parser.parse_args()
+    # So that a plain run of a mutant that hangs is ended too.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     print("Each figure is by the clock, and in brackets by processor time.\n")
     print("| Project | tw-loop | Peer | Mutants a second, against the peer's | Verdicts equal | Second run |")
     print("|---|---|---|---|---|---|")
