@@ -208,7 +208,7 @@ def route(project: Project, rule: Any, method: str, function: Any, reached: list
     name = snake(rule.endpoint.rpartition(".")[2])
     return [
         Route(
-            f"{name}_{method.lower()}" if function.__name__ == method.lower() else name,
+            f"{name}_{method.lower()}" if function.__name__ == method.lower() != name else name,
             method,
             PARAMETER.sub(r"{\2}", rule.rule),
             code,
