@@ -148,7 +148,7 @@ impl Editor<'_> {
             is_this && (!kind.admits(value) || *kind == Kind::Any)
         });
         let values = match class.as_ref().filter(|_| at == 0) {
-            Some(class) => self.plainest(class),
+            Some(class) => self.plainest(class, value),
             None if is_free => vec![Expr::Int(3), Expr::text("hello")],
             None => Vec::new(),
         };
@@ -156,9 +156,11 @@ impl Editor<'_> {
         values.into_iter().map(offer).collect()
     }
 
-    fn plainest(&self, class: &str) -> Vec<Expr> {
+    /// None that is larger than `old`, which would bring back what was left out of it.
+    fn plainest(&self, class: &str, old: &Expr) -> Vec<Expr> {
         let objects = self.stock.objects.get(class).into_iter().flatten();
-        objects.take(2).cloned().collect()
+        let smaller = objects.filter(|it| it.parts().len() <= old.parts().len());
+        smaller.take(2).cloned().collect()
     }
 
     /// `value` with one of its parts changed.
@@ -221,7 +223,7 @@ impl Editor<'_> {
             }
             Expr::Bytes(bytes) => vec![Expr::text(bytes), Expr::Bytes("hello".into())],
             Expr::Call(..) => match Kind::of(value) {
-                Kind::Object(class) => self.plainest(&class),
+                Kind::Object(class) => self.plainest(&class, value),
                 _ => Vec::new(),
             },
             _ => Vec::new(),
