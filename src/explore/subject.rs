@@ -218,6 +218,10 @@ impl<'a> Subject<'a> {
 
     /// A name for a variable that hides nothing that a test imports.
     pub fn variable(&self, words: &str) -> String {
+        self.variable_or(words, &format!("my {words}"))
+    }
+
+    pub fn variable_or(&self, words: &str, otherwise: &str) -> String {
         const RESERVED: &str = "class set list dict range filter map type object function import in \
                                 lambda case switch default new result expected test it input dir \
                                 float int str bytes bool id tuple iter format";
@@ -228,7 +232,7 @@ impl<'a> Subject<'a> {
         let name = spell(words);
         let reserved = RESERVED.split_whitespace().any(|it| it == name);
         match name.is_empty() || reserved || self.api.names.contains_key(&name) {
-            true => spell(&format!("my {words}")),
+            true => spell(otherwise),
             false => name,
         }
     }

@@ -152,6 +152,7 @@ impl Found {
         let (case, outcome) = (&self.case, &self.outcome);
         let mut misfits = Vec::new();
         let (mut absurd, mut is_misplaced) = (false, false);
+        let is_operator = subject.callees[self.callee()].entry.form.is_some();
         for invocation in case.invocations() {
             let parameters = subject.callees[invocation.callee]
                 .parameters
@@ -164,6 +165,9 @@ impl Found {
                 is_misplaced |= value
                     .as_ref()
                     .is_some_and(|it| misplaces_function(subject, kind, it));
+                is_misplaced |= !is_operator
+                    && outcome.error.is_none()
+                    && value.as_ref().is_some_and(|it| fakes_object(kind, it));
                 let is_passed = |value: &Expr| {
                     let passed = stock.passed.get(&parameter.name);
                     value.callee().is_some() && passed.is_some_and(|it| it.contains(value))
@@ -305,6 +309,11 @@ fn is_foreseen(subject: &Subject, value: &Expr, outcome: &Outcome) -> bool {
     }
 }
 
+/// Code that asks a text or a number for an object's fields returns only by swallowing the error.
+fn fakes_object(kind: &Kind, value: &Expr) -> bool {
+    matches!(kind, Kind::Made(..)) && value.is_literal() && *value != Expr::Null
+}
+
 /// No user passes a function where a value belongs.
 fn misplaces_function(subject: &Subject, kind: &Kind, value: &Expr) -> bool {
     let Expr::Code(code) = value else {
@@ -314,6 +323,7 @@ fn misplaces_function(subject: &Subject, kind: &Kind, value: &Expr) -> bool {
     let mut functions = callables.by_arity.iter().chain([&callables.predicates]);
     let takes_it = |option: &Kind| match option {
         Kind::Object(class) => class == "type",
+        Kind::Any => false,
         other => other.admits(value),
     };
     (value.is_lambda() || functions.any(|it| it.contains(&code.as_str())))

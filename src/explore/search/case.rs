@@ -157,11 +157,10 @@ impl Case {
         let name = subject.variable(callee.entry.receiver.as_deref().unwrap_or_default());
         let bind = |steps: &mut Vec<Step>, label: &str, value: &mut Expr| {
             // `register` says more than `my_object`.
-            let is_taken = subject.variable(label).starts_with("my") && !label.starts_with("my");
             let class = value
                 .callee()
-                .filter(|it| is_taken && it.starts_with(char::is_uppercase));
-            let variable = subject.variable(class.unwrap_or(label));
+                .filter(|it| it.starts_with(char::is_uppercase));
+            let variable = subject.variable_or(label, &subject.variable(class.unwrap_or(label)));
             if variable != name && named(&variable) && !steps.iter().any(|it| it.binds(&variable)) {
                 let value = std::mem::replace(value, Expr::code(&variable));
                 steps.push(Step::Bind(variable, value));

@@ -84,6 +84,13 @@ impl Editor<'_> {
                 drop(it.before.remove(at))
             }));
         }
+        for (at, (name, _)) in self.case.variables.iter().enumerate() {
+            edits.push(without(
+                Change::DropsPart,
+                format!("{name} in {:?}", self.case.call),
+                &|it| drop(it.variables.remove(at)),
+            ));
+        }
         for (place, call) in self.case.invocations().enumerate() {
             let parameters = &self.subject.callees[call.callee].parameters;
             let given = call.values.iter().positions(Option::is_some);
@@ -186,7 +193,9 @@ impl Editor<'_> {
                         &it.label
                     };
                     // A stand-in is held to its interface.
-                    if it.keyword && it.label != "spec" {
+                    let is_further =
+                        at > 0 && !it.label.is_empty() && arguments[at - 1].label == it.label;
+                    if is_further || it.keyword && it.label != "spec" {
                         let rest = Expr::Call(callee.clone(), without(arguments, at));
                         offers.push((rest, Change::DropsPart, format!("{callee:?} {it:?}")));
                     }
@@ -219,7 +228,9 @@ impl Editor<'_> {
             Expr::Float(number) => [2.5, number.round()].map(Expr::Float).into(),
             Expr::Text(text) => {
                 let usual = self.fresh_texts(label).take(3);
-                usual.chain(self.rewordings(text).map(Expr::Text)).collect()
+                usual
+                    .chain(self.rewordings(text, label).map(Expr::Text))
+                    .collect()
             }
             Expr::Bytes(bytes) => vec![Expr::text(bytes), Expr::Bytes("hello".into())],
             Expr::Call(..) => match Kind::of(value) {
@@ -231,7 +242,7 @@ impl Editor<'_> {
     }
 
     /// A pieced text with a part left out, or with a word in place of some letters.
-    fn rewordings(&self, text: &str) -> impl Iterator<Item = String> {
+    fn rewordings(&self, text: &str, label: &str) -> impl Iterator<Item = String> {
         let runs = match self.stock.is_familiar(text) {
             true => Vec::new(),
             false => runs(text),
@@ -246,6 +257,12 @@ impl Editor<'_> {
         let mut texts = vec![with(0, half, ""), with(half, runs.len(), "")];
         if let Some(word) = word.filter(|_| !runs.is_empty()) {
             texts.extend([closed(text), closed(&format!("{text}{word}"))]);
+        }
+        if let (Some(usual), Some(at)) = (
+            self.stock.usual(self.case.call.callee, label).first(),
+            text.rfind('.'),
+        ) {
+            texts.push(format!("{usual}{}", &text[at..]));
         }
         for (at, (class, run)) in runs.iter().enumerate() {
             texts.extend([with(at, at + 2, ""), with(at, at + 1, "")]);

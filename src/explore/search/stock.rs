@@ -1,9 +1,11 @@
 //! The raw material of inputs: everyday values, and those that the project itself mentions.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::LazyLock;
 
 use heck::ToSnakeCase;
 use itertools::Itertools;
+use regex::Regex;
 
 use super::case::{Case, Invocation};
 use super::legibility::Vocabulary;
@@ -11,6 +13,7 @@ use super::seeds::calls_of;
 use super::themes::{THEMES, is_general, is_plausible, number_theme, text_theme, topic};
 use crate::explore::Subject;
 use crate::explore::{Argument, Expr, Kind, read};
+use crate::pattern::pattern;
 use crate::source::Function;
 
 /// Small and distinct, and not 0, 1 or 2, for which too many operators agree.
@@ -26,6 +29,12 @@ pub const TEXTS: &[&str] = &[
 ];
 /// For a parameter whose name says nothing of its texts.
 const GREETINGS: &[&str] = &["hello", "hello world", "abc"];
+/// In other modules, such a call is most likely of a dict, a list or a text.
+static COMMON_METHOD: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"\.(get|set|pop|add|append|update|remove|index|format|split|join|replace|find|match|write|encode|decode)\(",
+    )
+});
 const MAX_TEXT: usize = 48;
 const MAX_SEEDS: usize = 40;
 
@@ -66,11 +75,15 @@ impl Stock {
             .into_iter()
             .map(String::as_str)
             .chain(docs)
-            .chain(subject.callers.iter().map(String::as_str))
             .collect_vec();
+        let callers = subject
+            .callers
+            .iter()
+            .map(|it| COMMON_METHOD.replace_all(it, "(").into_owned());
+        let callers = callers.collect_vec();
         for (at, callee) in subject.callees.iter().enumerate() {
-            let calls = texts
-                .iter()
+            let elsewhere = callers.iter().map(String::as_str);
+            let calls = (texts.iter().copied().chain(elsewhere))
                 .flat_map(|text| calls_of(subject, at, text, false));
             let seeds = calls
                 .map(|seed| seed.without_defaults(subject))
@@ -145,7 +158,7 @@ impl Stock {
                 Expr::Text(text) if text.contains(char::is_alphanumeric) => Some(text.clone()),
                 _ => None,
             });
-            let made_up = match text_theme(name) {
+            let made_up = match text_theme(name).or(of_module.filter(|_| name == "code")) {
                 Some(theme) => theme.iter().map(|it| it.to_string()).collect(),
                 None if is_general(name) => GREETINGS.iter().map(|it| it.to_string()).collect(),
                 // Its own name at least says where a text goes, and shows where it comes out.
@@ -223,9 +236,17 @@ impl Stock {
             () if is_usual => 0,
             // A bracket or a sign that the code looks for is a part of a value, and no value.
             () if !text.contains(char::is_alphanumeric) => 16,
+            () if self.extends_usual(name, text) => 1,
+            () if text.starts_with(['.', '*']) => 10,
             () if is_general(name) => 1,
             () => 6,
         }
+    }
+
+    /// As "output.py" does for `output`.
+    fn extends_usual(&self, name: &str, text: &str) -> bool {
+        let stem = text.rsplit_once('.').map_or(text, |(stem, _)| stem);
+        (self.usual.get(name)).is_some_and(|usual| usual.iter().any(|it| it == stem))
     }
 
     /// That of the strangest text in a case.
@@ -247,7 +268,9 @@ impl Stock {
         });
         arguments.chain(inner).any(|it| match &it.value {
             Expr::Text(text) if !is_general(&it.label) && text_theme(&it.label).is_none() => {
-                !self.familiar.contains(text) && !self.lifted.contains(text)
+                !self.familiar.contains(text)
+                    && !self.lifted.contains(text)
+                    && !self.extends_usual(&it.label, text)
             }
             other => !is_plausible(&it.label, other),
         })
@@ -275,7 +298,8 @@ impl Stock {
                 let text = text.as_str();
                 let is_special =
                     text.starts_with('_') || TEXTS.contains(&text) && !GREETINGS.contains(&text);
-                2 + text.len() / 8 + 2 * usize::from(is_special)
+                let is_everyday = WORDS.contains(&text) || GREETINGS.contains(&text);
+                3 + text.len() / 8 + usize::from(is_special) - usize::from(is_everyday)
             }
             Expr::Text(text) | Expr::Bytes(text) if self.lifted.contains(text) => {
                 6 + text.len() / 8
@@ -297,7 +321,11 @@ impl Stock {
             // An object with a few things set shows more than an empty one. A flag must earn its place.
             Expr::Call(_, arguments) => {
                 let is_data = |it: &&Argument| !it.keyword || it.value.number().is_some();
-                10 - 3 * arguments.iter().filter(is_data).count().min(3)
+                let data = arguments.iter().filter(is_data);
+                10 - 3 * data
+                    .dedup_by(|a, b| a.label == b.label && !a.label.is_empty())
+                    .count()
+                    .min(3)
             }
             Expr::Code(code) if Kind::Float.admits(value) => 10 + code.len(),
             _ if value.size() == Some(0) => 11,

@@ -331,6 +331,8 @@ pub fn wording(target: &Target, error: &Raised) -> Option<String> {
             .is_some_and(|last| !last.is_empty() && !crate::explore::is_connective(last))
             && !it.starts_with('\'')
             && !it.ends_with('\'')
+            && !it.contains("' ")
+            && !it.contains(" '")
     };
     let phrases = phrases.filter(|it| error.deliberate && whole(it));
     let phrases = phrases.collect_vec();

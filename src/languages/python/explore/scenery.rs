@@ -119,7 +119,7 @@ impl Scene<'_> {
         } else {
             let is_free = |name: &String| !self.steps.iter().any(|it| it.binds(name));
             let names = (0..).map(|others| format!("{}{label}", "other ".repeat(others)));
-            let mut names = names.map(|it| self.subject.variable(&it));
+            let mut names = names.map(|it| self.subject.variable_or(&it, &format!("{it} path")));
             let name = names.find(is_free).unwrap_or_default();
             let whole = file.or(path("folder_name"));
             self.steps

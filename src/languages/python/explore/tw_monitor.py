@@ -53,7 +53,9 @@ NATIVE = {
 BYSTANDERS = re.compile(r"importlib|[/\\](logging|warnings|_py_warnings|gettext|linecache|zoneinfo|pytz)\b")
 EVENT_LOOP = re.compile(r"[/\\](asyncio[/\\]|selectors\.py)")
 REVERSED = {"holds": "in", "accepts": "matches"}
-MISCALLED = re.compile(r"<lambda>\(\) (takes|missing|got)|(len|str|max|bool|list|upper|isupper)(\(\))? (takes|expected)")
+MISCALLED = re.compile(
+    r"<lambda>\(\) (takes|missing|got)|(len|str|max|bool|list|upper|isupper)(\(\))? (takes|expected)"
+)
 MAX_PATTERNS = 10_000
 RAISE = dis.opmap["RAISE_VARARGS"]
 

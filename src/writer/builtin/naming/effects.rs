@@ -46,8 +46,14 @@ pub fn shown(target: &Target, picks: &[&Pick]) -> Option<String> {
         }
         () if all(&|it| it.view.ends_with("mock_calls")) => format!("calls {}", calls?.subject),
         () if all(&|it| it.subject == receiver && member(it).is_some()) => {
-            let firsts = picks.iter().filter_map(|it| member(asserted(it).next()?));
-            saying("updates", firsts.unique().map_into().collect())?
+            let own = picks
+                .iter()
+                .flat_map(|it| asserted(it))
+                .filter(|it| it.subject == receiver);
+            saying(
+                "updates",
+                own.filter_map(member).unique().map_into().collect(),
+            )?
         }
         () if all(&|it| !it.subject.is_empty() && it.subject != receiver) => {
             let firsts = picks.iter().filter_map(|it| asserted(it).next());
@@ -66,7 +72,7 @@ pub fn circumstance(target: &Target, picks: &[&Pick]) -> Option<String> {
     let of = |pick: &&Pick| {
         let case = &pick.found.case;
         let variable = case.variables.last().map(|(name, value)| match value {
-            _ if name == scenery.input => "for what is typed".to_owned(),
+            _ if name == scenery.input => "with typed input".to_owned(),
             Some(value) if name.contains('.') => {
                 let own = name.rsplit('.').next().unwrap_or(name);
                 match value {

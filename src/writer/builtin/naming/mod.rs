@@ -195,7 +195,9 @@ fn refusals(target: &Target, callee: &Callee, picks: &[&Pick]) -> Vec<String> {
             .and_then(|it| complaint(&it.message)),
         raises_if(only.and_then(|it| clause(target, callee, it.line))),
         general,
-        wording.map(|it| format!("reports {}", it.to_lowercase())),
+        wording
+            .filter(|it| only.is_some_and(|error| error.message.starts_with(it.as_str())))
+            .map(|it| format!("reports {}", it.to_lowercase())),
         raises_if(effects::options(picks)),
         raises.clone(),
     ];

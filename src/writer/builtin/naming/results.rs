@@ -93,6 +93,9 @@ impl Results<'_> {
                 Some(_) => saying("sets", effects::members(picks)),
             };
         }
+        if (self.callee.entry.form.as_ref()).is_some_and(|it| it.starts_with("hash(")) {
+            return Some("is steady".to_owned());
+        }
         let operands = picks.iter().map(|it| self.operand(it));
         let operands: Option<Vec<_>> = operands.unique().collect();
         let unchanged = || {
