@@ -69,8 +69,14 @@ pub fn terminal(quiet: bool, verbose: bool) -> Listener {
 /// The closing lines for standard output: the outcome, the branch, and where the report is.
 pub fn closing(summary: &Summary, report_dir: &Utf8Path) -> String {
     let (reason, detail) = wording::stop(summary);
+    let commits = count(summary.commits().count(), "commit");
     let branch = match summary.branch() {
-        Some(branch) => format!("{branch} ({})", count(summary.commits().count(), "commit")),
+        Some(branch) if summary.placed.is_none() => {
+            format!(
+                "none yet; `tw-loop resume` runs the full suite, and puts {commits} on {branch}"
+            )
+        }
+        Some(branch) => format!("{branch} ({commits})"),
         None if !summary.dropped.is_empty() => "no commit is left".to_owned(),
         None => "none, since nothing was committed".to_owned(),
     };

@@ -221,6 +221,14 @@ fn terminal_lines() {
 }
 
 #[test]
+fn a_branch_that_waits_for_the_full_suite_is_not_said_to_exist() {
+    let mut summary = sample();
+    summary.placed = None;
+    let closing = closing(&summary, "out".into());
+    assert!(closing.contains("none yet; `tw-loop resume`"), "{closing}");
+}
+
+#[test]
 fn markdown_report() {
     insta::assert_snapshot!(markdown(&sample(), usize::MAX));
 }

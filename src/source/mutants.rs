@@ -118,7 +118,8 @@ impl Module {
             let Some(function) = holder(kind, node) else {
                 continue;
             };
-            if (kind != MutantKind::Guard && ignored.holding(node).is_some())
+            let always_counts = kind == MutantKind::Guard || capture == "number.status";
+            if (!always_counts && ignored.holding(node).is_some())
                 || node.has_error()
                 || (kind == MutantKind::Literal && kept.contains(&node.id()))
             {

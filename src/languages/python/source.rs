@@ -122,6 +122,14 @@ fn replacements(site: &Site) -> Vec<String> {
             "# {}",
             site.text().lines().next().unwrap_or_default()
         )],
+        "number.status" => vec![
+            if site.text().contains("418") {
+                "400"
+            } else {
+                "418"
+            }
+            .to_owned(),
+        ],
         "guard.value" => vec!["None".to_owned()],
         "guard.base" => vec!["type('Unguarded', (), {})".to_owned()],
         "result" => altered(site),

@@ -42,6 +42,14 @@ fn python() {
     );
     line("return None", &[]);
     line("raise E(f'{a + 1}')", &["pass", "return"]);
+    line(
+        "raise E(status_code=GONE, detail=a + 1)",
+        &["pass", "return", "raise E(status_code=418, detail=a + 1)"],
+    );
+    line(
+        "raise HTTPException(404, 'No')",
+        &["pass", "return", "raise HTTPException(418, 'No')"],
+    );
     line("logger.info('%d', 1)", &[]);
     line("a.append(b)", &["pass"]);
     line("a = g()", &["pass"]);

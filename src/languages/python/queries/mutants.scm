@@ -28,6 +28,14 @@
 (expression_statement (assignment right: (_))) @statement.assignment
 (return_statement) @statement.return
 
+; The status that a request is refused with counts, though the rest of a `raise` is left alone.
+(raise_statement
+  (call arguments: (argument_list (keyword_argument name: (_) @_name value: (_) @number.status)))
+  (#any-of? @_name "status_code" "status"))
+(raise_statement
+  (call function: (_) @_name arguments: (argument_list . (integer) @number.status))
+  (#match? @_name "(?i)http"))
+
 ; Guards. Without the decorators that are left alone, code only crashes or is not found.
 ((decorator) @guard
  (#not-match? @guard "^@([\\w.]+\\.)?(\\w*property|[gs]etter|deleter|(static|class|abstract)method|overload|override|final|wraps|dataclass|\\w*contextmanager|route|get|post|put|patch|delete)\\b"))
