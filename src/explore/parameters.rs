@@ -20,6 +20,16 @@ pub struct Parameter {
 }
 
 impl Parameter {
+    /// Code that walks it would walk a text too, and nobody means that.
+    pub fn is_plural(&self) -> bool {
+        let is_singular = [
+            "ss", "us", "is", "as", "chars", "letters", "contents", "digits",
+        ]
+        .iter()
+        .any(|it| self.name.ends_with(it));
+        self.name.len() > 3 && self.name.ends_with('s') && !is_singular
+    }
+
     pub fn is_optional(&self) -> bool {
         self.default.is_some() || matches!(self.passing, Passing::Rest | Passing::Keywords)
     }
@@ -299,9 +309,11 @@ pub fn by_name(subject: &Subject, name: &str) -> Kind {
     if words.ends_with("status_code") {
         return Kind::Int;
     }
-    if ["is_", "has_", "use_", "allow_", "include_"]
-        .iter()
-        .any(|it| words.starts_with(it))
+    if [
+        "is_", "has_", "use_", "allow_", "include_", "no_", "should_", "skip_",
+    ]
+    .iter()
+    .any(|it| words.starts_with(it))
     {
         return Kind::Bool;
     }

@@ -252,6 +252,13 @@ pub struct Raised {
     pub line: u32,
 }
 
+impl Raised {
+    /// An assertion with a message is a refusal too, though not one for a test to pin.
+    pub fn is_meant(&self) -> bool {
+        self.deliberate || (self.class == "AssertionError" && !self.message.is_empty())
+    }
+}
+
 #[derive(Debug, Clone, Deserialize)]
 pub struct Comparison {
     pub relation: Relation,

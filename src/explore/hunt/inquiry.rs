@@ -369,7 +369,7 @@ impl<'a, 's> Inquiry<'a, '_, 's, '_> {
                     quote,
                 },
                 cause: match &got {
-                    Seen::Error(error) if error.line > 0 && !error.deliberate => {
+                    Seen::Error(error) if error.line > 0 && !error.is_meant() => {
                         crashes::cause(error)
                     }
                     _ => format!(

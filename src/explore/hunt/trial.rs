@@ -151,7 +151,7 @@ impl<'a> Trial<'a> {
         let is_broken = match (&got, &expected) {
             (Seen::Value(got), Seen::Value(expected)) => !got.agrees_with(expected),
             (Seen::Error(error), Seen::Value(_)) => {
-                let is_accident = law.class.is_some() && !error.deliberate && error.line > 0;
+                let is_accident = law.class.is_some() && !error.is_meant() && error.line > 0;
                 let is_declined = error.lineage.iter().any(|it| it == "NotImplementedError");
                 if is_declined || !(law.strict || is_accident) {
                     return Verdict::Open;

@@ -85,7 +85,10 @@ impl Search<'_> {
                     .filter(|line| !is_of_another(*line))
                     .count()
             };
-            let options = order.iter().map(|kind| match parameter.passing {
+            let options = order.iter().filter(|it| {
+                **it != Kind::Text || !parameter.is_plural() || parameter.passing == Passing::Rest
+            });
+            let options = options.map(|kind| match parameter.passing {
                 Passing::Rest => Kind::list(kind.clone()),
                 _ => kind.clone(),
             });

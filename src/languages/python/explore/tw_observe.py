@@ -262,5 +262,5 @@ class Observer:
             name = stored.lstrip("_")
             if name == stored or isinstance(getattr(kind, name, None), property):
                 yield f"{{0}}.{name}", lambda name=name: getattr(value, name)
-        if depth == 0 and kind.__repr__ is not object.__repr__:
+        if depth == 0 and kind.__repr__ not in (object.__repr__, types.SimpleNamespace.__repr__):
             yield "repr({0})", lambda: repr(value)

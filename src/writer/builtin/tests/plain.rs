@@ -83,8 +83,8 @@ fn a_case_keeps_no_idle_part_and_no_name_is_empty() {
 }
 
 #[test]
-fn a_doubled_backslash_in_a_docstring_is_one_and_a_miscalled_lambda_is_no_bug() {
-    let source = r#"from typing import Callable
+fn a_doubled_backslash_a_miscalled_lambda_and_an_assertion_with_a_message_are_no_bugs() {
+    let source = r#"from typing import Callable, MutableMapping
 
 
 def lines(text):
@@ -97,6 +97,27 @@ def lines(text):
 
 def spread(fn: Callable[..., int], rows: list[list[int]]):
     return [fn(*column) for column in zip(*rows)]
+
+
+class Names(MutableMapping):
+    def __init__(self, *args):
+        self._all = dict(*args)
+
+    def __setitem__(self, key, value):
+        assert key not in self._all, "A name is set once."
+        self._all[key] = value
+
+    def __getitem__(self, key):
+        return self._all[key]
+
+    def __delitem__(self, key):
+        del self._all[key]
+
+    def __iter__(self):
+        return iter(self._all)
+
+    def __len__(self):
+        return len(self._all)
 "#;
     let project = Project::new(&[("rows.py", source), PYTEST]);
     let examples = project.propose(0).candidates;
