@@ -233,7 +233,9 @@ impl Found {
 
     /// It holds a value that few would write.
     pub fn is_garbled(&self, subject: &Subject, stock: &Stock) -> bool {
-        self.strangeness >= GARBLED || stock.is_far_fetched(subject, &self.case)
+        // That a number out of range is refused is just what a test should show.
+        let is_accepted = self.outcome.error.is_none();
+        self.strangeness >= GARBLED || is_accepted && stock.is_far_fetched(subject, &self.case)
     }
 
     /// It holds a text that nobody would write.

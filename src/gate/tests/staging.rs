@@ -23,7 +23,7 @@ fn a_comment_says_where_the_expectation_comes_from() {
             Oracle::Spec,
             Some(RULE),
             false,
-            format!("# Spec: \"{RULE}\""),
+            format!("# Spec: \"{RULE}, and 1 otherwise.\""),
         ),
         (Oracle::Spec, Some(RULE), true, String::new()),
         (Oracle::Spec, None, false, String::new()),

@@ -44,11 +44,11 @@ fn python() {
     line("raise E(f'{a + 1}')", &["pass", "return"]);
     line(
         "raise E(status_code=GONE, detail=a + 1)",
-        &["pass", "return", "raise E(status_code=418, detail=a + 1)"],
+        &["raise E(status_code=418, detail=a + 1)", "pass", "return"],
     );
     line(
         "raise HTTPException(404, 'No')",
-        &["pass", "return", "raise HTTPException(418, 'No')"],
+        &["raise HTTPException(418, 'No')", "pass", "return"],
     );
     line("logger.info('%d', 1)", &[]);
     line("a.append(b)", &["pass"]);
