@@ -10,8 +10,30 @@ use crate::testfile::TestFile;
 impl Gate<'_> {
     /// `seen` is how the test ran as its writer offered it.
     pub fn finish(&self, target: &Target, staged: Staged, seen: &Trial) -> Result<Staged> {
+        if let Some(rows) = self.in_old_table(target, &staged, seen)? {
+            return Ok(rows);
+        }
         let staged = self.sharing_set_up(target, staged, seen)?;
         self.formatted(target, staged, seen)
+    }
+
+    /// The test of a fix stays on its own, so that the fix can be reverted.
+    fn in_old_table(
+        &self,
+        target: &Target,
+        staged: &Staged,
+        seen: &Trial,
+    ) -> Result<Option<Staged>> {
+        let old = self.committed_text(&staged.id.file)?.unwrap_or_default();
+        let old = TestFile::parse(target.language.tests, &staged.id.file, &old);
+        let (Trial::Green(green), Some((table, count))) = (seen, staged.as_rows(&old)) else {
+            return Ok(None);
+        };
+        let table = self.formatted(target, table, seen)?;
+        match self.runs_as(target, &table, seen)? {
+            true => self.with_proven_rows(target, table, count, green),
+            false => Ok(None),
+        }
     }
 
     /// With the file's own set-up, helpers and imports in place of the test's namesakes of them, if

@@ -26,6 +26,7 @@ mod policy;
 pub mod range;
 mod regressions;
 mod reported;
+mod rows;
 mod stability;
 mod stage;
 mod suite;

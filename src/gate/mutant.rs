@@ -279,7 +279,10 @@ impl Gate<'_> {
         let mut found = vec![];
         for attempt in attempts {
             let run = self.run_broken(staged, attempt)?;
-            let failed = run.results.iter().filter(|it| it.status == Status::Failed);
+            let failed = run
+                .results
+                .iter()
+                .filter(|it| it.status == Status::Failed && staged.owns(it.case.as_ref()));
             let catches = failed.filter(|_| run.problems.is_empty()).map(|it| Catch {
                 path: attempt.target.path().into(),
                 mutant: attempt.mutant.clone(),

@@ -1,5 +1,7 @@
 //! Turns a candidate into the edits that a commit of it would hold.
 
+use std::collections::BTreeSet;
+
 use camino::Utf8Path;
 use heck::ToSnakeCase;
 use itertools::Itertools;
@@ -8,7 +10,7 @@ use super::{Admitted, Evidence, Gate, Verdict, headline, refuse, shortened};
 use crate::error::Result;
 use crate::journal::{Edit, OBSERVED_COMMENT, Refusal, RefusalKind, RepoPath, TestId};
 use crate::project::{Project, Target};
-use crate::testfile::{Placed, Placement, TestFile};
+use crate::testfile::{Joined, Placed, Placement, TestFile};
 
 /// With its label and in a class, the comment then fits the 79 columns that linters ask for.
 const MAX_COMMENT_CHARS: usize = 65;
@@ -19,6 +21,8 @@ const TOPIC_WORDS: usize = 5;
 pub struct Staged {
     pub id: TestId,
     pub edits: Vec<Edit>,
+    /// Where `id` is an old table that the test has joined, the runner's names of the new rows.
+    pub(super) rows: BTreeSet<String>,
     /// How to place it again: in another form, or in source that gets mutated or patched.
     recipe: Option<Recipe>,
 }
@@ -46,6 +50,7 @@ impl Staged {
         Self {
             id,
             edits: vec![],
+            rows: BTreeSet::new(),
             recipe: None,
         }
     }
@@ -91,6 +96,27 @@ impl Staged {
         let placed = recipe.place_in(file)?;
         staged.id.name = placed.name;
         Ok(staged.with_text(placed.text))
+    }
+
+    /// As rows of a table of `file`, and how many, if one makes the same check.
+    pub(super) fn as_rows(&self, file: &TestFile) -> Option<(Self, usize)> {
+        let recipe = self.recipe.as_ref().filter(|_| self.edits.len() == 1)?;
+        let Joined { placed, rows } = file.as_rows(&recipe.code, recipe.comment.as_deref())?;
+        let mut staged = self.clone();
+        staged.id.name = placed.name;
+        Some((staged.with_text(placed.text), rows))
+    }
+
+    /// Whether a case of the test's run is its own, and not an old row.
+    pub(super) fn owns(&self, row: Option<&String>) -> bool {
+        self.rows.is_empty() || row.is_some_and(|it| self.rows.contains(it))
+    }
+
+    /// The edits, with `text` for the file at `path`.
+    pub(super) fn with_file(&self, path: &RepoPath, text: String) -> Vec<Edit> {
+        let others = self.edits.iter().filter(|it| it.path != *path).cloned();
+        let path = path.clone();
+        others.chain([Edit { path, text }]).collect()
     }
 
     /// With another text of the test's file.
@@ -214,6 +240,7 @@ impl Gate<'_> {
                 name: placed.name,
             },
             edits,
+            rows: BTreeSet::new(),
             recipe: Some(recipe),
         })
     }

@@ -53,6 +53,14 @@ impl Sealed {
     }
 }
 
+/// Pins that a fix has taken out.
+#[derive(PartialEq)]
+enum Removed {
+    Test(TestId),
+    /// The rest of the table must still pass.
+    Rows(TestId),
+}
+
 /// A run of the suite that was made early, in a tree that the session had yet to reach.
 pub struct Rehearsal {
     edits: Vec<Edit>,
@@ -124,8 +132,13 @@ impl Gate<'_> {
                     &broken(record, &request, &run),
                 )?;
                 if !removed.is_empty() {
-                    record.passing.retain(|id| !removed.contains(id));
-                    replaced.extend(removed.iter().map(TestId::to_string));
+                    record
+                        .passing
+                        .retain(|id| !removed.contains(&Removed::Test(id.clone())));
+                    replaced.extend(removed.iter().map(|it| match it {
+                        Removed::Test(id) => id.to_string(),
+                        Removed::Rows(id) => format!("rows of {id}"),
+                    }));
                     run = self.run_suite(unit, &proven.staged.edits, &request)?;
                 }
             }
@@ -291,7 +304,7 @@ impl Gate<'_> {
         target: &Target,
         staged: &mut Staged,
         broken: &BTreeSet<TestId>,
-    ) -> Result<Vec<TestId>> {
+    ) -> Result<Vec<Removed>> {
         let mut removed = vec![];
         for id in broken {
             let text = match staged.text_of(&id.file) {
@@ -303,12 +316,11 @@ impl Gate<'_> {
             if let Some(pin) = file.tests.iter().find(is_pin)
                 && self.is_own_pin(id, &file)?
             {
-                staged.edits.retain(|edit| edit.path != id.file);
-                staged.edits.push(Edit {
-                    path: id.file.clone(),
-                    text: file.without(pin),
-                });
-                removed.push(id.clone());
+                staged.edits = staged.with_file(&id.file, file.without(pin));
+                removed.push(Removed::Test(id.clone()));
+            } else if let Some(text) = self.without_contradicted_rows(target, staged, id, &file)? {
+                staged.edits = staged.with_file(&id.file, text);
+                removed.push(Removed::Rows(id.clone()));
             }
         }
         Ok(removed)

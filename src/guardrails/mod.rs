@@ -138,6 +138,8 @@ pub struct Diff {
 #[derive(Default)]
 pub struct Review<'a> {
     pub breaches: Vec<Breach>,
+    /// Old tests whose only change is further rows in their tables.
+    pub grown_tables: Vec<TestId>,
     pub new_tests: Vec<Version<'a>>,
     /// Old tests whose code or helpers differ, before and after.
     pub changed_tests: Vec<(Version<'a>, Version<'a>)>,

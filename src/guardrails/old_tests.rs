@@ -90,6 +90,14 @@ pub fn review<'a>(parsed: &'a [Parsed], review: &mut Review<'a>) {
                         .changed_tests
                         .push((entry.version, successor.version));
                 }
+                let (before, after) = (entry.version, successor.version);
+                if !same_code(entry, successor)
+                    && before.id() == after.id()
+                    && entry.profile.support.is_subset(&successor.profile.support)
+                    && after.file.only_gained_rows(before.file, after.test)
+                {
+                    review.grown_tables.push(before.id());
+                }
                 judge.kept(entry, successor)
             }
         };

@@ -5,7 +5,7 @@ use camino::Utf8Path;
 use crate::error::{Error, Result};
 use crate::journal::{Edit, TestId};
 use crate::languages;
-use crate::testfile::{Placement, TestFile};
+use crate::testfile::{Placement, Test, TestFile};
 use crate::workspace::{Exit, Repo};
 
 pub enum Picked {
@@ -105,7 +105,7 @@ fn place_again(
     Ok((!tests.is_empty()).then_some((edits, tests)))
 }
 
-/// `ours` with the tests that `theirs` adds to `old`; `None` if it does anything else.
+/// `ours` with the tests and rows that `theirs` adds to `old`; `None` if it does anything else.
 fn add_tests(
     path: &Utf8Path,
     old: &str,
@@ -119,8 +119,19 @@ fn add_tests(
     let [old, theirs] = [old, theirs].map(|text| TestFile::parse(syntax, path, text));
     let is_old = |name: &Vec<String>| old.tests.iter().any(|test| test.name == *name);
     let (kept, added): (Vec<_>, Vec<_>) = theirs.tests.iter().partition(|test| is_old(&test.name));
-    if added.is_empty() || kept.len() != old.tests.len() {
+    let is_changed = |test: &&&Test| old.tests.iter().all(|it| it.text != test.text);
+    let changed = Vec::from_iter(kept.iter().filter(is_changed));
+    let are_rows = changed.iter().all(|it| theirs.only_gained_rows(&old, it));
+    if added.len() + changed.len() == 0 || !are_rows || kept.len() != old.tests.len() {
         return None;
+    }
+    let mut note = |name| {
+        let file = path.to_owned();
+        ids.push(TestId { file, name }.to_string());
+    };
+    for table in changed {
+        ours = old.reparse(&ours).with_rows_of(&old, &theirs, table)?;
+        note(table.name.clone());
     }
     for test in added {
         let placement = Placement {
@@ -130,13 +141,7 @@ fn add_tests(
         let placed = TestFile::parse(syntax, path, &ours)
             .place(&theirs.isolate(test), &placement)
             .ok()?;
-        ids.push(
-            TestId {
-                file: path.to_owned(),
-                name: placed.name,
-            }
-            .to_string(),
-        );
+        note(placed.name);
         ours = placed.text;
     }
     Some(ours)

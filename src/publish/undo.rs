@@ -32,7 +32,7 @@ pub fn undo(repo: &Repo, commit: &Commit, later: &str) -> Result<Result<String, 
             path: path.clone(),
             text,
         };
-        match files.filter(|[before, after, _]| !names(before).eq(names(after))) {
+        match files.filter(|[before, after, _]| !texts_of(before).eq(texts_of(after))) {
             Some([_, after, now]) if now.text == after.text => {}
             Some([before, after, now]) => {
                 ours.push(edit(now.undoing(&before, &after)));
@@ -61,8 +61,8 @@ pub fn undo(repo: &Repo, commit: &Commit, later: &str) -> Result<Result<String, 
     }
 }
 
-fn names(file: &TestFile) -> impl Iterator<Item = &Vec<String>> {
-    file.tests.iter().map(|test| &test.name)
+fn texts_of(file: &TestFile) -> impl Iterator<Item = &String> {
+    file.tests.iter().map(|test| &test.text)
 }
 
 /// Whether a test that came after `commit` needs `support`, which that commit wrote.

@@ -1,5 +1,6 @@
 //! The syntax of test files: finding, isolating, inspecting and placing tests. Pure; knows no language.
 
+mod as_rows;
 mod captures;
 mod checks;
 mod imports;
@@ -17,6 +18,7 @@ mod rename;
 mod reshape;
 mod share;
 mod syntax;
+mod tables;
 mod tag;
 #[cfg(test)]
 mod tests;
@@ -28,6 +30,7 @@ use std::ops::{Range, RangeInclusive};
 
 use camino::{Utf8Path, Utf8PathBuf};
 
+pub use as_rows::Joined;
 pub use imports::{Import, ImportSyntax, Usage};
 pub use outline::{Item, Role};
 pub use profile::{Genre, Profile, Skipped};

@@ -308,10 +308,13 @@ fn describe(file: &TestFile, chain: &Chain, newlines: &[usize]) -> Test {
     let test = chain.test;
     let line = |at: usize| newlines.partition_point(|&newline| newline < at) as u32 + 1;
     let above = file.tokens_in(&(test.lead..test.body.start)).iter();
+    let table = test.span.start..test.name_span.start;
     let opening = file.opening_comments(test).into_iter();
     let comments = above
         .filter(|token| token.kind == Kind::Comment)
         .map(|token| token.span.clone())
+        // Pins among the rows of its table do not make it one.
+        .filter(|it| !(table.contains(&it.start) && file.says(it, OBSERVED_COMMENT)))
         .chain(opening)
         .unique()
         .flat_map(|span| comment_lines(file.slice(&span), file.syntax.line_comment));

@@ -8,10 +8,10 @@ use super::tokens::Kind;
 use super::{Item, Role, Span, TestFile};
 use crate::journal::OBSERVED_COMMENT;
 
-const CLOSING_COMMENT: &str = "End of the pins.";
+pub(super) const CLOSING_COMMENT: &str = "End of the pins.";
 
 impl TestFile {
-    fn says(&self, span: &Span, words: &str) -> bool {
+    pub(super) fn says(&self, span: &Span, words: &str) -> bool {
         let text = self.slice(span).strip_prefix(self.syntax.line_comment);
         text.is_some_and(|it| it.trim() == words)
     }

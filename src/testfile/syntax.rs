@@ -17,6 +17,8 @@ pub struct TestSyntax {
     pub outline: &'static str,
     /// The query for assertions and for what undermines them. `checks.rs` lists its captures.
     pub checks: &'static str,
+    /// The query for table-driven tests that can take more rows. `tables.rs` lists its captures.
+    pub tables: Option<&'static str>,
     /// What a `@function` is, by the text before its name and by its name.
     pub role: fn(head: &str, name: &str) -> Role,
     pub imports: ImportSyntax,

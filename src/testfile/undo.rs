@@ -24,12 +24,28 @@ struct Undoing<'a> {
 
 impl TestFile {
     /// This file less what `after` added to `before`, and with the tests back that it took out.
-    /// An import, helper or suite stays if a later test needs it.
+    /// An import, helper, suite or table stays if a later test or row needs it.
     pub fn undoing(&self, before: &Self, after: &Self) -> String {
-        let is_later = |name: &[String]| before.test(name).or(after.test(name)).is_none();
+        let file = self.reparse(&self.undoing_rows(before, after));
+        let text = file.undoing_tests(before, after);
+        // The pinned rows that a fix took out.
+        let shrunk = (before.tests.iter()).filter(|it| {
+            after.test(&it.name).is_some_and(|new| new.text != it.text)
+                && before.lost_only_pinned_rows(after, it)
+        });
+        shrunk.fold(text, |text, test| {
+            (self.reparse(&text).with_rows_of(after, before, test)).unwrap_or(text)
+        })
+    }
+
+    fn undoing_tests(&self, before: &Self, after: &Self) -> String {
+        let is_later = |name: &[String]| {
+            before.test(name).is_none()
+                && (after.test(name).is_none() || !self.rows_not_in(after, name).is_empty())
+        };
         let (mut needed, mut spans) = (vec![], vec![]);
         for chain in self.root.chains().iter().filter(|it| is_later(&it.name())) {
-            needed.extend(&chain.scopes);
+            needed.extend(chain.scopes.iter().chain([&chain.test]));
             needed.extend(isolate::support_of(self, chain, isolate::test_spans(chain)));
             spans.extend(isolate::reach(self, chain));
         }

@@ -79,7 +79,8 @@ impl Repo {
         // A diff may take a closing bracket for that of a neighbour.
         let origins = blame.lines().filter_map(|line| {
             let (origin, text) = line.split_once(' ')?;
-            text.contains(char::is_alphabetic).then_some(origin)
+            let (_number, code) = text.split_once(')')?;
+            code.contains(char::is_alphanumeric).then_some(origin)
         });
         let others = format!("--grep=^{PROOF_TRAILER}");
         let log = ["log", "--no-walk", "--format=%H", "--invert-grep", &others];

@@ -245,6 +245,7 @@ impl Contradicted {
             _ if is_expected => (TestChanged, "its expectation was changed", true),
             _ if matches!(self.failure, Failure::Build(_)) => return None,
             Some((old, None)) => (TestDeleted, "it was deleted", old.is_pin()),
+            _ if lineage.was_pinned_row(&self.case) => (TestDeleted, "it was deleted", true),
             _ if is_gone => (TestDeleted, "it was deleted", false),
             _ => (
                 TestWeakened,

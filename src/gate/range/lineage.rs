@@ -141,6 +141,12 @@ impl<'a> Lineage<'a> {
         found.copied()
     }
 
+    /// Whether a case is a row of a table that has lost pins, and is otherwise as it was.
+    pub fn was_pinned_row(&self, case: &Case) -> bool {
+        matches!(self.old_text(&case.test), Some((old, Some(new)))
+            if old.file.lost_only_pinned_rows(new.file, old.test))
+    }
+
     /// The text of a test that the range adds.
     pub fn new_text(&self, id: &TestId) -> Option<Version<'a>> {
         let mut tests = self.review.new_tests.iter().copied();

@@ -86,7 +86,9 @@ impl Lineage<'_> {
             let mut results = with_old_tests.results.iter();
             let follows_source =
                 with_old_tests.problems.is_empty() && results.all(|it| Case::of(it) != case);
-            let is_excused = follows_source || self.removed_feature(&case, false).is_some();
+            let is_excused = follows_source
+                || self.removed_feature(&case, false).is_some()
+                || (self.was_pinned_row(&case) && !self.review.changed_source.is_empty());
             (case.breach(RefusalKind::TestDeleted, "is no longer in the suite"))
                 .excusable(is_excused)
         });

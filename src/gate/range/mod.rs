@@ -178,6 +178,11 @@ fn merged(review: &Review, mut found: Vec<Breach>, tests: &[Judged]) -> Vec<Brea
     });
     found.sort_by_key(|it| it.excusable);
     let mut breaches = review.breaches.clone();
+    // New rows are judged as tests.
+    breaches.retain(|it| {
+        let has_grown = (it.test.as_ref()).is_some_and(|id| review.grown_tables.contains(id));
+        !(has_grown && it.kind == RefusalKind::TestChanged)
+    });
     let mut named = vec![];
     for breach in found {
         let is_same = |it: &Breach| it.test.is_some() && it.test == breach.test;

@@ -6,6 +6,7 @@ mod frozen;
 mod hard_coding;
 mod linting;
 mod proofs;
+mod rows;
 mod sealing;
 mod stability;
 mod staging;

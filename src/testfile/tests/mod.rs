@@ -51,7 +51,7 @@ fn cases(text: &str) -> Vec<Case<'_>> {
 }
 
 /// Offers the last test of `offer` to `file`, and compares with `isolated`, `inputs`, `placed` or `refused`.
-/// `shared N` is the file by the Nth of the sharings, and `pins` names the pins of what was placed.
+/// `shared N` is the file by the Nth of the sharings, `rows` the file with the test in a table, and `pins` names the pins of what was placed.
 fn check_placement(text: &str) {
     let mut failures = Vec::new();
     for case in cases(text) {
@@ -85,6 +85,8 @@ fn check_placement(text: &str) {
                         file.place(&it.isolated, &placement).unwrap().text
                     })
                 }
+                ("rows", _) => (parse(path, old).as_rows(&offer.isolate(test), placement.comment))
+                    .map_or("none\n".into(), |it| it.placed.text),
                 ("without", _) => offer.without(test),
                 ("placed" | "refused", Ok(placed)) => placed.text.clone(),
                 ("placed" | "refused", Err(refusal)) => format!("{}\n", refusal.kind),
@@ -154,6 +156,11 @@ language!(java);
 language!(javascript);
 language!(python);
 language!(rust);
+
+#[test]
+fn cases_join_a_table_only_where_it_makes_the_same_check() {
+    check_placement(include_str!("tables.txt"));
+}
 
 /// `now` less the change from `before` to `after`, in each case of `undoing.txt`.
 #[test]

@@ -15,6 +15,7 @@ pub static SYNTAX: TestSyntax = TestSyntax {
     grammar: |_| tree_sitter_go::LANGUAGE.into(),
     outline: include_str!("outline.scm"),
     checks: include_str!("checks.scm"),
+    tables: None,
     role,
     imports: ImportSyntax {
         read,

@@ -20,6 +20,7 @@ pub static SYNTAX: TestSyntax = TestSyntax {
     grammar: |_| tree_sitter_java::LANGUAGE.into(),
     outline: include_str!("outline.scm"),
     checks: include_str!("checks.scm"),
+    tables: None,
     role,
     imports: ImportSyntax {
         read,

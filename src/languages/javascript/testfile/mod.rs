@@ -25,6 +25,7 @@ pub static SYNTAX: TestSyntax = TestSyntax {
     },
     outline: include_str!("outline.scm"),
     checks: include_str!("checks.scm"),
+    tables: Some(include_str!("tables.scm")),
     role: |_, _| Role::Definition,
     imports: imports::SYNTAX,
     adapt: &[

@@ -30,6 +30,7 @@ pub static SYNTAX: TestSyntax = TestSyntax {
     grammar: |_| tree_sitter_python::LANGUAGE.into(),
     outline: include_str!("outline.scm"),
     checks: include_str!("checks.scm"),
+    tables: Some(include_str!("tables.scm")),
     role,
     imports: imports::SYNTAX,
     adapt: &[

@@ -19,6 +19,7 @@ pub static SYNTAX: TestSyntax = TestSyntax {
     grammar: |_| tree_sitter_rust::LANGUAGE.into(),
     outline: include_str!("outline.scm"),
     checks: include_str!("checks.scm"),
+    tables: None,
     role,
     imports: imports::SYNTAX,
     adapt: &[adapt],

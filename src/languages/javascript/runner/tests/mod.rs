@@ -3,6 +3,7 @@
 mod homes;
 mod plans;
 mod runs;
+mod style;
 mod workspaces;
 
 use std::time::Duration;
