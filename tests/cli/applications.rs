@@ -102,6 +102,33 @@ fn flask_routes_get_one_class_with_the_projects_set_up_and_a_service_is_deferred
 }
 
 #[test]
+fn flask_takes_an_upload_in_a_temporary_folder_and_records_the_mail_of_a_user_with_a_role() {
+    let repo = application("flask");
+    let session = session(&repo, &["notes/office.py"]);
+    let parts = [
+        "def test_scan_stores_file(",
+        "self.assertTrue(any(Path(folder).rglob('notes.txt')))",
+        "User(username='ada', role='admin')",
+        "json={'guest': {'email': 'alan@example.com'}}",
+        "self.assertEqual(outbox[0].recipients, ['alan@example.com'])",
+        "def test_invite_forbids_non_admin_user(",
+    ];
+    assert_holds(&repo.on_branch(&session, "tests.py"), &parts);
+}
+
+#[test]
+fn fastapi_takes_an_upload_and_a_function_gets_a_real_session_and_its_schema() {
+    let repo = application("fastapi");
+    let session = session(&repo, &["stock/drawings.py"]);
+    let parts = [
+        "files={\"drawing\": (\"notes.txt\", b\"Meeting notes\")}",
+        "relabel(session, part.id, Label(name=\"New name\"))",
+        "assert part.name == \"New name\"",
+    ];
+    assert_holds(&repo.on_branch(&session, "tests/test_drawings.py"), &parts);
+}
+
+#[test]
 fn fastapi_with_no_tests_gets_a_database_in_memory() {
     let repo = with_data("fastapi");
     let session = session(&repo, &["stock/api.py"]);
@@ -128,14 +155,14 @@ fn what_a_test_covers_of_other_files_counts_at_once() {
 }
 
 #[test]
-fn a_client_on_the_users_own_database_sends_nothing_that_could_change_it() {
+fn a_client_on_the_users_own_database_gives_way_to_one_on_a_database_in_memory() {
     let repo = with_data("fastapi");
     let fixture = "import pytest\nfrom fastapi.testclient import TestClient\n\nfrom stock.api import app\n\n\n\
                    @pytest.fixture\ndef client():\n    return TestClient(app)\n";
     repo.commit("Add a client", &[("tests/conftest.py", fixture)]);
     let session = session(&repo, &["stock/api.py"]);
-    assert_eq!(kept(&session), ["version returns major"], "{session:#}");
-    assert!(reason(&session, "remove_part").contains("not the tests' own"));
+    let parts = ["def test_remove_part_removes_part(isolated_client, session):"];
+    assert_holds(&repo.on_branch(&session, "tests/test_api.py"), &parts);
     assert_leaves_the_data(&repo, &session);
 }
 
@@ -165,7 +192,11 @@ fn djangos_views_and_models_are_tested_in_its_test_database() {
     let repo = application("django");
     let session = session(&repo, &["shelf/views.py", "shelf/models.py"]);
     let names = kept(&session);
-    for name in ["book namesakes is 1", "rename changes title"] {
+    for name in [
+        "book namesakes returns 1",
+        "book merge into removes book and moves review",
+        "rename changes title",
+    ] {
         assert!(names.contains(&name), "{session:#}");
     }
     let tests = repo.on_branch(&session, "shelf/tests.py");
@@ -173,7 +204,12 @@ fn djangos_views_and_models_are_tested_in_its_test_database() {
         tests.contains("Permission.objects.get(codename=\"change_book\")"),
         "{tests}"
     );
-    assert!(tests.contains("{\"id\": book.pk}"), "{tests}");
+    let parts = [
+        "{\"id\": book.pk}",
+        "self.assertEqual(review.book, other_book)",
+        "self.assertEqual(list(Book.objects.all()), [other_book])",
+    ];
+    assert_holds(&tests, &parts);
 }
 
 #[test]

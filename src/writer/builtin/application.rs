@@ -14,6 +14,9 @@ use crate::journal::{Candidate, Deferral, Edit, Ground, Oracle, Suspicion};
 use crate::source::{Function, Mutant, MutantKind};
 use crate::writer::{Brief, Proposal};
 
+/// Parameters for which a plain call could only have a stand-in.
+const GIVEN_BY_APPLICATION: [&str; 4] = ["request", "db", "session", "db_session"];
+
 /// Joins the explorer's tests to those of `plain` calls. Nothing is pinned of the `accused`, who are
 /// `None` where no bugs are looked for.
 pub fn with_plain_calls(
@@ -138,7 +141,8 @@ fn wanted_lines(brief: &Brief, accused: &[Function], proposal: &Proposal) -> BTr
         let mut tested = proposal.candidates.iter().flat_map(|it| &it.function);
         let may_be_entry = function.owner.is_none() && function.signature.starts_with('@')
             || function.owner.is_some() && uses_framework
-            || function.parameters.iter().any(|it| it.name == "request");
+            || function.signature.contains("Depends(")
+            || (function.parameters.iter()).any(|it| GIVEN_BY_APPLICATION.contains(&&*it.name));
         !brief.left_alone.contains(name)
             && !accused.contains(function)
             && (may_be_entry || !tested.contains(name))

@@ -8,13 +8,13 @@ from dataclasses import replace
 from http.client import responses
 from typing import Any
 
-from tw_terms import Check, Row, Seen, literal
-from tw_watch import MOST_CHECKS, Scene
+from tw_terms import MOST_CHECKS, Check, Row, Seen, literal, mentions, words
+from tw_watch import Scene
 from tw_world import Answer
 
 LONGEST_VALUE = 140
 HEADING = re.compile(r"<(h1|h2|title)[^>]*>\s*([^<]{3,60}?)\s*</\1>")
-COMPLAINT = re.compile(r"invalid|incorrect|not found|cannot|can't|error|required|already|wrong|fail", re.IGNORECASE)
+COMPLAINT = re.compile(r"(?i)invalid|incorrect|not found|not allow|cannot|can't|error|required|already|wrong|fail")
 
 
 def to_login(answer: Answer) -> bool:
@@ -38,6 +38,8 @@ def observe(scene: Scene, seen: Seen, follows: bool, hidden: Row | None) -> None
     if answer.status >= 500:
         seen.obstacle = f"answers a valid request with status {answer.status}"
     seen.checks += [Check("==", "response.status_code", str(answer.status)), *checks]
+    for name, check in web.cookies(scene).items() if "set_cookie" in scene.script.tested else ():
+        seen.checks += [replace(check, claim=f"sets {words(name)} cookie")] * mentions(scene.script.tested, name)
     is_signed_in = web.user_in_session(scene)
     if bool(is_signed_in) != bool(scene.was_signed_in):
         answer.signs = "in" if is_signed_in else "out"
@@ -45,6 +47,10 @@ def observe(scene: Scene, seen: Seen, follows: bool, hidden: Row | None) -> None
             replace(it, relation="in" if is_signed_in else "not in") for it in (is_signed_in, scene.was_signed_in) if it
         ]
     if answer.json is not None:
+        fields = answer.json if isinstance(answer.json, dict) else {}
+        answer.complains |= bool(fields.get("errors") or fields.get("error"))
+        told = leaves([fields.get(it) for it in ("detail", "message", "msg", "errors", "error")])
+        answer.detail = next((it for it in told if isinstance(it, str) and " " in it), "")
         seen.checks += json_checks(scene, web.json, answer.json, "")
         seen.shown = [model for model, _ in scene.shown(answer.text, None)]
     elif answer.text and not 300 <= answer.status < 400:
@@ -74,6 +80,11 @@ def observe(scene: Scene, seen: Seen, follows: bool, hidden: Row | None) -> None
     seen.result = replace(answer, text="")
 
 
+def leaves(value: Any) -> list[Any]:
+    parts = value.values() if isinstance(value, dict) else value if isinstance(value, list) else None
+    return [value] if parts is None else [leaf for it in parts for leaf in leaves(it)]
+
+
 def json_checks(scene: Scene, actual: str, value: Any, about: str, depth: int = 0) -> list[Check]:
     """The whole where it is short and steady, and otherwise its most telling parts."""
     if isinstance(value, list) and not scene.world.is_fresh and about != "detail":
@@ -84,16 +95,20 @@ def json_checks(scene: Scene, actual: str, value: Any, about: str, depth: int = 
     parts: list[Check] = []
     if isinstance(value, dict) and depth < 2:
         known = [*scene.script.sent, *scene.texts.values()]
+        is_envelope = len(value) == 1 and not about and isinstance(next(iter(value.values())), dict)
         # What came from the test says most, and an empty value least.
         for key in sorted(value, key=lambda it: (value[it] not in known, it.startswith("_"), not value[it])):
             if value[key] or len(parts) < 2:
-                parts += json_checks(scene, f"{actual}[{literal(key)}]", value[key], key, depth + 1)[:1]
+                parts += json_checks(
+                    scene, f"{actual}[{literal(key)}]", value[key], scene.subject(value, key), depth + 1 - is_envelope
+                )[: MOST_CHECKS if is_envelope else 1]
     elif isinstance(value, list) and value and all(isinstance(it, dict) for it in value):
         known = [*scene.script.sent, *scene.texts.values()]
         for key in [it for it in value[0] if it == "loc" or value[0][it] in known][:1]:
             column = scene.speak([it.get(key) for it in value], key)
             parts += [Check("==", f"[item[{literal(key)}] for item in {actual}]", column)] if column else []
-        parts = parts or [Check("==", f"len({actual})", str(len(value)))]
+        first = [] if parts else json_checks(scene, f"{actual}[0]", value[0], about, 1)
+        parts = parts or [Check("==", f"len({actual})", str(len(value))), *first[:2]]
     # The wording of a schema's complaints is its library's.
     if whole is None or (about == "detail" and isinstance(value, list)):
         return parts[:MOST_CHECKS]

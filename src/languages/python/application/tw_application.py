@@ -18,7 +18,6 @@ import tw_host
 import tw_methods
 import tw_routes
 import tw_setup
-import tw_tokens
 from tw_django import Django
 from tw_django_models import DjangoModels
 from tw_fence import Fence, Stopped
@@ -26,6 +25,7 @@ from tw_project import Project, text_of, tree_of
 from tw_search import NeedsServices, Search
 from tw_sqlalchemy import SqlAlchemy
 from tw_survey import Survey, survey
+from tw_tokens import BEARER
 from tw_values import Hints
 from tw_world import Stage, World
 
@@ -98,11 +98,11 @@ def explore_application(world: World, search: Search, most: int) -> None:
     for callee in [it for it in found.callees if it.code.function not in search.entries][:most]:
         if search.has_budget() and search.is_open(callee.code):
             tw_methods.explore(search, callee)
-    # A row that is made outside the runner is no real one.
+    # A row that is made outside the runner is no real one, and nor is a session.
+    search.entries |= {it.code.function for it in found.callees if it.takes_session and world.stage.session}
     search.entries |= {it.plan.code.function for it in search.trials if it.plan.write(world).rows} - {""}
-    if found.routes and not world.actors:
+    if found.routes and all(it.arguments == BEARER or it.is_impostor for it in world.actors):
         tw_routes.learn_login(search, found.logins)
-    world.actors += [] if is_django() else tw_tokens.actors(world)
     for route in found.routes if not command else ():
         if search.has_budget() and (route.code.function or not route.code.lines or search.is_open(route.code)):
             tw_routes.explore(search, route)

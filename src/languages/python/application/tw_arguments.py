@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import inspect
 import re
+import typing
+from dataclasses import replace
 from typing import Any
 
+import tw_fastapi
 import tw_values as values
 from tw_project import source_of
 from tw_terms import Field, Row, mentions, plural, snake
@@ -21,6 +25,12 @@ def parameter(world: World, declared: inspect.Parameter, function: Any, owner: s
     name, is_required = declared.name, declared.default is declared.empty
     types_named = re.findall(r"\w+", getattr(declared.annotation, "__name__", None) or str(declared.annotation))
     is_typed = declared.annotation is not declared.empty
+    hinted = hints(function).get(name)
+    schema = hinted and tw_fastapi.schema(hinted)
+    # A schema may have its model's name.
+    if hinted and schema and hinted.__name__ not in world.models:
+        world.names[hinted.__name__] = f"from {hinted.__module__} import {hinted.__name__}"
+        return replace(schema, name=name, required=is_required, model=hinted.__name__)
     models = [
         it for it in world.models if it in types_named or re.fullmatch(f"(other_|db_|new_|old_)?{snake(it)}", name)
     ]
@@ -32,7 +42,7 @@ def parameter(world: World, declared: inspect.Parameter, function: Any, owner: s
         return Field(name, "rows", is_required, model=several[0])
     if re.match("recip(ient)?(s|_list)$", name):
         return Field(name, "list", is_required, parts=(Field("email", "email"),))
-    if "Session" in types_named or name in ("db", "session"):
+    if "Session" in types_named or name in ("db", "session", "db_session"):
         return Field(name, "session", is_required)
     by_name = {**dict.fromkeys((pattern for pattern, _ in values.NUMBERS), "int"), **({} if is_typed else NAMED_KINDS)}
     guess = next((kind for pattern, kind in by_name.items() if re.search(pattern, name)), "text")
@@ -42,6 +52,12 @@ def parameter(world: World, declared: inspect.Parameter, function: Any, owner: s
     is_plain = kind != "text" or types_named[0] in ("str", "_empty", "EmailStr")
     default, choices = None if is_required else declared.default, compared(name, function) * (kind == "text")
     return Field(name, kind if is_plain else "other", is_required, choices=choices, default=default)
+
+
+def hints(function: Any) -> dict[str, Any]:
+    with contextlib.suppress(NameError, TypeError, AttributeError):
+        return typing.get_type_hints(function)
+    return {}
 
 
 def compared(name: str, function: Any) -> tuple[str, ...]:

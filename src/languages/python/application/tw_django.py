@@ -15,11 +15,12 @@ from urllib.parse import urlsplit
 import tw_django_admin
 from tw_extras import mail_checks
 from tw_project import Project, source_of
-from tw_reading import actions, all_required, button, fields_read, files_read
+from tw_reading import actions, all_required, button, envelope, fields_read, files_read
 from tw_script import Script
 from tw_terms import (
     Actor,
     Check,
+    Code,
     Field,
     Holder,
     Route,
@@ -38,9 +39,13 @@ from tw_world import Answer, Handler, Web, World
 KINDS = {"Email": "email", "URL": "url", "UUID": "uuid", "Boolean": "bool", "Decimal": "decimal", "Float": "float"}
 KINDS.update(Integer="int", DateTime="datetime", Date="date", Time="time", Char="text", Text="text", Choice="text")
 KINDS.update(ModelMultipleChoice="rows", ManyRelated="rows", ModelChoice="row", PrimaryKeyRelated="row", JSON="other")
-KINDS.update(File="file", Image="image", Duration="duration")
+KINDS.update(File="file", Image="image", Duration="duration", List="list")
 METHODS = ("get", "post", "put", "patch", "delete")
 RANKS = {"is_staff": "staff user", "is_superuser": "superuser"}
+JSON = r"request\.data|json\.loads\(request\.body[^)]*\)"
+ACTIONS = ("list", "retrieve", "create", "update", "partial_update", "destroy")
+BINDS = re.compile(r"is_valid|data=|\(request\.data|super\(\)|self\.(create|update)\(")
+MAIL = re.compile(r"\.txt$|(^|/)e?mails?/|^django/forms/")
 MOST_CONTEXT = 3
 WARNING_LEVEL = 30
 
@@ -147,8 +152,9 @@ class Django(Web):
             return super().url(route, values)
         return source_of_call("reverse", literal(route.url_name), f"args=[{', '.join(values.values())}]" * bool(values))
 
-    def arguments(self, route: Route, body: str, query: str, follows: bool) -> list[str]:
-        return [body or query, 'content_type="application/json"' * bool(body and route.is_json)]
+    def arguments(self, route: Route, body: str, query: str, follows: bool, client: str) -> list[str]:
+        encoding = 'format="json"' if client == "api_client" else 'content_type="application/json"'
+        return [body or query, encoding * bool(body and route.is_json)]
 
     def read(self, scene: Scene, follows: bool) -> tuple[Answer, list[Check]]:
         response = scene.scope["response"]
@@ -156,8 +162,9 @@ class Django(Web):
         answer.text = "" if response.streaming else response.content.decode(errors="replace")
         answer.json = response.json() if response.get("Content-Type", "").startswith("application/json") else None
         checks = self.redirect(scene, response["Location"], answer) if 300 <= answer.status < 400 else []
-        if answer.status < 300 and response.templates and response.templates[0].name:
-            checks += self.page(scene, response, answer)
+        pages = [at for at, it in enumerate(response.templates) if it.name and not MAIL.search(it.name)]
+        if answer.status < 300 and pages:
+            checks += self.page(scene, response, answer, pages[0])
         messages = importlib.import_module("django.contrib.messages").get_messages(response.wsgi_request)
         answer.messages = [str(it) for it in messages]
         answer.complains = any(it.level >= WARNING_LEVEL for it in messages)
@@ -189,11 +196,11 @@ class Django(Web):
             Check("true", f"response.url.startswith({source})") if parts.query else Check("==", "response.url", source)
         ]
 
-    def page(self, scene: Scene, response: Any, answer: Answer) -> list[Check]:
-        name = literal(response.templates[0].name)
-        used = Check("==", "response.templates[0].name", name)
+    def page(self, scene: Scene, response: Any, answer: Answer, at: int) -> list[Check]:
+        name = literal(response.templates[at].name)
+        used = Check("==", f"response.templates[{at}].name", name)
         checks = [Check("do", f"self.assertTemplateUsed(response, {name})") if self.uses_methods else used]
-        context = response.context[0] if isinstance(response.context, list) else response.context
+        context = response.context[at] if isinstance(response.context, list) else response.context
         # The view's own values, without those that every page gets.
         own = context.dicts[-1] if not hasattr(response, "context_data") else response.context_data or {}
         values = []
@@ -203,6 +210,7 @@ class Django(Web):
                 answer.has_form = True
                 errors = {field: list(it) for field, it in value.errors.items()}
                 answer.errors += [it for messages in errors.values() for it in messages]
+                answer.invalid += [it for it in errors if it != "__all__"]
                 source = errors and scene.speak(errors)
                 checks += [Check("==", f"{actual}.errors", source or "")] * bool(source)
             elif key not in ("object", "is_paginated") and not (key == "object_list" and len(own) > 5):
@@ -210,7 +218,11 @@ class Django(Web):
                 source = scene.speak(list(value) if is_rows else value, key) if value is not None else None
                 values += [Check("==", f"list({actual})" if is_rows else actual, source or "")] * bool(source)
         values.sort(key=lambda it: it.expected in ("[]", "0", "False", '""', "{}"))
-        return checks + ([] if answer.errors else values[:MOST_CONTEXT])
+        return checks + ([] if answer.errors or at else values[:MOST_CONTEXT])
+
+    def cookies(self, scene: Scene) -> dict[str, Check]:
+        given = {name: scene.speak(it.value) for name, it in scene.scope["response"].cookies.items()}
+        return {name: Check("==", f"response.cookies[{literal(name)}].value", it) for name, it in given.items() if it}
 
     def shows(self, text: str) -> Check:
         if self.uses_methods:
@@ -251,6 +263,7 @@ def form_fields(form: Any) -> tuple[Field, ...]:
                     least=getattr(it, "min_length", None) or getattr(it, "min_value", None),
                     most=getattr(it, "max_length", None) or getattr(it, "max_value", None),
                     model="" if rows is None else rows.model.__name__,
+                    parts=(Field("name", kind_of(it.child)),) if kind == "list" and hasattr(it, "child") else (),
                     same_as=f"{name[:-1]}1" if name.endswith("password2") else "",
                 )
             )
@@ -297,6 +310,12 @@ def posts(text: str, form: Any, reached: list[Any], json: tuple[Field, ...]) -> 
     return found
 
 
+def filters(owner: Any) -> tuple[Field, ...]:
+    """django-filter's."""
+    declared = getattr(getattr(owner, "filterset_class", None), "base_filters", {})
+    return tuple(Field(name, kind_of(it.field).replace("decimal", "int"), False) for name, it in declared.items())
+
+
 def routes(
     project: Project, view: Any, owner: Any, name: str, path: str, converters: Any, reached: list[Any]
 ) -> list[Route]:
@@ -306,44 +325,70 @@ def routes(
         or "<locals>" in owner.__qualname__
         or owner.__name__ == getattr(own[0] if own else None, "__name__", "")
     )
-    code = project.code((own[0] if owner and own else inspect.unwrap(view)) if is_function else None, reached)
     verbs = getattr(view, "actions", None) or {}
     is_api = is_a(owner, "APIView")
     if owner:
-        methods = [
-            it for it in METHODS if (it in verbs if verbs else hasattr(owner, it)) and (is_api or it in METHODS[:2])
-        ]
+        allowed = [it for it in METHODS[: None if is_api else 2] if it in owner.http_method_names]
+        methods = [it for it in allowed if (it in verbs if verbs else hasattr(owner, it))]
     else:
         text = source_of(inspect.unwrap(view))
+        listed = re.search(r"require_http_methods\((.*)", text)
         methods = ["get"] * (not mentions(text, "require_POST")) + ["post"] * ("POST" in text)
+        methods = [it for it in METHODS if it in listed[1].lower()] if listed else methods
     form = form_of(owner, reached)
-    json = all_required(fields_read(code.text, r"request\.data|json\.loads\(request\.body[^)]*\)"))
-    bodies = posts(code.text, form, reached if is_function else [], json)
     rows = getattr(owner, "queryset", None)
     model = (
         getattr(owner, "model", None)
         or getattr(rows, "model", None)
         or getattr(getattr(form, "Meta", None), "model", None)
     )
-    required = getattr(owner, "permission_required", None) or re.findall(
-        r"""permission_required\(["']([\w.]+)""", code.text
-    )
     kinds = {"IntConverter": "int", "UUIDConverter": "uuid"}
     subject = re.sub("_view(_?set)?$|_api$", "", snake(owner.__name__ if owner else inspect.unwrap(view).__name__))
-    return [
-        Route(
-            "_".join(filter(None, [subject, verbs.get(method, method * (is_api and len(methods) > 1)), action])),
-            method.upper(),
-            path,
-            code,
-            url_name=name or "",
-            parameters=tuple(Field(key, kinds.get(type(it).__name__, "text")) for key, it in converters.items()),
-            query=fields_read(code.text, r"request\.(?:GET|query_params)") if method == "get" else (),
-            body=body,
-            is_json=(is_api or bool(json)) and not any(it.required and it.kind in ("file", "image") for it in body),
-            model=getattr(model, "__name__", ""),
-            permissions=(required,) if isinstance(required, str) else tuple(required),
+    found = []
+    for method in methods:
+        verb = verbs.get(method, method)
+        if is_function:
+            code = project.code(own[0] if owner and own else inspect.unwrap(view), reached)
+        else:
+            code = code_of_method(project, owner, verb, reached)
+        wrapper, inner = envelope(code.text, JSON)
+        json = inner if wrapper else all_required(fields_read(code.text, JSON))
+        # An action of the project's own may take nothing, whatever the class's serializer.
+        takes_form = not (is_api and code.entry) or is_function or BINDS.search(source_of(getattr(owner, verb)))
+        bodies = posts(code.text, form if takes_form else None, reached if is_function else [], json)
+        required = getattr(owner, "permission_required", None) or re.findall(
+            r"""permission_required\(["']([\w.]+)""", code.text
         )
-        for method in methods
-        for action, body in (bodies if method not in ("get", "delete") else {"": ()}).items()
-    ]
+        is_shared = is_api and [verbs.get(it) for it in methods].count(verbs.get(method)) > 1
+        query = fields_read(code.text, r"request\.(?:GET|query_params)") + filters(owner) * (not converters)
+        found += [
+            Route(
+                "_".join(filter(None, [subject, verbs.get(method), method * is_shared, action])),
+                method.upper(),
+                path,
+                code,
+                url_name=name or "",
+                parameters=tuple(Field(key, kinds.get(type(it).__name__, "text")) for key, it in converters.items()),
+                query=query if method == "get" else (),
+                body=body,
+                is_json=(is_api or bool(json)) and not any(it.required and it.kind in ("file", "image") for it in body),
+                envelope=wrapper,
+                model=getattr(model, "__name__", ""),
+                permissions=(required,) if isinstance(required, str) else tuple(required),
+            )
+            for action, body in (bodies if method not in ("get", "delete") else {"": ()}).items()
+        ]
+    return found
+
+
+def code_of_method(project: Project, owner: Any, verb: str, reached: list[Any]) -> Code:
+    """A class's code, without the methods that answer other requests."""
+    extra = [it.__name__ for it in getattr(owner, "get_extra_actions", list)()]
+    names = [*METHODS, *extra, *(ACTIONS if hasattr(owner, "get_extra_actions") else ())]
+    first = inspect.unwrap(getattr(owner, verb))
+    # One may hand on to another, as `partial_update` does.
+    text = source_of(first)
+    others = [getattr(owner, it, None) for it in names if it != verb and f"self.{it}(" not in text]
+    others = [inspect.unwrap(it) for it in others if it]
+    kept = [it for it in reached if all(it is not other for other in others)]
+    return project.code(first, sorted(kept, key=lambda it: it is not first))

@@ -19,7 +19,7 @@ from tw_script import Script
 from tw_search import Plan, Search
 from tw_setup import SEE, probe
 from tw_states import states
-from tw_terms import Code, Field, File, Row, Seen, Unbuildable, literal, source_of_call, words
+from tw_terms import Check, Code, Field, File, Row, Seen, Unbuildable, literal, source_of_call, words
 from tw_watch import Scene, load_target
 from tw_world import World
 
@@ -105,6 +105,11 @@ class Run(Plan):
     def is_ordinary(self, seen: Seen) -> bool:
         return not self.case and not any(isinstance(it, Raises) for it in self.extras)
 
+    def is_telling(self, checks: list[Check], seen: Seen) -> bool:
+        # Without the rows that a sample names, all of it is skipped.
+        has_sample = any(isinstance(it, File) and it.sample for it in self.given.values())
+        return bool(checks) and not (has_sample and seen.read and not seen.change)
+
     def with_data(self, world: World, seen: Seen) -> Iterator[Plan]:
         if not seen.change:
             yield from (replace(self, rows=(Row(it),)) for it in seen.read[:MOST_READ])
@@ -116,6 +121,11 @@ class Run(Plan):
             yield from (self.plus(Fixture(it)) for it in world.project.row_making_fixtures[:2])
 
     def variations(self, world: World, seen: Seen) -> Iterator[Plan]:
+        # Options may be of use only together.
+        left = [it for it, _ in self.command.parameters if it.name not in self.given and it.kind in ("text", "int")]
+        if len(left) > 1 and all(map(values.is_known, left)) and not self.case:
+            given = {it.name: values.sent(it, values.NEW, "") for it in left}
+            yield replace(self, given={**self.given, **given}, case="all options", extras=(Printed(),))
         for it, _ in self.command.parameters:
             for value, case in other_values(world, it, self.code, self.given):
                 other = replace(self, given={**self.given, it.name: value}, case=case, extras=(Printed(),))

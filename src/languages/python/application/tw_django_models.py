@@ -69,6 +69,7 @@ class DjangoModels(Mapper):
                 needs_password = "password" in parameters and parameters["password"].default is inspect.Parameter.empty
                 fields = [one for one in fields if one.name != "password" or needs_password]
                 model.login, model.password, model.tokens = it.USERNAME_FIELD, "password={password}", token_methods(it)
+            model.password_check = "{row}.check_password({password})" * hasattr(it, "check_password")
             made = re.search(rf"\b{it.__name__}\.objects\.(?:get_or_)?create\((\w+)=instance\b", receivers)
             model.comes_with = next((one.name for one in fields if made and one.name == made[1] and one.unique), "")
             key = field(it._meta.pk)
@@ -99,6 +100,10 @@ class DjangoModels(Mapper):
     def deleted(self, scene: Scene, model: Model, variable: str) -> Check:
         # A row that is deleted through its own variable loses its key.
         if scene.scope[variable].pk is None:
+            rows = f"list({model.name}.objects.all())"
+            left = scene.speak(scene.evaluate(rows))
+            if left and len(scene.evaluate(rows)) == 1:
+                return Check("==", rows, left)
             count = self.count(scene.world, model)
             return Check("==", count, str(scene.evaluate(count)))
         return Check("false", f"{model.name}.objects.filter(pk={variable}.pk).exists()")

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import tw_stand_ins
 from tw_fence import FILES, NETWORK
 from tw_script import Script
-from tw_terms import Check, Error, Seen, gist, literal, source_of_call, words
+from tw_terms import Check, Error, Seen, brief, literal, source_of_call, words
 from tw_watch import Scene
 from tw_world import World
 
@@ -121,7 +121,8 @@ class Printed(Extra):
             seen.checks.append(Check("do", f"output = {actual}"))
             actual = "output"
         seen.checks += [Check("in", it, actual) for it in sources]
-        seen.result = f"says {gist(spoken[sources[0]])}" if sources else seen.result
+        said = sources and brief(spoken[sources[0]])
+        seen.result = f"says {said}" if said else "prints message" if sources else seen.result
 
 
 def mail_checks(scene: Scene, outbox: str, recipients: str, earlier: int) -> list[Check]:

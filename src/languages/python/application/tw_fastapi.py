@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import importlib
 import inspect
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -32,7 +34,7 @@ class FastApi(Web):
                 starts = [inspect.unwrap(it.endpoint), *dependencies(it.dependant)]
                 yield Handler(starts, functools.partial(route, project, app, it, method))
 
-    def arguments(self, route: Route, body: str, query: str, follows: bool) -> list[str]:
+    def arguments(self, route: Route, body: str, query: str, follows: bool, client: str) -> list[str]:
         sent = f"{'json' if route.is_json else 'data'}={body}"
         redirects = "RedirectResponse" in route.code.text
         return [body and sent, query and f"params={query}", "follow_redirects=False" * redirects]
@@ -72,6 +74,33 @@ def field(name: str, schema: dict[str, Any], is_required: bool, document: dict[s
         most=schema.get("maxLength", schema.get("maximum")),
         parts=tuple(parts),
     )
+
+
+def schema(kind: Any) -> Field | None:
+    """Of a pydantic class."""
+    if not (isinstance(kind, type) and hasattr(kind, "model_json_schema")):
+        return None
+    # A field's type may have no form in JSON.
+    with contextlib.suppress(Exception):
+        described = kind.model_json_schema()
+        return field(kind.__name__, described, True, {"components": {"schemas": described.get("$defs", {})}})
+    return None
+
+
+def answered_with(project: Project, model: str) -> set[str]:
+    """The fields without which a row of the model fits no answer that is made of it."""
+    kinds = [
+        it for module in project.modules(project.sources) for it in vars(module).values() if issubclass(type(it), type)
+    ]
+    return {
+        name
+        for it in kinds
+        if re.fullmatch(f"{model}(Out|Read|Response|Public|Schema)?", it.__name__) and not hasattr(it, "__table__")
+        for name, declared in getattr(it, "model_fields", {}).items()
+        if declared.is_required()
+        and "None" not in str(declared.annotation)
+        and "Optional" not in str(declared.annotation)
+    }
 
 
 def route(project: Project, app: Any, source: Any, method: str, reached: list[Any]) -> list[Route]:

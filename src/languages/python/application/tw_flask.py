@@ -13,15 +13,17 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
 
+import tw_marshmallow
 from tw_extras import Extra, mail_checks
 from tw_project import Project
-from tw_reading import all_required, fields_read, files_read
+from tw_reading import all_required, envelope, fields_read, files_read
 from tw_script import Script
 from tw_terms import Actor, Check, Field, Route, Seen, literal, snake, words
 from tw_values import PASSWORDS
 from tw_watch import Scene
 from tw_world import Answer, Handler, Web, World
 
+JSON = r"request\.(?:json|get_json\([^)]*\))"
 PARAMETER = re.compile(r"<(?:(\w+)(?:\([^)]*\))?:)?(\w+)>")
 KINDS = {"Boolean": "bool", "Integer": "int", "Float": "float", "Decimal": "decimal", "Date": "date", "Email": "email"}
 KINDS.update(URL="url", DateTime="datetime", File="file", MultipleFile="file", Time="time")
@@ -83,7 +85,7 @@ class Flask(Web):
                 found.append(Actor("user with password", arguments=(basic,), traits=(("password", PASSWORDS[0]),)))
         return found
 
-    def arguments(self, route: Route, body: str, query: str, follows: bool) -> list[str]:
+    def arguments(self, route: Route, body: str, query: str, follows: bool, client: str) -> list[str]:
         sent = f"{'json' if route.is_json else 'data'}={body}"
         return [body and sent, query and f"query_string={query}", "follow_redirects=True" * follows]
 
@@ -130,7 +132,8 @@ class Flask(Web):
     def rendered(self, _: Any, context: dict[str, Any], **__: Any) -> None:
         forms = [it for it in context.values() if is_form(type(it))]
         errors = [str(error) for form in forms for errors in form.errors.values() for error in errors]
-        self.contexts.append({"has_form": bool(forms), "errors": errors})
+        invalid = [name for form in forms for name in form.errors if name]
+        self.contexts.append({"has_form": bool(forms), "errors": errors, "invalid": invalid})
 
     def read(self, scene: Scene, follows: bool) -> tuple[Answer, list[Check]]:
         response = scene.scope["response"]
@@ -140,6 +143,7 @@ class Flask(Web):
         answer.text = response.get_data().decode(errors="replace")
         answer.has_form = any(it["has_form"] for it in self.contexts) or 'method="post"' in answer.text.lower()
         answer.errors = [error for it in self.contexts for error in it["errors"]]
+        answer.invalid = [name for it in self.contexts for name in it["invalid"]]
         checks = []
         if follows:
             path = scene.speak_text(response.request.path)
@@ -183,7 +187,10 @@ def form_fields(form: Any) -> Iterator[Field]:
         kind = field.field_class.__name__.replace("Field", "")
         bounds = rules.get("Length") or rules.get("NumberRange")
         choices = field.kwargs.get("choices")
-        if kind != "Submit":
+        if kind == "Select" and choices is None:
+            # Its choices are filled in later, and so are likely rows.
+            yield Field(name, "row")
+        elif kind != "Submit":
             yield Field(
                 name,
                 "email" if "Email" in rules else "url" if "URL" in rules else KINDS.get(kind, "text"),
@@ -201,7 +208,8 @@ def form_fields(form: Any) -> Iterator[Field]:
 def route(project: Project, rule: Any, method: str, function: Any, reached: list[Any]) -> list[Route]:
     code = project.code(function, reached)
     parameters = [(kind, name) for kind, name in PARAMETER.findall(rule.rule)]
-    json = all_required(fields_read(code.text, r"request\.(?:json|get_json\([^)]*\))"))
+    wrapper, inner = envelope(code.text, JSON)
+    json = tw_marshmallow.body(function, code.text) or inner or all_required(fields_read(code.text, JSON))
     form = all_required(fields_read(code.text, r"request\.(?:form|values)"))
     form += files_read(code.text, r"request\.files")
     form += tuple(field for it in [it for it in reached if is_form(it)][:1] for field in form_fields(it))
@@ -217,6 +225,7 @@ def route(project: Project, rule: Any, method: str, function: Any, reached: list
             ),
             query=fields_read(code.text, r"request\.args"),
             body=() if method == "GET" else json or form,
+            envelope=wrapper,
             is_json=bool(json) or (not form and not any(map(is_form, reached))),
         )
     ]

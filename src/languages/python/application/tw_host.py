@@ -16,6 +16,7 @@ import unittest
 from collections.abc import Callable, Iterator
 from typing import Any
 
+import tw_haste
 from tw_loop_unittest import module_name
 
 TEST = "test_tw_loop"
@@ -56,6 +57,7 @@ class Host:
     def run(self, text: str, watcher: Any) -> tuple[Any, str]:
         """Gives the `watcher`'s report, or None, and the failure. The text knows the watcher as `tw_loop`."""
         reader, writer = os.pipe()
+        tw_haste.before_fork()
         child = os.fork()
         if child == 0:
             try:
@@ -64,6 +66,7 @@ class Host:
                 vars(builtins)["tw_loop"] = watcher
                 known = set(sys.modules)
                 reseed()
+                tw_haste.in_fork()
                 watcher.start()
                 failure = self.execute(f"{self.existing}\n\n{text}")
                 with os.fdopen(writer, "wb") as pipe:

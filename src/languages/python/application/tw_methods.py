@@ -18,11 +18,13 @@ from tw_answers import json_checks
 from tw_arguments import parameter
 from tw_extras import Extra, StandIn
 from tw_flask import Flask
+from tw_payloads import related
 from tw_project import LEAVES_CALLABLE, Project, is_model, source_of, takes_nothing
 from tw_script import Script, siblings
 from tw_search import Plan, Search
 from tw_states import states
 from tw_terms import (
+    MOST_CHECKS,
     Check,
     Code,
     Field,
@@ -32,14 +34,17 @@ from tw_terms import (
     Seen,
     Source,
     Unbuildable,
-    gist,
+    brief,
     literal,
     mentions,
+    noun,
+    plural,
     snake,
     source_of_call,
+    under,
     words,
 )
-from tw_watch import MOST_CHECKS, Scene, load_target
+from tw_watch import Scene, load_target
 from tw_world import World
 
 BUILT_IN = {"__str__": "str", "__repr__": "repr"}
@@ -57,6 +62,10 @@ class Callee:
     code: Code
     # The project's functions that it hands its work to, if it takes nothing and tests may replace those.
     delegates: tuple[str, ...] = ()
+
+    @property
+    def takes_session(self) -> bool:
+        return any(it.kind == "session" for it in self.parameters or ())
 
     @property
     def gives_result(self) -> bool:
@@ -96,6 +105,7 @@ def callee(world: World, holder: Holder | None, name: str, member: Any) -> Calle
     is_public = not name.startswith("_") or name in BUILT_IN
     # Most decorators say that the framework calls it.
     is_hook = not holder and not all(map(LEAVES_CALLABLE.match, re.findall(r"(?m)^@(.*)", source_of(inner))))
+    is_hook |= "Depends(" in source_of(inner)
     if not (code.function and is_public and code.lines & world.project.lines) or is_hook:
         return None
     declared = list(inspect.signature(function).parameters.values())[bool(holder) and kind is not staticmethod :]
@@ -151,7 +161,7 @@ class Call(Plan):
         call = call if it.parameters is None else source_of_call(call, *arguments)
         script.act.append(f"result = {call}" if it.gives_result else call)
         script.contexts += [f"{world.stage.app}.test_request_context()"] * self.needs_request
-        script.sent = list(self.arguments.values())
+        script.sent = [part for it in self.arguments.values() for part in getattr(it, "parts", [it])]
         return script
 
     def observe(self, scene: Scene, seen: Seen) -> None:
@@ -170,17 +180,22 @@ class Call(Plan):
             seen.checks.append(Check("==", actual, keyed))
         elif self.case or not (value is None or value == ""):
             seen.checks += value_checks(scene, actual, value, "")
-        seen.shown = [noun(it) for it in self.rows if value]
+        seen.shown = [noun(it) for it in self.rows if value and not seen.wrote]
         seen.result = described(scene, value)
 
     def behaviour(self, seen: Seen) -> str:
         done = seen.change or seen.result
         case = self.case or "".join(f"one {noun(it)}" for it in self.rows if noun(it) not in done and not seen.change)
         case = case or ("right password" if any(it.attribute == "password" for it, _ in self.traits) else "")
-        return " ".join(filter(None, [words(self.callee.owner), words(self.callee.name), done, case and f"for {case}"]))
+        return " ".join(filter(None, [words(self.callee.owner), words(self.callee.name), done, under(case)]))
 
     def is_ordinary(self, seen: Seen) -> bool:
         return not self.case
+
+    def is_telling(self, checks: list[Check], seen: Seen) -> bool:
+        # That it says "done" does not show what it did.
+        shows_change = any(it.claim or it.expected not in ("True", "False", "None") for it in checks)
+        return shows_change if seen.changed_own_row else bool(checks)
 
     def with_data(self, world: World, seen: Seen) -> Iterator[Plan]:
         # A start-up script shows nothing but what it sets going.
@@ -188,7 +203,10 @@ class Call(Plan):
             yield from (self.plus(StandIn(it)) for it in self.callee.delegates[:1])
         yield from (replace(self, rows=(it,)) for it in seen.links[:MOST_READ])
         made = {it.model for it in self.write(world).rows}
-        for name, index in itertools.product([it for it in seen.read if it not in made][:MOST_READ], (0, 1)):
+        # What it does to other rows shows only if there are some.
+        yield from (replace(self, rows=(Row(it),)) for it in seen.updated if it not in made)
+        unmade = [it for it in seen.read if it not in made and not seen.change][:MOST_READ]
+        for name, index in itertools.product(unmade, (0, 1)):
             # What it looks a row up by is that row's.
             own = {
                 key: Row(name, index, key)
@@ -200,7 +218,7 @@ class Call(Plan):
     def variations(self, world: World, seen: Seen) -> Iterator[Plan]:
         for field in self.callee.parameters or ():
             value, name = self.arguments.get(field.name), words(field.name)
-            others = [(it, f"{name} {it}") for it in field.choices if it not in (value, field.default)]
+            others = [(it, f"{name} is {it}") for it in field.choices if it not in (value, field.default)]
             if value is not None and re.search(
                 rf"\bif (not {field.name}:|{field.name}( is (not )?None)?:)", self.code.text
             ):
@@ -216,7 +234,9 @@ class Call(Plan):
             elif value == Row(self.callee.owner, 1):
                 yield replace(self, arguments={**self.arguments, field.name: Row(self.callee.owner)}, case="itself")
             elif "password" in field.name and any(it.attribute == "password" for it, _ in self.traits):
-                yield replace(self, arguments={**self.arguments, field.name: "Wrong-password-1"}, case="wrong password")
+                yield replace(
+                    self, arguments={**self.arguments, field.name: values.WRONG_PASSWORD}, case="wrong password"
+                )
             elif not field.required and field.kind == "bool":
                 case = f"{words(field.name)} {not field.default}".lower()
                 yield replace(self, arguments={**self.arguments, field.name: not field.default}, case=case)
@@ -241,26 +261,22 @@ def with_key(scene: Scene, text: str, code: str) -> str | None:
     return "f" + source.replace("ROW_KEY", f"{{{key}}}") if source and key else None
 
 
-def noun(it: Row | Link) -> str:
-    return words(it.model if isinstance(it, Row) else it.name.rstrip("s"))
-
-
 def described(scene: Scene, value: Any) -> str:
     if value is None or isinstance(value, (bool, int)):
-        return f"is {str(value).lower().replace('-', 'minus ')}"
+        return f"returns {str(value).lower().replace('-', 'minus ')}"
     if isinstance(value, list):
-        return f"lists {words(type(value[0]).__name__)}" if value else "returns empty list"
+        return f"lists {plural(type(value[0]).__name__)}" if value else "returns empty list"
     if isinstance(value, str):
         fields = list(dict.fromkeys(words(name) for (_, name), text in scene.texts.items() if text in value))
-        short = gist(value.replace(".", " ")) if len(value) < 40 else ""
+        short = brief(value.replace(".", " ")) if len(value) < 40 else ""
         if value.startswith("/"):
-            return "is its path"
+            return "returns path"
         return (
-            f"{'is its' if value in scene.texts.values() else 'shows'} {' and '.join(fields[:2])}"
+            f"{'returns' if value in scene.texts.values() else 'shows'} {' and '.join(fields[:2])}"
             if fields
             else f"returns {short or ('text' if value else 'empty text')}"
         )
-    return "holds its fields" if isinstance(value, dict) else f"returns {words(type(value).__name__)}"
+    return "returns fields" if isinstance(value, dict) else f"returns {words(type(value).__name__)}"
 
 
 def argument(world: World, it: Callee, field: Field) -> Any:
@@ -269,11 +285,21 @@ def argument(world: World, it: Callee, field: Field) -> Any:
     passed = world.web and world.web.argument(world, field.name, it.code.text)
     if passed:
         return passed
+    if field.kind == "object":
+        parts = [one for one in field.parts if one.required] or [one for one in field.parts if one.kind == "text"][:1]
+        owner = next((name for name in sorted(world.models, key=len, reverse=True) if name in field.model), "")
+        given = tuple(values.stored(related(world, one), values.NEW, owner) for one in parts)
+        return Source(source_of_call(field.model, *(f"{one.name}={{{at}}}" for at, one in enumerate(parts))), given)
     if field.kind == "row":
         return Row(field.model, int(field.model == it.owner and "{row}" in it.source))
     if field.kind == "rows" and "objects" in world.models[field.model].members:
         return Source(f"{field.model}.objects.all()", (Row(field.model),))
+    if related(world, field).model != field.model:
+        return Row(related(world, field).model, 0, "pk")
     named = [name for name in world.models if name == it.owner or mentions(it.code.text, name)]
+    # As `item_id` may be that of a `CartItem`.
+    for name in (one for one in named if field.name == f"{snake(one).rpartition('_')[2]}_id"):
+        return Row(name, 0, "pk")
     for model in (world.models[name] for name in named if "{row}" not in it.source):
         tokens = [one for one in model.tokens if one.partition("_")[2] == it.name.partition("_")[2]]
         key = re.sub(f"^{snake(model.name)}_", "", field.name)
@@ -282,6 +308,11 @@ def argument(world: World, it: Callee, field: Field) -> Any:
             return Row(model.name, 0, f"{tokens[0]}()")
         if key in ("id", "pk") or (column and column.unique and not re.match("create|add|register", it.name)):
             return Row(model.name, 0, "pk" if key in ("id", "pk") else key)
+    for column in filter(
+        None,
+        (world.models[name].get(field.name) for name in named if field.kind == "text" and not values.is_known(field)),
+    ):
+        return values.stored(replace(column, choices=column.choices[1:]), values.NEW, it.owner)
     if field.kind in ("other", "session", "rows") or not (values.is_known(field) or field.choices):
         raise Unbuildable(f"`{field.name}`")
     return values.stored(field, 0 if "password" in field.name else values.NEW, it.owner)

@@ -3,33 +3,38 @@
 from __future__ import annotations
 
 import re
+from http.client import responses
 
 from tw_answers import is_invalid, is_refusal, to_login
-from tw_terms import Route, Seen, gist, words
+from tw_terms import Route, Seen, brief, plural, under, words
 from tw_world import Answer
 
 
 def outcome(seen: Seen, route: Route, case: str) -> str:
     """Completes a test's name. `case` is what sets the request apart."""
     answer: Answer = seen.result
-    taken = case.replace("existing", "taken")
-    if case == "anonymous user" and (answer.status == 401 or to_login(answer)):
+    if case == "anonymous user" and (answer.status in (401, 403) or to_login(answer)):
         return "requires login"
-    if case and (answer.status in (401, 403) or is_invalid(answer)):
-        return f"{'forbids' if answer.status == 403 and 'token' not in case else 'rejects'} {taken}"
-    if answer.status == 403 and route.parameters:
-        return "forbids user without rights"
-    if is_refusal(answer) and answer.status < 400 and not answer.errors and not answer.signs:
-        return f"rejects {taken}" if case and not case.startswith("given") else said(answer)
+    is_turned_down = answer.status in (401, 403) or is_invalid(answer)
+    if case and (is_turned_down or (is_refusal(answer) and answer.status < 400 and not answer.signs)):
+        verb = "forbids" if answer.status == 403 and "token" not in case else "rejects"
+        is_state = re.match("given |no |two |.* is |.* (on|off)$", case)
+        return f"is refused {under(case)}" if is_state else f"{verb} {case}"
+    if is_refusal(answer) and not case and not answer.signs:
+        return complaint(answer) or (f"returns {answer.status}" if answer.status >= 400 else "is refused")
     done = what_it_did(seen, route)
     noun, _, detail = case.partition(" with ")
     if detail and done.endswith(noun):
         return f"{done} with {detail}"
-    return f"{done} for {case}" if case else done
+    return f"{done} {under(case)}".strip()
 
 
-def said(answer: Answer) -> str:
-    return f"says {gist(answer.messages[0])}" if answer.messages else "is refused"
+def complaint(answer: Answer) -> str:
+    """What the answer itself says is wrong, if it says more than its status does."""
+    if answer.invalid:
+        return f"rejects invalid {words(answer.invalid[0])}"
+    said = [it for it in (*answer.messages, *answer.errors, answer.detail) if it not in responses.values()]
+    return next((f"says {brief(it)}" for it in said if brief(it)), "")
 
 
 def what_it_did(seen: Seen, route: Route) -> str:
@@ -43,7 +48,8 @@ def what_it_did(seen: Seen, route: Route) -> str:
     if answer.signs:
         return f"signs user {answer.signs}"
     if answer.place:
-        return said(answer) if answer.messages else f"redirects to {answer.place}"
+        said = answer.messages and brief(answer.messages[0])
+        return f"says {said}" if said else f"redirects to {answer.place}"
     if answer.json is not None:
         return what_json_holds(seen)
     if answer.status == 204:
@@ -59,10 +65,12 @@ def what_json_holds(seen: Seen) -> str:
     if isinstance(json, bool):
         return f"returns {str(json).lower()}"
     fields = json if isinstance(json, dict) else {}
-    lists = [it for it in (json, *fields.values()) if isinstance(it, list)]
+    # A row may hold a list of its own.
+    is_row = any(it in fields for it in ("id", "pk"))
+    lists = [it for it in (json, *fields.values()) if isinstance(it, list) and not is_row]
     if seen.shown:
-        return f"{'lists' if lists else 'returns'} {words(seen.shown[0])}"
+        return f"lists {plural(seen.shown[0])}" if any(lists) else f"returns {words(seen.shown[0])}"
     if lists and not any(lists):
         return "returns empty list"
     checked = [key for it in seen.checks for key in re.findall(r'\["(\w+)"\]', it.actual)[:1]]
-    return "returns " + (" and ".join(words(it) for it in (checked or list(fields))[:2]) or "json")
+    return "returns " + (" and ".join(words(it) for it in list(dict.fromkeys(checked or fields))[:2]) or "json")

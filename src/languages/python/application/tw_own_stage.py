@@ -11,15 +11,14 @@ from tw_world import Stage, World
 
 IN_MEMORY = '"SQLALCHEMY_DATABASE_URI": "sqlite://"'
 SESSION = """@pytest.fixture
-def session():
+def {name}():
     engine = create_engine("sqlite://", connect_args={{"check_same_thread": False}}, poolclass=StaticPool)
     {base}.metadata.create_all(engine)
     with Session(engine) as session:
         yield session"""
-OVERRIDING_CLIENT = """@pytest.fixture
-def client(session, monkeypatch):
-    monkeypatch.setitem({app}.dependency_overrides, {dependency}, lambda: session)
-    return TestClient({app})"""
+FAST_API = r"(\w+)(?:: \w+)? = (?:fastapi\.)?FastAPI\("
+SOME_LINES = r"(?:(?:[ \t].*)?\n){0,3}?"
+OPENS_SESSION = re.compile(rf"(?m)^def (\w+)\(\).*:\n{SOME_LINES}[ \t].*Session.*\n{SOME_LINES}[ \t]+yield\b")
 
 
 def defined(world: World, pattern: str) -> list[re.Match[str]]:
@@ -36,8 +35,7 @@ def defined(world: World, pattern: str) -> list[re.Match[str]]:
 def candidates(world: World, owner: str) -> Iterator[Stage]:
     """With an `owner`, the tests are methods of that class."""
     bases = "unittest.TestCase" if owner else ""
-    for it in defined(world, r"(\w+)(?:: \w+)? = (?:fastapi\.)?FastAPI\(")[:2]:
-        yield from [with_session(world, it[1])] if not owner and has_session(world) else []
+    for it in defined(world, FAST_API)[:2]:
         yield Stage(owner, bases, app=it[1], client=f"TestClient({it[1]})", is_own=True)
     for it in defined(world, r"def (create_app|make_app)\(([^)]*)\)")[:1]:
         if "FastAPI(" in it.string:
@@ -83,22 +81,51 @@ def from_factory(world: World, owner: str, call: str, definitions: tuple[tuple[s
     return Stage(definitions=(*definitions, app, client), app="app", client="client", is_own=True)
 
 
-def has_session(world: World) -> list[re.Match[str]]:
-    """The functions that open a session and yield it."""
-    some_lines = r"(?:(?:[ \t].*)?\n){0,3}?"
-    return defined(world, rf"def (\w+)\(\).*:\n{some_lines}[ \t].*Session.*\n{some_lines}[ \t]+yield\b")
+def session_dependencies(world: World) -> list[str]:
+    """The functions that open a session and yield it. Two modules may each have one of the same name."""
+    found: list[str] = []
+    for file in sorted(world.project.sources, key=len):
+        module = world.project.module_name(file)
+        for name in OPENS_SESSION.findall(text_of(file)):
+            alias = f"{module.rpartition('.')[2]}_{name}" if name in found else name
+            world.names[alias] = f"from {module} import {name}" + f" as {alias}" * (alias != name)
+            found.append(alias)
+    return found
 
 
-def with_session(world: World, app: str) -> Stage:
-    """FastAPI's dependency that opens a session gives that of the test."""
-    bases = defined(world, r"(?:class )?(\w+)(?: = declarative_base\(|\(DeclarativeBase)")
-    library = "sqlalchemy.orm" if bases else "sqlmodel"
+def declarative_base(world: World) -> str:
+    """The one that the models derive from."""
+    project = world.project
+    for file in (it for it in project.sources if "__tablename__" in text_of(it)):
+        for name in re.findall(r"(?m)^class \w+\((?:.*, )?(\w*Base\w*)[,)]", text_of(file)):
+            if name not in ("BaseModel", "DeclarativeBase") and "table=True" not in text_of(file):
+                world.names[name] = project.bindings(file).get(name, "")
+                return str(name)
+    return ""
+
+
+def with_session(world: World) -> Stage | None:
+    """FastAPI's dependencies that open a session give that of the test."""
+    apps, dependencies = defined(world, FAST_API), session_dependencies(world)
+    if world.uses_methods or not (apps and dependencies):
+        return None
+    app, base = apps[0][1], declarative_base(world)
     world.names.update(
         SQLModel="from sqlmodel import SQLModel",
-        Session=f"from {library} import Session",
+        Session=f"from {'sqlalchemy.orm' if base else 'sqlmodel'} import Session",
         create_engine="from sqlalchemy import create_engine",
         StaticPool="from sqlalchemy.pool import StaticPool",
     )
-    session = ("session", SESSION.format(base=bases[0][1] if bases else "SQLModel"))
-    client = ("client", OVERRIDING_CLIENT.format(app=app, dependency=has_session(world)[0][1]))
-    return Stage(definitions=(session, client), app=app, client="client", session="session", is_own=True)
+    # The project's own names stay those of its own fixtures.
+    taken = {*world.project.bindings(world.project.home), *(it for it, text in world.project.fixtures.items() if text)}
+    session, client = ("isolated_" * (it in taken) + it for it in ("session", "client"))
+    overrides = [f"monkeypatch.setitem({app}.dependency_overrides, {it}, lambda: {session})" for it in dependencies]
+    definitions = (
+        (session, SESSION.format(name=session, base=base or "SQLModel")),
+        (
+            client,
+            f"@pytest.fixture\ndef {client}({session}, monkeypatch):\n"
+            + indented([*overrides, f"return TestClient({app})"]),
+        ),
+    )
+    return Stage(definitions=definitions, app=app, client=client, session=session, is_own=True)

@@ -25,6 +25,7 @@ from tw_terms import (
 from tw_world import World
 
 SIGNS_IN = re.compile("log_?in|sign_?in|token$|authenticate")
+PEOPLE = ("author", "owner", "user", "username")
 
 
 @dataclass(frozen=True)
@@ -111,6 +112,8 @@ def ordinary(world: World, route: Route, actor: Actor) -> Payload:
             traits = ((Row(users.name, 0, "password"), values.PASSWORDS[0]),)
         elif users and signs_in and name in ("username", "email", "login", users.login):
             body[name] = Row(users.name, 0, name if users.get(name) else users.login)
+        elif users and name == "email" and users.get(name) and re.search("reset|forgot|recover", route.name):
+            body[name] = Row(users.name, 0, name)
     for name in body if signs_in and not users else ():
         body[name] = next(iter(world.hints.of("", name)), body[name])
     body.update({it.name: body[it.same_as] for it in fields if it.same_as in body})
@@ -123,11 +126,16 @@ def ordinary(world: World, route: Route, actor: Actor) -> Payload:
 def value_for(world: World, route: Route, field: Field, owner: str) -> Any:
     if field.kind in ("file", "image"):
         return tw_files.ordinary(world.project, field, route.code.text)
+    if world.users and field in route.query and field.kind == "text" and field.name in PEOPLE:
+        return Row(world.users.name, 0, "username" if world.users.get("username") else world.users.login)
     if field.kind == "rows" and not field.model:
         # A list of no declared kind holds keys, if the handler looks rows up.
         if not (owner and re.search(r"\b(pk|id)(__in)?=|\.get\(", route.code.text)):
             raise Unbuildable(f"`{field.name}`")
         return [Row(owner, 0, "pk"), Row(owner, 1, "pk")]
+    column = world.models[owner].get(field.name) if owner in world.models else None
+    if column and len(column.choices) > 1 and field.kind == "text" and not field.choices and field.name != "role":
+        return column.choices[-1]
     return values.sent(related(world, field), values.NEW, owner)
 
 
@@ -142,5 +150,8 @@ def unusual(world: World, given: Iterable[Any]) -> Iterator[tuple[Row, Any]]:
 
 def related(world: World, field: Field) -> Field:
     """`author_id` is a row's key, whatever its schema says."""
-    models = [it for it in world.models if field.name == f"{snake(it)}_id"]
-    return replace(field, kind="row", model=models[0]) if models else field
+    models = [it for it in world.models if field.name == f"{snake(world.models[it].noun)}_id"]
+    models += [it for it in world.models if field.name == snake(it) and field.kind == "row" and not field.model]
+    if models:
+        return replace(field, kind="row", model=models[0])
+    return replace(field, parts=tuple(related(world, it) for it in field.parts))

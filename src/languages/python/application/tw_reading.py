@@ -39,6 +39,15 @@ def fields_read(text: str, holder: str) -> tuple[Field, ...]:
     return tuple(found.values())
 
 
+def envelope(text: str, holder: str) -> tuple[str, tuple[Field, ...]]:
+    """The key under which the whole body comes, if so, and the fields that are read of that."""
+    for variable, key in re.findall(rf"(?m)\b(\w+) = (?:{holder})(?:\[|\.get\(){KEY}(?:, \{{\}})?[\])]\s*$", text):
+        inner = fields_read(text, rf"\b{variable}")
+        if inner or re.search(rf"(data=|\*\*|\.load\(){variable}\b", text):
+            return key, all_required(inner)
+    return "", ()
+
+
 def files_read(text: str, holder: str) -> tuple[Field, ...]:
     return tuple(Field(it.name, "file") for it in fields_read(text, holder))
 

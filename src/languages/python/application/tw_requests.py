@@ -12,10 +12,10 @@ import tw_answers as answers
 import tw_files
 import tw_values as values
 from tw_extras import Extra, Fixture
-from tw_outcomes import outcome
-from tw_payloads import SIGNS_IN, holders, ordinary, value_for
+from tw_outcomes import complaint, outcome
+from tw_payloads import PEOPLE, SIGNS_IN, holders, ordinary, value_for
 from tw_script import Script, siblings
-from tw_search import Crash, Plan
+from tw_search import Crash, Plan, Trial
 from tw_states import states
 from tw_terms import (
     ANONYMOUS,
@@ -30,14 +30,17 @@ from tw_terms import (
     Seen,
     Source,
     mentions,
+    noun,
     plural,
     source_of_call,
+    under,
     words,
 )
 from tw_watch import Scene
 from tw_world import Web, World
 
 SAFE_METHODS = ("GET", "HEAD")
+REVOKES = re.compile("revoke|log_?out|sign_?out")
 MOST_READ = 3
 
 
@@ -65,7 +68,12 @@ class Request(Plan):
 
     @property
     def deletes(self) -> bool:
-        return self.route.method == "DELETE" or (self.route.method == "POST" and "delete" in self.route.name)
+        """The row that its path names, and not something of that row's, such as a like."""
+        is_named = re.search(
+            "delete|destroy|remove", self.route.name.replace("_delete", "", self.route.method == "DELETE")
+        )
+        is_last = self.route.method == "DELETE" and re.search(r"(\}|\)|delete)/?$", self.route.path)
+        return self.route.method in ("DELETE", "POST") and bool(is_named or is_last)
 
     def write(self, world: World) -> Script:
         actor, stage, users = self.actor, world.stage, world.users
@@ -87,12 +95,12 @@ class Request(Plan):
             call = login.call(script, client, [])
             token = web_of(world).json.replace("response", call) + f'["{actor.token_key}"]'
             lines.append(f"token = {token}" if actor.token_key else call)
-        for row in self.rows:
+        for row in [*(it for it in self.path.values() if isinstance(it, Row)), *self.rows]:
             script.source(row)
         script.act.append(f"response = {self.call(script, client, arguments)}")
         script.arrange += lines
         told = {it.name: self.body[it.name] for it in self.route.body if it.name in self.body and it.kind != "button"}
-        script.sent = [it for it in leaves([told, self.query]) if not isinstance(it, File)]
+        script.sent = [it for it in answers.leaves([told, self.query]) if not isinstance(it, File)]
         return script
 
     def call(self, script: Script, client: str, arguments: list[str]) -> str:
@@ -101,9 +109,10 @@ class Request(Plan):
         apart = {name: it for name, it in self.body.items() if isinstance(it, File) and web.uploads_argument}
         fields = {name: it for name, it in self.body.items() if name not in apart}
         has_body = route.body and (fields or not apart)
+        fields = {route.envelope: fields} if route.envelope else fields
         body = script.source(as_json(script.world, fields) if route.is_json else fields) if has_body else ""
         query = script.source(self.query) if self.query else ""
-        carried = web.arguments(route, body, query, self.follows)
+        carried = web.arguments(route, body, query, self.follows, client)
         carried += [f"{web.uploads_argument}={script.source(apart)}"] if apart else []
         return source_of_call(f"{client}.{route.method.lower()}", url, *carried, *arguments)
 
@@ -112,6 +121,9 @@ class Request(Plan):
         subjects = [Row(it.model, it.index) for it in self.path.values() if isinstance(it, Row)]
         sender = Row(users.name) if users else None
         answers.observe(scene, seen, self.follows, None if sender in subjects else sender)
+        if REVOKES.search(self.route.name) and "Bearer" in scene.script.act[-1] and seen.result.status < 300:
+            again = f"{scene.script.act[-1].partition(' = ')[2]}.status_code"
+            seen.checks += [Check("==", again, "401", claim="invalidates token")] * (scene.evaluate(again) == 401)
         for row in subjects[-1:] if self.deletes and scene.world.is_fresh else ():
             variable = scene.script.rows[row]
             if scene.keys[variable] in scene.world.mapper.tables(scene).get(row.model, ()):
@@ -136,17 +148,59 @@ class Request(Plan):
     def is_ordinary(self, seen: Seen) -> bool:
         return self.got_in(seen) and not answers.is_refusal(seen.result) and not self.case
 
+    def condition(self, seen: Seen) -> str:
+        """What sets it apart, which for a refusal may be its sender or its rows."""
+        answer = seen.result
+        if self.case or self.actor.is_impostor:
+            return self.case or self.actor.label
+        if answer.status in (401, 403) or (answers.to_login(answer) and not self.got_in(seen)):
+            return self.actor.label if self.actor == ANONYMOUS else self.lack(seen)
+        if not answers.is_refusal(answer):
+            return ""
+        files = [f"{it.name.rpartition('.')[2]} file" for it in self.body.values() if isinstance(it, File)]
+        links = [f"existing {noun(it)}" for it in self.rows if isinstance(it, Link)]
+        absent = [
+            f"no {noun(it)}" for it in seen.links if self.route.method == "DELETE" and mentions(self.code.text, it.name)
+        ]
+        return next(iter(files + links + absent), "")
+
+    def lack(self, seen: Seen) -> str:
+        """Of a user who is signed in, and turned away."""
+        text = self.code.text
+        if seen.result.status == 401 and not self.got_in(seen):
+            return ""
+        groups = [it for it in seen.links if mentions(text, it.name) and it not in self.rows]
+        if groups:
+            return f"user outside {words(groups[0].other.model)}"
+        if any(isinstance(it, Row) and it.index for it in self.path.values()):
+            return "other user"
+        return "non admin user" if re.search("admin|is_superuser", text) else "user without permission"
+
     def behaviour(self, seen: Seen) -> str:
-        turned_away = not self.got_in(seen) and seen.result.status != 404 and not answers.is_invalid(seen.result)
-        case = self.actor.label if turned_away or self.actor.is_impostor else self.case
+        case = self.condition(seen)
         done = outcome(seen, self.route, case)
-        added = [words(it.model) for it in self.rows if isinstance(it, Row) and words(it.model) not in done]
-        return f"{words(self.route.name)} {done}" + (
-            f" with one {added[0]}" if added and not (case or seen.change) else ""
-        )
+        added = [noun(it) for it in self.rows if isinstance(it, Row) and noun(it)[:-1] not in done]
+        extra = under(f"one {added[0]}") if added and not (case or seen.change) else ""
+        return f"{words(self.route.name)} {done} {extra}".strip()
 
     def is_telling(self, checks: list[Check], seen: Seen) -> bool:
-        return len(checks) > 1 or (bool(checks) and seen.result.status in (204, 401, 403, 404))
+        answer, is_safe = seen.result, self.route.method in SAFE_METHODS
+        if any(it.claim for it in checks):
+            return True
+        # It would pass if the change were not made.
+        if (seen.changed_own_row or answer.status == 204) and not (is_safe or answer.signs or answer.json):
+            return False
+        # Nothing says what was wrong with it, so it may be the explorer's mistake.
+        is_unexplained = answers.is_refusal(answer) and not (self.condition(seen) or complaint(answer))
+        return not is_unexplained and (len(checks) > 1 or (bool(checks) and answer.status in (401, 403, 404)))
+
+    def repeats(self, seen: Seen, usual: Trial) -> bool:
+        plan = usual.plan
+        is_alike = isinstance(plan, Request) and (plan.path, plan.actor) == (self.path, self.actor)
+        is_in_vain = answers.is_refusal(seen.result) or (self.route.method in SAFE_METHODS and not self.query)
+        # Where a request may not go, or finds nothing, its sender and its path are the point.
+        is_alike |= seen.result.status in (400, 409, 422)
+        return is_alike and is_in_vain and seen.checks == usual.seen.checks
 
     def refined(self, world: World, seen: Seen) -> Plan | None:
         shows_little = self.route.method not in SAFE_METHODS and not seen.change
@@ -170,6 +224,17 @@ class Request(Plan):
                 wanted = {key: ast.literal_eval(value) for key, value in filters if model.get(key)}
                 named = re.findall(r"\b(\w+)=(settings\.[A-Z_]+)\b", self.code.text)
                 wanted.update({key: Source(value) for key, value in named if model.get(key)})
+                asked = {key: it for key, it in self.query.items() if getattr(model.get(key), "kind", "") == "text"}
+                if asked:
+                    # One that it finds, and one that it leaves out.
+                    traits = tuple((Row(name, 0, key), it) for key, it in {**wanted, **asked}.items())
+                    traits += tuple(
+                        (Row(name, 1, it.name), it.choices[-1])
+                        for it in model.fields
+                        if it.name in asked and it.choices
+                    )
+                    traits += siblings(world, Row(name, 1))
+                    yield replace(self, rows=(*self.rows, Row(name), Row(name, 1)), traits=(*self.traits, *traits))
                 # With two users in it, such as a message, it may be the other's row that shows.
                 for index in range(
                     max(1, min(2, sum(it.model == getattr(world.users, "name", None) for it in model.fields)))
@@ -189,9 +254,23 @@ class Request(Plan):
             yield from self.other_paths(world, seen)
             yield from self.other_states(world, seen)
         elif seen.result is None or not answers.is_refusal(seen.result) or not self.case:
+            if not self.case and (seen.result is None or answers.is_refusal(seen.result)):
+                yield from self.in_full(world)
             yield from self.other_paths(world, seen)
             yield from self.other_bodies(world)
             yield from self.other_states(world, seen)
+
+    def in_full(self, world: World) -> Iterator[Request]:
+        """The handler may need a field that its schema does not."""
+        left = [
+            it for it in self.route.body if it.name not in self.body and it.kind in ("text", "list", "int", "float")
+        ]
+        more = {
+            it.name: value_for(world, self.route, it, self.route.model)
+            for it in left
+            if values.is_known(it) or it.choices
+        }
+        yield from [replace(self, body={**self.body, **more})] * bool(more)
 
     def other_paths(self, world: World, seen: Seen) -> Iterator[Request]:
         for field in self.route.parameters:
@@ -201,8 +280,8 @@ class Request(Plan):
                 return replace(self, path={**self.path, name: to}, case=case)
 
             if not isinstance(value, Row) or value.attribute.endswith(")"):
-                noun = words(re.sub("_?(id|pk)$", "", field.name)) or "id"
-                yield changed(values.missing(field), f"{'invalid' if 'token' in noun else 'unknown'} {noun}")
+                label = words(re.sub("_?(id|pk)$", "", field.name)) or "id"
+                yield changed(values.missing(field), f"{'invalid' if 'token' in label else 'unknown'} {label}")
                 continue
             model = world.models[value.model]
             key = model.get(model.key if value.attribute == "pk" else value.attribute) or field
@@ -212,14 +291,17 @@ class Request(Plan):
             elif world.users and self.actor != ANONYMOUS and any(it.model == world.users.name for it in model.fields):
                 yield changed(replace(value, index=1), f"other users {words(model.name)}")
             yield changed(values.missing(key), f"unknown {words(model.name)}")
-        for field in (it for it in self.route.query if it.name not in self.query and values.is_known(it)):
+        columns = {it.name: it for name in seen.read for it in world.models[name].fields if it.choices}
+        for field in (columns.get(it.name, it) for it in self.route.query if it.name not in self.query):
+            if not (values.is_known(field) or field.choices or field.name in PEOPLE):
+                continue
             value = value_for(world, self.route, field, next(iter(seen.read[-1:]), "") * (field.kind == "rows"))
-            yield replace(self, query={**self.query, field.name: value}, case=f"given {words(field.name)}")
+            yield replace(self, query={**self.query, field.name: value}, case=f"given {words(field.name)} parameter")
 
     def other_bodies(self, world: World) -> Iterator[Request]:
         text, is_first = self.code.text, True
         for field in (it for it in self.route.body if it.kind != "button" or not it.required):
-            noun = words(field.name)
+            label = words(field.name)
 
             def changed(to: Any, case: str, name: str = field.name) -> Request:
                 return replace(self, body={**self.body, name: to}, case=case)
@@ -238,10 +320,10 @@ class Request(Plan):
                     "token of unknown user",
                 )
             if field.kind in ("date", "datetime") and given:
-                yield changed(values.sent(field, values.LATER, ""), f"future {noun}")
-                yield changed(values.sent(field, 0, ""), f"earlier {noun}")
+                yield changed(values.sent(field, values.LATER, ""), f"future {label}")
+                yield changed(values.sent(field, 0, ""), f"earlier {label}")
             elif field.kind in ("int", "float", "decimal") and given and mentions(text, field.name):
-                yield changed(-1, f"negative {noun}")
+                yield changed(-1, f"negative {label}")
             if field.name not in self.body:
                 if mentions(text, field.name) and field.kind != "other":
                     # A text of no known meaning is likely a button's.
@@ -250,29 +332,29 @@ class Request(Plan):
                         if values.is_known(field) or field.choices
                         else "on"
                     )
-                    yield changed(value, f"given {noun}")
+                    yield changed(value, f"given {label}")
             elif is_first or mentions(text, field.name):
                 is_first = False
                 without = {name: it for name, it in self.body.items() if name != field.name}
                 yield (
-                    replace(self, body=without, case=f"missing {noun}")
+                    replace(self, body=without, case=f"missing {label}")
                     if self.route.is_json
-                    else changed("", f"empty {noun}")
+                    else changed("", f"empty {label}")
                 )
             if "password" in field.name and self.body.get(field.name) in values.PASSWORDS[:1]:
-                yield changed("Wrong-password-1", f"wrong {noun}")
+                yield changed(values.WRONG_PASSWORD, f"wrong {label}")
             elif isinstance(self.body.get(field.name), Row) and self.body[field.name].attribute != "pk":
-                yield changed(values.missing(field), f"unknown {noun}")
+                yield changed(values.missing(field), f"unknown {label}")
             elif field.same_as:
                 yield changed(values.PASSWORDS[1], f"mismatched {words(field.same_as)}")
             else:
                 for model in holders(world, self.route, field)[:1]:
                     index = int(self.actor != ANONYMOUS or self.route.method != "POST")
-                    yield changed(Row(model.name, index, field.name), f"existing {noun}")
+                    yield changed(Row(model.name, index, field.name), f"taken {label}")
             for choice in (it for it in field.choices[1:] if mentions(text, str(it))):
-                yield changed(choice, f"{noun} {choice}")
+                yield changed(choice, f"{label} is {choice}")
             for known in world.hints.of("", field.name)[:2] if not world.models and field.kind == "text" else ():
-                yield changed(known, f"{noun} {known}")
+                yield changed(known, f"{label} {known}")
 
     def field_of(self, world: World, row: Row) -> Field:
         return world.models[row.model].get(row.attribute) or Field(row.attribute)
@@ -294,7 +376,7 @@ class Request(Plan):
             flagged = [it for it in world.actors if it.traits and not it.is_impostor and it.client]
             yield from (replace(self, actor=it, case=it.label) for it in flagged[:1] if self.actor == ANONYMOUS)
         for link in [it for it in seen.links if it not in self.rows][:MOST_READ]:
-            yield replace(self, rows=(*self.rows, link), case=f"existing {words(link.name)}")
+            yield replace(self, rows=(*self.rows, link), case=f"existing {noun(link)}")
         # A row that others refer to may refuse to go.
         for row in (it for it in self.path.values() if isinstance(it, Row) and self.deletes):
             for model in [it for it in world.models.values() if any(field.model == row.model for field in it.fields)][
@@ -330,11 +412,6 @@ class Request(Plan):
 def web_of(world: World) -> Web:
     assert world.web is not None
     return world.web
-
-
-def leaves(value: Any) -> list[Any]:
-    parts = value.values() if isinstance(value, dict) else value if isinstance(value, list) else None
-    return [value] if parts is None else [leaf for it in parts for leaf in leaves(it)]
 
 
 def as_json(world: World, value: Any) -> Any:

@@ -6,7 +6,7 @@ import re
 from dataclasses import replace
 
 import tw_answers as answers
-from tw_payloads import named_models
+from tw_payloads import named_models, related
 from tw_requests import SAFE_METHODS, Request, first_request, web_of
 from tw_script import usual_fields
 from tw_search import Search, Trial
@@ -52,6 +52,7 @@ def explore(search: Search, route: Route) -> None:
         # It hands the whole body to a model.
         fields = [it for model in named_models(world, route)[:1] for it in usual_fields(model, world.users)]
         route = replace(route, body=tuple(replace(it, required=True) for it in fields if it.kind != "row"))
+    route = replace(route, body=tuple(it for it in route.body if it.kind != "row" or related(world, it).model))
     tried: list[tuple[Request, Trial]] = []
     actors = [*web_of(world).actors_for(route), *(it for it in world.actors if not it.is_impostor)]
     for actor in [*actors, ANONYMOUS] if SIGNS_OUT.search(route.name) else [ANONYMOUS, *actors]:

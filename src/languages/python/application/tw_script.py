@@ -28,7 +28,7 @@ STANDARD.update(patch="from unittest.mock import patch", TemporaryDirectory="fro
 STANDARD.update(BytesIO="from io import BytesIO", StringIO="from io import StringIO")
 STANDARD.update(redirect_stdout="from contextlib import redirect_stdout")
 METHODS = {"==": "assertEqual", "is": "assertIs", "in": "assertIn", "not in": "assertNotIn"}
-METHODS.update({"true": "assertTrue", "false": "assertFalse", "<": "assertLess"})
+METHODS.update({"true": "assertTrue", "false": "assertFalse", "<": "assertLess", "<=": "assertLessEqual"})
 
 
 class Script:
@@ -54,6 +54,8 @@ class Script:
         self.borrowed: set[str] = set()
         # The expression for its client.
         self.client = ""
+        # The expression for its temporary folder, if it has one.
+        self.folder_source = ""
         # What it stores, it stores in passing.
         self.only_reads = False
         # Every row that it stores is what it is there for.
@@ -65,7 +67,7 @@ class Script:
         if isinstance(value, Source):
             parts = [self.source(it) for it in value.parts]
             *before, text = (
-                re.sub(r"\{(\d)\}", lambda it: parts[int(it[1])], it) for it in (*value.before, value.text)
+                re.sub(r"\{(\d+)\}", lambda it: parts[int(it[1])], it) for it in (*value.before, value.text)
             )
             self.arrange += [it for it in before if it not in self.arrange]
             return text
@@ -91,10 +93,10 @@ class Script:
 
     def folder(self) -> str:
         """The path of a temporary folder."""
-        if not self.stage.owner:
-            return "tmp_path"
-        self.contexts = list(dict.fromkeys([*self.contexts, "TemporaryDirectory() as folder"]))
-        return "Path(folder)"
+        if not self.folder_source:
+            self.contexts += ["TemporaryDirectory() as folder"] * bool(self.stage.owner)
+            self.folder_source = "Path(folder)" if self.stage.owner else "tmp_path"
+        return self.folder_source
 
     def path(self, file: File) -> str:
         """The variable for where it is on disk."""
@@ -109,7 +111,7 @@ class Script:
         if model is None or row.model in within:
             raise Unbuildable(f"a {row.model}")
         traits = {it.attribute: value for it, value in self.traits.items() if Row(it.model, it.index) == row}
-        variable = "other_" * bool(row.index) + ("user" if model.login else snake(model.name))
+        variable = "other_" * bool(row.index) + ("user" if model.login else snake(model.noun))
         variable += "_row" * (variable in RESERVED or keyword.iskeyword(variable))
         if model.fixture and not row.index and not traits:
             variable = model.fixture
@@ -165,7 +167,10 @@ class Script:
         owner = index
         # Without an address, a user is sent no mail.
         address = [it for it in model.fields if it.name == "email" and model.login and "mail" in self.tested]
-        for field in dict.fromkeys([*usual_fields(model, self.world.users), *address]):
+        # It belongs to what the test has made so far.
+        parents = [it for it in model.fields if it.kind == "row" and Row(it.model, index) in self.rows]
+        parents = [it for it in parents if not (self.is_owner(it) or model.login or it.model == model.name)]
+        for field in dict.fromkeys([*usual_fields(model, self.world.users), *address, *parents]):
             if field.name in traits and field.name != "password":
                 given[field.name] = ""
             elif field.kind == "row":
@@ -184,6 +189,8 @@ class Script:
         is_argument = "{row}" not in model.password
         if needs_password and is_argument and setting:
             name, _, value = setting.partition("=")
+            # Hashing is slow on purpose.
+            value = value if password or "(" not in value or "password" in self.tested else '"unused"'
             given = {**{key: it for key, it in given.items() if "password" not in key}, name: value}
         arguments = [f"{name}={value}" for name, value in given.items()]
         self.arrange.append(self.world.mapper.create(self.world, model, variable, arguments))
@@ -301,8 +308,8 @@ class Script:
             return {"true": f"assert {actual}", "false": f"assert not {actual}"}.get(
                 relation, f"assert {actual} {relation} {expected}"
             )
-        if relation == "is" and expected == "None":
-            return f"self.assertIsNone({actual})"
+        if relation in ("is", "is not") and expected == "None":
+            return f"self.assertIs{'Not' * (relation == 'is not')}None({actual})"
         return f"self.{METHODS[relation]}({', '.join(filter(None, [actual, expected]))})"
 
 

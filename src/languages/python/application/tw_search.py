@@ -101,6 +101,10 @@ class Plan:
     def is_telling(self, checks: list[Check], seen: Seen) -> bool:
         return bool(checks)
 
+    def repeats(self, seen: Seen, usual: Trial) -> bool:
+        """Whether what sets it apart from the `usual` run shows in none of its checks."""
+        return False
+
 
 @dataclass
 class Trial:
@@ -240,11 +244,13 @@ class Search:
 
         def order(trial: Trial) -> tuple[Any, ...]:
             seen, code = trial.seen, trial.plan.code
+            size = len(trial.plan.script(self.world).arrange)
             if not trial.plan.is_ordinary(seen):
-                return True, not code.function, trial.plan.is_query and not seen.shown
+                # A query shows most where it has most to pick from.
+                return True, not code.function, trial.plan.is_query and not seen.shown, -size * trial.plan.is_query
             # A result with something in it shows more than an empty one.
             full = sum(it.expected not in ("[]", "0", "False", "None") for it in seen.checks if not it.instead_of)
-            return False, not code.function, not seen.change, -len(set(seen.shown)), -full
+            return False, not code.function, not seen.change, -len(set(seen.shown)), -full, size
 
         tests: dict[str, dict[str, Any]] = {}
         filled: set[tuple[int, ...]] = set()
@@ -255,7 +261,9 @@ class Search:
             is_guard = trial in guards and any(
                 it.plan.code == trial.plan.code and it.fills & filled for it in self.trials
             )
-            confirmed = self.confirmed(trial) if gain or is_guard else None
+            usual = [it for it in self.trials if it.plan.code == trial.plan.code and not it.plan.case]
+            is_repeat = trial.plan.case and any(trial.plan.repeats(trial.seen, it) for it in usual)
+            confirmed = self.confirmed(trial) if (gain or is_guard) and not is_repeat else None
             if confirmed:
                 plan, checks = confirmed
                 behaviour = trial.plan.behaviour(replace(trial.seen, checks=checks))
@@ -283,7 +291,7 @@ class Search:
         if trial.plan.is_telling(checks, trial.seen):
             return trial.plan, checks
         lines = {it[0] for it in trial.fills}
-        self.obstacles.append((trial.plan.code, lines, "nothing that it gives is steady enough to check"))
+        self.obstacles.append((trial.plan.code, lines, "no steady check would show what it does"))
         return None
 
 

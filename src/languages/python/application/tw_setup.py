@@ -83,6 +83,9 @@ def adopt(world: World, stage: Stage, roles: dict[str, str]) -> Stage | None:
     clients, app, session = having("client"), "".join(having("app")[:1]), "".join(having("session")[:1])
     if not (clients or app or session):
         return None
+    # Rows are of use only to the client that shares their session.
+    sharing = [it for it in clients if session and mentions(world.project.fixtures.get(it, ""), session)]
+    clients = clients if not sharing or clients[0] in sharing else sharing
     world.row_fixtures.update({it[4:]: having(it)[0] for it in roles.values() if it.startswith("row ")})
     world.actors += [Actor(label(it), client=it) for it in clients[1:]]
     world.actors += [Actor(label(it), arguments=(f"headers={it}",)) for it in having("headers")]
@@ -172,7 +175,7 @@ def attributes(scope: dict[str, Any]) -> dict[str, str]:
 
 def for_django(world: World) -> Stage:
     if world.uses_methods:
-        subject = os.path.basename(world.project.target)[:-3].title().replace("_", "")
+        subject = snake(os.path.basename(world.project.target)[:-3]).title().replace("_", "")
         # A class with a set-up of its own has rows that these tests do not want.
         taken = [it.name for it in tree_of(world.project.home).body if isinstance(it, ast.ClassDef) and has_set_up(it)]
         names = [class_name(world, it) for it in (subject, "Rows" if world.project.defines_models else "Requests")]
@@ -193,5 +196,8 @@ def candidates(world: World, subject: str) -> Iterator[Stage | None]:
     else:
         in_home = probe(world, Stage(), [SEE], roles_of) or {}
         at_hand = {name: it for name, it in in_home.items() if it == "client"}
-        yield adopt(world, Stage(), {**at_hand, **fixture_roles(world, Stage())})
+        roles = {**at_hand, **fixture_roles(world, Stage())}
+        # Without a session, a test can neither make rows nor look at them.
+        yield None if "session" in roles.values() else tw_own_stage.with_session(world)
+        yield adopt(world, Stage(), roles)
     yield from tw_own_stage.candidates(world, class_name(world, subject) if world.uses_methods else "")

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 KINDS = {"str": "text", "int": "int", "float": "float", "bool": "bool", "Decimal": "decimal", "UUID": "uuid"}
 KINDS.update(date="date", datetime="datetime", time="time", timedelta="duration")
 MOST_ROWS = 500
+CHECKERS = ("check_password", "verify_password", "validate_password")
 HELPER = """def save({parameters}):
     {session}.add(row)
     {session}.commit()
@@ -84,16 +85,17 @@ class SqlAlchemy(Mapper):
         values = [it for module in project.modules(project.sources) for it in list(vars(module).values())]
         classes = [it for it in values if issubclass(type(it), type) and "__table__" in vars(it) and project.owns(it)]
         mappers = [self.library.inspect(it, raiseerr=False) for it in dict.fromkeys(classes)]
-        return [it for it in mappers if it is not None and len(it.primary_key) == 1]
+        return [it for it in mappers if it is not None]
 
     def models(self, project: Project) -> list[Model]:
         mappers = self.mappers(project)
         by_table = {it.local_table.name: it.class_.__name__ for it in mappers}
         found = []
         for it in mappers:
-            kind, key = it.class_, it.get_property_by_column(it.primary_key[0]).key
+            kind, keys = it.class_, tuple(it.get_property_by_column(one).key for one in it.primary_key)
             fields = tuple(field for field, _ in columns(it, by_table))
-            model = Model(kind.__name__, kind.__module__, it.local_table.name, key, fields, frozenset(dir(kind)))
+            model = Model(kind.__name__, kind.__module__, it.local_table.name, keys[0], fields, frozenset(dir(kind)))
+            model.joint_key = keys if len(keys) > 1 else ()
             model.links = tuple(link(kind.__name__, one) for one in it.relationships if hasattr(one.secondary, "name"))
             logins = [name for name in ("username", "email", "login") if model.get(name)]
             if logins and (kind.__name__ in ("User", "Account") or any("password" in one.name for one in fields)):
@@ -102,6 +104,7 @@ class SqlAlchemy(Mapper):
                     password_setting(project, model),
                     token_methods(kind),
                 )
+                model.password_check = password_check(project, model)
             found.append(model)
         return found
 
@@ -124,19 +127,23 @@ class SqlAlchemy(Mapper):
         by_table = {it.local_table.name: it.class_.__name__ for it in mappers}
         for it in mappers:
             pairs = columns(it, by_table)
-            query = self.library.select(it.primary_key[0], *(column.label(None) for _, column in pairs))
+            query = self.library.select(*(column.label(None) for _, column in pairs), *it.primary_key)
             rows = session.connection().execute(query.limit(MOST_ROWS))
             found[it.class_.__name__] = {
-                row[0]: {field.name: row[at] for at, (field, _) in enumerate(pairs, 1)} for row in rows
+                (tuple(row[len(pairs) :]) if len(it.primary_key) > 1 else row[-1]): {
+                    field.name: value for (field, _), value in zip(pairs, row)
+                }
+                for row in rows
             }
         return found
 
     def created(self, scene: Scene, model: Model, values: dict[str, str]) -> list[Check]:
-        variable = f"new_{snake(model.name)}"
+        variable = f"new_{snake(model.noun)}"
         (name, value), *rest = values.items()
-        query = f"{scene.world.stage.session}.scalar(select({model.name}).filter_by({name}={value}))"
-        if not rest:
-            return [Check("true", query)]
+        wanted = ", ".join(f"{key}={it}" for key, it in (values.items() if model.joint_key else [(name, value)]))
+        query = f"{scene.world.stage.session}.scalar(select({model.name}).filter_by({wanted}))"
+        if not rest or model.joint_key:
+            return [Check("is not", query, "None")]
         return [Check("do", f"{variable} = {query}"), *(Check("==", f"{variable}.{name}", it) for name, it in rest)]
 
     def deleted(self, scene: Scene, model: Model, variable: str) -> Check:
@@ -184,6 +191,19 @@ def columns(mapper: Any, by_table: dict[str, str]) -> list[tuple[Field, Any]]:
         )
         found.append((field, column))
     return found
+
+
+def password_check(project: Project, model: Model) -> str:
+    for name in (it for it in CHECKERS if it in model.members):
+        return f"{{row}}.{name}({{password}})"
+    column = next((it.name for it in model.fields if "password" in it.name), None)
+    checkers = [vars(module).get(it) for module in project.modules(project.sources) for it in CHECKERS]
+    for checker in (it for it in checkers if inspect.isfunction(it) and column):
+        # Some give a pair, which is true whatever the password.
+        parameters, gives = list(inspect.signature(checker).parameters), checker.__annotations__.get("return", bool)
+        if len(parameters) == 2 and "hash" in parameters[1] and gives in (bool, "bool"):
+            return f"{checker.__name__}({{password}}, {{row}}.{column})"
+    return ""
 
 
 def password_setting(project: Project, model: Model) -> str:

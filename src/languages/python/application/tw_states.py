@@ -28,7 +28,7 @@ def other_values(field: Field, model: str, text: str) -> Iterator[tuple[Any, str
     if field.kind == "bool":
         yield not field.default, values.state(field, model)
     elif field.choices:
-        yield from ((it, f"{noun} {it}") for it in field.choices[field.required :] if mentions(text, str(it)))
+        yield from ((it, f"{noun} is {it}") for it in field.choices[field.required :] if mentions(text, str(it)))
     elif not field.required and field.kind not in ("row", "rows", "other") and field.name not in ("pk", "id"):
         yield values.stored(field, 0, model), f"{'past' if is_timed else 'given'} {noun}"
     if is_timed:

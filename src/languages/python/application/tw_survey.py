@@ -8,6 +8,7 @@ import contextlib
 import importlib
 import os
 import re
+import types
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
@@ -15,15 +16,21 @@ from typing import Any
 import tw_freshness
 import tw_methods
 import tw_sqlalchemy
-from tw_fastapi import FastApi
+import tw_tokens
+from tw_fastapi import FastApi, answered_with
 from tw_flask import Flask
-from tw_project import text_of, tree_of
+from tw_project import source_of, text_of, tree_of
 from tw_relevance import handlers_in_target, routes_that_matter
 from tw_script import Script
 from tw_setup import SEE, probe
-from tw_terms import Actor, Model, Route, Source, literal, words
+from tw_terms import Actor, Field, Model, Route, Source, literal, words
 from tw_watch import Scene
 from tw_world import Stage, Web, World
+
+RANK = re.compile("(?i)admin|moderat|manager|editor")
+MADE_BY_FRAMEWORK = re.compile(
+    r"django\.(views|forms\.forms)|django_filters|rest_framework\.(views|serializers)|flask\.views|wtforms\.form"
+)
 
 
 @dataclass
@@ -60,10 +67,19 @@ def look(world: World, scope: dict[str, Any], most: int) -> Survey:
     app = application(world, scope)
     world.names = {**dict(world.web.names if world.web else ()), **dict(world.mapper.names), **world.names}
     world.models = {it.name: it for it in world.mapper.models(world.project)}
+    code = "\n".join(map(text_of, world.project.sources))
     for model in world.models.values():
         world.names[model.name] = f"from {model.module} import {model.name}"
+        model.fields = tuple(with_choices(it, code) for it in model.fields)
+        needed = answered_with(world.project, model.name) - {model.key} if isinstance(world.web, FastApi) else ()
+        model.fields = tuple(
+            replace(it, required=True)
+            if {it.name, f"{it.name}_id"} & set(needed) and it.default is None and it.kind not in ("datetime", "other")
+            else it
+            for it in model.fields
+        )
         model.fixture = world.row_fixtures.get(model.name, "")
-        for name in re.findall(r"=(\w+)\(", model.password):
+        for name in re.findall(r"(?m)(?:=|^)(\w+)\(", f"{model.password}\n{model.password_check}"):
             world.names.update(importer(world, name))
     add_factories(world)
     if world.web:
@@ -74,6 +90,7 @@ def look(world: World, scope: dict[str, Any], most: int) -> Survey:
     handlers = handlers_in_target(world, app) if world.web else set()
     handlers |= {it.code.function for it in routes}
     actors = [*world.actors, *(world.web.actors(world, app) if world.web else ())]
+    actors += tw_tokens.actors(world) if isinstance(world.mapper, tw_sqlalchemy.SqlAlchemy) else []
     actors += with_flags(world, actors)
     actors += with_roles(world, actors, scope)
     if any("Bearer" in it or "headers=" in it for actor in actors for it in actor.arguments):
@@ -81,6 +98,7 @@ def look(world: World, scope: dict[str, Any], most: int) -> Survey:
             Actor("invalid token", arguments=('headers={"Authorization": "Bearer not-a-token"}',), is_impostor=True)
         )
     callees = tw_methods.callees(world)
+    handlers |= set(framework_methods(world)) - {it.code.function for it in callees}
     unwatched = world.fence.has_unwatched_database
     return Survey(
         world.stage,
@@ -95,6 +113,29 @@ def look(world: World, scope: dict[str, Any], most: int) -> Survey:
         world.mapper.statements,
         unwatched,
     )
+
+
+def with_choices(field: Field, code: str) -> Field:
+    """A column such as `status` may declare none, though the `code` knows only a few words for it."""
+    if field.kind != "text" or field.choices or not re.search("(^|_)(status|state|role|kind|type)$", field.name):
+        return field
+    found = re.findall(rf"""\b{field.name}(?:["'\])]* (?:[=!]?=|(?:not )?in) [\[({{]?|=)["'](\w+)["']""", code)
+    known = dict.fromkeys(
+        [*[field.default] * isinstance(field.default, str), *sorted(found, key=found.count, reverse=True)]
+    )
+    choices = sorted(known, key=lambda it: bool(RANK.search(it)))
+    # The usual row has no rank.
+    return replace(field, choices=(*["user"] * bool(choices and RANK.search(choices[0])), *choices))
+
+
+def framework_methods(world: World) -> Iterator[str]:
+    """Those of the target's views, forms and dependencies. A plain call would have to make up the framework."""
+    for module in world.project.modules([world.project.target]):
+        functions = [it for it in vars(module).values() if type(it) is types.FunctionType and world.project.owns(it)]
+        yield from (it.__qualname__ for it in functions if "Depends(" in source_of(it))
+        for kind in (it for it in vars(module).values() if issubclass(type(it), type) and world.project.owns(it)):
+            if any(MADE_BY_FRAMEWORK.match(it.__module__) for it in kind.__mro__):
+                yield from (it.__qualname__ for it in vars(kind).values() if type(it) is types.FunctionType)
 
 
 def path_prefixes(world: World) -> Iterator[tuple[str, str]]:
@@ -185,8 +226,8 @@ def with_flags(world: World, actors: list[Actor]) -> list[Actor]:
     """A user may have to be confirmed, or an administrator."""
     users = world.users
     flags = [it.name for it in users.fields if it.kind == "bool" and not it.default] if users else []
-    flags = [it for it in flags if re.search("confirm|verif|active|admin|approved", it)]
-    own = [it for it in actors if any("{user}" in part for part in (*it.lines, *it.arguments))]
+    flags = [it for it in flags if re.search("confirm|verif|active|admin|approved|superuser|staff", it)]
+    own = [it for it in actors if any("{user}" in part for part in (*it.lines, *it.arguments)) and not it.is_impostor]
     return [
         replace(actor, label=f"{flag.replace('is_', '')} user", traits=(*actor.traits, (flag, True)))
         for flag in flags
@@ -197,7 +238,7 @@ def with_flags(world: World, actors: list[Actor]) -> list[Actor]:
 def with_roles(world: World, actors: list[Actor], scope: dict[str, Any]) -> list[Actor]:
     """A user's role may be a word, or a row that the set-up stores."""
     role = world.users and world.users.get("role")
-    own = [it for it in actors if any("{user}" in part for part in it.lines)]
+    own = [it for it in actors if any("{user}" in part for part in it.lines) and not it.is_impostor]
     if not (role and own):
         return []
     given: dict[str, Any] = {str(it): it for it in role.choices}
@@ -206,9 +247,9 @@ def with_roles(world: World, actors: list[Actor], scope: dict[str, Any]) -> list
         for name in (str(it.get("name")) for it in rows.values()):
             given[name] = Source(f"{world.stage.session}.scalar(select({role.model}).filter_by(name={literal(name)}))")
     # With the flag that lets a user in at all, where there is one.
-    actor = next((it for it in own if it.traits), own[0])
+    actor = next((it for it in own if re.match("confirm|verif|active|approved", it.label)), own[0])
     return [
         replace(actor, label=words(name), traits=(*actor.traits, ("role", value)))
         for name, value in given.items()
-        if re.search("(?i)admin|moderat|manager|editor", name)
+        if RANK.search(name)
     ]

@@ -7,6 +7,9 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
+MOST_CHECKS = 4
+MOST_WORDS = 6
+
 
 class Unbuildable(Exception):
     """No sensible input can be had. The message says for what."""
@@ -63,6 +66,10 @@ class Model:
     login: str = ""
     # How a row gets `{password}`: a keyword argument, or a statement about `{row}`.
     password: str = ""
+    # What is true if `{row}` has that `{password}`.
+    password_check: str = ""
+    # The attributes of a key that has several, as that of a row which joins two others.
+    joint_key: tuple[str, ...] = ()
     # Methods that take nothing and give a token.
     tokens: tuple[str, ...] = ()
     # The project's own means to make a row: a call, whether it takes fields, and a fixture.
@@ -71,6 +78,13 @@ class Model:
     fixture: str = ""
     # The field of the row with which the project makes this one, as a profile comes with its user.
     comes_with: str = ""
+
+    @property
+    def noun(self) -> str:
+        return re.sub(" (model|db|orm)$", "", words(self.name))
+
+    def key_of(self, row: Any) -> Any:
+        return tuple(getattr(row, it) for it in self.joint_key) or getattr(row, self.key)
 
     def get(self, name: str) -> Field | None:
         return next((it for it in self.fields if it.name == name), None)
@@ -139,6 +153,8 @@ class Route:
     query: tuple[Field, ...] = ()
     body: tuple[Field, ...] = ()
     is_json: bool = False
+    # The one key of the JSON, which holds the body's fields.
+    envelope: str = ""
     # The model that the framework says it is about.
     model: str = ""
     permissions: tuple[str, ...] = ()
@@ -166,7 +182,8 @@ ANONYMOUS = Actor("anonymous user")
 
 @dataclass(frozen=True)
 class Check:
-    # ==, <, is, in, not in, true or false; `do` is a statement of its own, and `around` one that holds the action.
+    # ==, <, <=, is, is not, in, not in, true or false.
+    # `do` is a statement of its own, and `around` one that holds the action.
     relation: str
     actual: str
     expected: str = ""
@@ -211,9 +228,11 @@ class Seen:
     checks: list[Check] = field(default_factory=list)
     used_database: bool = False
     wrote: bool = False
+    changed_own_row: bool = False
     sent_mail: bool = False
     # The models that it read, and those whose rows are in its result.
     read: list[str] = field(default_factory=list)
+    updated: list[str] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
     shown: list[str] = field(default_factory=list)
     # Whatever else the plan wants to know.
@@ -227,8 +246,10 @@ class Seen:
         stored = [it[len("stores new ") :] for it in claims if it.startswith("stores new ")]
         if len(stored) == len(claims) > 1:
             return f"stores {', '.join(stored[:-1][:2])} and {stored[-1]}"
-        fields = [it.partition(" ")[2] for it in claims if it.startswith("changes ")]
-        return "" if not claims else f"changes {' and '.join(fields[:2])}" if len(fields) == len(claims) else claims[0]
+        if len(claims) < 2:
+            return "".join(claims)
+        verb, _, rest = claims[1].partition(" ")
+        return f"{claims[0]} and {rest if claims[0].startswith(verb) else claims[1]}"
 
 
 def literal(value: Any) -> str:
@@ -251,11 +272,30 @@ def plural(name: str) -> str:
     return noun if noun.endswith(("s", "children")) else f"{noun}s"
 
 
-def gist(message: str) -> str:
-    """The first words of what a user is told, for a test's name."""
-    sentence = re.split(r"[.!?:]( |$)", message.strip())[0].replace("'", "")
-    kept = [it for it in words(sentence).split() if not it.isdigit()]
-    return re.sub("( (a|an|the|to|of|for|in|on|with|and|or|is|not|has|was))+$", "", " ".join(kept[:8]))
+def noun(it: Row | Link) -> str:
+    return words(it.model if isinstance(it, Row) else re.sub("s$", "", it.name))
+
+
+def brief(message: str) -> str:
+    """The first sentence of a message, if it is short enough to stand whole in a name."""
+    sentence = words(re.split(r"[.!?:]( |$)", message.strip())[0].replace("'", ""))
+    return sentence if len(sentence.split()) <= MOST_WORDS and not re.search(r"\d", sentence) else ""
+
+
+def under(case: str) -> str:
+    """A case as the end of a name."""
+    for pattern, phrase in (
+        ("given (.*)", r"with \1"),
+        ("no (.*)", r"without \1"),
+        ("((?:existing|one|two) .*)", r"with \1"),
+        ("(.* is .*)", r"when \1"),
+        ("(past|future) (.*)", r"when \2 is in the \1"),
+        ("(.*) (on|off|true|false)", r"when \1 is \2"),
+    ):
+        found = re.fullmatch(pattern, case)
+        if found:
+            return found.expand(phrase)
+    return case and f"for {case}"
 
 
 def mentions(text: str, name: str) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import tw_values as values
 from tw_project import text_of, tree_of
@@ -20,7 +20,7 @@ BEARER = ('headers={"Authorization": f"Bearer {token}"}',)
 class Maker:
     # The words of its name that say what its tokens are for.
     purpose: frozenset[str]
-    # With `{0}` for the user's `field`.
+    # With `{0}` for the user's `field`, and `{user}` where it holds more of the user.
     call: str
     field: Field
 
@@ -48,9 +48,11 @@ def first_argument(world: World, users: Model, function: str, parameter: str) ->
                 given = [*call.args, *(it.value for it in call.keywords if it.arg == parameter)]
                 source = (ast.get_source_segment(text_of(file), given[0]) or "") if given else ""
                 read = re.findall(r"(\b\w*user\.(\w+))", source)
-                field = users.get(read[0][1]) if len(read) == 1 else None
+                field = users.get(read[0][1]) if read else None
+                for at, (whole, name) in enumerate(read):
+                    source = source.replace(whole, f"{{user}}.{name}" if at else "{0}")
                 if field:
-                    return source.replace(read[0][0], "{0}"), field
+                    return source, field
     return None
 
 
@@ -61,10 +63,8 @@ def actors(world: World) -> list[Actor]:
         return []
     own = (f"token = {maker.call}".replace("{0}", f"{{user}}.{maker.field.name}"),)
     strangers = (f"token = {maker.call}".replace("{0}", literal(values.missing(maker.field))),)
-    found = [
-        Actor("signed in user", own, arguments=BEARER),
-        Actor("unknown user", strangers, arguments=BEARER, is_impostor=True),
-    ]
+    found = [Actor("signed in user", own, arguments=BEARER)]
+    found += [Actor("unknown user", strangers, arguments=BEARER, is_impostor=True)] * ("{user}" not in maker.call)
     for flag in (it for it in world.users.fields if it.kind == "bool" and re.search("active|disabled", it.name)):
         trait = (flag.name, "disabled" in flag.name)
         label = "disabled user" if trait[1] else "inactive user"
@@ -75,4 +75,7 @@ def actors(world: World) -> list[Actor]:
 def for_route(world: World, route: Route) -> Source | None:
     """A real token for a route such as that which resets a password."""
     maker = next((it for it in makers(world) if it.purpose & set(route.name.split("_"))), None)
-    return Source(maker.call, (Row(world.users.name, 0, maker.field.name),)) if maker and world.users else None
+    if not (maker and world.users):
+        return None
+    user = Row(world.users.name)
+    return Source(maker.call.replace("{user}", "{1}"), (replace(user, attribute=maker.field.name), user))

@@ -18,6 +18,7 @@ NEW = 2
 LATER = 3
 ORDINALS = ("First", "Second", "New")
 PASSWORDS = ("Correct-horse-7", "Battery-staple-8", "Brand-new-secret-9")
+WRONG_PASSWORD = "Wrong-password-1"
 EMAILS = ("ada@example.com", "grace@example.com", "alan@example.com")
 URLS = ("https://example.com/first", "https://example.com/second", "https://example.com/new")
 TEXTS: list[tuple[str, tuple[str, str, str]]] = [
@@ -43,7 +44,12 @@ TEXTS: list[tuple[str, tuple[str, str, str]]] = [
     ("zip|post(al)?_?code", ("10001", "10002", "10003")),
 ]
 PROSE = "(^|[_-])(name|title|label|subject|body|text|content|message|description|comment|note|summary|slug)s?$"
-NUMBERS = [("^page$", (2, 2, 2)), ("skip|offset", (1, 1, 1)), ("year", (2022, 2023, 2024)), ("^age$", (36, 45, 41))]
+NUMBERS = [
+    ("^page$", (2, 2, 2)),
+    ("skip|offset|^limit$", (1, 1, 1)),
+    ("year", (2022, 2023, 2024)),
+    ("^age$", (36, 45, 41)),
+]
 NUMBERS += [("price|amount|total|cost|balance", (10, 20, 30)), ("size|width|height", (64, 128, 32))]
 DAYS = ((2024, 3, 15), (2024, 4, 20), (2024, 5, 25), (2099, 1, 1))
 UUIDS = tuple(f"00000000-0000-4000-8000-00000000000{it}" for it in (1, 2, 3))

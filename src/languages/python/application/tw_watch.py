@@ -2,35 +2,35 @@
 
 from __future__ import annotations
 
-import contextlib
+import builtins
 import importlib
 import re
 import sys
 import threading
 import traceback
 from collections.abc import Callable
-from dataclasses import replace
 from types import FrameType, ModuleType
 from typing import Any
 from uuid import UUID
 
 import tw_errors
 import tw_stand_ins
+from tw_effects import Effects
 from tw_fence import NETWORK, Stopped
 from tw_script import STANDARD, Script
-from tw_terms import Check, Link, Model, Row, Seen, literal, mentions, plural, snake, words
+from tw_terms import Check, Row, Seen, literal, mentions, snake, words
 from tw_world import World
 
 SHARED = "changes a database that outlasts the test"
 WRITES = re.compile(r"\s*(INSERT|UPDATE|DELETE|REPLACE|MERGE|TRUNCATE|CREATE|DROP|ALTER)\b", re.IGNORECASE)
 READS = re.compile(r'\bFROM\s+["`]?(\w+)')
+UPDATES = re.compile(r'^UPDATE\s+["`]?(\w+)')
 # Dates, times, tokens and addresses.
 UNSTEADY = re.compile(
     r"\d{4}-\d\d-\d\d|\d\d:\d\d|[0-9a-f]{8}-[0-9a-f]{4}|\b(?=\w*\d)(?=\w*[g-zA-Z])\w{20,}|0x[0-9a-f]{6}"
 )
 DATED = re.compile(r"\bdate(time)?\(\d{4}[^)]*|\d{4}-\d\d-\d\d[T:\d]*")
 LONGEST_TEXT = 160
-MOST_CHECKS = 4
 THREAD_SECONDS = 2
 CLIENTS = {"requests", "httpx", "aiohttp", "urlopen", "smtplib", "boto3", "stripe", "openai"}
 
@@ -43,10 +43,12 @@ class Scene:
         self.script = script
         self.scope = scope
         self.module = module
+        # The keys of the rows that the action made.
+        self.new_keys: set[str] = set()
         self.was_signed_in: Check | None = None
         # The latest first: a row is made after those that it refers to.
         self.rows = {variable: world.models[row.model] for row, variable in reversed(list(script.rows.items()))}
-        self.keys = {variable: getattr(scope[variable], model.key) for variable, model in self.rows.items()}
+        self.keys = {variable: model.key_of(scope[variable]) for variable, model in self.rows.items()}
         self.texts = {
             (variable, it.name): getattr(scope[variable], it.name)
             for variable, model in self.rows.items()
@@ -57,7 +59,7 @@ class Scene:
     def evaluate(self, source: str) -> Any:
         scope = {**self.module, **self.scope}
         root = re.split(r"\W", source)[0]
-        if root not in scope:
+        if root not in scope and not hasattr(builtins, root):
             exec({**STANDARD, **self.world.names}[root], scope)
         return eval(source, scope)
 
@@ -66,7 +68,13 @@ class Scene:
         found = [it for it, value in self.keys.items() if str(value) == str(key)]
         named = [it for it in found if snake(self.rows[it].name).replace("_", "") in snake(about).replace("_", "")]
         users = [it for it in found if self.rows[it].login and re.search("author|owner|creator|sender", about)]
-        return next(iter(named or users or found), None)
+        is_of_another = str(key) in self.new_keys or any(about == f"{snake(it)}_id" for it in self.world.models)
+        return next(iter(named or users or found * (not is_of_another)), None)
+
+    def subject(self, fields: dict[Any, Any], name: str) -> str:
+        """The words for one of these fields. A bare `id` is that of the row whose texts are beside it."""
+        owners = [self.rows[it].name for (it, _), text in self.texts.items() if text in fields.values()]
+        return f"{snake(owners[0])}_{name}" if name in ("id", "pk") and owners else name
 
     def key(self, value: Any, about: str) -> str | None:
         variable = self.variable(value, about)
@@ -77,7 +85,7 @@ class Scene:
         if value is None or isinstance(value, bool):
             return repr(value)
         if isinstance(value, dict):
-            pairs = [(literal(key), self.speak(it, str(key))) for key, it in value.items()]
+            pairs = [(literal(key), self.speak(it, self.subject(value, str(key)))) for key, it in value.items()]
             return None if any(it is None for _, it in pairs) else "{" + ", ".join(f"{k}: {v}" for k, v in pairs) + "}"
         if type(value) in (list, tuple):
             items = [self.speak(it, about) for it in value]
@@ -90,7 +98,7 @@ class Scene:
                 else f"({inner}{',' * (len(items) == 1)})"
             )
         for variable, model in self.rows.items():
-            if type(value).__name__ == model.name and getattr(value, model.key) == self.keys[variable]:
+            if type(value).__name__ == model.name and model.key_of(value) == self.keys[variable]:
                 return variable
         if isinstance(value, UUID) or (re.search("(^|_)(id|pk)$", about) and self.world.models):
             source = self.key(value, about)
@@ -138,71 +146,6 @@ class Scene:
         if UNSTEADY.search(filled) and text not in self.script.sent:
             return None
         return literal(text) if filled == template else f"f{literal(filled)}"
-
-    def linked(self) -> list[tuple[Link, Check]]:
-        """What each row's many-to-many relations hold now, the first row's first."""
-        found = []
-        for variable, model in reversed(list(self.rows.items())):
-            for link in model.links:
-                actual = link.listing.format(f"{variable}.{link.name}", session=self.world.stage.session)
-                # The row may be gone.
-                with contextlib.suppress(Exception):
-                    found.append((link, Check("==", actual, self.speak(list(self.evaluate(actual))) or "")))
-        return found
-
-    def changes(self, before: Any, after: Any, refreshes: bool) -> list[Check]:
-        """Checks of the rows that were made, changed or deleted."""
-        checks: list[Check] = []
-        mapper = self.world.mapper
-        for name, rows in after.items():
-            model = self.world.models[name]
-            new = [it for key, it in rows.items() if key not in before[name]]
-            values = self.telling(model, new[0]) if len(new) == 1 else {}
-            # A row that holds nothing of what was sent is a by-product, such as a line of a log.
-            is_asked_for = any(it in map(literal, self.script.sent) for it in values.values())
-            is_asked_for |= bool(values) and not (self.script.sent or self.script.only_reads)
-            made = mapper.created(self, model, values) if is_asked_for else []
-            checks += [replace(it, claim=f"stores new {words(name)}") for it in made]
-            is_counted = len(new) > (bool(checks) or not self.script.counts_rows) and not self.script.only_reads
-            if is_counted and not made:
-                claim = f"stores new {plural(name) if len(new) > 1 else words(name)}"
-                checks.append(Check("==", mapper.count(self.world, model), str(len(rows)), claim=claim))
-        for variable, model in self.rows.items():
-            old, now = (it.get(model.name, {}).get(self.keys[variable]) for it in (before, after))
-            if old and not now:
-                checks.append(replace(mapper.deleted(self, model, variable), claim=f"removes {words(model.name)}"))
-            changed = self.changed(model, variable, old, now) if old and now else []
-            if changed:
-                checks += [Check("do", mapper.refresh(self.world, variable))] * refreshes + changed[:MOST_CHECKS]
-        return checks
-
-    def telling(self, model: Model, row: dict[str, Any]) -> dict[str, str]:
-        """The values of a new row that came from the test."""
-        found = {}
-        for field in model.fields:
-            value = row.get(field.name)
-            if field.kind == "row":
-                rows = [it for it, its in self.rows.items() if its.name == field.model and self.keys[it] == value]
-                if rows:
-                    found[field.name] = f"{rows[0]}.{self.rows[rows[0]].key}" if field.is_key else rows[0]
-            elif isinstance(value, (str, int, float)) and value in self.script.sent and "password" not in field.name:
-                found[field.name] = literal(value)
-        return dict(list(found.items())[:MOST_CHECKS])
-
-    def changed(self, model: Model, variable: str, old: dict[str, Any], new: dict[str, Any]) -> list[Check]:
-        checks = []
-        for field in (it for it in model.fields if it.kind != "row" and old.get(it.name) != new.get(it.name)):
-            source = self.speak(new[field.name], field.name)
-            passwords = [it for it in self.script.sent if isinstance(it, str)] if "password" in field.name else []
-            if "check_password" in model.members and passwords:
-                valid = [it for it in passwords if self.evaluate(f"{variable}.check_password({literal(it)})")]
-                checks += [
-                    Check("true", f"{variable}.check_password({literal(it)})", claim="changes password")
-                    for it in valid[:1]
-                ]
-            elif source and not re.search("password|token|secret", field.name):
-                checks.append(Check("==", f"{variable}.{field.name}", source, claim=f"changes {words(field.name)}"))
-        return checks
 
     def shown(self, text: str, hidden: Row | None) -> list[tuple[str, str]]:
         """The model and source of one text for each row that a page shows, other than the `hidden` one."""
@@ -257,8 +200,7 @@ class Watcher:
     def act(self, scope: dict[str, Any], module: dict[str, Any]) -> None:
         world = self.world
         self.scene = Scene(world, self.script, dict(scope), module)
-        self.before = world.mapper.tables(self.scene) if world.is_fresh else {}
-        self.linked = self.scene.linked() if world.is_fresh else []
+        self.effects = Effects(self.scene, self.refreshes)
         if world.web:
             self.scene.was_signed_in = world.web.user_in_session(self.scene)
             world.web.listen()
@@ -298,16 +240,12 @@ class Watcher:
         if seen.wrote and (world.mapper.withheld or not world.is_fresh):
             world.fence.stop(SHARED)
         self.scene.scope = dict(scope)
+        self.scene.new_keys = self.effects.new_keys() if seen.wrote else set()
         self.observe(self.scene, seen)
         # A query that the code only hands on is run by the look at it.
         self.note_statements()
-        if self.before:
-            seen.checks += self.scene.changes(self.before, world.mapper.tables(self.scene), self.refreshes)
-            before = {it.actual: it for _, it in self.linked}
-            changed = [
-                (link, it) for link, it in self.scene.linked() if it.expected and before.get(it.actual, it) != it
-            ]
-            seen.checks += [replace(it, claim=f"changes {words(link.name)}") for link, it in changed[:1]]
+        seen.checks += self.effects.checks()
+        seen.changed_own_row = self.effects.is_any
         seen.checks += world.web.mail(self.scene, seen) if world.web else []
         seen.checks = [it for it in seen.checks if not self.may_age(it)]
         self.is_done = True
@@ -318,6 +256,8 @@ class Watcher:
         seen.wrote = any(WRITES.match(it) for it in statements)
         tables = [table for it in statements if not WRITES.match(it) for table in READS.findall(it)]
         seen.read = [it.name for table in dict.fromkeys(tables) for it in world.models.values() if it.table == table]
+        updated = [table for it in statements for table in UPDATES.findall(it)]
+        seen.updated = [it.name for it in world.models.values() if it.table in updated]
         links = [link for it in world.models.values() for link in it.links]
         seen.links = [it for it in links if any(mentions(statement, it.table) for statement in statements)]
 

@@ -58,6 +58,10 @@ class Answer:
     complains: bool = False
     # Of a form.
     errors: list[str] = field(default_factory=list)
+    # The fields that those are about, where the framework tells.
+    invalid: list[str] = field(default_factory=list)
+    # What its JSON gives as the error.
+    detail: str = ""
     has_form: bool = False
     # "in" or "out", where it signs a user so.
     signs: str = ""
@@ -105,7 +109,7 @@ class Web:
             path = path.replace(f"{{{name}}}", source.strip('"') if is_literal else f"{{{source}}}")
         return f'{"f" * ("{" in path)}"{path}"'
 
-    def arguments(self, route: Route, body: str, query: str, follows: bool) -> list[str]:
+    def arguments(self, route: Route, body: str, query: str, follows: bool, client: str) -> list[str]:
         raise NotImplementedError
 
     def listen(self) -> None:
@@ -118,6 +122,12 @@ class Web:
     def read(self, scene: Scene, follows: bool) -> tuple[Answer, list[Check]]:
         """The scene's `response`, with the checks that only this framework offers."""
         raise NotImplementedError
+
+    def cookies(self, scene: Scene) -> dict[str, Check]:
+        """The check of each cookie that the scene's `response` sets, by its name."""
+        pair = scene.scope["response"].headers.get("Set-Cookie", "").partition(";")[0]
+        source = pair and scene.speak_text(f"{pair};")
+        return {pair.partition("=")[0]: Check("in", source, 'response.headers["Set-Cookie"]')} if source else {}
 
     def shows(self, text: str) -> Check:
         """That the page holds `text`, which is source."""
