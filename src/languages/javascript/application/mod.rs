@@ -11,6 +11,7 @@ pub const EXPLORER: Explorer = Explorer {
         "application/tw-application.cjs",
         "application/tw-answers.cjs",
         "application/tw-calls.cjs",
+        "application/tw-causes.cjs",
         "application/tw-compose.cjs",
         "application/tw-endpoint.cjs",
         "application/tw-examples.cjs",
@@ -38,6 +39,7 @@ pub const EXPLORER: Explorer = Explorer {
         "application/tw-spies.cjs",
         "application/tw-stage.cjs",
         "application/tw-stand-ins.cjs",
+        "application/tw-state.cjs",
         "application/tw-syntax.cjs",
         "application/tw-theatre.cjs",
         "application/tw-uses.cjs",
@@ -48,7 +50,7 @@ pub const EXPLORER: Explorer = Explorer {
         "explore/tw-host.cjs"
     ],
     frameworks: concat!(
-        r#"["'](react|express|@nestjs/\w+)["']|return\s*\(?\s*<[A-Za-z>]|=>\s*\(?\s*<\w+[ />]|\(_?req\b.*, res\b"#,
+        r#"["'](react|express|@nestjs/\w+|knex|mongoose|sequelize|@prisma/client)["']|return\s*\(?\s*<[A-Za-z>]|=>\s*\(?\s*<\w+[ />]|\(_?req\b.*, res\b"#,
         r"|(?i:\bthis\.#?\w*(repo(sitory)?|service|client|gateway|store|db|mailer)\.\w+[(.])|await this\.#?\w+\.\w+\(",
     ),
     comes_first: true,

@@ -31,6 +31,25 @@ function withoutIds(shape) {
   return { fields: Object.fromEntries(fields) };
 }
 
+/**
+ * Only the item of a list that a request has made, since other tests may add theirs.
+ * @param {string} request Its source.
+ * @param {Shape} shape The list, or an object around it.
+ * @returns {Shape}
+ */
+function narrowedTo(request, shape) {
+  if (typeof shape === "string") return /^\d+$/.test(shape) ? common(shape, undefined) : shape;
+  if ("any" in shape) return shape;
+  if ("fields" in shape)
+    return {
+      fields: Object.fromEntries(Object.entries(shape.fields).map(([key, it]) => [key, narrowedTo(request, it)])),
+    };
+  const likeness = (/** @type {Shape} */ item) =>
+    leaves(item, "").filter(([, text]) => request.includes(text.replace(/^"|"$/g, ""))).length;
+  const best = [...shape.items].sort((a, b) => likeness(b) - likeness(a));
+  return { items: best.slice(0, 1), isPart: best.length > 0 };
+}
+
 /** What tells two answers apart. @param {Answer} answer */
 const gistOf = ({ status, location, body, text }) =>
   JSON.stringify([
@@ -93,4 +112,4 @@ function contentOf(shape, noun) {
   return said && ` and ${said}`;
 }
 
-module.exports = { answerIn, causeIn, checksOf, contentOf, gistOf };
+module.exports = { answerIn, causeIn, checksOf, contentOf, gistOf, narrowedTo };

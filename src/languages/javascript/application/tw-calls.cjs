@@ -3,7 +3,8 @@
 
 const { argumentsText, fixed, oneOf } = require("./tw-script.cjs");
 const { camel, words } = require("./tw-samples.cjs");
-const { common, leaves, spell } = require("./tw-shapes.cjs");
+const { common, isBlank, leaves, spell } = require("./tw-shapes.cjs");
+const { Doubles, Spies } = require("./tw-spies.cjs");
 const { callsMethods } = require("./tw-stand-ins.cjs");
 const { all, hasBody, ts } = require("./tw-syntax.cjs");
 const { Use } = require("./tw-uses.cjs");
@@ -31,17 +32,24 @@ const listed = (items) => items.join(", ").replace(/, ([^,]*)$/, " and $1");
 /**
  * What a result is, in the words of a title.
  * @param {Shape} shape
+ * @returns {string}
  */
 function described(shape) {
+  const message = /^new Error\((".{1,60}")\)$/.exec(String(shape))?.[1];
+  if (String(shape).startsWith("new Error(")) return message ? `the error ${message}` : "an error";
   if (typeof shape === "string")
     return /^[a-z][\w.]*$/i.test(shape) && !/^(true|false|null|undefined)$/.test(shape)
       ? `the ${shape.split(".").map(words).join("'s ")}`
       : shape.length > 30
         ? "the expected value"
         : shape;
+  if ("items" in shape && shape.items.length === 1 && /^[a-z]\w+$/.test(String(shape.items[0])))
+    return `a list with ${described(shape.items[0])}`;
   if ("items" in shape)
     return ["an empty list", "a list of one"][shape.items.length] ?? `a list of ${shape.items.length}`;
   const keys = "fields" in shape ? Object.keys(shape.fields) : [];
+  const flag = keys.length === 1 && /^(true|false)$/.exec(String(Object(shape).fields[keys[0]]))?.[0];
+  if (flag) return `${keys[0]} as ${flag}`;
   return keys.length === 0 ? "an empty object" : keys.length > 3 ? "" : `the ${listed(keys.map(words))}`;
 }
 
@@ -83,7 +91,7 @@ function surroundingsOf(values, callee) {
  * @param {Values} values
  * @param {Callee} callee
  * @param {(script: Script) => { call: string, readers: string[] }} write
- * @returns {Pick<Subject, "node" | "probe" | "gist" | "tell" | "unused">}
+ * @returns {Pick<Subject, "node" | "probe" | "gist" | "tell" | "unused" | "prepare" | "isBlank" | "cost">}
  */
 function calling(values, callee, write) {
   const { kit, home, project } = values;
@@ -99,18 +107,27 @@ function calling(values, callee, write) {
         !READS.test(String(stub.split(".").pop())) &&
         (stub === "next" || others.some((it) => it.seen?.calls[stub]?.length)),
     );
+  const doubles = new Doubles(new Spies(values, callee));
+  /** @param {Script} script */
+  const probe = (script) => {
+    surround(script);
+    const { call, readers } = write(script);
+    doubles.write(script);
+    written.set(script, { call, readers });
+    const stubs = `{ ${script.stubs.map((it) => `"${it}": ${it}`)} }`;
+    const read = `[${readers.map((it) => `await tw.aside(() => ${it})`)}]`;
+    return `${script.lines.join("\n")}
+      tw.know({ ${script.variables} });
+      const twBefore = ${read}, twEarlier = tw.calls(${stubs}), twOutcome = await tw.outcome(() => ${call});
+      return { ...twOutcome, calls: tw.calls(${stubs}, twEarlier), changes: tw.changes({ ${script.variables} }), before: twBefore, after: ${read} };`;
+  };
   return {
     node: callee,
-    probe(script) {
-      surround(script);
-      const { call, readers } = write(script);
-      written.set(script, { call, readers });
-      const read = `[${readers.map((it) => `await tw.aside(() => ${it})`)}]`;
-      return `${script.lines.join("\n")}
-        tw.know({ ${script.variables} });
-        const twBefore = ${read}, twOutcome = await tw.outcome(() => ${call});
-        return { ...twOutcome, calls: tw.calls({ ${script.stubs.map((it) => `"${it}": ${it}`)} }), changes: tw.changes({ ${script.variables} }), before: twBefore, after: ${read} };`;
-    },
+    probe,
+    prepare: (theatre) => doubles.prepare(theatre, probe),
+    cost: ({ script }) => Number(script.surroundings.has("spies")),
+    isBlank: ({ seen }) =>
+      !seen.error && isBlank(seen.result) && Object.values(seen.calls).every((it) => it.length === 0),
     gist: ({ seen }) =>
       JSON.stringify([seen.result, seen.error, seen.calls, seen.changes, seen.after]).replace(
         /[\da-f-]{36}|\d{13}|\d\d:\d\d:[\d.]+Z/g,
@@ -137,7 +154,7 @@ function calling(values, callee, write) {
       /** @param {string} stub */
       const callsOf = (stub) =>
         Object(
-          steady((it) => ({ items: it.calls[stub].map((/** @type {Shape[]} */ items) => ({ items })) })),
+          steady((it) => ({ items: (it.calls[stub] ?? []).map((/** @type {Shape[]} */ items) => ({ items })) })),
         ).items?.map((/** @type {any} */ it) => it.items ?? []) ?? [[]];
       // What the result shows of a changed argument is not checked twice.
       const changes =
@@ -183,7 +200,7 @@ function calling(values, callee, write) {
         );
         // What sets a large result apart is the field that a condition changes.
         const contrasts = others
-          .filter((it) => typeof it.seen?.result === "object")
+          .filter((it) => it.seen?.result?.fields)
           .map((it) => new Map(leaves(it.seen.result, "")));
         const differing = leaves(result, "").filter(
           ([place, it]) =>
@@ -202,6 +219,10 @@ function calling(values, callee, write) {
           new RegExp(`\\b${stub.split(".").pop()}: [^,]*Value\\(${result}\\)`).test(script.lines.join());
         const giver = script.variables.includes(String(result)) && used.find(gives);
         if (giver) return { verb: "return", rest: `${described(result)} from ${giver}`, lines };
+        // A bare value means little without what it was given.
+        const given = /\(((?:"[^"]*"|[\d.]+|true|false|, ){1,5})\)$/.exec(call)?.[1];
+        if (given && given.length < 40 && script.conditions.length + used.length === 0 && described(result) === result)
+          return { verb: "return", rest: `${result} for ${given}`, lines };
         return {
           verb: "return",
           rest:
@@ -309,7 +330,8 @@ function methodsOf(workshop, exported, type) {
       type,
       methods.map((it) => it.callee),
     );
-  if (!isInjected && !ts.getDecorators(type)?.length) return;
+  const hasServices = () => methods.some((it) => new Spies(values, it.callee).waited().length > 0);
+  if (!isInjected && !ts.getDecorators(type)?.length && !hasServices()) return;
   const holders = type.members.filter((it) => ts.isPropertyDeclaration(it) || ts.isConstructorDeclaration(it));
   const keepsState = holders.some((it) => / = (\{\}|\[|new (Map|Set)\b)/.test(it.getText()));
   const suite = home.suite(exported.name);
@@ -408,13 +430,51 @@ function collaboratesWith({ project, follower }, type, methods) {
  * @param {Values} values
  * @param {Callee} callee
  */
-function needsObjects({ follower, kit }, callee) {
+function needsObjects(values, callee) {
+  const { follower, kit } = values;
+  const spies = new Spies(values, callee);
   const uses = callee.parameters.map((it) => ({ use: follower.bind(it.name), isTyped: Boolean(it.type) }));
-  const isNested = (/** @type {Use} */ use) => [...use.fields.values()].some((it) => it.fields.size > 0 || it.item);
+  const isNested = (/** @type {Use} */ use) =>
+    [...use.fields.values(), ...(use.item ? [use.item] : [])].some((it) => it.fields.size > 0 || it.item);
   return (
     uses.some(({ use, isTyped }) => callsMethods(use) || (isTyped && isNested(use))) ||
+    spies.mishaps.length > 1 ||
+    spies.waited().length > 0 ||
     (kit.hasVariables && callee.getText().includes("process.env."))
   );
+}
+
+/**
+ * @param {Workshop} workshop
+ * @param {import("./tw-project.cjs").Export} exported
+ * @param {Node} node
+ * @param {string} [member] Its name, where an object of functions is exported.
+ */
+function addFunction(workshop, exported, node, member) {
+  const made = workshop.project.functionOf(node);
+  const own = member ?? exported.name;
+  if (made?.getSourceFile() !== workshop.project.file || !/^[\w$]+$/.test(own)) return;
+  const isMiddleware = made.parameters.some((it) => /^_?next$/.test(it.name.getText()));
+  if (/^([A-Z]|use[A-Z])/.test(own) && !isMiddleware) return;
+  const values = workshop.valuesFor();
+  // A middleware's factory is called at once for the middleware.
+  const returned = ts.isBlock(made.body) ? made.body.statements.find(ts.isReturnStatement)?.expression : made.body;
+  const inner = hasBody(returned) && needsObjects(values, returned) ? returned : undefined;
+  if (!inner && !needsObjects(values, made)) return;
+  workshop.add(values, own, made, () => {
+    const lists = [made, ...(inner ? [inner] : [])].map((it) => values.parameters(it));
+    const name = values.home.take(exported);
+    const write = (/** @type {Script} */ script) => ({
+      call: (member ? `${name}.${member}` : name) + lists.map((it) => `(${argumentsText(it, script)})`).join(""),
+      readers: [],
+    });
+    return {
+      ...calling(values, made, write),
+      suite: name,
+      opening: member,
+      isPlain: ![made, inner].some((it) => it?.parameters.some((its) => callsMethods(values.follower.bind(its.name)))),
+    };
+  });
 }
 
 /** @param {Workshop} workshop */
@@ -422,30 +482,9 @@ function findCalls(workshop) {
   const { project } = workshop;
   for (const exported of project.exportsOf(project.file).filter((it) => it.node.getSourceFile() === project.file)) {
     const found = project.definition(exported.node);
-    const made = project.functionOf(found);
     if (ts.isClassLike(found)) methodsOf(workshop, exported, found);
-    const isMiddleware = made?.parameters.some((it) => /^_?next$/.test(it.name.getText()));
-    if (!made || (/^([A-Z]|use[A-Z])/.test(exported.name) && !isMiddleware)) continue;
-    const values = workshop.valuesFor();
-    // A middleware's factory is called at once for the middleware.
-    const returned = ts.isBlock(made.body) ? made.body.statements.find(ts.isReturnStatement)?.expression : made.body;
-    const inner = hasBody(returned) && needsObjects(values, returned) ? returned : undefined;
-    if (!inner && !needsObjects(values, made)) continue;
-    workshop.add(values, exported.name, made, () => {
-      const lists = [made, ...(inner ? [inner] : [])].map((it) => values.parameters(it));
-      const name = values.home.take(exported);
-      const write = (/** @type {Script} */ script) => ({
-        call: name + lists.map((it) => `(${argumentsText(it, script)})`).join(""),
-        readers: [],
-      });
-      return {
-        ...calling(values, made, write),
-        suite: name,
-        isPlain: ![made, inner].some((it) =>
-          it?.parameters.some((its) => callsMethods(values.follower.bind(its.name))),
-        ),
-      };
-    });
+    else if (!ts.isObjectLiteralExpression(found)) addFunction(workshop, exported, found);
+    else for (const it of found.properties) if (it.name) addFunction(workshop, exported, it, it.name.getText());
   }
 }
 

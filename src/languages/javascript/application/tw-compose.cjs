@@ -21,12 +21,13 @@ function tidied(lines) {
 
 /**
  * @param {import("./tw-kit.cjs").Kit} kit
- * @param {import("./tw-search.cjs").Subject} subject
+ * @param {import("./tw-search.cjs").Pick} pick
  * @param {import("./tw-script.cjs").Script} script
  * @param {import("./tw-search.cjs").Told} told
  * @param {string[]} data The declarations that its suite has for all its tests.
  */
-function compose(kit, { suite, opening, shared = [], within }, script, { verb, rest, lines }, data) {
+function compose(kit, { subject, cause, aside }, script, { verb, rest, lines }, data) {
+  const { suite, opening, shared = [], within } = subject;
   const { home } = kit;
   const layout = new Layout(home.model, home.project.order);
   const isFlat = kit.checks === "Context";
@@ -34,8 +35,8 @@ function compose(kit, { suite, opening, shared = [], within }, script, { verb, r
     (home.model.match(/\b(it|test)\(["'`]should /g) ?? []).length * 2 >
     (home.model.match(/\b(it|test)\(/g) ?? []).length;
   const [earlier, conditions] = [true, false].map((isEarlier) =>
-    script.conditions
-      .filter((it) => it.startsWith("after ") === isEarlier)
+    [...script.conditions, ...(cause ? [cause] : [])]
+      .filter((it) => it !== aside && it.startsWith("after ") === isEarlier)
       // Credentials are made up, which is why they are refused.
       .map((it) =>
         /^with 40[13]/.test(rest)
@@ -53,14 +54,16 @@ function compose(kit, { suite, opening, shared = [], within }, script, { verb, r
       : "",
   ]
     .filter(Boolean)
-    .join(" ");
+    .join(" ")
+    .concat(aside ? `, also when ${aside}` : "");
   const hoisted = isFlat ? [] : data.filter((it) => lines.includes(it));
   const body = tidied(lines.filter((it) => !hoisted.includes(it)));
   const own = [...(within ?? [{ title: suite, shared }]), ...(opening ? [{ title: opening, shared: [] }] : [])];
   const suites = [
     ...own.map((it, at) => (at < own.length - 1 ? it : { ...it, shared: [...it.shared, ...hoisted] })),
-    ...[...kit.surroundings].flatMap(([name, { title, before, after }]) => {
-      const hooks = [...(before ? [`beforeEach(() => { ${before} });`] : []), `afterEach(() => { ${after} });`];
+    ...[...kit.surroundings].flatMap(([name, { title, kept, before, after }]) => {
+      const start = before ? `beforeEach(() => { ${before} });` : kept;
+      const hooks = [...(start ? [start] : []), `afterEach(() => { ${after} });`];
       return script.surroundings.has(name) ? [{ title, shared: hooks }] : [];
     }),
   ];

@@ -1,12 +1,12 @@
 // Tests of one route of Express: first a request that it accepts, and then variations of that.
 "use strict";
 
-const { answerIn, causeIn, checksOf, contentOf, gistOf } = require("./tw-answers.cjs");
+const { answerIn, causeIn, checksOf, contentOf, gistOf, narrowedTo } = require("./tw-answers.cjs");
 
 const { Requests } = require("./tw-requests.cjs");
 const { nounOf } = require("./tw-routes.cjs");
 const { fixed, oneOf } = require("./tw-script.cjs");
-const { leaves } = require("./tw-shapes.cjs");
+const { isBlank, leaves } = require("./tw-shapes.cjs");
 const { Spies } = require("./tw-spies.cjs");
 
 /** @typedef {import("./tw-routes.cjs").Route} Route */
@@ -63,6 +63,8 @@ class Endpoint {
     this.parameters = this.names.map((name) => this.parameter(name));
     this.response = /\b(const|let) res = /.test(home.file.text) ? "res" : "response";
     this.noun = nounOf(route);
+    /** A list shows more once it has a record in it. */
+    this.filling = oneOf([{ value: fixed(undefined) }, { value: (script) => this.create(script), says: "" }]);
   }
 
   /**
@@ -81,8 +83,7 @@ class Endpoint {
     /** @type {Value} */
     const created = (script) => {
       if (!this.record || !isId || name !== this.names[0]) return usual;
-      const request = this.request(/** @type {Route} */ (this.setting.maker), this.record.links, script.usual());
-      return `\${${script.declare("created", request)}${this.record.place}}`;
+      return `\${${this.create(script)}${this.record.place}}`;
     };
     const noun = rule?.noun ?? (isNumber ? "a number" : isId ? "well formed" : undefined);
     return oneOf([
@@ -91,6 +92,12 @@ class Endpoint {
       { value: fixed(rule?.sample ?? (isId ? UNKNOWN_ID : "unknown")), says: `the ${name} is unknown` },
       ...(noun ? [{ value: fixed("abc"), says: `the ${name} is not ${noun}` }] : []),
     ]);
+  }
+
+  /** Makes a record, and returns the variable that has the response. @param {Script} script */
+  create(script) {
+    const { maker } = this.setting;
+    return maker && this.record && script.declare("created", this.request(maker, this.record.links, script.usual()));
   }
 
   /** @type {(route: Route, links: Links, script: Script, path?: string) => string} */
@@ -102,6 +109,7 @@ class Endpoint {
   probe(script) {
     const { route, response, setting } = this;
     for (const it of setting.top) script.top.add(it);
+    if (this.record && this.names.length === 0 && !this.hasStandIns) this.filling(script);
     const filled = route.path.replace(/:(\w+)\??/g, (_, name) => {
       const text = String(this.parameters[this.names.indexOf(name)](script));
       return text.startsWith("${") ? text : encodeURIComponent(text);
@@ -205,7 +213,10 @@ class Endpoint {
     if (seen.status >= 400 && /^"<!DOCTYPE html>/.test(seen.text)) return false;
     if (seen.status >= 400 && typeof seen.text === "object" && seen.body === "undefined") return false;
     if (seen.status >= 500)
-      return script.conditions.some((it) => it.endsWith(" fails")) && others.every((it) => !(it.seen?.status >= 500));
+      return (
+        script.conditions.some((it) => / (fails|returns ".*")$/.test(it)) &&
+        others.every((it) => !(it.seen?.status >= 500))
+      );
     if (!INVALID.includes(seen.status)) return true;
     // A refusal of made-up values shows only that they were made up.
     if (others.length === 0)
@@ -220,8 +231,12 @@ class Endpoint {
     const { route, response, noun } = this;
     if (!this.isMeant(run, others) || again.some((it) => it.seen.status !== seen.status)) return undefined;
     const { request, reading } = this.written.get(script) ?? {};
-    const answers = [run, ...again].map((it) => it.seen);
-    const isNew = !this.hasStandIns && (route.method === "post" || Boolean(request?.includes("${")));
+    const isFilled = this.names.length === 0 && script.lines.some((it) => it.startsWith("const created"));
+    const made = [...script.top, ...script.lines].join();
+    const answers = [run, ...again].map((it) =>
+      isFilled ? { ...it.seen, body: narrowedTo(made, it.seen.body) } : it.seen,
+    );
+    const isNew = !this.hasStandIns && (isFilled || route.method === "post" || Boolean(request?.includes("${")));
     const { lines: checks, shape } = checksOf(kit, response, answers, isNew);
     const calls = Object.entries(seen.status < 400 ? seen.calls : {}).filter(
       ([callee, its]) =>
@@ -249,6 +264,7 @@ class Endpoint {
       lines.push(`const after = ${reading};`, ...(isGone ? read.slice(0, 1) : read));
       return { verb: isGone ? "delete" : "update", rest: `the ${noun || "record"}`, lines };
     }
+    if (isFilled && seen.status < 300) return { verb: "list", rest: `a ${noun || "record"} that was created`, lines };
     const cause = shape && script.conditions.length === 0 && causeIn(shape);
     const detail = seen.status < 400 ? contentOf(shape, noun) : cause ? ` and ${cause}` : "";
     return { verb: "respond", rest: `with ${seen.status}${detail}`, lines };
@@ -268,6 +284,7 @@ class Endpoint {
       prepare: (theatre) => this.prepare({ play: (probe) => theatre.play({ probe }), renew: () => theatre.renew() }),
       probe: (script) => this.probe(script),
       gist: ({ seen }) => gistOf(seen),
+      isBlank: ({ seen }) => this.route.method === "get" && seen.status < 400 && isBlank(seen.body),
       // Of two ways to one refusal, the better needs no spy and has less to say.
       cost: ({ seen, script }) =>
         (script.surroundings.has("spies") ? 1e6 : 0) + (seen.status >= 400 ? gistOf(seen).length : 0),

@@ -93,7 +93,7 @@ async function confirm(workshop, { kit, home }, picks) {
   tests.sort((a, b) => picks.indexOf(a.pick) - picks.indexOf(b.pick));
   return tests.map(({ pick, script, ...told }) => {
     const data = sharedBy(tests.filter((it) => it.pick.subject === pick.subject));
-    return { pick, home: home.path, ...compose(kit, pick.subject, script, told, data) };
+    return { pick, home: home.path, ...compose(kit, pick, script, told, data) };
   });
 }
 

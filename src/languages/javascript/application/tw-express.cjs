@@ -76,10 +76,13 @@ function placeOf(workshop, habits, route) {
  */
 function makerOf(routes, route) {
   const stem = stemOf(route);
-  const posts = routes.filter((it) => it.method === "post" && !it.path.includes(":") && route.path !== stem);
+  const isAbout = route.path !== stem || route.method === "get";
+  const posts = routes.filter((it) => it.method === "post" && !it.path.includes(":") && isAbout);
   return (
     posts.find((it) => it.path === (stem || "/")) ??
-    posts.find((it) => it.router === route.router && path.posix.dirname(it.path) === (stem || "/"))
+    posts.find(
+      (it) => route.path !== stem && it.router === route.router && path.posix.dirname(it.path) === (stem || "/"),
+    )
   );
 }
 

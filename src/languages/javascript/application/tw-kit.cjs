@@ -66,7 +66,7 @@ class Kit {
     this.mocks = { jest: "jest", vitest: "vi" }[framework] ?? "mock";
     this.hasSpies = this.hasMatchers && this.mocks !== "mock";
     this.hasClock = framework === "vitest" || (framework === "jest" && home.project.version("jest") >= 27);
-    this.hasVariables = framework === "vitest" || (framework === "jest" && home.project.version("jest") >= 30);
+    this.hasVariables = framework === "vitest" || framework === "jest";
     const known = home.exists || home.seat ? home.own : importsOf(parse(order.header));
     for (const [name, origin] of importsOf(parse(order.header)))
       if (/^(assert|expect|test)$/.test(name) && !/vitest|jest/.test(origin.from)) home.provide(name, origin);
@@ -84,7 +84,10 @@ class Kit {
     if (!this.hasMatchers) home.provide("mock", { from: "node:test", member: "mock" });
   }
 
-  /** What a test may need around it: the title of the suite for it, and what that runs before and after each. */
+  /**
+   * What a test may need around it: the title of the suite for it, what that keeps, and what it runs before and after each.
+   * @returns {Map<string, { title: string, kept?: string, before: string, after: string }>}
+   */
   get surroundings() {
     const { mocks } = this;
     return new Map([
@@ -106,7 +109,9 @@ class Kit {
         {
           title: "with environment variables",
           before: "",
-          after: mocks === "vi" ? "vi.unstubAllEnvs();" : "jest.restoreAllMocks();",
+          ...(mocks === "vi"
+            ? { after: "vi.unstubAllEnvs();" }
+            : { kept: "const originalEnv = process.env;", after: "process.env = originalEnv;" }),
         },
       ],
     ]);
@@ -116,7 +121,7 @@ class Kit {
   setVariable(name, value) {
     return this.mocks === "vi"
       ? `vi.stubEnv("${name}", ${value});`
-      : `jest.replaceProperty(process, "env", { ...process.env, ${name}: ${value} });`;
+      : `process.env = { ...process.env, ${name}: ${value} };`;
   }
 
   /** Has a method do what `stub` does. @type {(holder: string, method: string, stub: string) => string} */
@@ -128,7 +133,7 @@ class Kit {
       .replace(/^\(/, ".mockImplementation(");
     // A stand-in has only what the code uses of it.
     const cast =
-      this.home.isTyped && /^\.mock(Resolved|Return)Value\((?!new Error)/.test(behaviour)
+      this.home.isTyped && /^\.mock(Resolved|Return)Value\((?!new Error|\)|true|false|")/.test(behaviour)
         ? behaviour.replace(/\)$/, " as never)")
         : behaviour;
     return `${this.mocks}.spyOn(${holder}, "${method}")${cast};`;

@@ -41,7 +41,10 @@ function traitsOf(element) {
   /** @type {Record<string, string>} */
   const traits = {};
   for (const { name, value } of element.attributes) if (ATTRIBUTES.test(name)) traits[`attribute ${name}`] = value;
-  for (const name of element.classList) if (!MADE_UP.test(name)) traits[`class ${name}`] = "true";
+  // Beside its own mark, styled-components puts a hash of letters alone.
+  const isStyled = /\bsc-/.test(element.className);
+  for (const name of element.classList)
+    if (!MADE_UP.test(name) && !(isStyled && /^[a-zA-Z]{4,8}$|sc-/.test(name))) traits[`class ${name}`] = "true";
   for (const name of Array.from(element.style ?? [])) {
     const value = element.style.getPropertyValue(name);
     if (!MADE_UP.test(value)) traits[`style ${name}`] = value;

@@ -2,6 +2,8 @@
 "use strict";
 
 const { listed } = require("./tw-calls.cjs");
+const { isBlank } = require("./tw-shapes.cjs");
+const { Doubles, Spies } = require("./tw-spies.cjs");
 const { all, ts } = require("./tw-syntax.cjs");
 
 /** @typedef {import("typescript").Node} Node */
@@ -10,9 +12,10 @@ const { all, ts } = require("./tw-syntax.cjs");
 /** @typedef {import("./tw-search.cjs").Step} Step */
 /** @typedef {import("./tw-values.cjs").Values} Values */
 /** @typedef {import("./tw-screen.cjs").Fact} Fact */
-/** @typedef {Pick<import("./tw-search.cjs").Subject, "probe" | "gist" | "tell" | "next">} Play */
+/** @typedef {Pick<import("./tw-search.cjs").Subject, "probe" | "gist" | "tell" | "next" | "unused" | "prepare" | "isBlank">} Play */
 
 const MAX_FACTS = 4;
+const LENGTH_OF_TIME = /delay|timeout|interval|duration|debounce|_ms$/i;
 const FLUSH = "await act(async () => {});";
 
 /**
@@ -21,10 +24,27 @@ const FLUSH = "await act(async () => {});";
  */
 function saidOf(steps) {
   let waited = 0;
-  return steps.flatMap(({ says, isWait, isLast }, at) => {
+  return steps.flatMap(({ says, isWait, constant, isLast }, at) => {
     waited = isWait ? waited + Number(says) : 0;
-    return isLast ? [] : !isWait ? [says] : steps[at + 1]?.isWait ? [] : [`${waited} ms`];
+    const time = (waited === Number(says) && constant) || `${waited} ms`;
+    return isLast ? [] : !isWait ? [says] : steps[at + 1]?.isWait ? [] : [time];
   });
+}
+
+/**
+ * The name of the one constant that the project exports for this many milliseconds, or of the one that the test file uses.
+ * @param {import("./tw-home.cjs").Home} home
+ * @param {number} time
+ */
+function constantFor(home, time) {
+  const { project } = home;
+  const exported = project.compiled(project.sources).flatMap((it) => project.exportsOf(it));
+  const fitting = exported.filter(
+    (it) => LENGTH_OF_TIME.test(it.name) && Number(project.definition(it.node).getText().replaceAll("_", "")) === time,
+  );
+  const familiar = fitting.filter((it) => home.own.has(it.name));
+  const [only, ...others] = new Map((familiar.length > 0 ? familiar : fitting).map((it) => [it.symbol, it])).values();
+  return only && others.length === 0 ? home.take(only) : undefined;
 }
 
 /**
@@ -39,7 +59,10 @@ function saidOf(steps) {
  * @param {Step} [kind.main] The call under test, which follows the other steps and precedes a wait.
  * @returns {Play}
  */
-function playing({ kit, project, home }, { node, start, look, facts, next, main }) {
+function playing(values, { node, start, look, facts, next, main }) {
+  const { kit, project, home } = values;
+  const spies = new Spies(values, node);
+  const doubles = new Doubles(spies);
   const code = [node, ...all(node, ts.isCallExpression).flatMap((it) => project.functionOf(it.expression) ?? [])];
   const hasTimers = /useFakeTimers/.test(home.setUp());
   const needsTimers = kit.hasClock && !hasTimers && code.some((it) => /\bset(Timeout|Interval)\(/.test(it.getText()));
@@ -57,11 +80,17 @@ function playing({ kit, project, home }, { node, start, look, facts, next, main 
     main ? [...steps.filter((it) => !it.isWait), main, ...steps.filter((it) => it.isWait)] : steps;
   /** @param {Run} run @returns {Fact[]} */
   const callsIn = ({ seen }) =>
-    Object.entries(seen.calls).flatMap(([stub, calls]) =>
-      calls.length > 0
-        ? [{ key: stub, value: JSON.stringify(calls), verb: "call", rest: stub, lines: kit.called(stub, calls) }]
-        : [],
-    );
+    Object.entries(seen.calls).flatMap(([stub, calls]) => {
+      const fact = {
+        key: stub,
+        value: JSON.stringify(calls),
+        verb: "call",
+        rest: stub,
+        lines: kit.called(stub, calls),
+      };
+      const lacking = { key: `no ${stub}`, value: "", verb: "skip", rest: stub, lines: kit.called(stub, []) };
+      return calls.length === 0 ? [] : [stub.includes(".") ? fact : { ...fact, lacking }];
+    });
   /** @param {Run} run @returns {Fact[]} */
   const allIn = (run) => {
     const { answer, later } = run.seen;
@@ -83,9 +112,15 @@ function playing({ kit, project, home }, { node, start, look, facts, next, main 
         .filter((it) => !/\.(id|\w+At)$/.test(it.key))
         .map((it) => [it.key, it.value]),
     );
-  return {
+  /** @type {Play} */
+  const play = {
+    prepare: (theatre) => doubles.prepare(theatre, play.probe),
+    unused: ({ seen }) =>
+      new Set([...spies.calls.keys(), ...spies.dialogs].filter((it) => seen.calls[it]?.length === 0)),
+    isBlank: ({ seen }) => isBlank(seen.answer),
     probe(script, steps) {
       if (needsTimers) script.surroundings.add("timers");
+      doubles.write(script);
       const parts = [start(script), ...inOrder(steps).map((it) => it.write(script).flatMap(patiently))];
       written.set(script, parts);
       const settle = "await twLibrary.act(async () => {});";
@@ -107,10 +142,12 @@ function playing({ kit, project, home }, { node, start, look, facts, next, main 
     gist,
     next(run) {
       const { timer } = run.seen;
+      const constant = timer > 0 ? constantFor(home, timer) : undefined;
       const wait = {
         says: String(timer),
         isWait: true,
-        write: () => [`act(() => { ${kit.mocks}.advanceTimersByTime(${timer}); });`],
+        constant,
+        write: () => [`act(() => { ${kit.mocks}.advanceTimersByTime(${constant ?? timer}); });`],
       };
       const steps = main && run.scene.steps.length > 0 ? [] : next(run);
       return [
@@ -139,17 +176,25 @@ function playing({ kit, project, home }, { node, start, look, facts, next, main 
           (it) => !holds(other, it) && (!it.of || other.some((its) => its.key === it.of) || it.isTelling),
         );
         const isNeeded = other === before || (gained.length === 0 && at < varied.length);
-        const lacks = lost
-          .slice(0, isNeeded ? 2 : 0)
-          .map((it) => ({
-            .../** @type {Fact} */ (it.lacking),
-            ...(before && holds(before, it) && !it.of && { verb: "remove" }),
-          }));
+        const isUnlikeAll = (/** @type {Fact} */ fact) =>
+          allIn(run).every((it) => !fact.like?.test(it.rest.slice(1, -1)));
+        // A bare figure is absent also where only its value is wrong.
+        const worded = lost.filter((it) => /[a-z]/i.test(it.rest));
+        const lacks = (worded.length > 0 ? worded : lost).slice(0, isNeeded ? 2 : 0).map((it) => ({
+          .../** @type {Fact} */ (
+            it.lacking?.broadly && isUnlikeAll(it.lacking.broadly) ? it.lacking.broadly : it.lacking
+          ),
+          ...(before && holds(before, it) && !it.of && { verb: "remove" }),
+        }));
         return [...gained.slice(0, 3), ...lacks];
       });
       const plain = now.filter((it) => !it.of || it.isTelling);
       const isSame = !before && others.every((it) => it.fault || gist(it) === gist(run));
-      const chosen = [...new Map((isSame ? plain : telling).map((it) => [it.key, it])).values()].slice(0, MAX_FACTS);
+      // Once something has come or gone, the attributes of other things are beside the point.
+      const pointed = telling.filter(
+        (it) => telling[0].of || !it.of || it.isTelling || !/^(set|give|style)$/.test(it.verb),
+      );
+      const chosen = [...new Map((isSame ? plain : pointed).map((it) => [it.key, it])).values()].slice(0, MAX_FACTS);
       if (chosen.length === 0) return undefined;
       const isLate = (/** @type {Fact} */ fact) =>
         (!holds(facts(seen.now), fact) && holds(facts(seen.later), fact)) ||
@@ -179,6 +224,7 @@ function playing({ kit, project, home }, { node, start, look, facts, next, main 
       const alike = chosen.filter((it) => it.verb === first.verb && !it.of).map((it) => it.rest);
       const both = listed(alike.slice(0, 2));
       const after = listed(saidOf(scene.steps));
+      if (after === `clicking ${first.rest}`) return { verb: first.verb, rest: `${first.rest} on a click`, lines };
       return {
         verb: first.verb,
         rest: `${alike.length > 1 && both.length < 40 && !first.of ? both : first.rest}${after && ` after ${after}`}`,
@@ -186,6 +232,7 @@ function playing({ kit, project, home }, { node, start, look, facts, next, main 
       };
     },
   };
+  return play;
 }
 
 module.exports = { playing };

@@ -83,12 +83,12 @@ class Project {
 
   /**
    * @param {string} name
-   * @returns {number} 0 if it is not installed.
+   * @returns {number} Such as 13.1, or 0 if it is not installed.
    */
   version(name) {
     for (let folder = this.order.host.folder; folder.startsWith(this.order.root); folder = path.dirname(folder)) {
       const manifest = ts.sys.readFile(path.join(folder, "node_modules", name, "package.json"));
-      if (manifest) return parseInt(JSON.parse(manifest).version) || 1;
+      if (manifest) return parseFloat(JSON.parse(manifest).version) || 1;
     }
     return 0;
   }

@@ -4,8 +4,9 @@
 const { importsOf } = require("./tw-home.cjs");
 const { playing } = require("./tw-playing.cjs");
 const { checksOf, factsOf, stepsOn } = require("./tw-screen.cjs");
-const { argumentsText, fixed, oneOf } = require("./tw-script.cjs");
-const { leaves } = require("./tw-shapes.cjs");
+const { argumentsText, fixed, keyOf, oneOf } = require("./tw-script.cjs");
+const { callsMethods } = require("./tw-stand-ins.cjs");
+const { factsOfState, listedFor, watcherOf } = require("./tw-state.cjs");
 const { all, namesIn, rootOf, ts } = require("./tw-syntax.cjs");
 const { Unknowable } = require("./tw-values.cjs");
 
@@ -132,6 +133,40 @@ function triggering({ home }, triggers) {
   });
 }
 
+/**
+ * The record that the component's own tests give it for a prop, with only those fields changed that a case varies.
+ * @param {Values} values
+ * @param {string} component
+ * @param {import("./tw-values.cjs").Want} want
+ * @returns {import("./tw-script.cjs").Value | undefined}
+ */
+function sampleFor(values, component, want) {
+  const { checker, home } = values;
+  const attributes = all(home.file, ts.isJsxAttribute).filter(
+    (it) => it.name.getText() === want.name && it.parent.parent.tagName.getText() === component,
+  );
+  const given = attributes.map((it) => Object(it.initializer).expression?.getText() ?? "");
+  const sample = given.find((it) => home.own.has(/^(\w+)(\[\d+\]|\.\w+)*$/.exec(it)?.[1] ?? ""));
+  if (!sample || !want.use?.fields.size || callsMethods(want.use) || want.use.kind) return undefined;
+  const fields = values.fields(want, want.type).map(([key, value]) => {
+    /** @param {Script} script */
+    const varied = (script) => {
+      const [text, usual] = [value(script), value(script.usual())];
+      return text === usual ? undefined : `${keyOf(key)}: ${text}`;
+    };
+    // The sample may have a flag either way.
+    const property = want.type?.getProperty(key);
+    const isFlag = property && checker.typeToString(checker.getTypeOfSymbol(property)).startsWith("boolean");
+    const flags = [true, false].map((it) => ({ value: fixed(`${key}: ${it}`), says: `${want.label}.${key} is ${it}` }));
+    return isFlag && want.use?.fields.has(key) ? oneOf([{ value: fixed(undefined) }, ...flags]) : varied;
+  });
+  return (script) => {
+    const changes = fields.flatMap((it) => it(script) ?? []);
+    const variant = `{ ...${sample}, ${changes.join(", ")} }`;
+    return changes.length === 0 ? sample : script.declare(script.name(want.name, want), variant);
+  };
+}
+
 /** @type {(values: Values, name: string, component: import("typescript").FunctionLikeDeclaration, steps: Step[], kit: ReturnType<typeof equip>) => Play} */
 function component(values, name, declaration, triggers, { render, hasMatchers }) {
   const { checker, follower } = values;
@@ -145,9 +180,17 @@ function component(values, name, declaration, triggers, { render, hasMatchers })
     .map(([key, value]) => {
       const alias = type?.getProperty(key)?.valueDeclaration;
       const cast = alias && ts.isPropertySignature(alias) && alias.type ? values.home.quote(alias.type) : undefined;
-      return { key, value: values.named({ type, use, name: key, label: key, cast, depth: 0 }, value) };
+      const property = type?.getProperty(key);
+      const own = property && checker.getNonNullableType(checker.getTypeOfSymbol(property));
+      const want = { type: own, use: use.fields.get(key), name: key, label: key, cast, depth: 0 };
+      return { key, value: sampleFor(values, name, want) ?? values.named(want, value) };
     });
   const wrappers = wrappersOf(values, name);
+  const watcher = watcherOf(values, declaration);
+  const watching = oneOf([
+    { value: fixed(undefined) },
+    ...(watcher ? [{ value: fixed(watcher.element), says: "" }] : []),
+  ]);
   return playing(values, {
     node: declaration,
     start(script) {
@@ -161,30 +204,25 @@ function component(values, name, declaration, triggers, { render, hasMatchers })
       const children =
         inner && (/^"[\w ]+"$/.test(inner) ? inner.slice(1, -1) : inner.startsWith("<") ? inner : `{${inner}}`);
       const element = `<${name}${attributes.join("")}${children ? `>${children}</${name}>` : " />"}`;
-      return [
-        `${render}(${wrappers.map((it) => it(script)).reduceRight((text, it) => (it ? `<${it}>${text}</${it}>` : text), element)});`,
-      ];
+      const around = wrappers.flatMap((it) => it(script) ?? []);
+      const beside = watching(script) ?? "";
+      if (beside && watcher) script.lines.push(...watcher.lines);
+      const content = beside && around.length === 0 ? `<>${element}${beside}</>` : element + beside;
+      return [`${render}(${around.reduceRight((text, it) => `<${it}>${text}</${it}>`, content)});`];
     },
-    look: "tw.page(twLibrary)",
-    facts: (page) => factsOf(page, checksOf(values.kit, hasMatchers)),
+    look: `tw.page(twLibrary).concat(${watcher?.look ?? "[]"})`,
+    facts(seen) {
+      const state = seen.at(-1)?.state;
+      const page = factsOf(state ? seen.slice(0, -1) : seen, checksOf(values.kit, hasMatchers));
+      return [...page, ...(state && watcher ? watcher.facts(state) : [])];
+    },
     next: (run) => [...triggers, ...stepsOn(run.seen, values.samples)],
   });
 }
 
-/**
- * Whether a test that reads this member compiles.
- * @type {(checker: import("typescript").TypeChecker, type: import("typescript").Type, keys: string[]) => boolean}
- */
-function isDeclared(checker, type, [key, ...rest]) {
-  if (key === undefined || type.flags & ts.TypeFlags.Any) return true;
-  const member = type.getProperty(key);
-  const inner = member ? checker.getTypeOfSymbol(member) : (type.getNumberIndexType() ?? type.getStringIndexType());
-  return Boolean(inner && isDeclared(checker, inner, rest));
-}
-
 /** @type {(values: Values, name: string, hook: import("typescript").FunctionLikeDeclaration, steps: Step[]) => Play} */
 function hook(values, name, declaration, triggers) {
-  const { checker, kit, project } = values;
+  const { checker, project } = values;
   const inputs = values.parameters(declaration);
   const wrappers = wrappersOf(values);
   /** @type {(type: import("typescript").Type, place: string, depth: number) => Step[]} */
@@ -206,7 +244,10 @@ function hook(values, name, declaration, triggers) {
     if (!project.isOwn(callee) || ts.isJSDocSignature(callee)) return [];
     const isAsync = /^async\b/.test(callee.getText());
     try {
-      const given = values.parameters(callee);
+      const given = values.parameters(callee).map((value, at) => {
+        const listed = listedFor(values, returned, callee.parameters[at]);
+        return listed ? oneOf([{ value }, { value: fixed(listed), says: "" }]) : value;
+      });
       const says = /\w+$/.exec(place)?.[0] ?? Object(callee.parent).name?.text ?? "its function is called";
       /** @param {Script} script */
       const call = (script) => `${place}(${argumentsText(given, script)})`;
@@ -239,31 +280,7 @@ function hook(values, name, declaration, triggers) {
       ];
     },
     look: "tw.shape(result.current)",
-    facts: (shape) =>
-      leaves(shape, "result.current").flatMap(([place, value]) => {
-        const label = place.replace(/^result\.current\.?/, "").replace(/^\[0\]$/, "");
-        if (
-          values.home.isTyped &&
-          !isDeclared(
-            checker,
-            returned,
-            place
-              .split(/[.[\]]+/)
-              .slice(2)
-              .filter(Boolean),
-          )
-        )
-          return [];
-        if (place === "result.current.length" && JSON.stringify(shape).includes("Function")) return [];
-        const count = place.endsWith(".length") && kit.hasMatchers;
-        const lines = count ? [`expect(${place.slice(0, -7)}).toHaveLength(${value});`] : kit.equal(place, value);
-        const rest = place.endsWith(".length")
-          ? `${value === "0" ? "no" : value} ${value === "1" ? "item" : "items"} in ${label.slice(0, -7) || "its list"}`
-          : label
-            ? `${label} as ${value}`
-            : value;
-        return value === "undefined" ? [] : [{ key: place, value, verb: "return", rest, lines }];
-      }),
+    facts: (shape) => factsOfState(values, returned, "result.current", shape),
     next: () => steps,
   });
 }
@@ -305,11 +322,11 @@ function findReact(workshop) {
     const [isComponent, isHook] = [hasJsx && /^[A-Z]/.test(name), /^use[A-Z]/.test(name)];
     const isAction = stage && triggers.some((it) => project.definition(rootOf(it)) === declaration);
     if (!isComponent && !isHook && !isAction) continue;
-    if (project.version(LIBRARY) < (isHook ? 13 : 1)) {
+    if (project.version(LIBRARY) < (isHook ? 13.1 : 1)) {
       workshop.defer(
         name,
         declaration,
-        `its tests need ${LIBRARY}${isHook ? " 13 or later" : ""}, which is not installed`,
+        `its tests need ${LIBRARY}${isHook ? " 13.1 or later" : ""}, which is not installed`,
       );
       continue;
     }

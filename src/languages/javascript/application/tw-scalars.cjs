@@ -19,11 +19,12 @@ class Scalars {
   /**
    * @param {Want} want
    * @param {(string | number | boolean)[]} values
+   * @param {Map<unknown, string>} [spellings]
    * @returns {Option[]}
    */
-  among({ label, use, isOptional }, values) {
+  among({ label, use, isOptional }, values, spellings) {
     const options = [...new Set(values)].slice(0, use ? MAX_VARIANTS : 1).map((it) => {
-      const text = JSON.stringify(it);
+      const text = spellings?.get(it) ?? JSON.stringify(it);
       return { value: fixed(text), says: `${label} is ${it === "" ? "empty" : text}` };
     });
     if (isOptional && typeof values[0] !== "boolean" && !use?.edges.size) options[0].says = `${label} is given`;
@@ -56,17 +57,13 @@ class Scalars {
     ]);
   }
 
-  /** @param {Want} want */
-  numbers(want) {
+  /** @type {(want: Want, spellings: Map<number, string>) => Option[]} */
+  numbers(want, spellings) {
     const { use } = want;
     const [usual, other = usual + 1] = this.samples.numbers(want.name);
     const edges = [...(use?.edges ?? [])].filter((it) => typeof it === "number");
-    return this.among(want, [
-      usual,
-      ...edges,
-      ...(use?.isMatched ? [other, usual * 10] : []),
-      ...(use?.isTested ? [0] : []),
-    ]);
+    const values = [usual, ...edges, ...(use?.isMatched ? [other, usual * 10] : []), ...(use?.isTested ? [0] : [])];
+    return this.among(want, values, spellings);
   }
 
   /** @type {(want: Want, usual: string) => Option[]} */

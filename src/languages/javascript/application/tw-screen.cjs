@@ -15,6 +15,8 @@ const { camel } = require("./tw-samples.cjs");
  * @property {string} [of] The key of the element that it is a trait of.
  * @property {boolean} [isTelling] A trait that is worth checking even where nothing is compared.
  * @property {Fact} [lacking] The fact that it does not hold.
+ * @property {Fact} [broadly] The same of all texts that are `like` it but for their numbers.
+ * @property {RegExp} [like]
  */
 
 const PRESSABLE = /^(button|checkbox|radio|switch|tab|menuitem)$/;
@@ -102,12 +104,19 @@ function factsOf(page, check) {
     if (!query) return { key: "root", value: "", verb: "", rest: "", lines: [], of: "nothing" };
     /** @param {string} element */
     const isThere = (element) => check(element, "toBeInTheDocument()", ".isConnected", "true");
-    const lacking = {
+    /** @type {(sought: string, rest: string) => Fact} */
+    const absence = (sought, rest) => ({
       key: `no ${query}`,
       value: "",
       verb: "omit",
-      rest: label,
-      lines: check(`screen.queryBy${query}`, "not.toBeInTheDocument()", "", "null"),
+      rest,
+      lines: check(`screen.queryBy${sought}`, "not.toBeInTheDocument()", "", "null"),
+    });
+    const text = /^Text\("([^"\\]*\d[^"\\]*)"\)$/.exec(query)?.[1];
+    const like = text && RegExp(`^${text.replace(/[$()*+.?[\]^{|}]/g, "\\$&").replace(/\d+/g, "\\d+")}$`);
+    const lacking = {
+      ...absence(query, label),
+      ...(like && { broadly: { ...absence(`Text(${like})`, label.replace(/\d+/g, "N")), like } }),
     };
     const [awaited] = isThere(`(await screen.findBy${query})`);
     return {

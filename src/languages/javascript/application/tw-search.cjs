@@ -1,10 +1,11 @@
 // Varies a subject's inputs and steps for as long as that takes new ways through the code, and picks what to keep.
 "use strict";
 
+const { isNegative, oppositeOf } = require("./tw-causes.cjs");
 const { Script } = require("./tw-script.cjs");
 
 /** @typedef {import("./tw-script.cjs").Slot} Slot */
-/** @typedef {{ says: string, write: (script: Script) => string[], isWait?: boolean, isLast?: boolean }} Step `says` completes "after …"; a wait gives its milliseconds. */
+/** @typedef {{ says: string, write: (script: Script) => string[], isWait?: boolean, constant?: string, isLast?: boolean }} Step `says` completes "after …"; a wait gives its milliseconds, and the project's `constant` for them. */
 /** @typedef {{ choices: Map<Slot, number>, steps: Step[], unused?: Set<string> }} Scene */
 /** @typedef {{ scene: Scene, script: Script, marks: number[], seen?: any, fault?: string }} Run */
 /** @typedef {{ verb: string, rest: string, lines: string[] }} Told A title's verb, its other words, and a test's body. */
@@ -19,6 +20,7 @@ const { Script } = require("./tw-script.cjs");
  * @property {(run: Run) => string} gist What a run shows, to tell two apart.
  * @property {(run: Run, again: Run[], others: Run[]) => Told | undefined} tell With reruns, and the runs that lack one of its conditions.
  * @property {(run: Run) => Step[]} [next]
+ * @property {(run: Run) => boolean} [isBlank] Whether its result is one that code which does nothing might give.
  * @property {(run: Run) => boolean} [spoils] Whether it has changed what later runs would find.
  * @property {(run: Run, others: Run[]) => Set<string>} [unused]
  * @property {(run: Run) => number} [cost] Of two runs that gain as much, the cheaper is kept.
@@ -27,11 +29,20 @@ const { Script } = require("./tw-script.cjs");
  * @property {string[]} [shared] The set-up of its suite that it relies on.
  * @property {{ title: string, shared: string[] }[]} [within] The suites that its tests go in, if not just `suite`.
  */
-/** @typedef {{ subject: Subject, run: Run, others: Run[], gained: number[] }} Pick */
+/**
+ * @typedef {object} Pick
+ * @property {Subject} subject
+ * @property {Run} run
+ * @property {Run[]} others
+ * @property {number[]} gained
+ * @property {string} [cause] What its result is due to, and its conditions do not say.
+ * @property {string} [aside] A condition that its result is not due to.
+ */
 
 const MAX_RUNS = 260;
 const MAX_STEPS = 3;
 const MAX_CONDITIONS = 3;
+const MAX_RIVALS = 16;
 const MAX_IDLE_RUNS = 120;
 /** A condition like this is worth a test even if it leads to the same result in another way. */
 const OTHER_WAY = /(is a function|rejects|fails)$/;
@@ -129,6 +140,68 @@ class Search {
   }
 
   /**
+   * The runs that depart from a run in one more way, each with what holds where they do not.
+   * @param {Run} run
+   */
+  async *rivals({ scene: { choices, steps }, script }) {
+    const open = [...script.slots].filter((it) => !choices.has(it));
+    const ways = open.flatMap((slot) =>
+      slot.flatMap(({ says = "" }, at) => (at > 0 && oppositeOf(says) ? [{ slot, at, says }] : [])),
+    );
+    for (const { slot, at, says } of ways.slice(0, MAX_RIVALS)) {
+      const rival = await this.run({ steps, choices: new Map(choices).set(slot, at) });
+      if (!rival.fault) yield { rival, usual: oppositeOf(says) };
+    }
+  }
+
+  /**
+   * The usual value without which a refusal or a blank result would not come about.
+   * @param {Run} run
+   * @param {number[]} gained
+   * @param {Told} told
+   */
+  async causeOf(run, gained, told) {
+    const { subject } = this;
+    for await (const { rival, usual } of this.rivals(run)) {
+      if (subject.isBlank?.(rival) || (!subject.isBlank?.(run) && gained.every((it) => rival.marks.includes(it))))
+        continue;
+      const its = subject.tell(rival, [], await this.simpler(rival));
+      if (its && (!isNegative(its) || (told.verb === "call" && its.verb !== "call"))) return usual;
+    }
+    return undefined;
+  }
+
+  /**
+   * A run that gains as much, and leaves out a way that another test is about.
+   * @param {Run} run
+   * @param {number[]} gained
+   * @param {number[]} taken
+   */
+  async apartFrom(run, gained, taken) {
+    for await (const { rival } of this.rivals(run)) {
+      const isApart = taken.some((it) => run.marks.includes(it) && !rival.marks.includes(it));
+      const shows = this.subject.gist(rival) !== this.subject.gist(run);
+      if (isApart && shows && gained.every((it) => rival.marks.includes(it))) return rival;
+    }
+    return undefined;
+  }
+
+  /**
+   * What a run has set going may show only once time has passed. A timer that runs without its steps is not its doing.
+   * @param {Run} run
+   */
+  async afterWaiting(run) {
+    const { subject } = this;
+    const { choices, steps } = run.scene;
+    const waitOf = (/** @type {Run} */ it) => (it.fault ? undefined : subject.next?.(it).find((step) => step.isWait));
+    const wait = steps.some((it) => it.isWait || it.isLast) ? undefined : waitOf(run);
+    if (!wait || (steps.length > 0 && waitOf(await this.run({ choices, steps: [] }))?.says === wait.says))
+      return undefined;
+    const later = await this.run({ choices, steps: [...steps, wait] });
+    return !later.fault && subject.gist(later) !== subject.gist(run) ? later : undefined;
+  }
+
+  /**
    * The simplest runs that take the wanted ways, which then are wanted no more. Each condition of one must show in its result.
    * @param {Set<number>} wanted
    * @param {(mark: number) => boolean} isStatement
@@ -140,10 +213,22 @@ class Search {
     const gain = (run) => run.marks.filter((it) => wanted.has(it));
     const runs = [...this.runs.values()].filter((it) => !it.fault);
     const cost = subject.cost ?? (() => 0);
-    runs.sort((a, b) => sizeOf(a.scene) - sizeOf(b.scene) || gain(b).length - gain(a).length || cost(a) - cost(b));
+    // As on an empty store. It is a test only of what no fuller case runs, and only beside one.
+    const isHollow = (/** @type {Run} */ run) => run.scene.choices.size === 0 && Boolean(subject.isBlank?.(run));
+    /** @type {(run: Run) => string | undefined} */
+    const askedBy = ({ scene: { steps } }) => steps.find((it) => it.isLast)?.says;
+    runs.sort(
+      (a, b) =>
+        Number(isHollow(a)) - Number(isHollow(b)) ||
+        sizeOf(a.scene) - sizeOf(b.scene) ||
+        gain(b).length - gain(a).length ||
+        cost(a) - cost(b),
+    );
+    /** @type {Pick[]} */
     const picks = [];
     for (let run of runs) {
       if (gain(run).length === 0 || !this.theatre.hasTime()) continue;
+      if (isHollow(run) && runs.every((it) => askedBy(it) !== askedBy(run) || subject.isBlank?.(it))) continue;
       let others = await this.simpler(run);
       const gained = gain(run);
       const saids = [...run.scene.choices].map(([slot, at]) => slot[at].says ?? "");
@@ -153,15 +238,19 @@ class Search {
         return subject.gist(other) === subject.gist(run) || (lost.length === 0 && ODD.test(saids[at]));
       };
       if (others.some(isIdle)) continue;
-      // What a statement has set going may show only once time has passed.
-      const mayWait = gained.some(isStatement) && !run.scene.steps.some((it) => it.isWait || it.isLast);
-      const wait = mayWait ? subject.next?.(run).find((it) => it.isWait) : undefined;
-      const later = wait && (await this.run({ ...run.scene, steps: [...run.scene.steps, wait] }));
-      if (later && !later.fault && subject.gist(later) !== subject.gist(run)) [run, others] = [later, [...others, run]];
+      const unfelt = saids.filter((_, at) => !others[at].fault && subject.gist(others[at]) === subject.gist(run));
+      const aside = unfelt.find((it) => it.endsWith("is a function"));
+      const taken = picks.flatMap((it) => it.gained);
+      const apart = aside && (await this.apartFrom(run, gained, taken));
+      if (apart) [run, others] = [apart, await this.simpler(apart)];
+      const later = !apart && gained.some(isStatement) ? await this.afterWaiting(run) : undefined;
+      if (later) [run, others] = [later, [...others, run]];
       const told = subject.tell(run, [], others);
       if (!told || NONSENSE.test(told.lines.join("\n"))) continue;
-      picks.push({ subject, run, others, gained });
-      for (const it of gained) wanted.delete(it);
+      const isUnexplained = isHollow(run) || (isNegative(told) && !apart && unfelt.length === saids.length);
+      const cause = isUnexplained ? await this.causeOf(run, gained, told) : undefined;
+      picks.push({ subject, run, others, gained: gain(run), cause, aside });
+      for (const it of run.marks) wanted.delete(it);
     }
     return picks;
   }

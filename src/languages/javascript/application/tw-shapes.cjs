@@ -109,4 +109,18 @@ function leaves(shape, place) {
   return shape.isPart || (items.length === 0 && shape.items.length > 0 && place === "") ? items : [length, ...items];
 }
 
-module.exports = { common, leaves, shapeOf, spell };
+/**
+ * Whether a result has nothing in it: no item in any of its lists, or no value at all.
+ * @param {Shape} shape
+ * @returns {boolean}
+ */
+function isBlank(shape) {
+  if (typeof shape === "string") return /^(0|""|null|false)$/.test(shape);
+  if ("items" in shape) return shape.items.length === 0;
+  if ("any" in shape) return false;
+  const parts = Object.values(shape.fields);
+  const lists = parts.filter((it) => typeof it === "object" && "items" in it);
+  return parts.length === 0 || (lists.length > 0 && lists.every(isBlank) && !("id" in shape.fields));
+}
+
+module.exports = { common, isBlank, leaves, shapeOf, spell };

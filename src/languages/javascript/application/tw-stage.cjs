@@ -39,7 +39,7 @@ class Observer {
       Array.isArray(it) ? [] : Object.entries(it ?? {}).map(([key, part]) => [`${name}.${key}`, part]),
     );
     for (const [name, it] of [...parts, ...Object.entries(variables)]) {
-      if (Object(it) !== it || !/^[\w.]+$/.test(name)) continue;
+      if (Object(it) !== it || !/^[\w.]+$/.test(name) || (Array.isArray(it) && it.length === 0)) continue;
       this.names.set(it, name);
       this.texts.set(it, JSON.stringify(shapeOf(it)));
     }
@@ -65,12 +65,18 @@ class Observer {
     });
   }
 
-  /** @param {Record<string, any>} stubs */
-  calls(stubs) {
+  /**
+   * @param {Record<string, any>} stubs
+   * @param {Record<string, unknown[]>} [earlier] A stub that only the set-up has called is left out.
+   */
+  calls(stubs, earlier = {}) {
     /** @param {any} stub */
     const of = (stub) =>
       stub.mock.calls.map((/** @type {any} */ it) => Array.from(it.arguments ?? it, (given) => this.shape(given)));
-    return Object.fromEntries(Object.entries(stubs).map(([name, stub]) => [name, of(stub)]));
+    const all = Object.entries(stubs).map(([name, stub]) => [name, of(stub)]);
+    return Object.fromEntries(
+      all.filter(([name, calls]) => !(calls.length > 0 && calls.length === earlier[name]?.length)),
+    );
   }
 
   /** @param {() => any} call */

@@ -33,7 +33,8 @@ class StandIns {
     const isForEffect =
       awaited && !(awaited.flags & Flags.Any)
         ? awaited.flags & Flags.VoidLike
-        : /^(on[A-Z]|next$|set[A-Z]|dispatch$)/.test(name) || (!use?.result?.isPassed && !use?.result?.isTested);
+        : /^(on[A-Z]|handle[A-Z]|next$|set[A-Z]|dispatch$)/.test(name) ||
+          (!use?.result?.isPassed && !use?.result?.isTested);
     if (isForEffect) {
       const key = {};
       return [
@@ -121,6 +122,8 @@ class StandIns {
     const type = declared && (checker.getAwaitedType(declared) ?? declared);
     const isAsync = declared && !(declared.flags & Flags.Any) ? type !== declared : result.isAwaited;
     const failure = { value: fixed(kit.stub(isAsync ? "reject" : "throw", FAILURE)), says: `${label} fails` };
+    // Express's response, and not that of `fetch`.
+    const isAnswer = /^(res|response)$/.test(holder) && !isAsync;
     const failures = result.isGuarded && !/^(res|response|logger|log)$/.test(holder) ? [failure] : [];
     const isRead =
       result.isPassed ||
@@ -130,7 +133,7 @@ class StandIns {
       result.edges.size > 0 ||
       result.isMeasured ||
       result.isMatched;
-    if (!isRead || /^(res|response)$/.test(holder) || (type && type.flags & Flags.VoidLike))
+    if (!isRead || isAnswer || (type && type.flags & Flags.VoidLike))
       return oneOf([
         { value: fixed(result.isAwaited && result.isGuarded ? kit.stub("resolve", "undefined") : kit.stub()) },
         ...failures,

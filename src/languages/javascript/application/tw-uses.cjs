@@ -30,6 +30,8 @@ class Use {
   kind;
   /** @type {Set<string | number | boolean>} Values on either side of what it is compared with. */
   edges = new Set();
+  /** @type {Map<number, Node>} The constants that name such values. */
+  limits = new Map();
   /** @type {Set<string>} The classes that it is tested to be an instance of. */
   classes = new Set();
   /** The variable that the code keeps it in. */
@@ -289,6 +291,7 @@ class Follower {
       const value = JSON.parse(constant.getText().replaceAll("_", "").replace(/\.$/, ""));
       for (const it of isOrder ? [value, value + 1, value - 1] : [value]) use.edges.add(it);
       if (typeof value === "number") use.kind ??= "number";
+      if (typeof value === "number" && constant !== other) use.limits.set(value, other);
     }
   }
 }

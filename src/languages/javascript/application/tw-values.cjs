@@ -162,7 +162,7 @@ class Values {
     }
     if (type.flags & Flags.String || (type.isIntersection() && type.types.some((it) => it.flags & Flags.String)))
       return this.scalars.texts(want);
-    if (type.flags & Flags.Number) return this.scalars.numbers(want);
+    if (type.flags & Flags.Number) return this.numbers(want);
     if (!(type.flags & (Flags.Object | Flags.Intersection))) throw new Unknowable(label);
     const [inner, ...others] =
       type.flags & Flags.Object
@@ -198,6 +198,23 @@ class Values {
     }
     if (type.getCallSignatures().length > 0 && !callsMethods(use)) return this.standIns.callback(want);
     return this.object(want, type);
+  }
+
+  /**
+   * A value at or beside a constant that a test can import is written with its name.
+   * @type {(want: Want) => Option[]}
+   */
+  numbers(want) {
+    const spellings = new Map();
+    for (const [value, node] of want.use?.limits ?? []) {
+      const name = ts.isIdentifier(node) && this.home.quote(node);
+      if (name)
+        spellings
+          .set(value + 1, `${name} + 1`)
+          .set(value - 1, `${name} - 1`)
+          .set(value, name);
+    }
+    return this.scalars.numbers(want, spellings);
   }
 
   /** @type {(type: Type, label: string) => string} */
@@ -295,7 +312,7 @@ class Values {
     const kind = use?.kind ?? { string: "text", boolean: "flag" }[String(typeof edge)] ?? this.samples.kindOf(name);
     const isOnlyTested = use?.isTested && !use.isPassed;
     if (kind === "flag" || (!kind && isOnlyTested && depth > 0)) return this.scalars.flags(want);
-    if (kind === "number") return this.scalars.numbers(want);
+    if (kind === "number") return this.numbers(want);
 
     if (kind === "text" || (depth > 0 && want.holder)) return this.scalars.texts(want);
     if (/^(|req|request|res|response|ctx|context|options)$/.test(name)) return [{ value: fixed("{}") }];
@@ -342,7 +359,7 @@ class Values {
    */
   fields(want, type) {
     const { use, isLoose, depth } = want;
-    const properties = (type?.getProperties() ?? []).filter((it) => !this.isMethod(it));
+    const properties = (type?.getProperties() ?? []).filter((it) => depth < 0 || !this.isMethod(it));
     const holder = this.nounOf(type) ?? want.name;
     const isPlain = (/** @type {import("typescript").Symbol} */ it) => {
       const own = this.checker.getNonNullableType(this.checker.getTypeOfSymbol(it));

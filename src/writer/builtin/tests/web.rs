@@ -71,8 +71,9 @@ fn routes_are_requested_and_neither_files_nor_services_are_touched() {
             "POST /api/books responds with 400 when title is missing",
             "POST /api/books responds with 400 when year is 1449",
             r#"DELETE /api/books/:id deletes the book when the x-role header is "admin""#,
+            "GET /api/books/:id/cover responds with 200 and found as false when fetch fails",
         ],
-        &["backup", "cover"],
+        &["backup", "reviews"],
     );
     // Only what a test has made is deleted.
     let code = code(&proposal.candidates);
@@ -89,7 +90,7 @@ fn routes_are_requested_and_neither_files_nor_services_are_touched() {
         &{ reasons }.join("\n"),
         &[
             "post./backup: it writes files",
-            "get./:id/cover: it uses the network",
+            "get./:id/reviews: it uses the network",
         ],
         &[],
     );
@@ -165,6 +166,63 @@ fn an_injected_interface_gets_a_stand_in() {
 }
 
 #[test]
+fn imported_collaborators_fail_or_are_stood_in_for_and_an_empty_store_is_filled_first() {
+    let store = "import fs from 'node:fs';\n\
+                 export const Archive = { find: async (id) => fs.writeFileSync('read', id) };\n\
+                 export const Rates = { today: async () => 2 };\n";
+    let files = [
+        ("src/orders.js", include_str!("samples/orders.js.txt")),
+        ("src/store.js", store),
+        VITEST,
+    ];
+    let proposal = proposed("web", &files);
+    assert_holds(
+        &names(&proposal),
+        &[
+            r#"convert returns the error "No rate today" when Rates.today fails"#,
+            r#"titleOf rejects with "No such order" when Archive.find finds nothing"#,
+            "Basket.list returns a list of one after add",
+            r#"Basket.add rejects with "Too many" when count is MAX_COUNT + 1"#,
+        ],
+        &["an empty list"],
+    );
+    let spy = "vi.spyOn(Rates, 'today').mockRejectedValue(";
+    assert_holds(
+        &code(&proposal.candidates),
+        &[spy, "vi.restoreAllMocks();"],
+        &[],
+    );
+}
+
+#[test]
+fn a_component_is_seen_to_change_its_context_and_to_ask_first() {
+    let config =
+        "export default { esbuild: { jsx: 'automatic' }, test: { environment: 'jsdom' } };";
+    let basket = "import { createContext, useContext, useState } from 'react';\n\
+                  const Basket = createContext();\n\
+                  export function BasketProvider({ children }) {\n  const [count, setCount] = useState(0);\n  \
+                  return <Basket.Provider value={{ count, setCount }}>{children}</Basket.Provider>;\n}\n\
+                  export function useBasket() {\n  const { count, setCount } = useContext(Basket);\n  \
+                  return { count, add: () => setCount(count + 1) };\n}\n";
+    let files = [
+        ("src/Offer.jsx", include_str!("samples/offer.jsx.txt")),
+        ("src/basket.jsx", basket),
+        ("vitest.config.js", config),
+        VITEST,
+    ];
+    let proposal = proposed("web", &files);
+    assert_holds(
+        &names(&proposal),
+        &[
+            r#"Offer changes useBasket's count to 1 after clicking "Buy""#,
+            r#"Offer skips onHide after clicking "Hide" when the user declines"#,
+            r#"Offer shows "Ends soon" after HINT_DELAY"#,
+        ],
+        &[],
+    );
+}
+
+#[test]
 fn middleware_gets_stand_ins_under_nodes_own_runner() {
     let source = "exports.signedIn = (req, res, next) => {\n  if (!req.session.userId) {\n    \
                   return res.status(401).json({ error: 'Sign in first' });\n  }\n  next();\n};\n\
@@ -172,7 +230,7 @@ fn middleware_gets_stand_ins_under_nodes_own_runner() {
                   err instanceof SyntaxError ? res.status(400).end() : next(err);\n";
     let proposal = proposed("web", &[("src/guard.js", source), PACKAGE]);
     let wanted = [
-        "signedIn calls next",
+        "signedIn calls next when req.session.userId is given",
         "signedIn responds with 401 when req.session.userId is missing",
         "OnError responds with 400 when err is a SyntaxError",
     ];
