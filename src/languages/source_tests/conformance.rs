@@ -444,7 +444,7 @@ const assert = require("assert"), { inspect } = require("util");
 function same(value) { return value; }
 class Point { x = 1; }
 for (const value of [0, NaN, 1n, true, "", [], [null], { a: { b: 1 } }, Object.freeze({ a: 1 }), new Point(), new Date(0),
-                     new Map(), new Map([["a", 1]]), new Set([1]), Uint8Array.of(1)]) {
+                     new Map(), new Map([["a", 1]]), new Set([1]), Uint8Array.of(1), new RangeError("a")]) {
   const before = inspect(value), other = same(value);
   assert.equal(other.constructor, value.constructor);
   assert.notDeepStrictEqual(other, value);

@@ -190,6 +190,9 @@ function calling(values, callee, write) {
       }
       const made = seen.isAsync ? `await ${call}` : call;
       const result = steady((it) => it.result);
+      // Rows that the test has not made are the seeds', and say nothing of the code.
+      const isStored = doubles.spies.queries && !script.surroundings.has("spies");
+      if (isStored && !/^(new Error\(|null$|false$)/.test(String(result))) return undefined;
       if (result !== "undefined" && leaves(result, "result").length > 0) {
         const lines = [...setUp, `const result = ${made};`, "", ...kit.equal("result", result), ...checks];
         const noun = values.nounOf(

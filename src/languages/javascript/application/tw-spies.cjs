@@ -11,8 +11,8 @@ const { Unknowable } = require("./tw-values.cjs");
 /** @typedef {import("./tw-script.cjs").Script} Script */
 /** @typedef {import("./tw-script.cjs").Value} Value */
 
-/** For each package whose object is called to start a query, the method of it that every query passes. */
-const GATEWAYS = { knex: "client.query" };
+/** @type {[RegExp, string][]} For each package whose object is called to start a query, the method that every query passes. */
+const GATEWAYS = [[/["']knex["']/, "client.query"]];
 const FETCH = "globalThis.fetch";
 const DIALOG = /^(?:window\.)?(alert|confirm)$/;
 
@@ -25,6 +25,8 @@ class Spies {
   calls = new Map();
   /** @type {Set<string>} The gateways of the queries whose failure is handled. */
   gateways = new Set();
+  /** It sends queries to the suite's own database. */
+  queries = false;
   /** @type {Set<string>} Those of the browser, which a test's document lacks. */
   dialogs = new Set();
 
@@ -50,9 +52,10 @@ class Spies {
       if (!(own || endsInWait(use.result)) || (from && !home.borrow(holder, file))) continue;
       if (members || callee === FETCH) {
         this.calls.set(callee, use);
-      } else if (own && use.result?.isGuarded) {
-        for (const [name, gateway] of Object.entries(GATEWAYS))
-          if (new RegExp(`["']${name}["']`).test(project.text(own))) this.gateways.add(`${holder}.${gateway}`);
+      } else if (own) {
+        const [, gateway] = GATEWAYS.find(([loads]) => loads.test(project.text(own))) ?? [];
+        if (gateway) this.queries = true;
+        if (gateway && use.result?.isGuarded) this.gateways.add(`${holder}.${gateway}`);
       }
     }
     /** @type {import("./tw-script.cjs").Slot} Usually none, or else one call that ends in a way which the code minds. */

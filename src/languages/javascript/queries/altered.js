@@ -9,7 +9,7 @@
  */
 function altered(value, depth) {
   // The module under test may have its own `Map` or `Date`.
-  const { Array, BigInt, Date, Map, Math, Object, Proxy, Reflect, RegExp, Set } = globalThis;
+  const { Array, BigInt, Date, Error, Map, Math, Object, Proxy, Reflect, RegExp, Set } = globalThis;
   /** @param {any} inner */
   const next = (inner) => altered(inner, depth + 1);
   if (value === null || depth > 4) return value;
@@ -39,6 +39,8 @@ function altered(value, depth) {
   const tag = Object.prototype.toString.call(value).slice(8, -1);
   if (tag === "Date") return new Date(value.getTime() + 90061000);
   if (tag === "RegExp") return new RegExp("(?:" + value.source + ")X", value.flags);
+  if (tag === "Error")
+    return Object.setPrototypeOf(Object.assign(new Error(next(value.message)), value), Object.getPrototypeOf(value));
   if (tag === "Set") return new Set(next(Array.from(value)));
   if (tag === "Map") {
     const map = new Map(value.size > 0 ? [] : [["X", 1]]);
