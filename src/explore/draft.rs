@@ -63,6 +63,11 @@ impl Table {
         let is_column =
             |step: &Step| matches!(step, Step::Bind(name, Expr::Code(value)) if name == value);
         let steps = steps.into_iter().filter(|step| !is_column(step)).collect();
+        // The rows are made before the test's body has run.
+        let cells = columns.found.iter().flat_map(|(_, values)| values);
+        if (cells.flat_map(Expr::parts)).any(|it| matches!(it, Expr::Code(name) if bound(name))) {
+            return None;
+        }
         let row = |at: usize| {
             columns
                 .found

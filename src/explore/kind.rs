@@ -129,6 +129,7 @@ impl Kind {
             (Self::Float, Expr::Code(code)) => ["Infinity", "NaN", "float("]
                 .iter()
                 .any(|it| code.contains(it)),
+            (Self::Object(class), Expr::Call(..)) if class == "type" => false,
             (Self::Object(class), Expr::Call(callee, _)) => match &**callee {
                 // A constructor gives its own class, whereas a factory may give any.
                 Expr::Code(name) if name.starts_with("datetime.") => {
@@ -267,7 +268,7 @@ impl Parser<'_> {
             "float" | "floats" | "real" | "supportsfloat" => Kind::Float,
             "number" | "numbers" | "numeric" => Kind::Union(vec![Kind::Int, Kind::Float]),
             "str" | "string" | "strings" | "text" | "anystr" | "unicode" => Kind::Text,
-            "bytes" | "bytearray" => Kind::Bytes,
+            "bytes" | "bytearray" | "bytestring" | "buffer" => Kind::Bytes,
             "the" => Kind::Exactly(Expr::code(inside)),
             "nonetype" => Kind::Null,
             "undefined" | "void" => Kind::Exactly(Expr::code(self.spelling.omitted)),

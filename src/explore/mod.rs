@@ -118,6 +118,7 @@ pub struct Style<'a> {
     pub module: &'a Module,
     /// Where each name that a test may use comes from.
     pub names: &'a BTreeMap<String, protocol::Origin>,
+    pub clock: &'a protocol::Clock,
     pub width: usize,
     pub quote: char,
 }

@@ -17,6 +17,7 @@ pub struct Parameter {
     pub kind: Kind,
     /// People wrote the kind down. Otherwise it is a guess, which trials may overrule.
     pub declared: bool,
+    pub samples: Vec<String>,
 }
 
 impl Parameter {
@@ -152,6 +153,7 @@ fn from_source(parameter: &crate::source::Parameter, signature: &str) -> protoco
             .map(|it| if rest { it.trim_end_matches("[]") } else { it }.to_owned())
             .or(fields),
         guess: String::new(),
+        samples: Vec::new(),
         default: parameter.default.clone().or(optional),
         passing: if rest {
             Passing::Rest
@@ -205,6 +207,7 @@ fn parameter(
             .or_else(|| by_use(subject, &it.name, body))
             .or(followed.clone())
             .or(operand.map(Kind::Object))
+            .or_else(|| described(doc, &it.name).map(|it| subject.kind(it)))
             .unwrap_or_else(|| by_name(subject, &it.name))
     };
     let kind = declared.clone().unwrap_or_else(guess);
@@ -219,6 +222,7 @@ fn parameter(
         declared: declared.is_some(),
         name: it.name,
         passing: it.passing,
+        samples: it.samples,
         default,
     }
 }
@@ -252,6 +256,33 @@ fn documented(doc: &str, name: &str) -> Option<String> {
                 .replace('`', ""),
         )
     })
+}
+
+/// The type that the first words about a parameter give away, as in "A list of names".
+fn described(doc: &str, name: &str) -> Option<&'static str> {
+    const OPENINGS: [(&str, &str); 5] = [
+        ("dict dictionary mapping map", "dict[str, str]"),
+        ("list sequence iterable array", "list"),
+        ("whether if flag bool boolean true", "bool"),
+        ("string str text name", "str"),
+        ("number integer int", "int"),
+    ];
+    let about = doc.lines().find_map(|line| {
+        let line = line.trim_start_matches([' ', '*', '-']);
+        let line = line
+            .trim_start_matches(":param ")
+            .trim_start_matches("@param ");
+        line.strip_prefix(name)?.strip_prefix([':', ' '])
+    })?;
+    let about = about.to_lowercase();
+    let mut words = about.split(|c: char| !c.is_alphabetic());
+    let first = words.find(|it| !["", "a", "an", "the", "optional"].contains(it))?;
+    let mut openings = OPENINGS.into_iter();
+    Some(
+        openings
+            .find(|(words, _)| words.split(' ').any(|it| it == first))?
+            .1,
+    )
 }
 
 fn by_use(subject: &Subject, name: &str, body: &str) -> Option<Kind> {

@@ -47,10 +47,20 @@ pub struct Api {
     pub samples: BTreeMap<String, Vec<String>>,
     /// The calls that the module's tests make as they run, as source.
     pub calls: Vec<String>,
-    /// The project has a library that stops the clock.
+    /// A test can stop the clock: with a library of the project's, or else as `clock` says.
     pub can_freeze: bool,
+    pub clock: Clock,
     /// From a worker that leaves it to `Dialect::guards` to say what follows from them.
     pub touches: Vec<Touch>,
+}
+
+/// How a test stops the clock with no library.
+#[derive(Debug, Clone, Default, Deserialize)]
+pub struct Clock {
+    /// The source of the classes that it defines for that.
+    pub classes: Vec<String>,
+    /// The source of what replaces each full name.
+    pub patches: BTreeMap<String, String>,
 }
 
 /// What a line of a module's top level asked of the machine as it loaded.
@@ -98,10 +108,19 @@ pub struct Entry {
     pub constructs: Option<String>,
     /// It is a method of a base class elsewhere, which calls `function` in its turn.
     pub inherited: bool,
+    /// It sets a field, and so serves only to prepare an object.
+    pub prepares: bool,
     /// Its result is for a block to enter and leave.
     pub enters: bool,
     /// `None` where only the source can tell.
     pub parameters: Option<Vec<Parameter>>,
+}
+
+impl Entry {
+    /// It is a statement, and so has no result.
+    pub fn assigns(&self) -> bool {
+        (self.form.as_ref()).is_some_and(|it| it.contains(" = ") || it.starts_with("del "))
+    }
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -111,6 +130,8 @@ pub struct Parameter {
     pub annotation: Option<String>,
     /// The type that its use shows, or nothing.
     pub guess: String,
+    /// Texts of the language that its use shows it to be in.
+    pub samples: Vec<String>,
     pub default: Option<String>,
     pub passing: Passing,
 }

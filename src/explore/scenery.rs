@@ -18,8 +18,10 @@ pub struct Scenery {
     /// The fixtures for the folder and for what is printed.
     pub folder: &'static str,
     pub output: &'static str,
-    /// The variable that stands for what is typed.
+    /// The variables that stand for what is typed, the command line, and a warning that is to come.
     pub input: &'static str,
+    pub command_line: &'static str,
+    pub warning: &'static str,
     /// The callees that stand for a file or folder, and those that make a stand-in.
     pub places: &'static [&'static str],
     pub stand_ins: &'static [&'static str],
@@ -33,12 +35,22 @@ impl Scenery {
         folder: "",
         output: "",
         input: "",
+        command_line: "",
+        warning: "",
         places: &[],
         stand_ins: &[],
     };
 
     pub fn is_place(&self, value: &Expr) -> bool {
         value.callee().is_some_and(|it| self.places.contains(&it))
+    }
+
+    /// The name that suggests a variable's values.
+    pub fn label_of<'n>(&self, variable: &'n str) -> &'n str {
+        match variable == self.input {
+            true => "typed",
+            false => variable,
+        }
     }
 
     pub fn is_stand_in(&self, value: &Expr) -> bool {
@@ -59,7 +71,11 @@ impl Scenery {
             Expr::Text(name) => Some(name.as_str()),
             _ => Some(""),
         });
+        // A hidden file is made only where the code asked for it by name.
+        let may_hide = case.variables.iter().flat_map(|(_, value)| value);
+        let may_hide = may_hide.flat_map(Expr::parts).any(|it| self.is_place(it));
         let is_plain = |name: &&str| {
+            let name = name.strip_prefix('.').filter(|_| may_hide).unwrap_or(name);
             let is_plain = |c: char| c.is_ascii_alphanumeric() || "._-{}".contains(c);
             name.starts_with(|c: char| c.is_alphabetic() || c == '_') && name.chars().all(is_plain)
         };

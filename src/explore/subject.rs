@@ -66,7 +66,7 @@ pub struct Subject<'a> {
 /// A function, method, constructor or operator that a test may use.
 pub struct Callee<'a> {
     pub entry: Entry,
-    /// `None` for one whose code is elsewhere. It is used only to build objects.
+    /// `None` for one whose code is elsewhere. It is used only to build and prepare objects.
     pub function: Option<&'a Function>,
     pub parameters: Vec<Parameter>,
     pub promises: Vec<Promise>,
@@ -169,7 +169,7 @@ impl<'a> Subject<'a> {
                     || (entry.receiver.is_some() && entry.parameters.is_some())
                     || (exported && function.owner.is_none())
             }
-            None => entry.constructs.is_some(),
+            None => entry.constructs.is_some() || entry.prepares,
         };
         usable.then(|| Callee {
             parameters: parameters::of(self, entry, function),

@@ -5,19 +5,21 @@ use std::ops::RangeInclusive;
 
 use itertools::Itertools;
 
-use super::case::Case;
+use super::case::{Case, Invocation};
 use super::stock::Stock;
 use super::themes::is_plausible;
 use super::vary::ITERATOR;
 use crate::explore::Subject;
 use crate::explore::protocol::{Arc, Check, End, Outcome, Passing, Probe};
-use crate::explore::{Expr, Kind};
+use crate::explore::{Expr, Field, Kind};
 
 /// Any sensible case is preferred to one with an argument of the wrong kind.
 const ODDNESS: u32 = 200;
 /// The strangeness at which a text is not worth a mutant; and not worth a line either.
 const GARBLED: u32 = 3;
 const JUNK: u32 = 6;
+/// The cost of inputs that are too many to be worth a mutant.
+const CLUTTERED: u32 = 90;
 /// Of a new object. More would only list its defaults.
 const MAX_FIELDS: usize = 5;
 
@@ -52,12 +54,21 @@ impl Found {
     ) -> Self {
         let reads_clock = outcome.reads_clock;
         let longest = subject.width - 12;
+        let seen = outcome.checks.len();
         outcome.checks.retain(|check| {
             let fits = check.value.len() <= longest
                 || (check.value.len() < 400
                     && !subject.is_unwieldy(&subject.read(&check.value), 14));
             fits && (!reads_clock || is_timeless(subject, &probe, check))
         });
+        if subject.callees[case.call.callee].entry.assigns() {
+            outcome.checks.retain(|it| !it.subject.is_empty());
+        }
+        // A flag beside a result that is too long to write down says too little.
+        let is_flag = |it: &Check| matches!(subject.read(&it.value), Expr::Bool(_));
+        if outcome.checks.len() < seen && outcome.checks.iter().all(is_flag) {
+            outcome.checks.clear();
+        }
         // What a procedure prints says more than that it returns nothing.
         if let [first, .., last] = outcome.checks.as_slice()
             && first.value == subject.dialect.spelling.omitted
@@ -66,8 +77,22 @@ impl Found {
         {
             outcome.checks.remove(0);
         }
-        let result = outcome.checks.first().map(|it| subject.read(&it.value));
         let is_nothing = |value: &Expr| is_nothing(subject, value);
+        // An object is known by the fields that hold something. A part of a part that holds nothing says nothing.
+        let is_hollow =
+            |it: &Check| it.view.starts_with("{0}.") && is_nothing(&subject.read(&it.value));
+        (outcome.checks).retain(|it| {
+            !(it.subject.is_empty() && is_hollow(it) && it.view.matches('.').count() > 1)
+        });
+        if let [first, ..] = &outcome.checks[..] {
+            let fields = outcome
+                .checks
+                .iter()
+                .take_while(|it| it.subject == first.subject)
+                .count();
+            outcome.checks[..fields].sort_by_key(is_hollow);
+        }
+        let result = outcome.checks.first().map(|it| subject.read(&it.value));
         let blank = !outcome.changed
             && outcome.checks.len() == 1
             && (result.as_ref()).is_some_and(|it| {
@@ -86,6 +111,7 @@ impl Found {
         });
         let dull = idle
             || spreads_nothing
+            || result.as_ref().is_some_and(|it| is_echo(&case, it))
             || result.is_some_and(|result| {
                 let hollow = result
                     .items()
@@ -106,7 +132,8 @@ impl Found {
                 .iter()
                 .any(|it| body.contains(it));
         let is_procedure = function.is_some() && !body.contains("return ") && !body.contains("=>");
-        if is_procedure && !is_check && !outcome.changed {
+        let warns = (case.variables.iter()).any(|it| it.0 == subject.dialect.scenery.warning);
+        if is_procedure && !is_check && !warns && !outcome.changed {
             outcome
                 .checks
                 .retain(|it| it.value != subject.dialect.spelling.omitted);
@@ -117,9 +144,10 @@ impl Found {
             (outcome.checks).retain(|it| !it.view.starts_with("isinstance("));
             let given = callee.parameters.iter().zip(&case.call.values);
             let names = given.filter(|(_, value)| value.is_some()).collect_vec();
-            (outcome.checks).sort_by_key(|check| {
-                check.view != "{0}" && !names.iter().any(|(it, _)| check.view.contains(&it.name))
-            });
+            let is_given =
+                |check: &Check| names.iter().any(|(it, _)| check.view.contains(&it.name));
+            (outcome.checks).retain(|it| is_given(it) || it.view.matches('.').count() < 2);
+            (outcome.checks).sort_by_key(|it| it.view != "{0}" && !is_given(it));
             outcome.checks.truncate(MAX_FIELDS);
         }
         // A repr says again what the other checks say.
@@ -167,7 +195,9 @@ impl Found {
                     .is_some_and(|it| misplaces_function(subject, kind, it));
                 is_misplaced |= !is_operator
                     && outcome.error.is_none()
-                    && value.as_ref().is_some_and(|it| fakes_object(kind, it));
+                    && value
+                        .as_ref()
+                        .is_some_and(|it| fakes_object(&parameter.kind, it, outcome));
                 let is_passed = |value: &Expr| {
                     let passed = stock.passed.get(&parameter.name);
                     value.callee().is_some() && passed.is_some_and(|it| it.contains(value))
@@ -177,6 +207,7 @@ impl Found {
                         .iter()
                         .filter(|value| {
                             !kind.admits(value)
+                                && (parameter.kind.is_vague() || !parameter.kind.admits(value))
                                 && !is_passed(value)
                                 && (parameter.declared || !iterates(kind, value))
                         })
@@ -235,7 +266,9 @@ impl Found {
     pub fn is_garbled(&self, subject: &Subject, stock: &Stock) -> bool {
         // That a number out of range is refused is just what a test should show.
         let is_accepted = self.outcome.error.is_none();
-        self.strangeness >= GARBLED || is_accepted && stock.is_far_fetched(subject, &self.case)
+        self.strangeness >= GARBLED
+            || stock.cost(subject, &self.case) > CLUTTERED
+            || is_accepted && stock.is_far_fetched(subject, &self.case)
     }
 
     /// It holds a text that nobody would write.
@@ -243,27 +276,14 @@ impl Found {
         self.strangeness >= JUNK
     }
 
-    /// Nothing comes out of a function that has results to give, and no guard on an empty input says why.
+    /// Nothing comes out of a function that has results to give.
     pub fn is_a_miss(&self, subject: &Subject) -> bool {
-        let Some(function) = subject.callees[self.callee()]
-            .function
-            .filter(|_| self.blank)
-        else {
-            return false;
-        };
-        let body = subject.body(function);
-        let last = *function.body_lines.end();
-        let is_early_return = |line| {
-            (*function.body_lines.start()..last).contains(&line)
-                && subject.line(line).contains("return")
-        };
-        let is_missing =
-            |it: &Expr| subject.dialect.scenery.is_place(it) && it.argument("content").is_none();
-        let mut arguments = self.case.call.values.iter().flatten().peekable();
-        arguments.peek().is_some()
-            && ["return ", "yield"].iter().any(|it| body.contains(it))
-            && !(arguments.any(|it| is_nothing(subject, it) || is_missing(it))
-                && self.lines().any(is_early_return))
+        let function = subject.callees[self.callee()].function;
+        let has_results = |body: String| ["return ", "yield"].iter().any(|it| body.contains(it));
+        let is_answer = |it: &Check| it.value == subject.dialect.spelling.no;
+        let is_question =
+            self.case.call.values.is_empty() && self.outcome.checks.iter().any(is_answer);
+        self.blank && !is_question && function.map(|it| subject.body(it)).is_some_and(has_results)
     }
 
     pub fn is_typical(&self) -> bool {
@@ -301,6 +321,20 @@ fn is_nothing(subject: &Subject, value: &Expr) -> bool {
         || subject.source(value) == subject.dialect.spelling.omitted
 }
 
+/// The one thing that was put into an object comes out again, which shows no choice among several.
+fn is_echo(case: &Case, result: &Expr) -> bool {
+    let holds = |step: &&Invocation| {
+        step.values
+            .iter()
+            .flatten()
+            .any(|it| it.agrees_with(result))
+    };
+    case.before.iter().find(holds).is_some_and(|step| {
+        let mut others = case.before.iter().filter(|it| it.callee == step.callee);
+        others.all(|it| holds(&it))
+    })
+}
+
 /// A value of the wrong kind is worth a test only if the module itself has thought of it.
 fn is_foreseen(subject: &Subject, value: &Expr, outcome: &Outcome) -> bool {
     let says = |text: &str, words: &[&str]| words.iter().any(|it| text.contains(it));
@@ -311,9 +345,13 @@ fn is_foreseen(subject: &Subject, value: &Expr, outcome: &Outcome) -> bool {
     }
 }
 
-/// Code that asks a text or a number for an object's fields returns only by swallowing the error.
-fn fakes_object(kind: &Kind, value: &Expr) -> bool {
-    matches!(kind, Kind::Made(..)) && value.is_literal() && *value != Expr::Null
+/// Code that asks a value for fields that it lacks returns only by swallowing the error.
+fn fakes_object(kind: &Kind, value: &Expr, outcome: &Outcome) -> bool {
+    let Kind::Made(_, fields) = kind else {
+        return false;
+    };
+    let lacks = |it: &Field| !it.optional && it.name != "_" && value.argument(&it.name).is_none();
+    *value != Expr::Null && (value.is_literal() || outcome.recovered && fields.iter().any(lacks))
 }
 
 /// No user passes a function where a value belongs.

@@ -2,7 +2,8 @@
 
 use itertools::Itertools;
 
-use super::{Invocation, Search, Stock, TRIALS};
+use super::themes::is_general;
+use super::{Case, Invocation, Search, Stock, TRIALS};
 use crate::explore::parameters::Parameter;
 use crate::explore::protocol::{End, Passing};
 use crate::explore::{Callee, Kind, Subject};
@@ -38,17 +39,65 @@ pub fn believed_kinds(subject: &Subject, stock: &Stock) -> Vec<Vec<Kind>> {
     callees.map(believed).collect()
 }
 
+/// Of kinds in the order of their likelihood, each with whether it narrows a belief and the lines that it
+/// reached. A few more lines do not make a stranger kind the likelier, and a function is the last resort.
+fn likeliest(mut scored: Vec<(bool, usize, Kind)>) -> Option<Kind> {
+    let is_function = |kind: &Kind| matches!(kind, Kind::Callable(_));
+    if (scored.iter()).any(|(_, reach, kind)| *reach > 0 && !is_function(kind)) {
+        scored.retain(|(.., kind)| !is_function(kind));
+    }
+    let (narrows, most) = scored.iter().map(|it| (it.0, it.1)).max()?;
+    let mut near = scored.into_iter();
+    Some(near.find(|it| it.0 == narrows && 6 * it.1 >= 5 * most)?.2)
+}
+
+/// Where any kind will do, a text says most: it can be the parameter's own name.
+fn most_telling(parameter: &Parameter) -> Option<Kind> {
+    (!is_general(&parameter.name)).then(|| match parameter.is_plural() {
+        true => Kind::list(Kind::Text),
+        false => Kind::Text,
+    })
+}
+
 impl Search<'_> {
+    /// The cases that got furthest, each with one argument of a likelier kind. Chance alone may never
+    /// have tried that kind beside the other arguments that work.
+    pub(super) fn challenges(&mut self, callee: usize) -> Vec<Case> {
+        if self.progress[callee].age < TRIALS {
+            return Vec::new();
+        }
+        let found = self.archive.found.iter();
+        let returned = found.filter(|it| it.callee() == callee && it.outcome.end == End::Returned);
+        let furthest = returned.k_largest_by_key(3, |it| it.outcome.arcs.len());
+        let parameters = self.subject.callees[callee].parameters.iter().enumerate();
+        let guessed = parameters.filter(|(_, it)| !it.declared && it.passing != Passing::Rest);
+        let mut inventor = self.means.inventor(self.subject, callee);
+        let mut cases = Vec::new();
+        for (found, (at, parameter)) in furthest.cartesian_product(guessed) {
+            let believed = Some(parameter.kind.clone()).filter(|it| *it != Kind::Any);
+            let likely = believed.or(most_telling(parameter)).unwrap_or(Kind::Int);
+            let given = found.case.call.values[at].as_ref();
+            for _ in (0..2).filter(|_| given.is_some_and(|it| !likely.admits(it))) {
+                let mut case = found.case.clone();
+                case.call.values[at] = inventor.value(&likely, &parameter.name, 0);
+                cases.extend(case.call.values[at].is_some().then_some(case));
+            }
+        }
+        cases
+    }
+
     /// Replaces guesses about a callee's parameters with the kinds that its trials did best with.
     pub(super) fn settle(&mut self, callee: usize) {
         let inventor = self.means.inventor(self.subject, callee);
         let order = inventor.trial_kinds();
+        let last_chance = self.progress[callee].age >= TRIALS;
         let returned = self
             .archive
             .found
             .iter()
             .filter(|it| it.callee() == callee && it.outcome.end == End::Returned)
             .collect_vec();
+        self.progress[callee].is_settled = last_chance && !returned.is_empty();
         // An object of the module's own class always runs more of the module, and is no likelier for that.
         let is_of_another = |line: u32| {
             let mut others = self.subject.callees.iter().filter_map(|it| it.function);
@@ -72,7 +121,6 @@ impl Search<'_> {
                     .iter()
                     .any(|(value, it)| kind.admits(value) && !it.outcome.recovered)
             };
-            let last_chance = self.progress[callee].age == TRIALS;
             if !believed.is_vague() && (parameter.declared || works(believed) || !last_chance) {
                 continue;
             }
@@ -88,6 +136,8 @@ impl Search<'_> {
             let options = order.iter().filter(|it| {
                 **it != Kind::Text || !parameter.is_plural() || parameter.passing == Passing::Rest
             });
+            let telling = most_telling(parameter);
+            let options = options.sorted_by_key(|it| Some(*it) != telling.as_ref());
             let options = options.map(|kind| match parameter.passing {
                 Passing::Rest => Kind::list(kind.clone()),
                 _ => kind.clone(),
@@ -97,9 +147,8 @@ impl Search<'_> {
                     .iter()
                     .any(|(value, _)| kind.admits(value) && believed.admits(value))
             };
-            let ranked = options
-                .rev()
-                .max_by_key(|kind| (narrows(kind), reach(kind)));
+            let scored = options.map(|it| (narrows(&it), reach(&it), it));
+            let ranked = likeliest(scored.collect());
             let keeps = parameter.declared
                 && matches!(believed, Kind::Union(_) | Kind::Map(..) | Kind::Set(_));
             if let Some(best) = ranked.filter(|kind| reach(kind) > 0 && last_chance && !keeps) {

@@ -133,10 +133,12 @@ impl Case {
         (scene, call)
     }
 
-    /// The statements that prepare its files and variables, and the case that is left.
+    /// The statements that prepare its files, variables and shared objects, and the case that is left.
     fn scene(&self, subject: &Subject) -> (Vec<Step>, Case) {
         let mut bare = self.clone();
-        ((subject.dialect.scenery.set)(subject, &mut bare), bare)
+        let mut steps = (subject.dialect.scenery.set)(subject, &mut bare);
+        steps.extend(bare.share(subject));
+        (steps, bare)
     }
 
     fn unfold_into(
@@ -173,13 +175,10 @@ impl Case {
                 }
             }
         }
-        let assigns = callee
-            .entry
-            .form
-            .as_ref()
-            .is_some_and(|it| it.contains(" = ") || it.starts_with("del "));
+        let assigns = callee.entry.assigns();
         if let Some(value) = receiver
             .as_mut()
+            .filter(|it| **it != Expr::code(&name))
             .filter(|_| named(&name) || assigns || !self.before.is_empty())
         {
             steps.push(Step::Bind(
@@ -223,10 +222,17 @@ impl Case {
         });
         let has_files = scene > 0 && !scenery.places_in(self).is_empty();
         let watch = variables.chain(has_files.then(|| scenery.folder.to_owned()));
-        // Building the objects is their constructors' behaviour, and not this callee's.
-        let (built, traced): (Vec<_>, Vec<_>) = steps[scene..]
-            .iter()
-            .partition(|step| matches!(step, Step::Bind(..)));
+        // Building the objects is their constructors' behaviour, and not this callee's. A method that
+        // gives an object may show what it did only through the next one.
+        let is_built = |step: &&Step| match step {
+            Step::Bind(_, value @ Expr::Call(method, _))
+                if Some(value) == self.receiver.as_ref() =>
+            {
+                !matches!(**method, Expr::Form(..))
+            }
+            other => matches!(other, Step::Bind(..)),
+        };
+        let (built, traced): (Vec<_>, Vec<_>) = steps[scene..].iter().partition(is_built);
         let setup = steps[..scene].iter().chain(built).collect();
         let sources = |steps: Vec<&Step>| {
             steps

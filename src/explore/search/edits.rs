@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::case::Case;
 use super::legibility::{Class, closed, runs};
+use super::sharing::replace;
 use super::stock::{Stock, WORDS};
 use super::themes::{number_theme, text_theme};
 use crate::explore::{Expr, Kind, Subject};
@@ -42,6 +43,7 @@ impl Editor<'_> {
             edits.extend(offers.into_iter().map(|(new, change, key)| {
                 let mut case = self.case.clone();
                 (case.values_mut().nth(at).into_iter()).for_each(|it| *it = new.clone());
+                let case = case.fitted(self.subject);
                 Edit { case, change, key }
             }));
         }
@@ -66,7 +68,7 @@ impl Editor<'_> {
         let receiver = self.case.receiver.iter().map(|_| "");
         receiver
             .chain(arguments)
-            .chain(variables.map(|_| ""))
+            .chain(variables.map(|(name, _)| self.subject.dialect.scenery.label_of(name)))
             .collect()
     }
 
@@ -106,12 +108,6 @@ impl Editor<'_> {
 
     /// A text that stands in several places, such as a key, changes in all of them at once.
     fn renamings(&self) -> Vec<Edit> {
-        fn replace(value: &mut Expr, old: &Expr, new: &Expr) {
-            match value == old {
-                true => *value = new.clone(),
-                false => (value.children_mut().into_iter()).for_each(|it| replace(it, old, new)),
-            }
-        }
         let shared = self.texts().into_iter().duplicates().map(Expr::text);
         let edit = |old: Expr| {
             let named = self.case.values().zip(self.labels());
@@ -129,7 +125,12 @@ impl Editor<'_> {
     }
 
     fn texts(&self) -> Vec<&str> {
-        let parts = self.case.values().flat_map(Expr::parts);
+        let is_fixed = |it: &&Expr| it.any(&|part| self.subject.is_ready_made(part));
+        let parts = self
+            .case
+            .values()
+            .filter(|it| !is_fixed(it))
+            .flat_map(Expr::parts);
         let texts = parts.filter_map(|it| match it {
             Expr::Text(text) => Some(text.as_str()),
             _ => None,
@@ -149,18 +150,42 @@ impl Editor<'_> {
     fn stand_ins(&self, at: usize, value: &Expr, kinds: &[Vec<Kind>]) -> Vec<Offer> {
         let call = &self.case.call;
         let class = &self.subject.callees[call.callee].entry.receiver;
-        let mut given = call.values.iter().zip(&kinds[call.callee]);
-        let is_free = given.any(|(it, kind)| {
-            let is_this = it.as_ref().is_some_and(|it| std::ptr::eq(it, value));
-            is_this && (!kind.admits(value) || *kind == Kind::Any)
-        });
-        let values = match class.as_ref().filter(|_| at == 0) {
-            Some(class) => self.plainest(class, value),
-            None if is_free => vec![Expr::Int(3), Expr::text("hello")],
-            None => Vec::new(),
+        let is_this = |it: &Option<Expr>| it.as_ref().is_some_and(|it| std::ptr::eq(it, value));
+        let values = match (
+            class.as_ref().filter(|_| at == 0),
+            call.values.iter().position(is_this),
+        ) {
+            (Some(class), _) => self.plainest(class, value),
+            (None, Some(place)) => {
+                let parameter = &self.subject.callees[call.callee].parameters[place];
+                let kind = &kinds[call.callee][place];
+                let is_free = !kind.admits(value) || *kind == Kind::Any;
+                let free = self
+                    .fresh_texts(&parameter.name)
+                    .take(1)
+                    .chain([Expr::Int(3)]);
+                let expected = self.everyday(&parameter.kind, &parameter.name);
+                let expected = expected.filter(|_| !parameter.kind.admits(value));
+                expected
+                    .into_iter()
+                    .chain(free.filter(|_| is_free))
+                    .collect()
+            }
+            (None, None) => Vec::new(),
         };
         let offer = |new: Expr| (new.clone(), Change::Replaces, format!("{at} {new:?}"));
         values.into_iter().map(offer).collect()
+    }
+
+    fn everyday(&self, kind: &Kind, label: &str) -> Option<Expr> {
+        match kind.options().first()? {
+            Kind::Bool => Some(Expr::Bool(false)),
+            Kind::Int => Some(Expr::Int(3)),
+            Kind::Text => self.fresh_texts(label).next(),
+            Kind::List(_) => Some(Expr::List(self.fresh_texts("").take(2).collect())),
+            Kind::Map(..) => Some(Expr::Map(vec![(Expr::text("name"), Expr::text("Ada"))])),
+            _ => None,
+        }
     }
 
     /// None that is larger than `old`, which would bring back what was left out of it.
@@ -172,17 +197,34 @@ impl Editor<'_> {
 
     /// `value` with one of its parts changed.
     fn plainer(&self, value: &Expr, label: &str) -> Vec<Offer> {
+        if self.subject.is_ready_made(value) {
+            return Vec::new();
+        }
         let own = self.replacements(value, label).into_iter();
         let mut offers = own
             .map(|new| (format!("{label} {value:?} {new:?}"), new))
             .map(|(key, new)| (new, Change::Replaces, key))
             .collect_vec();
+        // A date is no plainer for having a 3 in it.
+        let of_library =
+            |class: &String| self.subject.dialect.samples.iter().any(|it| it.0 == class);
+        if matches!(&Kind::of(value), Kind::Object(class) if of_library(class)) {
+            return offers;
+        }
+        let single = (0..value.size().unwrap_or_default()).filter_map(|at| match value {
+            Expr::Map(pairs) if pairs.len() > 2 => Some(Expr::Map(vec![pairs[at].clone()])),
+            _ => None,
+        });
         let shorter = (0..value.size().unwrap_or_default()).filter_map(|at| match value {
             Expr::List(items) if items.len() > 1 => Some(Expr::List(without(items, at))),
             Expr::Map(pairs) if pairs.len() > 1 => Some(Expr::Map(without(pairs, at))),
             _ => None,
         });
-        offers.extend(shorter.map(|it| (it.clone(), Change::DropsPart, format!("{label} {it:?}"))));
+        offers.extend(
+            single
+                .chain(shorter)
+                .map(|it| (it.clone(), Change::DropsPart, format!("{label} {it:?}"))),
+        );
         let mut labels = vec![label; value.children().len()];
         match value {
             Expr::Call(callee, arguments) => {
@@ -193,9 +235,10 @@ impl Editor<'_> {
                         &it.label
                     };
                     // A stand-in is held to its interface.
+                    let is_last = at + 1 == arguments.len() && !it.label.is_empty() && !it.keyword;
                     let is_further =
                         at > 0 && !it.label.is_empty() && arguments[at - 1].label == it.label;
-                    if is_further || it.keyword && it.label != "spec" {
+                    if is_last || is_further || it.keyword && it.label != "spec" {
                         let rest = Expr::Call(callee.clone(), without(arguments, at));
                         offers.push((rest, Change::DropsPart, format!("{callee:?} {it:?}")));
                     }
@@ -223,7 +266,9 @@ impl Editor<'_> {
                 usual.iter().copied().chain(nearer).map(Expr::Int).collect()
             }
             Expr::Float(number) if number.fract() == 0.0 && number.abs() < 1e9 => {
-                vec![Expr::Int(*number as i64)]
+                [*number, number.abs()]
+                    .map(|it| Expr::Int(it as i64))
+                    .into()
             }
             Expr::Float(number) => [2.5, number.round()].map(Expr::Float).into(),
             Expr::Text(text) => {
@@ -258,11 +303,14 @@ impl Editor<'_> {
         if let Some(word) = word.filter(|_| !runs.is_empty()) {
             texts.extend([closed(text), closed(&format!("{text}{word}"))]);
         }
-        if let (Some(usual), Some(at)) = (
-            self.stock.usual(self.case.call.callee, label).first(),
-            text.rfind('.'),
-        ) {
-            texts.push(format!("{usual}{}", &text[at..]));
+        let usual = self.stock.usual(self.case.call.callee, label);
+        let last_sign = text
+            .rmatch_indices(|c: char| c.is_ascii_punctuation())
+            .next();
+        if let Some((usual, (at, sign))) = usual.first().zip(last_sign) {
+            let stem = usual.rsplit_once('.').map_or(*usual, |it| it.0);
+            texts.push(format!("{stem}{}", &text[at..]));
+            texts.extend(word.map(|it| format!("{stem}{sign}{it}")));
         }
         for (at, (class, run)) in runs.iter().enumerate() {
             texts.extend([with(at, at + 2, ""), with(at, at + 1, "")]);

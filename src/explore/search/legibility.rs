@@ -82,7 +82,8 @@ impl Vocabulary {
         let unpaired = BRACKETS.iter().filter(|it| is_open(it)).count();
         let total =
             2 * unpaired + runs.iter().map(of).sum::<usize>() + 2 * repeated + text.len() / 40;
-        (total + usize::from(is_all_signs && text.len() > 1)) as u32
+        let lacks_start = text.starts_with([' ', '.']) && text.contains(char::is_alphabetic);
+        (total + usize::from(is_all_signs && text.len() > 1) + usize::from(lacks_start)) as u32
     }
 }
 

@@ -11,6 +11,7 @@ mod legibility;
 mod pattern;
 mod progress;
 mod seeds;
+mod sharing;
 mod shrink;
 mod steer;
 mod stock;
@@ -27,9 +28,11 @@ pub(super) use stock::Stock;
 pub(super) use themes::is_plausible;
 
 use std::collections::{BTreeSet, HashSet};
+use std::sync::LazyLock;
 
 use fastrand::Rng;
 use itertools::Itertools;
+use regex::Regex;
 
 use super::Subject;
 use super::lab::Lab;
@@ -52,6 +55,12 @@ const STEPS_PER_PROBE: u64 = 150;
 const MAX_OBJECTS: usize = 40;
 const MAX_OBJECT_WEIGHT: u32 = 60;
 const MAX_VARIABLES: usize = 4;
+/// Code that changes its receiver, which no look shows where the field is private.
+static CHANGES_ITSELF: LazyLock<Regex> = LazyLock::new(|| {
+    crate::pattern::pattern(
+        r"\b(self|this)\.[#\w]+(\[.*\])?( [-+|]?= |\.(append|add|push|extend|update|set|pop)\w*\()",
+    )
+});
 
 pub struct Search<'a> {
     subject: &'a Subject<'a>,
@@ -153,12 +162,15 @@ impl<'a> Search<'a> {
                 .flat_map(|callee| self.generation(*callee, share))
                 .collect();
             let fresh = self.try_cases(lab, cases)?;
+            let mut unsettled = active;
+            unsettled.retain(|it| !self.progress[*it].is_settled);
+            let challenges = unsettled
+                .iter()
+                .flat_map(|it| self.challenges(*it))
+                .collect();
+            let fresh = [fresh, self.try_cases(lab, challenges)?].concat();
             self.follow(lab, &fresh, wanted)?;
-            for callee in active {
-                if self.progress[callee].age <= TRIALS {
-                    self.settle(callee);
-                }
-            }
+            unsettled.into_iter().for_each(|it| self.settle(it));
         }
         let found = self.archive.found.iter();
         Ok(Harvest {
@@ -228,6 +240,9 @@ impl<'a> Search<'a> {
                 .filter(|_| !trial && attempt % 4 != 0);
             cases.extend(match parent {
                 Some(parent) if attempt % 8 == 1 => inventor.misuse(&parent.case),
+                Some(parent) if attempt % 8 == 2 => {
+                    (inventor.pick(&parents)).and_then(|it| inventor.cross(&parent.case, &it.case))
+                }
                 Some(parent) => inventor.vary(&parent.case),
                 None => inventor
                     .invocation(callee, trial && attempt % 3 != 0)
@@ -244,6 +259,7 @@ impl<'a> Search<'a> {
         let subject = self.subject;
         let (cases, probes): (Vec<_>, Vec<_>) = cases
             .into_iter()
+            .map(|case| case.fitted(subject))
             .filter(|case| !case.values().any(|it| subject.is_unwieldy(it, 20)))
             .filter(|case| subject.dialect.scenery.can_set(case))
             .filter(|case| !case.values().any(|it| it.any(&Expr::repeats_a_key)))
@@ -303,8 +319,8 @@ impl<'a> Search<'a> {
         if outcome.end != End::Returned || found.odd || is_staged {
             return;
         }
-        let is_query =
-            (callee.function).is_some_and(|it| self.subject.body(it).contains("return "));
+        let body = (callee.function).map_or(String::new(), |it| self.subject.body(it));
+        let is_query = body.contains("return ");
         let silent = !is_query
             && outcome.checks.iter().all(|it| {
                 it.subject.is_empty() && it.value == self.subject.dialect.spelling.omitted
@@ -315,7 +331,7 @@ impl<'a> Search<'a> {
         let is_chained = outcome.fluent && outcome.class == callee.entry.receiver;
         if case.receiver.is_some()
             && !is_getter
-            && (silent || changes || is_chained)
+            && (silent || changes || is_chained || CHANGES_ITSELF.is_match(&body))
             && !self.means.mutators.contains(&found.callee())
         {
             self.means.mutators.push(found.callee());
@@ -325,9 +341,12 @@ impl<'a> Search<'a> {
         else {
             return;
         };
-        // An object that a method derives from another is of use only if no constructor gives it.
-        let derived =
-            case.receiver.is_some() && callee.entry.receiver.as_ref() == Some(class) && !changes;
+        // An object that a method derives from another is of use only where a look at it shows too little.
+        let is_lazy = !found.usable || ["lambda", "def ", "=>"].iter().any(|it| body.contains(it));
+        let derived = case.receiver.is_some()
+            && callee.entry.receiver.as_ref() == Some(class)
+            && !changes
+            && !is_lazy;
         let instances = self.means.stock.objects.get(class).map_or(0, Vec::len);
         let object = case.call.expr(self.subject, case.receiver.as_ref());
         let weight = self.means.stock.weight(&object);

@@ -17,6 +17,8 @@ pub struct Progress {
     pub stale: u32,
     deaths: u32,
     pub frozen: bool,
+    /// Its trials have shown what its parameters take.
+    pub is_settled: bool,
     /// Cases that steering suggests.
     pub leads: Vec<Case>,
     effects: BTreeMap<String, u32>,
@@ -39,8 +41,10 @@ impl Progress {
         }
         if outcome.reads_clock && can_freeze && !self.frozen {
             (self.frozen, self.stale, self.age) = (true, 0, 0);
+            self.is_settled = false;
         }
-        let clock = outcome.reads_clock.then(|| "reads the clock".to_owned());
+        let is_unstoppable = outcome.reads_clock && probe.frozen == self.frozen;
+        let clock = is_unstoppable.then(|| "reads the clock".to_owned());
         if let Some(effect) = outcome.effect.clone().or(clock) {
             *self.effects.entry(effect).or_default() += 1;
         }

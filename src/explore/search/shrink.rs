@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::explore::lab::Lab;
 use crate::explore::protocol::Detail;
 
-const ROUNDS: usize = 14;
+const ROUNDS: usize = 18;
 const EDITS_PER_ROUND: usize = 10;
 
 /// Says of each simpler case, given with the place of the chosen one, whether it serves as well.
@@ -51,7 +51,11 @@ impl Search<'_> {
             let mut changed = HashSet::new();
             for ((at, edit, new), serves) in tried.into_iter().zip(verdicts) {
                 // Whatever an idle step runs, no assertion shows it.
-                let is_idle = edit.change == Change::DropsStep && ends_alike(&new, &all[at].found);
+                let old = &all[at].found;
+                let is_unread = new.case.variables.len() < old.case.variables.len()
+                    && new.outcome.arcs == old.outcome.arcs;
+                let is_idle =
+                    (edit.change == Change::DropsStep || is_unread) && ends_alike(&new, old);
                 if changed.contains(&at) && serves {
                     continue;
                 }
@@ -65,7 +69,23 @@ impl Search<'_> {
                 break;
             }
         }
-        Ok(all.into_iter().map(|it| it.found).collect())
+        let mut simplest = all.into_iter().map(|it| it.found).collect_vec();
+        self.thaw(lab, &mut simplest)?;
+        Ok(simplest)
+    }
+
+    /// Lets the clock run in each test of which no case reads it.
+    fn thaw(&self, lab: &mut Lab, cases: &mut [Found]) -> Result<()> {
+        let frozen = cases.iter_mut().filter(|it| it.probe.frozen).collect_vec();
+        let probes = frozen.iter().map(|it| it.case.probe(self.subject, false));
+        let outcomes = lab.probe(probes.collect(), Detail::Trace, STEPS)?;
+        let readers = frozen.iter().zip(outcomes);
+        let readers = readers.filter(|(found, it)| it.reads_clock || it.end != found.outcome.end);
+        let needy: HashSet<_> = readers.map(|(found, _)| found.test()).collect();
+        for found in frozen {
+            found.probe.frozen = needy.contains(&found.test());
+        }
+        Ok(())
     }
 
     pub fn is_garbled(&self, found: &Found) -> bool {
@@ -102,7 +122,8 @@ impl Search<'_> {
 }
 
 fn ends_alike(new: &Found, old: &Found) -> bool {
-    new.outcome.error == old.outcome.error
+    (old.dull || !new.dull)
+        && new.outcome.error == old.outcome.error
         && new.outcome.checks.first() == old.outcome.checks.first()
 }
 

@@ -79,6 +79,10 @@ impl Inventor<'_> {
                             (Expr::Text(affix), Relation::Starts) => {
                                 Some(Expr::Text(format!("{affix}{seen}")))
                             }
+                            (Expr::Text(affix), _) if affix.starts_with('.') => {
+                                let stem = seen.rsplit_once('.').map_or(&seen[..], |it| it.0);
+                                Some(Expr::Text(format!("{stem}{affix}")))
+                            }
                             (Expr::Text(affix), _) => Some(Expr::Text(format!("{seen}{affix}"))),
                             _ => None,
                         });
@@ -166,6 +170,18 @@ impl Inventor<'_> {
                 let extra = kinds.iter().filter_map(|kind| self.value(kind, "", 1));
                 extra
                     .map(|item| Expr::List(items.iter().cloned().chain([item]).collect()))
+                    .collect()
+            }
+            Expr::Map(pairs) => {
+                let places = pairs.iter().positions(|(_, value)| value == seen);
+                let retyped = |(at, kind): (usize, &&Kind)| {
+                    let mut pairs = pairs.clone();
+                    pairs[at].1 = self.value(kind, "", 1)?;
+                    Some(Expr::Map(pairs))
+                };
+                places
+                    .cartesian_product(&kinds)
+                    .filter_map(retyped)
                     .collect()
             }
             _ => Vec::new(),

@@ -51,7 +51,14 @@ pub const THEMES: &[(&str, &[&str])] = &[
 
 /// The theme of the word nearest to the end of a name that has one. That of `file_name` is a file's.
 pub fn text_theme(name: &str) -> Option<&'static [&'static str]> {
+    // `type_name` is the name of no person.
     let name = name.to_snake_case();
+    let is_personal =
+        |it: &&str| ["first", "last", "full", "given", "display", "real"].contains(it);
+    let name = name
+        .strip_suffix("_name")
+        .filter(|it| !is_personal(it))
+        .unwrap_or(&name);
     let named = |words: &str| {
         let mut parts = name.split('_');
         parts.any(|part| {

@@ -6,7 +6,7 @@ use super::case::Case;
 use super::invent::Inventor;
 use super::seeds;
 use crate::explore::protocol::Passing;
-use crate::explore::{Expr, Kind};
+use crate::explore::{Argument, Expr, Kind};
 
 pub const ITERATOR: &str = "iter({0})";
 
@@ -41,6 +41,19 @@ impl Inventor<'_> {
         Some(case)
     }
 
+    /// `parent` with one value of `other`, as where one has the right object and one the right argument.
+    pub fn cross(&mut self, parent: &Case, other: &Case) -> Option<Case> {
+        let mut case = parent.clone();
+        let at = self.rng.usize(..=case.call.values.len());
+        match case.call.values.get_mut(at) {
+            Some(value) => *value = other.call.values[at].clone(),
+            None => case.call = other.call.clone(),
+        }
+        (case != *parent && case != *other)
+            .then_some(case)
+            .or_else(|| self.vary(parent))
+    }
+
     pub fn vary(&mut self, parent: &Case) -> Option<Case> {
         let mut case = parent.clone();
         let callee = case.call.callee;
@@ -58,6 +71,7 @@ impl Inventor<'_> {
                 // Equal arguments are a boundary of their own.
                 let twin = self
                     .pick(&case.values().collect_vec())
+                    .filter(|it| !it.any(&|part| self.subject.is_ready_made(part)))
                     .filter(|it| kind.admits(it) && self.one_in(5));
                 let value = twin
                     .cloned()
@@ -102,21 +116,51 @@ impl Inventor<'_> {
     /// `case` with the variable that it was stopped for: unset, and with some values.
     pub fn with_variable(&mut self, case: &Case, name: &str, offers: &[String]) -> Vec<Case> {
         let is_input = name == self.subject.dialect.scenery.input;
-        let label = if is_input { "typed" } else { name };
+        let label = self.subject.dialect.scenery.label_of(name);
         let texts = (0..4).map(|_| self.text(label, 0)).collect_vec();
         let values = texts.into_iter().chain(["1".to_owned()]);
         let values = values.map(|it| Some(Expr::Text(it)));
         let with = |value| {
             let mut case = case.clone();
+            case.variables.retain(|(it, _)| it != name);
             case.variables.push((name.to_owned(), value));
             case
         };
         if !offers.is_empty() {
-            let offers = offers.iter().map(|it| Some(self.subject.read(it)));
-            return offers.map(with).collect();
+            let offers = offers.iter().map(|it| self.offered(it)).collect_vec();
+            // A file that the case itself names is none that the code looks for.
+            let files = offers.iter().filter_map(|it| it.argument("file_name"));
+            let is_own = |file: &Expr| case.call.values.iter().flatten().any(|it| it == file);
+            let is_asked_for = !files.into_iter().any(is_own);
+            let offers = offers.into_iter().filter(|_| is_asked_for);
+            return offers.map(Some).map(with).collect();
         }
         let unset = (!is_input).then_some(None);
         unset.into_iter().chain(values).map(with).collect()
+    }
+
+    /// What a variable held before stays as it was written, so that no search or shrinking changes it.
+    fn offered(&self, source: &str) -> Expr {
+        let value = self.subject.read(source);
+        let has_place = |it: &Expr| it.any(&|part| self.subject.dialect.scenery.is_place(part));
+        let is_plain = matches!(value, Expr::Bool(_) | Expr::Null) || value.size() == Some(0);
+        match value {
+            Expr::List(items) if items.iter().any(has_place) => {
+                let mut places = Vec::new();
+                let mut slot = |it: &Expr| {
+                    places.push(Argument::new("", it.clone()));
+                    format!("{{{}}}", places.len() - 1)
+                };
+                let mut words = items.iter().map(|it| match has_place(it) {
+                    true => slot(it),
+                    false => self.subject.source(it),
+                });
+                let form = format!("[{}]", words.join(", "));
+                Expr::Form(form, places)
+            }
+            _ if is_plain || has_place(&value) => value,
+            _ => Expr::code(self.subject.source(&value)),
+        }
     }
 
     /// Starts the receiver's chain of calls from an object that is made another way, as by a factory.
@@ -152,6 +196,10 @@ impl Inventor<'_> {
     /// Now and then, an item or key of another argument: lookups and removals do little without one.
     fn member(&mut self, case: &Case, kind: &Kind) -> Option<Expr> {
         let members = case.values().flat_map(|value| match value {
+            Expr::Call(..) if matches!(kind.options(), [Kind::Object(_), ..]) => {
+                let inner = value.parts().into_iter().skip(1);
+                inner.filter(|it| it.callee().is_some()).collect_vec()
+            }
             Expr::Map(pairs) => pairs.iter().map(|(key, _)| key).collect_vec(),
             other => other.items().unwrap_or_default().iter().collect(),
         });
@@ -167,6 +215,7 @@ impl Inventor<'_> {
     fn nudge(&mut self, value: &mut Expr) -> Option<()> {
         let descend = value.size().is_none() || self.rng.bool();
         match value {
+            _ if self.subject.is_ready_made(value) => return None,
             Expr::Bool(flag) => *flag = !*flag,
             Expr::Int(number) => {
                 let other = self.int(0);

@@ -1,6 +1,6 @@
 //! Groups the chosen cases into tests, one for each behaviour.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
@@ -13,8 +13,8 @@ use crate::explore::{Draft, ENTER, Expr, LEAVE, Scenario, Step, Table};
 use crate::journal::Candidate;
 use crate::runner::Checks;
 
-/// A test with more statements than this, and no table, is split.
-const MAX_STATEMENTS: usize = 8;
+/// A test with more lines than this, and no table, is split.
+const MAX_LINES: usize = 9;
 /// Of one topic. A further test must do more than catch mutants.
 const MAX_TESTS: usize = 3;
 /// What the line of a call holds besides it.
@@ -43,7 +43,8 @@ fn topic(target: &Target, found: &Found) -> Topic {
     }
 }
 
-pub fn candidates(target: &Target, picks: &[Pick]) -> Vec<Candidate> {
+/// The tests, and the lines that they run. A pick that no mutant proves is in none.
+pub fn candidates(target: &Target, picks: &[Pick]) -> (Vec<Candidate>, BTreeSet<u32>) {
     let mut topics: BTreeMap<_, Vec<&Pick>> = BTreeMap::new();
     for pick in picks
         .iter()
@@ -55,12 +56,13 @@ pub fn candidates(target: &Target, picks: &[Pick]) -> Vec<Candidate> {
             .push(pick);
     }
     let mut names = naming::Names::new(target);
-    let mut candidates = Vec::new();
+    let (mut candidates, mut lines) = (Vec::new(), BTreeSet::new());
     for ((topic, frozen), picks) in topics {
         for (at, group) in groups(target, picks).into_iter().enumerate() {
             if at >= MAX_TESTS && !group.iter().any(|it| it.covers()) {
                 continue;
             }
+            lines.extend(group.iter().flat_map(|it| it.found.lines()));
             let description = naming::describe(target, &topic, &group);
             let (behaviour, is_vague) = names.take(&description);
             let draft = Draft {
@@ -101,7 +103,7 @@ pub fn candidates(target: &Target, picks: &[Pick]) -> Vec<Candidate> {
             }));
         }
     }
-    candidates
+    (candidates, lines)
 }
 
 /// Whether the gate will find a mutant that proves a test of these cases.
@@ -151,7 +153,8 @@ fn uses_fixture(target: &Target, pick: &Pick) -> bool {
     let mut names = steps
         .iter()
         .flat_map(|it| it.names(&target.dialect.spelling));
-    names.any(|it| target.dialect.scenery.fixtures.contains(&it.as_str()))
+    !pick.found.case.variables.is_empty()
+        || names.any(|it| target.dialect.scenery.fixtures.contains(&it.as_str()))
 }
 
 /// A fixture is fresh only for a test or a row of its table, and the rows themselves cannot use one.
@@ -181,8 +184,21 @@ fn is_table(target: &Target, picks: &[&Pick]) -> bool {
 }
 
 fn split<'p, 'a>(target: &Target, picks: Vec<&'p Pick<'a>>) -> Vec<Vec<&'p Pick<'a>>> {
-    let length = |picks: &[&Pick]| scenarios(target, picks).iter().map(Vec::len).sum::<usize>();
-    if picks.is_empty() || length(&picks) <= MAX_STATEMENTS || is_table(target, &picks) {
+    let lines = |step: &Step| {
+        let expected = match step {
+            Step::Equal { expected, .. } => target.source(expected).len(),
+            _ => 0,
+        };
+        1 + (step.source(&target.dialect.spelling).len() + expected) / target.width
+    };
+    let length = |picks: &[&Pick]| {
+        scenarios(target, picks)
+            .iter()
+            .flatten()
+            .map(lines)
+            .sum::<usize>()
+    };
+    if picks.is_empty() || length(&picks) <= MAX_LINES || is_table(target, &picks) {
         return vec![picks]
             .into_iter()
             .filter(|it| !it.is_empty())
@@ -203,7 +219,7 @@ fn split<'p, 'a>(target: &Target, picks: Vec<&'p Pick<'a>>) -> Vec<Vec<&'p Pick<
         .partition(|it| it.len() > 4 && is_table(target, it));
     let mut current = Vec::new();
     for form in loose {
-        if !current.is_empty() && length(&current) + length(&form) > MAX_STATEMENTS {
+        if !current.is_empty() && length(&current) + length(&form) > MAX_LINES {
             parts.push(std::mem::take(&mut current));
         }
         current.extend(form);
@@ -310,7 +326,7 @@ fn scenario(target: &Target, found: &Found, checks: &[&Check], names_all: bool) 
 
 /// The longest run of plain words in an error's message that the source spells out.
 pub fn wording(target: &Target, error: &Raised) -> Option<String> {
-    const MAX_WORDS: usize = 6;
+    const MAX_WORDS: usize = 8;
     let near = (error.line..error.line + 5)
         .chain(error.line.saturating_sub(4)..error.line)
         .map(|line| target.line(line))
@@ -339,9 +355,13 @@ pub fn wording(target: &Target, error: &Raised) -> Option<String> {
     // The words may stand in a table of messages.
     [&near, &target.module.text].into_iter().find_map(|source| {
         let written = phrases.iter().filter(|it| source.contains(it.as_str()));
-        written
-            .rev()
-            .max_by_key(|it| it.split(' ').count())
-            .cloned()
+        // A message is known by how it starts.
+        let rank = |it: &&String| {
+            (
+                error.message.starts_with(it.as_str()),
+                it.split(' ').count(),
+            )
+        };
+        written.rev().max_by_key(rank).cloned()
     })
 }

@@ -64,11 +64,8 @@ pub fn documented(target: &Target, lab: &mut Lab) -> Result<Proposal> {
             let chosen = choose::choose(target, lab, &gaps, &known, &mut uncaught, &found)?;
             let finalists = choose::simplified(target, lab, &search, &gaps, &chosen)?;
             let picks = choose::choose(target, lab, &gaps, &known, &mut uncaught, &finalists)?;
-            candidates.extend(
-                compose::candidates(target, &picks)
-                    .into_iter()
-                    .filter(|it| it.transcribed),
-            );
+            let (tests, _) = compose::candidates(target, &picks);
+            candidates.extend(tests.into_iter().filter(|it| it.transcribed));
         }
     }
     Ok(Proposal {
@@ -145,13 +142,11 @@ pub fn explored(
         candidates.extend(suspects::candidates(target, &breaches));
     }
     let picks = choose::choose(target, lab, &gaps, &known, &mut uncaught, &finalists)?;
-    candidates.extend(compose::candidates(target, &picks));
+    let (tests, covered) = compose::candidates(target, &picks);
+    candidates.extend(tests);
 
-    let mut left = open.clone();
+    let mut left = &open - &covered;
     left.retain(|line| gaps.is_untested(*line));
-    for line in picks.iter().flat_map(|it| it.found.lines()) {
-        left.remove(&line);
-    }
     let deferrals = (wanted.iter())
         .filter_map(|at| reasons::unexplained(target, *at, &harvest, &found, &left))
         .chain(reasons::unreachable(target, &left));

@@ -53,6 +53,7 @@ impl Target<'_> {
             existing: &self.existing,
             module: self.module,
             names: &self.api.names,
+            clock: &self.api.clock,
             width: self.width,
             quote: self.quote(),
         };

@@ -29,6 +29,9 @@ pub static DIALECT: Dialect = Dialect {
         ("tw_usage.py", include_str!("tw_usage.py")),
         ("tw_trees.py", include_str!("tw_trees.py")),
         ("tw_types.py", include_str!("tw_types.py")),
+        ("tw_argparse.py", include_str!("tw_argparse.py")),
+        ("tw_clock.py", include_str!("tw_clock.py")),
+        ("tw_wishes.py", include_str!("tw_wishes.py")),
     ],
     application: Some(super::application::EXPLORER),
     hash_seed: Some("PYTHONHASHSEED"),
@@ -143,7 +146,7 @@ fn is_like(call: Expr, usual: Option<&Expr>) -> Step {
 #[rustfmt::skip]
 const SAMPLES: &[(&str, &[&str])] = &[
     ("date", &["datetime.date(2024, 3, 15)", "datetime.date(2023, 12, 31)", "datetime.date(2024, 2, 29)", "datetime.date(2024, 3, 17)"]),
-    ("datetime", &["datetime.datetime(2024, 3, 15, 10, 30)", "datetime.datetime(2023, 12, 31, 23, 59, 59)", "datetime.datetime(2024, 3, 17, 8, 0)"]),
+    ("datetime", &["datetime.datetime(2024, 3, 15, 10, 30)", "datetime.datetime(2023, 12, 31, 23, 59, 59)", "datetime.datetime(2024, 3, 17, 8, 0)", "datetime.datetime(2024, 3, 15, 8, 0)", "datetime.datetime(2024, 3, 14, 9, 0)"]),
     ("time", &["datetime.time(10, 30)", "datetime.time(23, 59, 59)"]),
     ("timedelta", &["datetime.timedelta(days=3)", "datetime.timedelta(seconds=45)", "datetime.timedelta(hours=5, minutes=30)", "datetime.timedelta(days=400)"]),
     ("Decimal", &[r#"Decimal("12.50")"#, r#"Decimal("3")"#, r#"Decimal("0.075")"#, r#"Decimal("0")"#, r#"Decimal("-4.25")"#, r#"Decimal("1000")"#]),

@@ -1,13 +1,17 @@
 //! Turns the files and variables of a case into statements that use pytest's fixtures.
 
 use crate::explore::search::Case;
-use crate::explore::{Argument, Expr, Scenery, Step, Subject};
+use crate::explore::{Argument, ENTER, Expr, Scenery, Step, Subject};
 
 pub const FOLDER: &str = "tmp_path";
 const VARIABLES: &str = "monkeypatch";
 pub const OUTPUT: &str = "capsys";
 /// The variable that stands for what is typed.
 const INPUT: &str = "sys.stdin";
+/// Those that stand for the working folder, and for a warning that is to come.
+const WORKING_FOLDER: &str = "os.chdir";
+const WARNING: &str = "pytest.warns";
+const COMMAND_LINE: &str = "sys.argv";
 /// What tw_types.py calls the values that lie in the folder.
 const PLACES: [&str; 3] = ["a_file", "no_file", "a_folder"];
 
@@ -17,6 +21,8 @@ pub const SCENERY: Scenery = Scenery {
     folder: FOLDER,
     output: OUTPUT,
     input: INPUT,
+    warning: WARNING,
+    command_line: COMMAND_LINE,
     places: &PLACES,
     stand_ins: &["Mock", "AsyncMock"],
 };
@@ -24,9 +30,15 @@ pub const SCENERY: Scenery = Scenery {
 fn set(subject: &Subject, case: &mut Case) -> Vec<Step> {
     let mut scene = Scene {
         subject,
-        steps: case.variables.drain(..).map(variable).collect(),
+        steps: Vec::new(),
         placed: Vec::new(),
     };
+    let (blocks, variables): (Vec<_>, Vec<_>) =
+        (case.variables.drain(..)).partition(|(name, _)| name == WARNING);
+    for (name, mut value) in variables {
+        value.iter_mut().for_each(|it| scene.place("path", it));
+        scene.steps.push(variable((name, value)));
+    }
     if let Some(receiver) = &mut case.receiver {
         scene.place("path", receiver);
     }
@@ -38,6 +50,7 @@ fn set(subject: &Subject, case: &mut Case) -> Vec<Step> {
             }
         }
     }
+    scene.steps.extend(blocks.into_iter().map(variable));
     scene.steps
 }
 
@@ -47,6 +60,8 @@ fn variable((name, value): (String, Option<Expr>)) -> Step {
         Step::Do(Expr::Call(Box::new(Expr::code(callee)), arguments))
     };
     match value {
+        Some(class) if name == WARNING => Step::Do(class.within("pytest.warns({0})").within(ENTER)),
+        Some(folder) if name == WORKING_FOLDER => Step::Do(folder.within("monkeypatch.chdir({0})")),
         Some(Expr::Text(line)) if name == INPUT => {
             let line = Argument::new("typed", Expr::Text(format!("{line}\n")));
             let typed = Expr::Call(Box::new(Expr::code("io.StringIO")), vec![line]);
@@ -139,21 +154,35 @@ impl Scene<'_> {
 pub fn replacement(step: &Step) -> Option<&[Argument]> {
     match step {
         Step::Do(call @ Expr::Call(_, arguments)) if call.callee()? == "monkeypatch.setattr" => {
-            Some(arguments)
+            // A command line may name files that only the test's body makes.
+            Some(&arguments[..]).filter(|it| it[0].value != Expr::text(COMMAND_LINE))
         }
         _ => None,
     }
 }
 
-/// A step that sets a variable, as unittest has it.
-pub fn without_fixtures(call: &Expr) -> Option<Expr> {
-    let Expr::Call(_, arguments) = call else {
-        return None;
+/// The statements that do under unittest what a step does by pytest's means.
+pub fn for_unittest(step: &Expr) -> Vec<Expr> {
+    let (name, arguments) = match step {
+        Expr::Form(form, inner) if form == ENTER => {
+            let managers = inner.iter().flat_map(|it| for_unittest(&it.value));
+            return managers.map(|it| it.within(ENTER)).collect();
+        }
+        Expr::Form(form, operands) => (form.as_str(), operands),
+        Expr::Call(_, arguments) => (step.callee().unwrap_or_default(), arguments),
+        _ => return vec![step.clone()],
     };
-    let form = match call.callee()?.strip_prefix("monkeypatch.")? {
-        "setenv" => "os.environ[{0}] = {1}",
-        "delenv" => "os.environ.pop({0}, None)",
-        _ => return None,
+    let forms: &[&str] = match name {
+        "monkeypatch.setenv" => &["os.environ[{0}] = {1}"],
+        "monkeypatch.delenv" => &["os.environ.pop({0}, None)"],
+        "monkeypatch.chdir({0})" => &["self.addCleanup(os.chdir, os.getcwd())", "os.chdir({0})"],
+        "monkeypatch.setattr" => &[
+            r#"self.addCleanup(setattr, sys, "argv", sys.argv)"#,
+            "sys.argv = {1}",
+        ],
+        "pytest.warns({0})" => &["self.assertWarns({0})"],
+        _ => return vec![step.clone()],
     };
-    Some(Expr::Form(form.to_owned(), arguments.clone()))
+    let filled = |form: &&str| Expr::Form(form.to_string(), arguments.clone());
+    forms.iter().map(filled).collect()
 }

@@ -13,7 +13,7 @@ import decimal
 import enum
 import fractions
 import functools
-import importlib.util
+import importlib
 import inspect
 import io
 import itertools
@@ -71,6 +71,8 @@ FORMS = {
     "__delitem__": "del {0}[{1}]",
     "__format__": "format({0}, {1})",
     "__enter__": "{0}",
+    "__copy__": "copy.copy({0})",
+    **dict.fromkeys(("__getstate__", "__reduce__"), "pickle.loads(pickle.dumps({0}))"),
     "__hash__": "hash({0}) == hash({0})",
 }
 PROTOCOLS = ("Sequence", "MutableSequence", "Set", "MutableSet", "Mapping", "MutableMapping")
@@ -82,7 +84,7 @@ TESTS = re.compile(r"(^|[._])(conf)?tests?($|[._])")
 
 class Api:
     def __init__(self, module: ModuleType, root: str, source: str) -> None:
-        self.module, self.tree = module, ast.parse(source)
+        self.module, self.source, self.tree = module, source, ast.parse(source)
         self.uses_files = bool(USES_FILES.search(source))
         self.types = Types(self)
         self.usages = {module.__file__: Usages(self.tree)}
@@ -183,6 +185,7 @@ class Api:
                 else:
                     entries.append(self.constructor(name, value))
                     traits[name] = traits_of(value)
+                    entries += self.setters(name) if value.__module__ == self.module.__name__ else []
                 entries += self.members(name, value)
         return {
             "entries": entries,
@@ -191,7 +194,6 @@ class Api:
             "traits": traits,
             "aliases": self.types.aliases,
             "samples": self.types.samples,
-            "can_freeze": importlib.util.find_spec("freezegun") is not None,
         }
 
     def offer_module(self) -> None:
@@ -234,6 +236,17 @@ class Api:
             for field, hint, is_required in tw_models.fields(kind)
         ]
         return {**entry, "parameters": fields or self.with_inherited(kind, entry["parameters"])}
+
+    def setters(self, owner: str) -> list[dict[str, Any]]:
+        entries, scope = [], vars(self.module)
+        for field, node, usage in self.usages[self.module.__file__].open_fields(owner):
+            hint, first = getattr(node, "annotation", None), getattr(node.value, "value", None)
+            declared = hint and self.types.declared(self.types.evaluated(hint, scope), scope, field, usage)
+            guess = type(first).__name__ if type(first) in (bool, int) else self.types.guessed(usage, scope, field)
+            parameter = {"name": field, "annotation": declared, "guess": guess}
+            how = {"receiver": owner, "form": f"{{0}}.{field} = {{1}}", "prepares": True}
+            entries += [{"function": f"{owner}.{field}", "parameters": [parameter], **how}] * bool(declared or guess)
+        return entries
 
     def with_inherited(self, kind: type, parameters: list[dict[str, Any]]) -> list[dict[str, Any]]:
         """A constructor that takes any keywords hands them on, as a rule, to that of its base."""
@@ -318,6 +331,7 @@ class Api:
                     "default": None if it.default is it.empty else repr(it.default),
                     "annotation": hint,
                     "guess": guess,
+                    "samples": self.types.texts_for(usage),
                 }
             )
         return parameters

@@ -30,6 +30,10 @@ SOURCES = {
 SOURCE = re.compile("(?:" + "|".join(f"(?P<n{at}>{it})" for at, it in enumerate(SOURCES.values())) + r")(\.|$)")
 # Not a source: it shows that a path led to a committed file, wherever the project lies.
 COMMITTED = "a committed file"
+OF_PYTHON_2 = (
+    *("__builtin__", "BaseHTTPServer", "ConfigParser", "Cookie", "cookielib", "copy_reg", "cPickle", "cStringIO"),
+    *("htmlentitydefs", "HTMLParser", "httplib", "Queue", "SocketServer", "StringIO", "urllib2", "urlparse"),
+)
 MOST_ALIASES = 8
 LIVE = re.compile(r"os\.(environ|getenv)\b")
 
@@ -60,6 +64,15 @@ class File:
 
     def full(self, name: str) -> str:
         return name if name.startswith(".") else f"{self.module.__name__}.{name}"
+
+    def settings(self, name: str) -> list[str]:
+        """What a flag can be, or what stands for an optional package where that is missing."""
+        if type(vars(self.module).get(name)) is bool:
+            return ["False", "True"]
+        handlers = (it for node in self.nodes if isinstance(node, ast.Try) for it in node.handlers)
+        fallbacks = (it for handler in handlers for it in handler.body if isinstance(it, ast.Assign))
+        nones = [it for it in fallbacks if isinstance(it.value, ast.Constant) and it.value.value is None]
+        return ["None"] * (name in set(outline.writes(list(nones))))
 
 
 def lines_of(node: ast.AST) -> range:
@@ -129,7 +142,7 @@ class Facts:
         """What decides whether its imports succeed."""
 
         def decider(name: str) -> str | None:
-            if name.partition(".")[0] in getattr(sys, "stdlib_module_names", ()):
+            if name.partition(".")[0] in (*getattr(sys, "stdlib_module_names", ()), *OF_PYTHON_2):
                 return VERSION
             module = sys.modules.get(name) or sys.modules.get(name.rpartition(".")[0])
             is_own = self.is_committed(getattr(module, "__file__", None) or "/")
@@ -165,7 +178,8 @@ class Facts:
             elif isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)):
                 self.mark(file, node.name, around, owner)
                 defaults = (it for it in node.args.defaults + node.args.kw_defaults if it)
-                given = strongest(it for default in defaults for it in self.sources(path, default))
+                fixed = (it for it in defaults if not self.is_live(file, outline.dotted(it) or ""))
+                given = strongest(it for default in fixed for it in self.sources(path, default))
                 file.marked.update(dict.fromkeys(lines_of(node), given) if given else {})
             else:
                 source = strongest([around, *self.sources(path, node)])
@@ -233,14 +247,15 @@ class Facts:
             uses = (it for it in self.uses(file, {*file.reads, *file.marked}) if not self.is_live(file, it[1]))
             self.guards.setdefault(path, {}).update((line, effect(name, source)) for line, name, source in uses)
 
-    def switches(self, path: str) -> dict[int, list[str]]:
-        """The lines that depend on the machine only through flags of their module, and the flags' full names."""
-        found: dict[int, list[str]] = {}
+    def switches(self, path: str) -> dict[int, dict[str, list[str]]]:
+        """The lines that depend on the machine only through variables that a test can set, and the values for each."""
+        found: dict[int, dict[str, list[str]]] = {}
         file = self.files.get(path)
-        for line, name, _ in self.uses(file, {*file.reads, *file.marked}) if file else ():
-            is_flag = file and type(vars(file.module).get(name)) is bool
-            found.setdefault(line, []).append(file.full(name) if file and is_flag else "")
-        return {line: names for line, names in found.items() if all(names)}
+        if file is None:
+            return {}
+        for line, name, _ in self.uses(file, {*file.reads, *file.marked}):
+            found.setdefault(line, {})[file.full(name)] = file.settings(name)
+        return {line: names for line, names in found.items() if all(names.values())}
 
     def is_live(self, file: File, name: str) -> bool:
         """It reads a variable as it runs, which a test can set."""

@@ -11,11 +11,12 @@ import re
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from types import FrameType
 from typing import Any, NoReturn
 
 FOLDER, VARIABLES, OUTPUT, INPUT = "tmp_path", "monkeypatch", "capsys", "sys.stdin"
+WORKING_FOLDER, WARNING = "os.chdir", "pytest.warns"
 # The events that act on nothing but the paths that they are given.
 ON_PATHS = re.compile(
     r"open$|(shutil|glob|tempfile)\.|os\.(listdir|scandir|walk|mkdir|rmdir|remove|rename|link|symlink|chmod|utime|\w+xattr)"
@@ -23,16 +24,23 @@ ON_PATHS = re.compile(
 MOST_FILES = 6
 
 
-def is_in(folder: str, path: Any) -> bool:
-    return isinstance(path, (str, bytes, os.PathLike)) and os.path.normpath(os.fsdecode(path)).startswith(folder + "/")
+def paths_among(values: Iterable[Any]) -> list[Any]:
+    # A proxy may raise when it is asked for its class.
+    return [it for it in values if issubclass(type(it), (str, bytes, os.PathLike))]
 
 
-def stays_in(folder: str, event: str, arguments: tuple[Any, ...]) -> bool:
+def is_in(folder: str, path: Any, start: str = "") -> bool:
+    """A relative path counts from `start`."""
+    return os.path.normpath(os.path.join(start, os.fsdecode(path))).startswith(folder + "/")
+
+
+def stays_in(folder: str, event: str, arguments: tuple[Any, ...], start: str = "") -> bool:
     """Whether an audited event acts only inside `folder`. No link leads out, since none can be made."""
     if not ON_PATHS.match(event):
         return False
-    paths = [it for it in arguments[: 1 if event == "open" else 2] if isinstance(it, (str, bytes, os.PathLike))]
-    return all(is_in(folder, it) for it in paths) if paths else isinstance(arguments[0], int) and arguments[0] > 2
+    paths = paths_among(arguments[: 1 if event == "open" else 2])
+    is_open_already = isinstance(arguments[0], int) and arguments[0] > 2
+    return all(is_in(folder, it, start) for it in paths) if paths else is_open_already
 
 
 def quoted(name: object) -> str:
@@ -58,11 +66,23 @@ class Variables:
         self.before: dict[str, str | None] = {}
         # By full name: the holder of an attribute, its name, and what it was.
         self.replaced: dict[str, tuple[Any, str, object]] = {}
+        # What each was set to. pytest restores only these, whatever a test then does to them.
+        self.given: dict[str, str | None] = {}
+        self.first_folder, self.working_folder = os.getcwd(), ""
         self.is_busy = False
+
+    def chdir(self, path: object) -> None:
+        self.is_busy = True
+        try:
+            os.chdir(str(path))
+            self.working_folder = str(path)
+        finally:
+            self.is_busy = False
 
     def setenv(self, name: str, value: str | None) -> None:
         self.is_busy = True
         try:
+            self.given[name] = value
             self.before.setdefault(name, os.environ.get(name))
             os.environ.pop(name, None) if value is None else os.environ.update({name: value})
         finally:
@@ -79,14 +99,18 @@ class Variables:
         setattr(holder, name, value)
 
     def is_used(self) -> bool:
-        return bool(self.before or self.replaced)
+        return bool(self.before or self.replaced or self.working_folder)
 
     def undo(self) -> None:
         for name, value in list(self.before.items()):
             self.setenv(name, value)
         for holder, name, was in self.replaced.values():
             setattr(holder, name, was)
+        if self.working_folder:
+            self.chdir(self.first_folder)
+        self.working_folder = ""
         self.before.clear()
+        self.given.clear()
         self.replaced.clear()
 
 
@@ -134,11 +158,13 @@ class Stage:
         # It was audited with its whole path, and then goes by names within folders that it holds open.
         if frame.f_code.co_name.startswith("_rmtree_safe_fd"):
             return True
-        return stays_in(self.root, event, arguments)
+        return stays_in(self.root, event, arguments, self.variables.working_folder)
 
     def allows_look(self, frame: FrameType) -> bool:
         """A native look at a file does not show its path, so its caller's variables have to."""
-        return bool(self.folders) and any(is_in(self.root, it) for it in frame.f_locals.values())
+        paths, start = paths_among(frame.f_locals.values()), self.variables.working_folder
+        is_relative = bool(start) and all(is_in(self.root, it, start) for it in paths)
+        return bool(self.folders) and (is_relative or any(is_in(self.root, it) for it in paths))
 
     def has_order_by_chance(self) -> bool:
         return self.is_unordered and any(len(it[1] + it[2]) > 1 for it in os.walk(self.folders[0]))

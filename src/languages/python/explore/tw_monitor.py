@@ -16,7 +16,9 @@ from collections.abc import Callable, Iterator
 from types import CodeType, FrameType, ModuleType
 from typing import Any, NoReturn
 
+import tw_argparse
 import tw_trees
+import tw_wishes
 from tw_api import Api
 from tw_facts import Facts
 from tw_fixtures import INPUT, Stage
@@ -27,13 +29,13 @@ from tw_state import State, counters
 
 FILES, NETWORK, PROCESSES = "touches files", "uses the network", "starts a process"
 RANDOM, CLOCK, WAITS = "uses randomness", "reads the clock", "waits"
-MACHINE = "depends on the machine"
+MACHINE, SETS_VARIABLE = "depends on the machine", "changes the environment"
 EVENTS = {
     **dict.fromkeys(("open", "os", "shutil", "tempfile", "glob", "sqlite3", "mmap"), FILES),
     **dict.fromkeys(("socket", "urllib", "http", "smtplib", "ftplib"), NETWORK),
     **dict.fromkeys(("subprocess", "os.system", "os.exec", "os.fork", "os.kill"), PROCESSES),
     **dict.fromkeys(("os.posix_spawn", "os.forkpty", "os.killpg", "webbrowser"), PROCESSES),
-    **dict.fromkeys(("os.putenv", "os.unsetenv"), "changes the environment"),
+    **dict.fromkeys(("os.putenv", "os.unsetenv"), SETS_VARIABLE),
     "socket.gethostname": MACHINE,
     DATABASE_EVENT: "uses a database",
 }
@@ -128,7 +130,9 @@ class Monitor:
 
     def check_variable(self, frame: FrameType) -> None:
         name, variables = frame.f_locals.get("key"), self.stage.variables
-        if not variables.is_busy and name not in variables.before and self.acting_for(frame, True):
+        # argparse asks only how to lay out its help.
+        is_unset = not variables.is_busy and name not in variables.before and not tw_argparse.is_at_work(frame)
+        if is_unset and self.acting_for(frame, True):
             self.stop(end="effect", effect="reads the environment", wants=name if isinstance(name, str) else "")
 
     def enter(self, frame: FrameType, _event: str, _arg: Any) -> Any:
@@ -138,6 +142,9 @@ class Monitor:
                 self.stop(end="effect", effect=WAITS)
             if reads_environment(frame):
                 self.check_variable(frame)
+            if tw_argparse.reads_command_line(frame) and tw_argparse.VARIABLE not in self.stage.variables.replaced:
+                offers = tw_argparse.command_lines(frame.f_locals["self"], self.module.__name__.partition(".")[0])
+                self.stop(end="effect", effect="reads the command line", wants=tw_argparse.VARIABLE, offers=offers)
             return self.check_line if self.guards.get(code.co_filename) else None
         if not self.records:
             return self.count
@@ -177,9 +184,10 @@ class Monitor:
     def check_line(self, frame: FrameType, event: str, _arg: Any) -> Any:
         effect = self.guards[frame.f_code.co_filename].get(frame.f_lineno)
         if effect and event == "line":
-            switches = self.switches.get(frame.f_lineno, [""]) if frame.f_code.co_filename == self.file else [""]
-            for name in (it for it in switches if it not in self.stage.variables.replaced):
-                self.stop(end="effect", effect=effect, wants=name, offers=["False", "True"])
+            switches = self.switches.get(frame.f_lineno) if frame.f_code.co_filename == self.file else None
+            for name, offers in (switches or {"": []}).items():
+                if name not in self.stage.variables.replaced:
+                    self.stop(end="effect", effect=effect, wants=name, offers=offers)
         return self.check_line
 
     def check_names(self, code: CodeType) -> None:
@@ -189,16 +197,29 @@ class Monitor:
 
     def profile(self, frame: FrameType, event: str, function: Any) -> None:
         effect = event == "c_call" and effect_of_native(function)
-        if effect == FILES and self.stage.allows_look(frame):
+        variables = self.stage.variables
+        asks_where = effect == FILES and function is os.getcwd
+        if effect == FILES and (variables.working_folder if asks_where else self.stage.allows_look(frame)):
             self.note_use("", frame)
+        elif asks_where:
+            self.touch(FILES, frame, **tw_wishes.in_working_folder())
+        elif effect == FILES:
+            self.touch(FILES, frame, **tw_wishes.for_files(frame.f_locals.values(), variables, self.api.source))
         elif effect:
             self.touch(effect, frame)
 
     def audit(self, effect: str, event: str, arguments: tuple[Any, ...], frame: FrameType) -> None:
-        if not self.active or self.stage.variables.is_busy:
+        variables = self.stage.variables
+        if not self.active or variables.is_busy:
             return
         if effect == FILES and self.stage.allows(event, arguments, frame):
             self.note_use(event, frame)
+        elif effect == FILES:
+            self.touch(FILES, frame, **tw_wishes.for_files(arguments[:1], variables, self.api.source))
+        elif effect == SETS_VARIABLE:
+            name = os.fsdecode(arguments[0])
+            if variables.given.get(name) is None:
+                self.touch(effect, frame, wants=name, offers=['"old"'])
         else:
             self.touch(effect, frame, event != "socket.connect")
 
@@ -217,13 +238,13 @@ class Monitor:
                 return None
         return "<probe>"
 
-    def touch(self, effect: str, frame: FrameType, loop_may: bool = True) -> None:
+    def touch(self, effect: str, frame: FrameType, loop_may: bool = True, **wish: Any) -> None:
         if not self.acting_for(frame, loop_may and effect != PROCESSES):
             return
         if effect == CLOCK:
             self.found["reads_clock"] = True
         else:
-            self.stop(end="effect", effect=effect)
+            self.stop(end="effect", effect=effect, **wish)
 
     def pair_operands(self) -> None:
         relations, last = self.patcher.relations, self.last
@@ -262,9 +283,8 @@ class Monitor:
         found = {**self.found, "steps": self.steps}
         if self.state.has_changed():
             found.update(end="effect", effect="changes the module's state", tainted=True)
-            with contextlib.suppress(Opaque):
-                change = self.state.first_change()
-                found.update({"wants": change[0], "offers": [observer.literal(change[1])]} if change else {})
+            change = self.state.first_change()
+            found.update({"wants": change[0], "offers": observer.replacements(change[1])} if change else {})
         elif self.state.has_changed_process():
             found.update(end="effect", effect="changes the state of the process", tainted=True)
         if detail != "result":
@@ -280,6 +300,9 @@ class Monitor:
             relation = self.patcher.relations[slot] or ""
             for pair in pairs[:3]:
                 left, right = pair[::-1] if relation in REVERSED else pair
+                if relation == "is" and tw_trees.module_of(type(left)):
+                    # The class that a node is tested for may be an argument.
+                    yield {"relation": "compare", "left": type_names(right), "right": f"ast.{type(left).__name__}"}
                 with contextlib.suppress(Opaque):
                     yield {
                         "relation": REVERSED.get(relation, relation),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import concurrent.futures
 import contextlib
 import dataclasses
 import datetime
@@ -14,6 +15,7 @@ import functools
 import io
 import itertools
 import math
+import os
 import pathlib
 import re
 import sys
@@ -31,7 +33,7 @@ MAX_LENGTH = 600
 MAX_PARTS = 4
 # The cells of a linked list lead back to one another without end.
 MAX_NESTING = 3
-ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+|<(function|class|locals|lambda|built-in|\w*Mock)\b")
+ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+|<(function|class|locals|lambda|built-in|\w*Mock)\b|\bStoppedDate")
 QUESTION = re.compile(r"(is|has)_|(empty|full|locked|done|closed)$")
 DATES = (datetime.date, datetime.time, datetime.timedelta)
 BY_REPR = (bool, type(None), decimal.Decimal, fractions.Fraction, uuid.UUID, pathlib.PurePosixPath)
@@ -52,21 +54,35 @@ def is_of_numpy(value: object) -> bool:
 
 
 @functools.lru_cache(None)
+def only_reads(code: types.CodeType, parameters: int) -> bool:
+    acts = (it.opname.startswith(("CALL", "STORE", "DELETE", "RAISE")) for it in dis.get_instructions(code))
+    return code.co_argcount == parameters and not any(acts)
+
+
+@functools.lru_cache(None)
 def questions(kind: type) -> list[str]:
     """The methods that are named like a question, take nothing, and only read the object's fields."""
-
-    def only_reads(code: types.CodeType) -> bool:
-        acts = (it.opname.startswith(("CALL", "STORE", "DELETE", "RAISE")) for it in dis.get_instructions(code))
-        return code.co_argcount == 1 and not any(acts)
-
     codes = {name: getattr(getattr(kind, name, None), "__code__", None) for name in dir(kind) if QUESTION.match(name)}
-    return [name for name, code in codes.items() if code and only_reads(code)]
+    return [name for name, code in codes.items() if code and only_reads(code, 1)]
 
 
 def parts(whole: dict[Any, Any]) -> Iterator[tuple[str, Any]]:
     for key, value in itertools.islice(whole.items(), MAX_PARTS):
         if type(key) in (int, str):
             yield f"{{0}}[{key if type(key) is int else quoted(key)}]", lambda value=value: value
+
+
+def of_future(future: Any) -> Iterator[tuple[str, Any]]:
+    has_ended = future.done() and not future.cancelled()
+    error = future.exception() if has_ended else None
+    # These come of an input that makes no sense, and their words are the interpreter's.
+    if isinstance(error, (TypeError, AttributeError)):
+        return
+    if error:
+        yield "str({0}.exception())", lambda: str(error)
+    elif has_ended and future.result() is not None:
+        yield "{0}.result()", future.result
+    yield "{0}.done()", future.done
 
 
 class Observer:
@@ -85,14 +101,31 @@ class Observer:
         ]
 
     def shared(self) -> list[dict[str, str]]:
-        """The public variables of modules and classes that the probe has replaced."""
+        """What a test can see of the variables that the probe has set or replaced."""
+        variables = self.stage.variables
+        looks = [it for holder, name, _ in variables.replaced.values() for it in self.windows(holder, name)]
+        for name in variables.given:
+            looks.append(("os", f"{{0}}.environ.get({quoted(name)})", functools.partial(os.environ.get, name)))
         return [
             {"subject": subject, "view": view, "value": text}
-            for holder, name, _ in self.stage.variables.replaced.values()
-            for subject, it in self.api.scope.items()
-            if it is holder and not name.startswith("_")
-            for view, text in self.through([(f"{{0}}.{name}", functools.partial(getattr, holder, name))], 1)
+            for subject, form, look in looks
+            for view, text in self.through([(form, look)], 1)
         ]
+
+    def windows(self, holder: Any, name: str) -> Iterator[tuple[str, str, Any]]:
+        """The variable itself if it is public, and the functions that take nothing and only read it."""
+        for subject, it in self.api.scope.items():
+            is_sibling = type(it) is types.FunctionType and it.__globals__ is vars(holder)
+            if it is holder and not name.startswith("_"):
+                yield subject, f"{{0}}.{name}", functools.partial(getattr, holder, name)
+            elif is_sibling and name in it.__code__.co_names and only_reads(it.__code__, 0):
+                yield subject, "{0}()", it
+
+    def replacements(self, value: Any) -> list[str]:
+        """Source for what a test can put in the place of a variable that held `value`."""
+        with contextlib.suppress(Opaque):
+            return [("frozenset({})" if type(value) is frozenset else "{}").format(self.literal(value))]
+        return [self.literal(type(value)())] if type(value) in (list, dict, set) else []
 
     def views_of_subject(self, value: Any, is_result: bool) -> list[tuple[str, str]]:
         # Of a large record that a call changed, a reader wants only the fields that differ.
@@ -147,9 +180,9 @@ class Observer:
             return int.__repr__(value)
         if isinstance(value, (str, bytes)) and len(value) < MAX_LENGTH:
             return self.checked((str if isinstance(value, str) else bytes).__repr__(value))
-        is_date = isinstance(value, DATES) and kind.__module__ in ("datetime", "freezegun.api")
+        is_date = isinstance(value, DATES) and kind.__module__ in ("datetime", "freezegun.api", "tw_clock")
         if is_date and getattr(value, "tzinfo", None) in (None, datetime.timezone.utc):
-            return re.sub(r"^Fake(\w+)", lambda it: f"datetime.{it[1].lower()}", repr(value))
+            return re.sub(r"^(?:Fake|Stopped)(\w+)", lambda it: f"datetime.{it[1].lower()}", repr(value))
         if isinstance(value, type) and self.api.can_name(value):
             return value.__name__
         return self.checked(self.collection(value, depth + 1))
@@ -229,6 +262,8 @@ class Observer:
             yield "{0}.mock_calls", lambda: list(value.mock_calls)
         elif is_of_numpy(value):
             yield "{0}.tolist()" if value.ndim else "{0}.item()", value.tolist
+        elif trees and not hasattr(trees, "unparse") and "astunparse" in self.api.scope:
+            yield "astunparse.unparse({0}).strip()", lambda: self.api.scope["astunparse"].unparse(value).strip()
         elif trees and self.api.scope.get("ast") is trees:
             show = "unparse" if hasattr(trees, "unparse") else "dump"
             yield f"ast.{show}({{0}})", lambda: getattr(trees, show)(value)
@@ -239,8 +274,8 @@ class Observer:
         elif kind is dict:
             yield from parts(value)
             yield "list({0})", lambda: list(value)
-        elif isinstance(value, asyncio.Future):
-            yield "{0}.done()", value.done
+        elif isinstance(value, (asyncio.Future, concurrent.futures.Future)):
+            yield from of_future(value)
         elif isinstance(value, tuple) and hasattr(value, "_fields"):
             yield from ((f"{{0}}.{name}", functools.partial(getattr, value, name)) for name in value._fields)
         elif isinstance(value, Mapping):

@@ -9,6 +9,7 @@ import runpy
 import sys
 import tempfile
 import unittest
+import warnings
 from collections.abc import Callable, Generator, Iterator
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -18,6 +19,13 @@ if TYPE_CHECKING:
     # Runs the module's tests, and yields after each.
     Tests = Callable[[], Iterator[object]]
     Work = Callable[[Tests], NoReturn]
+
+# Those that the runner applies to each test.
+warning_filters: list[str] = []
+
+
+def forbids_warnings() -> bool:
+    return any(it.startswith("error") for it in (*warning_filters, *(it[0] for it in warnings.filters)))
 
 
 def enter(runner: str, tests: str, work: Work) -> NoReturn:
@@ -51,6 +59,10 @@ def under_pytest(tests: str, work: Work) -> None:
         @pytest.hookimpl(tryfirst=True)
         def pytest_runtestloop(self, session: Any) -> None:
             run, items = session.config.hook.pytest_runtest_protocol, session.items
+            marks = (it for item in items[:1] for it in item.iter_markers("filterwarnings"))
+            warning_filters.extend(it for mark in marks for it in mark.args)
+            warning_filters.extend(session.config.getini("filterwarnings"))
+            warning_filters.extend(session.config.getoption("pythonwarnings", None) or ())
             work(lambda: (run(item=it, nextitem=after) for it, after in zip(items, [*items[1:], None])))
 
     nearest = tests

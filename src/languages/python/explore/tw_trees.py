@@ -26,10 +26,14 @@ SNIPPETS = (
     *("class Cart:\n    pass", "class Cart(Base):\n    def add(self):\n        super().add()"),
     *("class Cart(metaclass=Meta):\n    size: int = 1", "if ok:\n    run()\nelse:\n    stop()"),
     *("for item in items:\n    use(item)", "while ok:\n    break", "with lock:\n    run()"),
-    "try:\n    run()\nexcept Error:\n    pass",
+    *("try:\n    run()\nexcept Error:\n    pass", "class Color(Enum):\n    RED = 1", "class Cart:\n    limit = 10"),
+    *("'The shop.'\nLIMIT = 10", "__all__ = ['LIMIT']\nLIMIT = 10", "def scale(size, /, *, by=2):\n    pass"),
+    "from typing import Optional\ndef find(key: Optional[str]): ...",
+    "from typing import Union\ndef find(key: Union[int, str]): ...",
+    "import typing\ndef total(prices: typing.List[int]): ...",
 )
 INDENTED = re.compile(r"(?m)(?:^ +\S.*\n?)+")
-MOST_SAMPLES = 60
+MOST_SAMPLES = 80
 
 
 def module_of(kind: type) -> ModuleType | None:

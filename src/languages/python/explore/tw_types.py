@@ -11,8 +11,10 @@ import collections.abc
 import contextlib
 import datetime
 import enum
+import importlib.util
 import inspect
 import io
+import itertools
 import logging
 import os
 import pathlib
@@ -23,7 +25,7 @@ import typing
 from typing import TYPE_CHECKING, Any
 
 import tw_trees
-from tw_usage import PATH, Usage
+from tw_usage import CODE, PATH, Usage
 
 if TYPE_CHECKING:
     from tw_api import Api
@@ -33,6 +35,7 @@ FILE = "a_file{file_name: str, content: str} | no_file{file_name: str}"
 FOLDER = "a_folder{file_name?: str, content: str, folder_name?: str} | no_file{folder_name: str}"
 FILE_NAME = re.compile(r"(^|_)(path|file|filename|filepath|fname|fn|src|dst|dest)$")
 FOLDER_NAME = re.compile(r"(^|_)(dir|directory|folder|root|dirname|dirpath|path|cwd)$")
+WHOLE_TREE = re.compile(r"(^|_)(tree|root|module|parent)$")
 COLLABORATOR = re.compile(
     r"(client|service|repo|repository|gateway|session|connection|conn|db|store|backend|logger|request|response"
     r"|app|manager|mailer|sender|notifier|provider|api|engine|socket|transport)$",
@@ -110,7 +113,7 @@ class Types:
         if kind is str:
             return self.with_paths(name, usage, "str")
         if tree_module:
-            return self.tree(kind, tree_module)
+            return self.tree(kind, tree_module, name)
         if kind is os.PathLike or (issubclass(kind, pathlib.Path) and not self.api.owns(kind)):
             self.api.need("pathlib.Path")
             self.samples["Path"] = ['Path("docs/guide.txt")', 'Path("/srv/app")']
@@ -119,6 +122,10 @@ class Types:
             return self.typed_dict(kind)
         if title in STANDARD and not self.api.owns(kind):
             return self.standard(title)
+        if kind is BaseException:
+            return "Exception"
+        if kind.__module__ == "builtins" and issubclass(kind, BaseException) and kind is not Exception:
+            self.samples[title] = [f'{title}("failed")']
         if kind.__module__ in ("builtins", "collections.abc", "numbers") or self.api.is_everyday(kind):
             return title
         made = [it.__name__ for it in self.with_heirs(kind) if self.api.can_name(it) and not is_interface(it)]
@@ -141,10 +148,10 @@ class Types:
         name, home = kind.__name__, kind.__module__
         is_free = name not in self.api.scope and not name.startswith("_") and self.offered < MOST_CLASSES
         if is_free and getattr(sys.modules.get(home), name, None) is kind:
-            # A library's class is imported from its top, where it is there.
-            top = home.partition(".")[0]
-            is_on_top = not self.api.owns(kind) and getattr(sys.modules.get(top), name, None) is kind
-            self.api.offer(name, kind, top if is_on_top else home)
+            # A library's class is imported from as near to its top as it is there.
+            packages = [] if self.api.owns(kind) else itertools.accumulate(home.split("."), "{}.{}".format)
+            holders = (it for it in packages if getattr(sys.modules.get(it), name, None) is kind)
+            self.api.offer(name, kind, next(holders, home))
             self.offered += 1
         return self.api.can_name(kind)
 
@@ -154,10 +161,19 @@ class Types:
         self.aliases[title] = notation
         return notation
 
-    def tree(self, kind: type, module: types.ModuleType) -> str:
+    def texts_for(self, usage: Usage) -> list[str]:
+        return [*tw_trees.documented(self.api.docs()), *tw_trees.SNIPPETS] if CODE in usage.hints else []
+
+    def tree(self, kind: type, module: types.ModuleType, name: str) -> str:
+        if kind is module.AST:
+            kinds = [module.Module] if WHOLE_TREE.search(name) else [module.stmt, module.expr]
+            return " | ".join(self.tree(it, module, name) for it in kinds)
         title = f"Ast{kind.__name__}"
         if title not in self.samples:
             self.api.need(module.__name__)
+            # Source reads better than a dump, and before Python 3.9 it takes this package.
+            if not hasattr(module, "unparse") and importlib.util.find_spec("astunparse"):
+                self.api.need("astunparse")
             snippets = tw_trees.documented(self.api.docs())
             self.samples[title] = tw_trees.samples(kind, module, "ast", snippets)
         return title
@@ -179,16 +195,21 @@ class Types:
         """For a value with no annotation; empty if its use shows nothing."""
         tested = [self.evaluated(it, scope) for it in usage.tested]
         tested = [part for it in tested for part in (it if isinstance(it, tuple) else [it]) if inspect.isclass(part)]
-        for kind in tested:
-            self.of_class(kind, "", Usage())
+        as_tested = " | ".join([self.of_class(kind, "", Usage()) for kind in tested])
         passed = (self.declared(self.evaluated(it, scope), scope, name, usage) for it in usage.annotations)
         known = next((it for it in passed if it not in ("typing.Any", "object", "None")), "")
         if known or depth > MOST_DEPTH:
             return known
         if usage.result:
             return f"Callable[[{', '.join(['Any'] * usage.arity)}], Any]"
+        if usage.parts:
+            return f"[{', '.join(self.parts(usage, scope, depth))}]"
         if usage.attributes:
             kind = self.having(usage, tested)
+            pairs = usage.attributes.get("items", Usage()).result
+            if kind is dict and pairs and pairs.item and len(pairs.item.parts) == 2:
+                key, value = self.parts(pairs.item, scope, depth)
+                return f"dict[{'str' if key == 'Any' else key}, {value}]"
             return self.of_class(kind, name, usage) if kind else self.stand_in(usage, depth, None, scope)
         if usage.keys:
             fields = (f"{key}: {self.guessed(it, scope, key, depth + 1)}" for key, it in usage.keys.items())
@@ -196,14 +217,18 @@ class Types:
         item = usage.item and self.guessed(usage.item, scope, name.rstrip("s"), depth + 1)
         if item:
             return f"list[{item}]"
-        hint = next((it for it in usage.hints if it != PATH), "")
+        hint = next(("str" if it == CODE else it for it in usage.hints if it != PATH), "")
         if usage.as_flag and all(usage.as_flag):
             return "list[str]" if name.endswith("s") and depth else "bool"
         if hint in STANDARD:
             return self.standard(hint)
         if not hint and COLLABORATOR.fullmatch(name.rpartition("_")[2]) and not usage.item:
             return self.stand_in(usage, depth, None, scope)
-        return self.with_paths(name, usage, hint)
+        # The search tries the types that a parameter itself is tested for.
+        return self.with_paths(name, usage, hint or as_tested * bool(depth))
+
+    def parts(self, usage: Usage, scope: dict[str, Any], depth: int) -> list[str]:
+        return [self.guessed(it, scope, name, depth + 1) or "Any" for name, it in usage.parts]
 
     def evaluated(self, node: ast.expr, scope: dict[str, Any]) -> Any:
         with contextlib.suppress(Exception):

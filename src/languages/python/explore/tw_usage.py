@@ -6,9 +6,9 @@ import ast
 import re
 from collections.abc import Iterator
 
-from tw_outline import constant, dotted
+from tw_outline import constant, dotted, writes
 
-PATH = "path"
+PATH, CODE = "path", "code"
 # What a well-known function takes, by its name and the argument's place.
 TAKEN = (
     (r"(io\.|codecs\.)?open|(pathlib\.)?Path|(os\.)?(listdir|scandir|walk|makedirs|mkdir|rmdir|unlink)", 0, PATH),
@@ -18,11 +18,8 @@ TAKEN = (
     (r"(json|yaml)\.dump", 1, "TextIO"),
     (r"re\.(match|fullmatch|search|findall|finditer|split)", 1, "str"),
     (r"re\.sub", 2, "str"),
-    (
-        r"re\.(compile|escape)|json\.loads|ast\.parse|ord|(\w+\.)*(cleandoc|dedent|urlparse|startswith|endswith)",
-        0,
-        "str",
-    ),
+    (r"re\.(compile|escape)|json\.loads|ord|(\w+\.)*(cleandoc|dedent|urlparse|startswith|endswith)", 0, "str"),
+    (r"ast\.parse", 0, CODE),
     (r"[A-Z_]+\.(match|fullmatch|search|findall|finditer)", 0, "str"),
     (r"(getattr|hasattr|setattr)", 1, "str"),
     (r"range|chr", None, "int"),
@@ -41,6 +38,8 @@ class Usage:
         self.attributes: dict[str, Usage] = {}
         self.keys: dict[str, Usage] = {}
         self.item: Usage | None = None
+        # What it is unpacked into, each with its name.
+        self.parts: list[tuple[str, Usage]] = []
         # What is done with the result of calling it, and with how many arguments it is called.
         self.result: Usage | None = None
         self.arity = 0
@@ -58,6 +57,8 @@ class Usages:
         self.parents = {child: node for node in ast.walk(tree) for child in ast.iter_child_nodes(node)}
         self.functions = [it for it in self.parents if isinstance(it, FUNCTIONS)]
         self.seen: set[tuple[int, ast.AST]] = set()
+        imports = (it for it in self.parents if isinstance(it, ast.ImportFrom))
+        self.full_names = {it.asname or it.name: f"{node.module}.{it.name}" for node in imports for it in node.names}
 
     def of(self, line: int, parameter: str) -> Usage:
         """For the function whose code starts at `line`."""
@@ -67,6 +68,21 @@ class Usages:
             if min(it.lineno for it in (function, *function.decorator_list)) == line:
                 self.follow_name(parameter, function, usage, 0)
         return usage
+
+    def open_fields(self, class_name: str) -> Iterator[tuple[str, ast.Assign | ast.AnnAssign, Usage]]:
+        """The public fields that a class reads and that only its users can fill, each with its first assignment."""
+        methods = [it for it in self.functions if getattr(self.parents[it], "name", None) == class_name]
+        changed = {name for it in methods if it.name != "__init__" for name in writes(it.body)}
+        for maker in (it for it in methods if it.name == "__init__"):
+            given = {it.arg for it in ast.walk(maker.args) if isinstance(it, ast.arg)}
+            for node in (it for it in maker.body if isinstance(it, (ast.Assign, ast.AnnAssign))):
+                target = node.targets[0] if isinstance(node, ast.Assign) else node.target
+                name, usage = dotted(target) or "", Usage()
+                is_fixed = node.value and not given & {getattr(it, "id", "") for it in ast.walk(node.value)}
+                if is_fixed and re.fullmatch(r"self\.[a-z]\w*", name) and name not in changed:
+                    self.seen.clear()
+                    self.follow_target(target, usage, 0)
+                    yield from [(name.partition(".")[2], node, usage)] * usage.is_read
 
     def around(self, node: ast.AST, kinds: type | tuple[type, ...]) -> ast.AST:
         while node in self.parents and not isinstance(node, kinds):
@@ -84,7 +100,11 @@ class Usages:
 
     def follow_target(self, target: ast.AST, usage: Usage, hops: int) -> None:
         name = dotted(target) or ""
-        if name.startswith("self."):
+        if isinstance(target, ast.Tuple) and not any(isinstance(it, ast.Starred) for it in target.elts):
+            usage.parts = usage.parts or [(dotted(it) or "", Usage()) for it in target.elts]
+            for element, (_, part) in zip(target.elts, usage.parts):
+                self.follow_target(element, part, hops)
+        elif name.startswith("self."):
             owner = self.around(target, ast.ClassDef)
             heirs = (it for it in self.parents if getattr(owner, "name", "") in map(dotted, getattr(it, "bases", ())))
             for scope in (owner, *heirs):
@@ -135,7 +155,9 @@ class Usages:
             return
         callee = dotted(call.func) or ""
         place = next((at for at, it in enumerate(call.args) if it is node), None)
-        usage.hints += [it for name, at, it in TAKEN if at in (None, place) and re.fullmatch(name, callee)]
+        names = (callee, self.full_names.get(callee, ""))
+        taken_here = ((name, it) for name, at, it in TAKEN if at in (None, place))
+        usage.hints += [it for name, it in taken_here if any(re.fullmatch(name, each) for each in names)]
         if callee == "isinstance" and place == 0:
             usage.tested += call.args[1:]
         elif callee in WALKS or (callee == "os.path.join" and place == 0):

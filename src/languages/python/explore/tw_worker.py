@@ -15,6 +15,7 @@ import pickle
 import resource
 import signal
 import sys
+import traceback
 import warnings
 from collections.abc import Callable, Iterator
 from types import CodeType
@@ -25,17 +26,17 @@ import tw_runner
 import tw_suite
 from tw_api import Api
 from tw_child import Runner
+from tw_clock import Clock
 from tw_facts import Facts
-from tw_fixtures import FOLDER, OUTPUT, Stage, Terminal
+from tw_fixtures import FOLDER, OUTPUT, WARNING, Stage, Terminal
 from tw_loading import Loading
-from tw_monitor import Monitor, Stopped, unwatched
+from tw_monitor import CLOCK, Monitor, Stopped, unwatched
 from tw_observe import MAX_ITEMS, Observer, Opaque
 from tw_patch import Patcher
 
 if TYPE_CHECKING:
     from tw_runner import Tests
 
-FROZEN_AT = "2024-03-15 10:30:00"
 EXTRA_MEMORY = 512 << 20
 STEPS_PER_SECOND = 100_000
 SLOWEST_FREEZE = 3
@@ -66,7 +67,8 @@ class Session:
         tw_models.set_up_django()
         module = importlib.import_module(load["module"])
         self.api = Api(module, load["root"], load["source"])
-        self.description = self.api.describe()
+        self.clock = Clock(module, self.api.tree)
+        self.description = {**self.api.describe(), **self.clock.describe()}
         facts.settle()
         self.loading.after_import = facts.settle
         self.stage = Stage()
@@ -77,7 +79,10 @@ class Session:
         # Making a mock is long work in Python, and touches nothing.
         mocks = (name for name in ("Mock", "AsyncMock") if self.api.names.get(name) == {"module": "unittest.mock"})
         self.scope = {**self.api.scope, **{name: unwatched(self.api.scope[name]) for name in mocks}}
-        self.clock: Any = None
+        # The class of the warning that a probe is to give, and that of each which it gave; None for a library's.
+        self.awaited: Any = None
+        self.warned: list[type | None] = []
+        self.forbids_warnings = tw_runner.forbids_warnings()
         self.harmless: set[str] = set()
 
     def serve(self, requests: IO[str], replies: IO[str]) -> None:
@@ -113,20 +118,44 @@ class Session:
         self.monitor.reset(job["steps"], traced=job["detail"] != "result")
         self.stage.begin(self.terminal)
         self.monitor.state.begin()
-        with warnings.catch_warnings(record=True) as warned:
+        self.awaited, self.warned = None, []
+        with warnings.catch_warnings():
             warnings.simplefilter("always")
+            warnings.showwarning = self.note_warning
             self.monitor.active = True
             with contextlib.suppress(Stopped, Exception, SystemExit):
                 self.attempt(probe, outcome)
             self.monitor.active = False
         outcome["leaves_folder_alone"] = bool(self.stage.folders) and not self.stage.is_used
         self.stage.end()
-        if warned and outcome.get("end") in ("returned", "raised"):
-            outcome.update(end="effect", effect="gives a warning")
+        if outcome.get("end") in ("returned", "raised"):
+            outcome.update(self.by_warnings(outcome["end"]))
         outcome.update(self.monitor.report(job["detail"], self.observer))
         return outcome
 
+    def note_warning(self, message: object, category: type, *_: Any, **__: Any) -> None:
+        """Only a warning that the project gives in so many words is the same everywhere."""
+        frames = (it for it, _ in traceback.walk_stack(sys._getframe(1)))
+        giver = next(it for it in frames if not it.f_code.co_filename.endswith("warnings.py"))
+        is_own = self.api.owns_file(giver.f_code.co_filename) and "warn" in giver.f_code.co_names
+        if is_own or self.forbids_warnings:
+            self.warned.append(next(it for it in category.__mro__ if self.api.can_name(it)) if is_own else None)
+
+    def by_warnings(self, end: str) -> dict[str, Any]:
+        kinds = set(self.warned)
+        if kinds == {self.awaited} - {None}:
+            return {}
+        if not kinds:
+            # None of the checks holds in a block that waits for a warning in vain.
+            return {"checks": []} if end == "returned" else {"end": "invalid"}
+        offers = [it.__name__ for it in kinds if it and len(kinds) == 1]
+        return {"end": "effect", "effect": "gives a warning", "wants": WARNING * bool(offers), "offers": offers}
+
     def attempt(self, probe: dict[str, Any], outcome: dict[str, Any]) -> None:
+        blocks = [it for it in probe["setup"] if it.startswith(ENTER + WARNING)]
+        for block in blocks:
+            self.awaited = eval(compiled(block[len(ENTER + WARNING) :]), dict(self.scope))
+        probe = {**probe, "setup": [it for it in probe["setup"] if it not in blocks]}
         for source in (*probe["setup"], *probe["steps"], call_of(probe)):
             self.monitor.check_names(compiled(source))
         scope = self.fresh_scope(probe)
@@ -243,14 +272,12 @@ class Session:
         return items[:5]
 
     def freeze(self, wanted: bool) -> None:
-        if wanted and self.clock is None:
-            self.clock = importlib.import_module("freezegun").freeze_time(FROZEN_AT)
-            self.clock.start()
-        elif not wanted and self.clock is not None:
-            self.clock.stop()
-            self.clock = None
-        else:
+        if wanted == bool(self.clock.stopped):
             return
+        if wanted:
+            self.clock.stop(lambda: self.monitor.stop(end="effect", effect=CLOCK))
+        else:
+            self.clock.start()
         self.monitor.state.remember()
 
 

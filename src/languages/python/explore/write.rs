@@ -21,7 +21,14 @@ const RESERVED: &[&str] = &[
 
 pub fn file(draft: &Draft, style: &Style) -> String {
     let used: BTreeSet<String> = draft.names(&DIALECT.spelling);
-    let table = draft.table(&|name| RESERVED.contains(&name) || used.contains(name));
+    let is_patched = draft.frozen && !style.clock.patches.is_empty();
+    // A table's dates are made before the patch, and so are not of the class that the module sees.
+    let holds_date = |table: &Table| {
+        let mut cells = table.rows.iter().flatten();
+        cells.any(|it| it.source(&DIALECT.spelling).contains("datetime.date"))
+    };
+    let table = (draft.table(&|name| RESERVED.contains(&name) || used.contains(name)))
+        .filter(|it| !(is_patched && holds_date(it)));
     let mut writer = Writer {
         page: Page::new(style.width, 4),
         style,
@@ -29,12 +36,13 @@ pub fn file(draft: &Draft, style: &Style) -> String {
         pytest: style.home.framework.checks == Checks::Native,
     };
     writer.test(draft, &used);
-    let body = writer.page.finish();
-    let imports = imports(draft, &used, &body, style);
+    let classes = style.clock.classes.iter().filter(|_| is_patched);
+    let body = classes.chain([&writer.page.finish()]).join("\n\n");
+    let imports = imports(&used, &body, style);
     format!("{imports}\n\n{body}")
 }
 
-fn imports(draft: &Draft, used: &BTreeSet<String>, body: &str, style: &Style) -> String {
+fn imports(used: &BTreeSet<String>, body: &str, style: &Style) -> String {
     let mut wanted: BTreeMap<(u8, bool, &str), Vec<&str>> = BTreeMap::new();
     for (name, origin) in used
         .iter()
@@ -56,6 +64,7 @@ fn imports(draft: &Draft, used: &BTreeSet<String>, body: &str, style: &Style) ->
     let written = read::names(body);
     let own = [
         (0, "unittest"),
+        (0, "datetime"),
         (0, "io"),
         (0, "os"),
         (0, "shutil"),
@@ -76,10 +85,10 @@ fn imports(draft: &Draft, used: &BTreeSet<String>, body: &str, style: &Style) ->
             wanted.entry((0, true, module)).or_default().push(name);
         }
     }
-    if draft.frozen {
+    if body.contains("@freeze_time") {
         wanted.insert((1, true, "freezegun"), vec!["freeze_time"]);
     }
-    if is_django(style) && body.starts_with("class ") {
+    if is_django(style) && body.contains("(TestCase):") {
         wanted.insert((1, true, "django.test"), vec!["TestCase"]);
     }
     // Where the project's tests extend `sys.path`, that has to come before the module's import.
@@ -171,10 +180,7 @@ impl Writer<'_> {
             self.page.line(0, format!("class Test{class}({base}):"));
         }
         if draft.frozen {
-            self.page.line(
-                depth,
-                Doc::call("@freeze_time", vec![self.doc(&Expr::text(FROZEN_AT))]),
-            );
+            self.stop_clock(depth);
         }
         if self.pytest {
             let fixtures = SCENERY.fixtures.iter().filter(|it| used.contains(**it));
@@ -213,6 +219,18 @@ impl Writer<'_> {
                     self.steps(depth + 1, scenario);
                 }
             }
+        }
+    }
+
+    fn stop_clock(&mut self, depth: usize) {
+        let patches = &self.style.clock.patches;
+        if patches.is_empty() {
+            let moment = vec![self.doc(&Expr::text(FROZEN_AT))];
+            self.page.line(depth, Doc::call("@freeze_time", moment));
+        }
+        for (name, value) in patches {
+            let arguments = vec![self.doc(&Expr::text(name)), value.as_str().into()];
+            self.page.line(depth, Doc::call("@patch", arguments));
         }
     }
 
@@ -302,8 +320,10 @@ impl Writer<'_> {
                         Step::Bind(name, _) => format!(" as {name}:"),
                         _ => ":".to_owned(),
                     };
-                    self.page
-                        .line(depth, Doc::Row(vec![self.doc(call), name.into()]));
+                    for it in self.in_dialect(call) {
+                        let opening = vec![self.doc(&it), name.as_str().into()];
+                        self.page.line(depth, Doc::Row(opening));
+                    }
                     depth += 1;
                     if steps.get(at + 1) == Some(&Step::Do(Expr::code(LEAVE))) {
                         self.page.line(depth, "pass");
@@ -315,13 +335,15 @@ impl Writer<'_> {
                     continue;
                 }
                 _ if !self.pytest && scenery::replacement(step).is_some() => continue,
-                Step::Do(call) if !self.pytest => {
-                    self.doc(&scenery::without_fixtures(call).unwrap_or(call.clone()))
+                Step::Do(call) => {
+                    for it in self.in_dialect(call) {
+                        self.page.line(depth, self.doc(&it));
+                    }
+                    continue;
                 }
                 Step::Bind(name, value) => {
                     Doc::Row(vec![format!("{name} = ").into(), self.doc(value)])
                 }
-                Step::Do(call) => self.doc(call),
                 Step::Equal { actual, expected } if self.pytest => {
                     self.assert_in_width(depth, actual, expected);
                     continue;
@@ -347,6 +369,13 @@ impl Writer<'_> {
                 }
             };
             self.page.line(depth, line);
+        }
+    }
+
+    fn in_dialect(&self, step: &Expr) -> Vec<Expr> {
+        match self.pytest {
+            true => vec![step.clone()],
+            false => scenery::for_unittest(step),
         }
     }
 

@@ -55,11 +55,16 @@ pub fn shown(target: &Target, picks: &[&Pick]) -> Option<String> {
                 own.filter_map(member).unique().map_into().collect(),
             )?
         }
+        () if all(&|it| it.view.starts_with("{0}.environ")) => "sets the variable".into(),
         () if all(&|it| !it.subject.is_empty() && it.subject != receiver) => {
             let firsts = picks.iter().filter_map(|it| asserted(it).next());
             saying(
                 "updates",
-                firsts.map(|it| it.subject.clone()).unique().collect(),
+                firsts
+                    .map(|it| it.subject.trim_start_matches("get_"))
+                    .unique()
+                    .map_into()
+                    .collect(),
             )?
         }
         () => return None,
@@ -71,11 +76,22 @@ pub fn circumstance(target: &Target, picks: &[&Pick]) -> Option<String> {
     let scenery = &target.dialect.scenery;
     let of = |pick: &&Pick| {
         let case = &pick.found.case;
-        let variable = case.variables.last().map(|(name, value)| match value {
+        let is_place =
+            |value: &Option<Expr>| value.iter().any(|it| it.any(&|it| scenery.is_place(it)));
+        // Such a variable is set only so that the test puts it back.
+        let is_kept = |value: &Option<Expr>| matches!(value, Some(Expr::Code(_)));
+        let variable = case.variables.iter().rfind(|(name, value)| {
+            [scenery.command_line, scenery.warning].contains(&name.as_str())
+                || !is_place(value) && !is_kept(value)
+        });
+        let variable = variable.map(|(name, value)| match value {
+            Some(line) if name == scenery.command_line => by_last_option(&target.source(line)),
+            Some(class) if name == scenery.warning => format!("with a {}", target.source(class)),
             _ if name == scenery.input => "with typed input".to_owned(),
             Some(value) if name.contains('.') => {
                 let own = name.rsplit('.').next().unwrap_or(name);
                 match value {
+                    Expr::Null => format!("without {own}"),
                     Expr::Bool(flag) => format!("when {own} is {flag}"),
                     _ if value.size() == Some(0) => format!("when {own} is empty"),
                     _ => format!("with {own} replaced"),
@@ -86,6 +102,21 @@ pub fn circumstance(target: &Target, picks: &[&Pick]) -> Option<String> {
         });
         variable.or_else(|| {
             let place = *scenery.places_in(case).first()?;
+            if let Some(Expr::Text(file)) = place.argument("file_name")
+                && case.variables.iter().any(|(_, value)| is_place(value))
+            {
+                return Some(format!("with {file}"));
+            }
+            let body = target.body(target.callees[pick.found.callee()].function?);
+            let minds_ending = ["endswith(", "suffix", "splitext("]
+                .iter()
+                .any(|it| body.contains(it));
+            if let (Some(Expr::Text(file)), Some(_)) =
+                (place.argument("file_name"), place.argument("content"))
+                && let Some((_, ending)) = file.rsplit_once('.').filter(|_| minds_ending)
+            {
+                return Some(format!("for a {ending} file"));
+            }
             let parts =
                 ["file_name", "folder_name", "content"].map(|it| place.argument(it).is_some());
             Some(
@@ -101,6 +132,15 @@ pub fn circumstance(target: &Target, picks: &[&Pick]) -> Option<String> {
         })
     };
     picks.iter().map(of).all_equal_value().ok()?
+}
+
+fn by_last_option(command_line: &str) -> String {
+    let option = command_line
+        .rsplit_once("\"--")
+        .and_then(|it| it.1.split('"').next());
+    option.map_or("from the command line".to_owned(), |it| {
+        format!("with {it}")
+    })
 }
 
 /// The options that the receivers were built with, as in "with min_items".

@@ -112,7 +112,7 @@ pub fn guard(target: &Target, callee: &Callee, line: u32) -> Option<String> {
     let empty = (parameters.filter(can_be_empty)).find(|it| Some(it.name.as_str()) == negated);
     (empty.map(|it| format!("empty {}", it.name)))
         .or_else(|| in_words(&TABLE, &condition))
-        .filter(|it| is_of_input(callee, it))
+        .filter(|it| is_of_input(callee, it.split(" as ").next().unwrap_or(it)))
 }
 
 /// The condition before `line` as a clause, as in "when size exceeds limit".

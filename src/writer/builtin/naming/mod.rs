@@ -29,6 +29,7 @@ const OPERATORS: &[(&str, &str)] = &[
     ("truediv", "division"), ("floordiv", "floor division"), ("mod", "modulo"), ("neg", "negation"),
     ("getitem", "indexing"), ("setitem", "item assignment"), ("delitem", "item deletion"),
     ("contains", "membership"), ("iter", "iteration"), ("len", "length"), ("bool", "truth value"),
+    ("getstate", "pickling"), ("reduce", "pickling"),
     ("or", "or operator"), ("and", "and operator"), ("enter", "block"), ("eq", "equality"), ("ne", "inequality"), ("lt", "order"), ("next", "iteration"),
 ];
 
@@ -196,12 +197,17 @@ fn refusals(target: &Target, callee: &Callee, picks: &[&Pick]) -> Vec<String> {
         raises_if(only.and_then(|it| clause(target, callee, it.line))),
         general,
         wording
-            .filter(|it| only.is_some_and(|error| error.message.starts_with(it.as_str())))
+            .filter(|it| only.is_some_and(|error| first_clause(&error.message) == it))
             .map(|it| format!("reports {}", it.to_lowercase())),
         raises_if(effects::options(picks)),
         raises.clone(),
     ];
     phrases.into_iter().flatten().collect()
+}
+
+fn first_clause(message: &str) -> &str {
+    let mut clauses = message.split([':', '.', ';', '!']);
+    clauses.next().unwrap_or_default().trim()
 }
 
 /// What a message says is wrong, if its whole first clause is short and of a usual form.
@@ -221,11 +227,7 @@ fn complaint(message: &str) -> Option<String> {
         ]
         .map(|(form, words)| (pattern(&form), words))
     });
-    let clause = message
-        .split([':', '.', ';', '!'])
-        .next()?
-        .trim()
-        .to_lowercase();
+    let clause = first_clause(message).to_lowercase();
     let (form, words) = FORMS.iter().find(|(form, _)| form.is_match(&clause))?;
     Some(form.replace(&clause, *words).into_owned())
 }

@@ -6,6 +6,7 @@ use super::guard::{clause, guard};
 use super::{effects, listed, saying};
 use crate::explore::protocol::Check;
 use crate::explore::{Callee, Expr, Kind, is_connective};
+use crate::source::Function;
 use crate::writer::builtin::choose::{Goal, Pick};
 use crate::writer::builtin::target::Target;
 
@@ -150,8 +151,17 @@ impl Results<'_> {
             Goal::Line(line) => Some(*line),
             _ => None,
         });
-        let is_own =
-            |line: &u32| (self.callee.function).is_some_and(|it| it.body_lines.contains(line));
+        // In a function that calls itself, a condition may have held for a part of the input only.
+        let is_recursive = |it: &Function| {
+            it.calls
+                .iter()
+                .any(|call| call.rsplit('.').next() == Some(&it.name))
+        };
+        let function = self
+            .callee
+            .function
+            .filter(|it| it.owner.is_some() || !is_recursive(it));
+        let is_own = |line: &u32| function.is_some_and(|it| it.body_lines.contains(line));
         let lines = lines.filter(|line| is_own(line) && pick.found.lines().contains(line));
         lines.sorted().collect()
     }
@@ -167,7 +177,9 @@ impl Results<'_> {
     }
 
     fn edge_of(&self, pick: &Pick) -> Option<String> {
-        let mut given = (self.callee.parameters.iter()).zip(&pick.found.case.call.values);
+        let given = (self.callee.parameters.iter()).zip(&pick.found.case.call.values);
+        // Neither has an edge: bytes are what the one takes, and the other's zero means no.
+        let mut given = given.filter(|(it, _)| !matches!(it.kind, Kind::Bytes | Kind::Bool));
         given.find_map(|(it, value)| Some(format!("{} {}", edge(value.as_ref()?)?, it.name)))
     }
 
@@ -197,10 +209,24 @@ impl Results<'_> {
             steps.filter(|it| !is_connective(it)).unique().collect_vec()
         };
         let steps = self.picks.iter().map(of).all_equal_value().ok()?;
+        if steps.is_empty() {
+            return self.fields_set();
+        }
         match steps == Vec::from_iter(name(self.callee)) {
             true => Some("when called again".to_owned()),
             false => saying("after", steps),
         }
+    }
+
+    fn fields_set(&self) -> Option<String> {
+        let of = |pick: &&Pick| {
+            let setters = (pick.found.case.before.iter()).map(|it| &self.target.callees[it.callee]);
+            let fields = setters
+                .filter(|it| it.entry.prepares)
+                .flat_map(|it| &it.parameters);
+            fields.map(|it| it.name.clone()).unique().collect_vec()
+        };
+        saying("with", self.picks.iter().map(of).all_equal_value().ok()?)
     }
 
     /// The one argument of the one case, if it is a word or a number.

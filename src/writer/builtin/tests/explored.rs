@@ -140,10 +140,8 @@ def burst(n: int):
         .iter()
         .map(|it| format!("{}: {}", it.function, it.reason.split(',').next().unwrap()));
     let expected = [
-        "save: it touches files",
         "roll: it uses randomness",
         "shell: it starts a process",
-        "age: it reads the clock",
         "address: no sensible input was found that reaches line 24 and gives a result to check",
         "unique: no input that reaches line 27 has a steady result that a test could check",
     ];
@@ -152,7 +150,10 @@ def burst(n: int):
         .candidates
         .iter()
         .filter_map(|it| it.function.as_deref());
-    assert_eq!(tested.collect_vec(), ["register", "spin", "burst"]);
+    assert_eq!(
+        tested.collect_vec(),
+        ["save", "age", "register", "spin", "burst"]
+    );
     assert!(!project.trial.fixture.tree.root().join("notes.txt").exists());
 }
 

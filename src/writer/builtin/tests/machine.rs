@@ -46,7 +46,7 @@ from config import LIMIT, MODE
 try:
     import no_such_package as extra
 except ImportError:
-    extra = None
+    extra = ()
 try:
     from functools import cache
 except ImportError:
@@ -92,7 +92,7 @@ def folder(name: str): return HERE.name + name
 def local(name: str): return LOCAL + name
 def agent(app: str): return f"{app} {sys.version_info.minor}"
 def command(line: str): return SHELL + line
-def formats(n: int): return n + (extra is None)
+def formats(n: int): return n + (extra == ())
 def data(name: str): return len(OPTIONS["home"] + name)
 def mode(name: str): return MODE + name
 def helped(name: str): return config.label(name) + "!"

@@ -6,6 +6,7 @@ mod hosted;
 mod hunted;
 mod machine;
 mod plain;
+mod staged;
 mod surrounded;
 mod web;
 

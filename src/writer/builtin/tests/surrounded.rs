@@ -5,7 +5,7 @@ use crate::pattern::pattern;
 
 /// The tests that exploring gives. They all pass, and between them run every line but `missed`.
 #[track_caller]
-fn tests_of(project: &Project, missed: &[u32]) -> (String, Vec<Deferral>) {
+pub(super) fn tests_of(project: &Project, missed: &[u32]) -> (String, Vec<Deferral>) {
     let proposal = project.propose(1);
     let text = code(&proposal.candidates);
     let why = &proposal.deferrals;
@@ -101,7 +101,7 @@ def export(path: Path) -> int:
 
 
 def purge(path: Path) -> bool:
-    os.remove("kept.txt")
+    os.remove("kept" + ".txt")
     return path.exists()
 "#;
     let project = Project::new(&[("store.py", source), PYTEST, ("kept.txt", "mine")]);
