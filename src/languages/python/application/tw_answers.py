@@ -98,7 +98,9 @@ def json_checks(scene: Scene, actual: str, value: Any, about: str, depth: int = 
         is_envelope = len(value) == 1 and not about and isinstance(next(iter(value.values())), dict)
         # What came from the test says most, and an empty value least.
         for key in sorted(value, key=lambda it: (value[it] not in known, it.startswith("_"), not value[it])):
-            if value[key] or len(parts) < 2:
+            if value[key] and str(key).endswith("token") and not scene.speak(value[key], key):
+                parts.insert(0, Check("true", f"{actual}[{literal(key)}]"))
+            elif value[key] or len(parts) < 2:
                 parts += json_checks(
                     scene, f"{actual}[{literal(key)}]", value[key], scene.subject(value, key), depth + 1 - is_envelope
                 )[: MOST_CHECKS if is_envelope else 1]

@@ -176,6 +176,16 @@ class Call(Plan):
             public = {name: it for name, it in vars(value).items() if it and not name.startswith("_")}
             parts = [one for name, it in public.items() for one in value_checks(scene, f"result.{name}", it, name)[:1]]
             seen.checks += parts[:MOST_CHECKS]
+        elif is_model(type(value)) and not scene.speak(value):
+            # A new row.
+            own = [
+                (it.name, getattr(value, it.name))
+                for it in getattr(scene.world.models.get(type(value).__name__), "fields", ())
+                if it.kind != "rows" and "password" not in it.name
+            ]
+            seen.checks += [
+                Check("==", f"result.{name}", literal(it)) for name, it in own if it and it in scene.script.sent
+            ][:1]
         elif keyed:
             seen.checks.append(Check("==", actual, keyed))
         elif self.case or not (value is None or value == ""):

@@ -41,6 +41,7 @@ from tw_world import Web, World
 
 SAFE_METHODS = ("GET", "HEAD")
 REVOKES = re.compile("revoke|log_?out|sign_?out")
+ABOUT_USERS = re.compile("(?i)auth|log|sign in|credential|token|user|permi|privileg|admin|allow|forbid")
 MOST_READ = 3
 
 
@@ -64,7 +65,7 @@ class Request(Plan):
 
     @property
     def is_query(self) -> bool:
-        return bool(self.query)
+        return bool(self.query) and self.route.method in SAFE_METHODS
 
     @property
     def deletes(self) -> bool:
@@ -121,6 +122,13 @@ class Request(Plan):
         subjects = [Row(it.model, it.index) for it in self.path.values() if isinstance(it, Row)]
         sender = Row(users.name) if users else None
         answers.observe(scene, seen, self.follows, None if sender in subjects else sender)
+        json, rows = seen.result.json, [*subjects[-1:], *(it for it in self.rows if isinstance(it, Row))]
+        # Not every row has a text to know it by.
+        if json and not seen.shown and not answers.is_refusal(seen.result):
+            fitting = (
+                rows[-1:] if isinstance(json, list) else rows[:1] if isinstance(json, dict) and "id" in json else []
+            )
+            seen.shown = [it.model for it in fitting]
         if REVOKES.search(self.route.name) and "Bearer" in scene.script.act[-1] and seen.result.status < 300:
             again = f"{scene.script.act[-1].partition(' = ')[2]}.status_code"
             seen.checks += [Check("==", again, "401", claim="invalidates token")] * (scene.evaluate(again) == 401)
@@ -153,7 +161,9 @@ class Request(Plan):
         answer = seen.result
         if self.case or self.actor.is_impostor:
             return self.case or self.actor.label
-        if answer.status in (401, 403) or (answers.to_login(answer) and not self.got_in(seen)):
+        # The handler itself may want something else of it, such as a signature.
+        is_explained = self.got_in(seen) and complaint(answer) and not ABOUT_USERS.search(answer.detail or "user")
+        if (answer.status in (401, 403) and not is_explained) or (answers.to_login(answer) and not self.got_in(seen)):
             return self.actor.label if self.actor == ANONYMOUS else self.lack(seen)
         if not answers.is_refusal(answer):
             return ""
@@ -180,7 +190,12 @@ class Request(Plan):
         case = self.condition(seen)
         done = outcome(seen, self.route, case)
         added = [noun(it) for it in self.rows if isinstance(it, Row) and noun(it)[:-1] not in done]
-        extra = under(f"one {added[0]}") if added and not (case or seen.change) else ""
+        extra = (
+            under(f"one {added[0]}") if added and not (case or seen.change or answers.is_refusal(seen.result)) else ""
+        )
+        if added and self.is_query and not seen.shown:
+            done = done.replace("returns empty list", f"leaves out {added[0]}")
+        done = re.sub("^lists", "returns", done) if mentions(words(self.route.name), "list") else done
         return f"{words(self.route.name)} {done} {extra}".strip()
 
     def is_telling(self, checks: list[Check], seen: Seen) -> bool:
@@ -375,6 +390,9 @@ class Request(Plan):
             # An open page may do more for a user, but only for one who is confirmed.
             flagged = [it for it in world.actors if it.traits and not it.is_impostor and it.client]
             yield from (replace(self, actor=it, case=it.label) for it in flagged[:1] if self.actor == ANONYMOUS)
+        if self.is_query and self.case:
+            # Its rows come with its data, and its name stays that of its query.
+            return
         for link in [it for it in seen.links if it not in self.rows][:MOST_READ]:
             yield replace(self, rows=(*self.rows, link), case=f"existing {noun(link)}")
         # A row that others refer to may refuse to go.

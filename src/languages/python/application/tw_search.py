@@ -247,7 +247,12 @@ class Search:
             size = len(trial.plan.script(self.world).arrange)
             if not trial.plan.is_ordinary(seen):
                 # A query shows most where it has most to pick from.
-                return True, not code.function, trial.plan.is_query and not seen.shown, -size * trial.plan.is_query
+                return (
+                    True,
+                    not code.function,
+                    trial.plan.is_query and not seen.shown,
+                    size * (-1 if trial.plan.is_query else 1),
+                )
             # A result with something in it shows more than an empty one.
             full = sum(it.expected not in ("[]", "0", "False", "None") for it in seen.checks if not it.instead_of)
             return False, not code.function, not seen.change, -len(set(seen.shown)), -full, size

@@ -141,10 +141,11 @@ class SqlAlchemy(Mapper):
         variable = f"new_{snake(model.noun)}"
         (name, value), *rest = values.items()
         wanted = ", ".join(f"{key}={it}" for key, it in (values.items() if model.joint_key else [(name, value)]))
-        query = f"{scene.world.stage.session}.scalar(select({model.name}).filter_by({wanted}))"
+        query = f"select({model.name}).filter_by({wanted})"
         if not rest or model.joint_key:
-            return [Check("is not", query, "None")]
-        return [Check("do", f"{variable} = {query}"), *(Check("==", f"{variable}.{name}", it) for name, it in rest)]
+            return [Check("==", f"len({scene.world.stage.session}.scalars({query}).all())", "1")]
+        found = Check("do", f"{variable} = {scene.world.stage.session}.scalar({query})")
+        return [found, *(Check("==", f"{variable}.{name}", it) for name, it in rest)]
 
     def deleted(self, scene: Scene, model: Model, variable: str) -> Check:
         return Check("not in", variable, f"{scene.world.stage.session}.scalars(select({model.name})).all()")
