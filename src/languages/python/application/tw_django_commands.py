@@ -97,9 +97,9 @@ class Run(Plan):
 
     def behaviour(self, seen: Seen) -> str:
         done = seen.change or seen.result
-        if not self.case and not self.is_ordinary(seen) and seen.result and done == "exits":
+        if not self.case and seen.result.startswith("says") and done == "exits":
             done = f"exits and {seen.result}"
-        lacks = "without arguments" * (done.startswith("raises") and not self.given)
+        lacks = "without arguments" * (done.startswith("raises") or done == "exits") * (not self.given)
         return " ".join(filter(None, [words(self.command.name), done, f"with {self.case}" if self.case else lacks]))
 
     def is_ordinary(self, seen: Seen) -> bool:

@@ -154,7 +154,8 @@ class Call(Plan):
         script, it = Script(world, self.traits, self.code.text), self.callee
         call = it.source.format(row=script.source(Row(it.owner))) if "{row}" in it.source else it.source
         arguments = [
-            f"{name}=" * (name in it.keywords) + script.source(value) for name, value in self.arguments.items()
+            f"{name}=" * (name in it.keywords) + script.source(made_beforehand(name, value))
+            for name, value in self.arguments.items()
         ]
         for row in self.rows:
             script.source(row)
@@ -254,6 +255,12 @@ class Call(Plan):
             yield replace(self, traits=(*self.traits, trait), case=case)
 
 
+def made_beforehand(name: str, value: Any) -> Any:
+    """Making a token may change its row, which is not the doing of the call that is given it."""
+    is_made = isinstance(value, Row) and value.attribute.endswith("()")
+    return Source(name, (value,), (f"{name} = {{0}}",)) if is_made else value
+
+
 def value_checks(scene: Scene, actual: str, value: Any, about: str) -> list[Check]:
     """Of a text that is too long to state, what it holds of the test's own values."""
     checks = json_checks(scene, actual, value, about)
@@ -279,6 +286,8 @@ def described(scene: Scene, value: Any) -> str:
     if isinstance(value, str):
         fields = list(dict.fromkeys(words(name) for (_, name), text in scene.texts.items() if text in value))
         short = brief(value.replace(".", " ")) if len(value) < 40 else ""
+        if re.fullmatch(r"\w+\.(txt|pdf|csv)", value):
+            return "returns file name"
         if value.startswith("/"):
             return "returns path"
         return (

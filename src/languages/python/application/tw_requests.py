@@ -42,6 +42,7 @@ from tw_world import Web, World
 SAFE_METHODS = ("GET", "HEAD")
 REVOKES = re.compile("revoke|log_?out|sign_?out")
 ABOUT_USERS = re.compile("(?i)auth|log|sign in|credential|token|user|permi|privileg|admin|allow|forbid")
+ONLY_POST = re.compile(r"(?s)request\.method (!= .POST.|== .POST.:.*\n    else):\s+(raise|abort)")
 MOST_READ = 3
 
 
@@ -179,6 +180,9 @@ class Request(Plan):
         text = self.code.text
         if seen.result.status == 401 and not self.got_in(seen):
             return ""
+        looked_at_rows = any(mentions(text, it) for it in seen.read)
+        if self.route.method == "GET" and self.got_in(seen) and ONLY_POST.search(text) and not looked_at_rows:
+            return "get request"
         groups = [it for it in seen.links if mentions(text, it.name) and it not in self.rows]
         if groups:
             return f"user outside {words(groups[0].other.model)}"
@@ -213,8 +217,10 @@ class Request(Plan):
         plan = usual.plan
         is_alike = isinstance(plan, Request) and (plan.path, plan.actor) == (self.path, self.actor)
         is_in_vain = answers.is_refusal(seen.result) or (self.route.method in SAFE_METHODS and not self.query)
+        is_in_vain |= isinstance(plan, Request) and plan.traits != self.traits and plan.body == self.body
         # Where a request may not go, or finds nothing, its sender and its path are the point.
         is_alike |= seen.result.status in (400, 409, 422)
+        is_alike |= seen.result.status == 403 and seen.way == usual.seen.way
         return is_alike and is_in_vain and seen.checks == usual.seen.checks
 
     def refined(self, world: World, seen: Seen) -> Plan | None:
