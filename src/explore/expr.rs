@@ -8,6 +8,7 @@ use super::layout::Doc;
 
 /// The length of the parts that a long text is broken into.
 const PIECE: usize = 48;
+pub const ITERATOR: &str = "iter({0})";
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Expr {
@@ -213,6 +214,10 @@ impl Expr {
     /// A function that is written out in place.
     pub fn is_lambda(&self) -> bool {
         matches!(self, Self::Code(code) if code.starts_with("lambda") || code.contains("=>"))
+    }
+
+    pub fn is_iterator(&self) -> bool {
+        self.callee() == Some("iter") || matches!(self, Self::Form(form, _) if form == ITERATOR)
     }
 
     /// Whether it needs parentheses to be an operand.

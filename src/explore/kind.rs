@@ -129,6 +129,7 @@ impl Kind {
             (Self::Float, Expr::Code(code)) => ["Infinity", "NaN", "float("]
                 .iter()
                 .any(|it| code.contains(it)),
+            (Self::Object(class), _) if value.is_iterator() => class == "Iterator",
             (Self::Object(class), Expr::Call(..)) if class == "type" => false,
             (Self::Object(class), Expr::Call(callee, _)) => match &**callee {
                 // A constructor gives its own class, whereas a factory may give any.

@@ -17,7 +17,7 @@ pub mod search;
 mod subject;
 
 pub use draft::{Draft, Scenario, Step, Table, is_connective};
-pub use expr::{Argument, Expr, Spelling};
+pub use expr::{Argument, Expr, ITERATOR, Spelling};
 pub use kind::{Field, Kind};
 pub use refold::refold;
 pub use scenery::{ENTER, LEAVE, Scenery};

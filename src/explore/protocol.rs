@@ -198,6 +198,8 @@ pub struct Outcome {
     pub changed: bool,
     /// The result is one of the watched variables.
     pub fluent: bool,
+    /// The result is another object that holds the same as one of them.
+    pub is_a_copy: bool,
     /// The class of the result, if the module's entries know it.
     pub class: Option<String>,
     /// The result as a prompt would echo it.

@@ -8,10 +8,9 @@ use itertools::Itertools;
 use super::case::{Case, Invocation};
 use super::stock::Stock;
 use super::themes::is_plausible;
-use super::vary::ITERATOR;
 use crate::explore::Subject;
 use crate::explore::protocol::{Arc, Check, End, Outcome, Passing, Probe};
-use crate::explore::{Expr, Field, Kind};
+use crate::explore::{Expr, Field, ITERATOR, Kind};
 
 /// Any sensible case is preferred to one with an argument of the wrong kind.
 const ODDNESS: u32 = 200;
@@ -99,7 +98,7 @@ impl Found {
                 is_nothing(it) || [Expr::Bool(false), Expr::Int(0), Expr::text("\n")].contains(it)
             });
         let arguments = || case.call.values.iter().flatten();
-        let idle = outcome.fluent && !outcome.changed;
+        let idle = (outcome.fluent || outcome.is_a_copy) && !outcome.changed;
         let parameters = subject.callees[case.call.callee].parameters.iter();
         let spreads_nothing = parameters.zip(&case.call.values).any(|(parameter, value)| {
             let holds_nothing = |value: &Expr| {

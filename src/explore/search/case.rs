@@ -109,11 +109,15 @@ impl Case {
         self.before.iter().chain([&self.call])
     }
 
-    /// The receiver, every argument, and the values of the variables.
+    /// The receiver and every argument.
+    pub fn operands(&self) -> impl Iterator<Item = &Expr> {
+        let arguments = self.invocations().flat_map(|it| it.values.iter().flatten());
+        self.receiver.iter().chain(arguments)
+    }
+
+    /// Its operands, and the values of its variables.
     pub fn values(&self) -> impl Iterator<Item = &Expr> {
-        self.receiver
-            .iter()
-            .chain(self.invocations().flat_map(|it| it.values.iter().flatten()))
+        self.operands()
             .chain(self.variables.iter().flat_map(|(_, value)| value))
     }
 

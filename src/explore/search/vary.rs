@@ -6,9 +6,7 @@ use super::case::Case;
 use super::invent::Inventor;
 use super::seeds;
 use crate::explore::protocol::Passing;
-use crate::explore::{Argument, Expr, Kind};
-
-pub const ITERATOR: &str = "iter({0})";
+use crate::explore::{Argument, Expr, ITERATOR, Kind};
 
 impl Inventor<'_> {
     /// The case with one argument of a kind that it is not meant to have, to meet any guard.
@@ -70,7 +68,7 @@ impl Inventor<'_> {
                 let kind = &self.kinds[callee][at];
                 // Equal arguments are a boundary of their own.
                 let twin = self
-                    .pick(&case.values().collect_vec())
+                    .pick(&case.operands().collect_vec())
                     .filter(|it| !it.any(&|part| self.subject.is_ready_made(part)))
                     .filter(|it| kind.admits(it) && self.one_in(5));
                 let value = twin
@@ -195,7 +193,7 @@ impl Inventor<'_> {
 
     /// Now and then, an item or key of another argument: lookups and removals do little without one.
     fn member(&mut self, case: &Case, kind: &Kind) -> Option<Expr> {
-        let members = case.values().flat_map(|value| match value {
+        let members = case.operands().flat_map(|value| match value {
             Expr::Call(..) if matches!(kind.options(), [Kind::Object(_), ..]) => {
                 let inner = value.parts().into_iter().skip(1);
                 inner.filter(|it| it.callee().is_some()).collect_vec()

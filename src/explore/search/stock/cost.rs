@@ -170,10 +170,16 @@ impl Stock {
             Expr::Call(_, arguments) => {
                 let is_data = |it: &&Argument| !it.keyword || it.value.number().is_some();
                 let data = arguments.iter().filter(is_data);
-                10 - 3 * data
-                    .dedup_by(|a, b| a.label == b.label && !a.label.is_empty())
-                    .count()
-                    .min(3)
+                // Two equal numbers hide which of them a result came from.
+                let twins = data
+                    .clone()
+                    .array_combinations()
+                    .filter(|[a, b]| a.value == b.value);
+                3 * twins.count() + 10
+                    - 3 * data
+                        .dedup_by(|a, b| a.label == b.label && !a.label.is_empty())
+                        .count()
+                        .min(3)
             }
             Expr::Code(code) if Kind::Float.admits(value) => 10 + code.len(),
             _ if value.size() == Some(0) => 11,

@@ -198,6 +198,8 @@ class Session:
         changes.sort(key=lambda check: not check["view"].startswith("{0}"))
         outcome["changed"] = bool(changes)
         outcome["fluent"] = result is not None and any(result is it for it in watched.values())
+        twins = (it for it in watched.values() if type(it) is type(result) and self.api.owns(type(it)))
+        outcome["is_a_copy"] = any(snapshot({"": it}) == (snapshot({"": result}) or b"") for it in twins)
         outcome["class"] = self.api.class_name(type(result))
         if not watched:
             outcome["echo"] = self.observer.echo(result)

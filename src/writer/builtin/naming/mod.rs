@@ -171,7 +171,13 @@ fn refusals(target: &Target, callee: &Callee, picks: &[&Pick]) -> Vec<String> {
     let is_alone =
         |it: &&Pick| it.found.case.before.is_empty() && it.found.case.variables.is_empty();
     let checks = |name: &str, line: u32| {
+        let is_in_body = |line: &u32| {
+            callee
+                .function
+                .is_some_and(|it| it.body_lines.contains(line))
+        };
         let near = (line.saturating_sub(3)..line)
+            .filter(is_in_body)
             .map(|it| target.line(it))
             .join("\n");
         callee.entry.receiver.is_none() || read::names(&near).contains(&name)
