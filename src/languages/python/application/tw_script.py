@@ -18,7 +18,6 @@ from tw_terms import Check, Field, File, Link, Model, Row, Source, Unbuildable, 
 from tw_world import Stage, World
 
 INDENT = "    "
-QUOTED = re.compile(r'(?<![f\w])"[^"{]*"')
 RESERVED = {"app", "client", "response", "session", "db", "select", "type", "list", "file", "result", "time", "date"}
 RESERVED |= {"settings", "mail", "admin", "request", "path", "sample", "output", "folder"}
 STANDARD = {name: f"from datetime import {name}" for name in ("date", "datetime", "time", "timedelta", "timezone")}
@@ -221,11 +220,7 @@ class Script:
         lines = [*self.arrange, *act, *asserted]
         for at, line in enumerate(lines):
             variable = line.lstrip().partition(" = ")[0]
-            is_used = (
-                any(re.search(rf"(?<![\w.]){variable}\b(?!=)", QUOTED.sub("", it)) for it in lines[at + 1 :])
-                if variable.isidentifier()
-                else True
-            )
+            is_used = not variable.isidentifier() or any(variable in names_read(it) for it in lines[at + 1 :])
             lines[at] = line if is_used else line.replace(f"{variable} = ", "", 1)
         gaps = {len(self.arrange), len(self.arrange) + len(act)} if len(self.arrange) > 1 else set()
         gaps |= {len(self.arrange) + len(act)} if self.around else set()
@@ -262,6 +257,9 @@ class Script:
         used = [
             it for it in dict.fromkeys([*self.uses, *free_names("\n".join(body))]) if it in fixtures and it != "request"
         ]
+        # Flask-SQLAlchemy's session is no fixture, and works only while the application's is open.
+        app = stage.app.partition(".")[0]
+        used += [app] * ("." in stage.session and app in fixtures and not {app, stage.client} & set(used))
         used.sort(key=lambda it: "client" not in it)
         declared = ["self"] if stage.owner else [f"{it}: {types[it]}" if it in types else it for it in used]
         header = f"def {name}({', '.join(declared)}){' -> None' * bool(types)}:"
@@ -347,6 +345,12 @@ def bytes_literal(content: bytes) -> str:
 
 def parameters(text: str) -> set[str]:
     return {it.arg for it in ast.walk(ast.parse(text)) if isinstance(it, ast.arg)}
+
+
+def names_read(line: str) -> set[str]:
+    """By one statement, or by the first line of a block."""
+    nodes = ast.walk(ast.parse(line.strip() + " pass" * line.endswith(":")))
+    return {it.id for it in nodes if isinstance(it, ast.Name) and isinstance(it.ctx, ast.Load)}
 
 
 def free_names(text: str) -> list[str]:

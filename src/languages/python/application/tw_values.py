@@ -107,7 +107,8 @@ def text(field: Field, index: int, owner: str) -> str:
 
 def number(field: Field, index: int) -> int:
     value = next((values[index] for pattern, values in NUMBERS if re.search(pattern, field.name)), index + 1)
-    return int(min(max(value, field.least or 0), value if field.most is None else field.most))
+    enough = max(value, field.least or 0)
+    return int(enough if field.most is None else min(enough, field.most))
 
 
 def hour(field: Field) -> int:
