@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib
 import inspect
 import re
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
@@ -23,6 +24,7 @@ KINDS = {"integer": "int", "integer range": "int", "float": "float", "float rang
 KINDS.update(choice="text", boolean="bool", uuid="uuid", datetime="date", file="file", path="file", filename="file")
 KINDS.update(directory="folder")
 MOST_LINES = 4
+NEEDS_FLASK = re.compile(r"@[\w.]*(\b(app|bp|blueprint)\.cli\.command|with_appcontext)|\bcurrent_app\b")
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,7 @@ class Command:
     name: str
     parameters: tuple[Parameter, ...]
     code: Code
+    is_flasks: bool
 
 
 def commands(world: World) -> list[Command]:
@@ -61,7 +64,11 @@ def commands(world: World) -> list[Command]:
             code = project.code(function, project.reach([function]))
             if code.lines & project.lines:
                 parameters = tuple(parameter(one) for one in it.params if one.expose_value or one.name == "yes")
-                found.setdefault(id(it), Command(name, module.__name__, path, words(it.name), parameters, code))
+                is_flasks = type(top).__module__ == "flask.cli" or (
+                    "flask" in sys.modules and bool(NEEDS_FLASK.search(code.text))
+                )
+                command = Command(name, module.__name__, path, words(it.name), parameters, code, is_flasks)
+                found.setdefault(id(it), command)
     return list(found.values())
 
 
@@ -185,6 +192,9 @@ def value_of(it: Parameter, code: Code) -> Any:
 
 
 def explore(search: Search, command: Command) -> None:
+    if command.is_flasks:
+        search.obstacles.append((command.code, set(), "it is a Flask command, which the built-in writer does not run"))
+        return
     search.world.names[command.top] = f"from {command.module} import {command.top}"
     try:
         given = {
