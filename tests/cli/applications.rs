@@ -80,6 +80,7 @@ fn flask_routes_get_one_class_with_the_projects_set_up_and_a_service_is_deferred
     let names = kept(&session);
     for name in [
         "add note stores new note",
+        "darken sets theme cookie",
         "read note forbids other users note",
         "read note returns note",
     ] {
@@ -95,6 +96,14 @@ fn flask_routes_get_one_class_with_the_projects_set_up_and_a_service_is_deferred
         tests.contains("self.assertEqual(response.json, {'title': 'First note'})"),
         "{tests}"
     );
+    let parts = [
+        "self.assertIn('theme=dark;', response.headers['Set-Cookie'])",
+        "client.get(f'/users/{other_user.id}/notes')",
+        "{'notes': [{'title': 'Second note'}]}",
+    ];
+    assert_holds(&tests, &parts);
+    // Its second page is empty, as that of a route which lists nothing would be.
+    assert!(!tests.contains("'notes': []"), "{tests}");
     assert_eq!(
         reason(&session, "weather"),
         "it uses the network or an outside service"
@@ -114,6 +123,10 @@ fn flask_takes_an_upload_in_a_temporary_folder_and_records_the_mail_of_a_user_wi
         "def test_invite_forbids_non_admin_user(",
     ];
     assert_holds(&repo.on_branch(&session, "tests.py"), &parts);
+    assert_eq!(
+        reason(&session, "stats"),
+        "it is a Flask command, which the built-in writer does not run"
+    );
 }
 
 #[test]
@@ -196,6 +209,7 @@ fn djangos_views_and_models_are_tested_in_its_test_database() {
         "book namesakes returns 1",
         "book merge into removes book and moves review",
         "rename changes title",
+        "scan discard removes file",
     ] {
         assert!(names.contains(&name), "{session:#}");
     }
@@ -208,6 +222,7 @@ fn djangos_views_and_models_are_tested_in_its_test_database() {
         "{\"id\": book.pk}",
         "self.assertEqual(review.book, other_book)",
         "self.assertEqual(list(Book.objects.all()), [other_book])",
+        "self.assertFalse(any(Path(folder).rglob(\"notes.txt\")))",
     ];
     assert_holds(&tests, &parts);
 }
@@ -312,6 +327,12 @@ fn where_tests_patch_already_the_sender_of_mail_gets_a_stand_in() {
         "token = create_access_token(user.email)",
         "with patch(\"accounts.send_welcome\") as mock_send_welcome:",
         "assert mock_send_welcome.call_args.args[0] == \"ada@example.com\"",
+        "def test_log_out_invalidates_token(",
     ];
-    assert_holds(&repo.on_branch(&session, "tests/test_accounts.py"), &parts);
+    let tests = repo.on_branch(&session, "tests/test_accounts.py");
+    assert_holds(&tests, &parts);
+    let (_, log_out) = tests.split_once(parts[3]).unwrap();
+    let log_out = log_out.split("def test_").next().unwrap();
+    assert_eq!(log_out.matches("\"/logout\"").count(), 2, "{tests}");
+    assert!(log_out.contains("== 401"), "{tests}");
 }

@@ -30,6 +30,24 @@ def is_refusal(answer: Answer) -> bool:
     return answer.status >= 400 or is_invalid(answer) or complains
 
 
+def lists_in(json: Any) -> list[Any]:
+    """The lists that an answer consists of. A row may hold a list of its own, which is not one of them."""
+    fields = json if isinstance(json, dict) else {}
+    is_row = any(it in fields for it in ("id", "pk"))
+    return [it for it in (json, *fields.values()) if isinstance(it, list) and not is_row]
+
+
+def finds_nothing(seen: Seen) -> bool:
+    """Whether its JSON is an empty list or a count of none, which the handler could give without looking."""
+    json = seen.result.json
+    if json is None or seen.shown or is_refusal(seen.result):
+        return False
+    lists, held = lists_in(json), [it for it in leaves(json) if it is not None]
+    if lists and not any(lists):
+        return bool(seen.read) or not any(held)
+    return bool(seen.read and held) and all(it == 0 and it is not False for it in held)
+
+
 def observe(scene: Scene, seen: Seen, follows: bool, hidden: Row | None) -> None:
     """The `hidden` row is on every page, as the signed-in user is."""
     web = scene.world.web
@@ -39,7 +57,8 @@ def observe(scene: Scene, seen: Seen, follows: bool, hidden: Row | None) -> None
         seen.obstacle = f"answers a valid request with status {answer.status}"
     seen.checks += [Check("==", "response.status_code", str(answer.status)), *checks]
     for name, check in web.cookies(scene).items() if "set_cookie" in scene.script.tested else ():
-        seen.checks += [replace(check, claim=f"sets {words(name)} cookie")] * mentions(scene.script.tested, name)
+        verb = "clears" if check.actual.endswith('=;"') or check.expected == '""' else "sets"
+        seen.checks += [replace(check, claim=f"{verb} {words(name)} cookie")] * mentions(scene.script.tested, name)
     is_signed_in = web.user_in_session(scene)
     if bool(is_signed_in) != bool(scene.was_signed_in):
         answer.signs = "in" if is_signed_in else "out"
@@ -88,8 +107,8 @@ def leaves(value: Any) -> list[Any]:
 def json_checks(scene: Scene, actual: str, value: Any, about: str, depth: int = 0) -> list[Check]:
     """The whole where it is short and steady, and otherwise its most telling parts."""
     if isinstance(value, list) and not scene.world.is_fresh and about != "detail":
-        # Other tests leave rows. A list that leaves out another user's row will leave out theirs.
-        return [Check("==", actual, "[]")] * (not value and any(it.index for it in scene.script.rows))
+        # Other tests leave rows.
+        return []
     source = scene.speak(value, about)
     whole = Check("==", actual, source) if source and len(source) <= LONGEST_VALUE else None
     parts: list[Check] = []

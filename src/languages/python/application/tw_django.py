@@ -125,7 +125,12 @@ class Django(Web):
 
     def configure(self, script: Script, name: str, source: str) -> None:
         if self.uses_methods:
-            script.around.append(f"self.settings({name}={source})")
+            context = f"self.settings({name}={source})"
+            if any("SimpleUploadedFile(" in it for it in script.arrange):
+                # A row stores its file as it is made. The first context is the innermost.
+                script.contexts.insert(0, context)
+            else:
+                script.around.append(context)
         else:
             script.arrange.insert(0, f"settings.{name} = {source}")
 

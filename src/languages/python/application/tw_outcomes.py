@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from http.client import responses
 
-from tw_answers import is_invalid, is_refusal, to_login
+from tw_answers import is_invalid, is_refusal, lists_in, to_login
 from tw_terms import Route, Seen, brief, plural, under, words
 from tw_world import Answer
 
@@ -48,8 +48,10 @@ def what_it_did(seen: Seen, route: Route) -> str:
     if answer.signs:
         return f"signs user {answer.signs}"
     if answer.place:
+        # To see a message a test may follow the redirect, and end on another page than the first.
         said = answer.messages and brief(answer.messages[0])
-        return f"says {said}" if said else f"redirects to {answer.place}"
+        unsaid = "redirects with message" if answer.messages else f"redirects to {answer.place}"
+        return f"says {said}" if said else unsaid
     if answer.json is not None:
         return what_json_holds(seen)
     if answer.status == 204:
@@ -65,9 +67,7 @@ def what_json_holds(seen: Seen) -> str:
     if isinstance(json, bool):
         return f"returns {str(json).lower()}"
     fields = json if isinstance(json, dict) else {}
-    # A row may hold a list of its own.
-    is_row = any(it in fields for it in ("id", "pk"))
-    lists = [it for it in (json, *fields.values()) if isinstance(it, list) and not is_row]
+    lists = lists_in(json)
     if seen.shown:
         return f"lists {plural(seen.shown[0])}" if any(lists) else f"returns {words(seen.shown[0])}"
     if lists and not any(lists):

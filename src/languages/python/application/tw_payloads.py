@@ -25,6 +25,7 @@ from tw_terms import (
 from tw_world import World
 
 SIGNS_IN = re.compile("log_?in|sign_?in|token$|authenticate")
+ENDS_PERIOD = re.compile("(^|_)(end|until|before|to|max|lte?)(_|$)")
 PEOPLE = ("author", "owner", "user", "username")
 
 
@@ -62,8 +63,10 @@ def candidates(world: World, route: Route, field: Field) -> list[Model]:
     before = snake(route.path.partition(f"{{{field.name}}}")[0].rstrip("/").rpartition("/")[2]).replace("_", "")
     lookups = re.findall(rf"\b([A-Z]\w+)\b[^\n]*\b{field.name}\b", route.code.text)
     names = [it for it in sorted(world.models, key=len, reverse=True) if field.name.startswith(f"{snake(it)}_")]
-    names += [route.model] * (field == route.parameters[-1]) + lookups
-    names += [it for it in world.models if it.lower() in (before, before[:-1])]
+    in_path = [it for it in world.models if it.lower() in (before, before[:-1])]
+    names += [route.model] * (field == route.parameters[-1])
+    names += [it for it in in_path if re.search(rf"\b{it}\b[^\n]*\b{field.name}\b", route.code.text)]
+    names += lookups + in_path
     return [world.models[it] for it in names if it in world.models] + named_models(world, route)
 
 
@@ -128,6 +131,9 @@ def value_for(world: World, route: Route, field: Field, owner: str) -> Any:
         return tw_files.ordinary(world.project, field, route.code.text)
     if world.users and field in route.query and field.kind == "text" and field.name in PEOPLE:
         return Row(world.users.name, 0, "username" if world.users.get("username") else world.users.login)
+    if field in route.query and field.kind in ("date", "datetime") and route.method == "GET":
+        # A period that holds the test's rows, whether they are dated by the test or by the clock.
+        return values.sent(field, values.LATER if ENDS_PERIOD.search(field.name) else 0, owner)
     if field.kind == "rows" and not field.model:
         # A list of no declared kind holds keys, if the handler looks rows up.
         if not (owner and re.search(r"\b(pk|id)(__in)?=|\.get\(", route.code.text)):

@@ -197,8 +197,6 @@ class Request(Plan):
         extra = (
             under(f"one {added[0]}") if added and not (case or seen.change or answers.is_refusal(seen.result)) else ""
         )
-        if added and self.is_query and not seen.shown:
-            done = done.replace("returns empty list", f"leaves out {added[0]}")
         done = re.sub("^lists", "returns", done) if mentions(words(self.route.name), "list") else done
         return f"{words(self.route.name)} {done} {extra}".strip()
 
@@ -206,6 +204,8 @@ class Request(Plan):
         answer, is_safe = seen.result, self.route.method in SAFE_METHODS
         if any(it.claim for it in checks):
             return True
+        if is_safe and answers.finds_nothing(seen):
+            return False
         # It would pass if the change were not made.
         if (seen.changed_own_row or answer.status == 204) and not (is_safe or answer.signs or answer.json):
             return False
@@ -257,9 +257,10 @@ class Request(Plan):
                     traits += siblings(world, Row(name, 1))
                     yield replace(self, rows=(*self.rows, Row(name), Row(name, 1)), traits=(*self.traits, *traits))
                 # With two users in it, such as a message, it may be the other's row that shows.
-                for index in range(
-                    max(1, min(2, sum(it.model == getattr(world.users, "name", None) for it in model.fields)))
-                ):
+                people = sum(it.model == getattr(world.users, "name", None) for it in model.fields)
+                # And so it is where the path names the other user.
+                people += any(isinstance(it, Row) and it.index for it in self.path.values())
+                for index in range(max(1, min(2, people))):
                     traits = tuple((Row(name, index, key), value) for key, value in wanted.items())
                     filled = replace(self, rows=(*self.rows, Row(name, index)), traits=(*self.traits, *traits))
                     yield filled
@@ -268,6 +269,8 @@ class Request(Plan):
                     yield from (replace(filled, rows=(*filled.rows, it)) for it in links[:1])
 
     def variations(self, world: World, seen: Seen) -> Iterator[Plan]:
+        if seen.error:
+            yield from self.with_parents(world)
         if seen.result and seen.result.status == 403 and not self.case:
             # What lets the user in is the ordinary use.
             made = self.write(world).rows
@@ -280,6 +283,18 @@ class Request(Plan):
             yield from self.other_paths(world, seen)
             yield from self.other_bodies(world)
             yield from self.other_states(world, seen)
+
+    def with_parents(self, world: World) -> Iterator[Request]:
+        """To be shown, a row may need a relation that its table lets be empty."""
+        traits = tuple(
+            (replace(row, attribute=it.name), Row(it.model, row.index, "pk" * it.is_key))
+            for row in (*self.path.values(), *self.rows)
+            if isinstance(row, Row)
+            for it in world.models[row.model].fields
+            if it.kind == "row" and not it.required and it.model in world.models and it.model != row.model
+        )
+        added = tuple(it for it in traits if it[0] not in dict(self.traits))
+        yield from [replace(self, traits=(*self.traits, *added))] * bool(added and world.is_fresh)
 
     def in_full(self, world: World) -> Iterator[Request]:
         """The handler may need a field that its schema does not."""
@@ -417,20 +432,16 @@ class Request(Plan):
         yield from self.with_second_rows(world, seen, made)
 
     def with_second_rows(self, world: World, seen: Seen, made: list[Row]) -> Iterator[Request]:
-        if self.route.method not in SAFE_METHODS:
+        if self.route.method not in SAFE_METHODS or not world.is_fresh:
             return
         for model in [
             world.models[it] for it in seen.read if mentions(self.code.text, it) and not world.models[it].login
         ][-MOST_READ:]:
             second = Row(model.name, 1)
-            if world.is_fresh and second not in made:
+            if second not in made:
                 traits = siblings(world, second)
                 rows = (*self.rows, Row(model.name), second)
                 yield replace(self, rows=rows, traits=(*self.traits, *traits), case=f"two {plural(model.name)}")
-            elif not world.is_fresh:
-                # A new user owns none of what other tests leave.
-                for actor in [it for it in world.actors if "{user}" in "".join(it.lines) and not it.traits][:1]:
-                    yield replace(self, actor=actor, rows=(*self.rows, second), case=f"other users {words(model.name)}")
 
 
 def web_of(world: World) -> Web:

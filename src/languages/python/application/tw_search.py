@@ -152,7 +152,8 @@ class Search:
         if trial and trial.seen.obstacle:
             self.obstacles.append((plan.code, {b for _, b in trial.seen.arcs}, f"it {trial.seen.obstacle}"))
             self.failed.append(trial)
-        if trial:
+        # A trial that is known already keeps the origin, and so the name, that it has.
+        if trial and trial.plan is plan:
             trial.origin = origin
         return trial
 

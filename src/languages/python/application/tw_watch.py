@@ -72,8 +72,14 @@ class Scene:
         return next(iter(named or users or found * (not is_of_another)), None)
 
     def subject(self, fields: dict[Any, Any], name: str) -> str:
-        """The words for one of these fields. A bare `id` is that of the row whose texts are beside it."""
+        """The words for one of these fields. A bare `id` is that of the row whose texts or fields are beside it."""
         owners = [self.rows[it].name for (it, _), text in self.texts.items() if text in fields.values()]
+        names = {re.sub("_id$", "", str(key)) for key in fields}
+        shared = {
+            model.name: len(names & {re.sub("_id$", "", it.name) for it in model.fields})
+            for model in (self.world.models.values() if name in ("id", "pk") else ())
+        }
+        owners += [it for it, count in shared.items() if count == max(shared.values()) > 1]
         return f"{snake(owners[0])}_{name}" if name in ("id", "pk") and owners else name
 
     def key(self, value: Any, about: str) -> str | None:
