@@ -42,7 +42,7 @@ const NAMES: &[(&str, &str)] = &[
     ("f fn func function callback cb pred predicate handler mapper converter factory", "Callable"),
     ("s text string str name word title message msg prefix suffix sep separator delimiter label line \
       sentence pattern format fmt url path email char slug template unit code key \
-      description question prompt host hostname domain uri locale language encoding password username \
+      description question prompt host hostname domain uri locale language encoding charset password username \
       filename version title source", "str"),
     ("n i k count index size length width height limit step offset start stop end precision digits \
       ndigits depth quantity qty year month day age years months weeks days hours minutes seconds \

@@ -92,11 +92,15 @@ impl Found {
             outcome.checks[..fields].sort_by_key(is_hollow);
         }
         let result = outcome.checks.first().map(|it| subject.read(&it.value));
-        let blank = !outcome.changed
-            && outcome.checks.len() == 1
-            && (result.as_ref()).is_some_and(|it| {
-                is_nothing(it) || [Expr::Bool(false), Expr::Int(0), Expr::text("\n")].contains(it)
-            });
+        // That a stand-in was asked for something is no result either.
+        let is_asked = |it: &Check| it.view.ends_with("mock_calls");
+        let blank = match &outcome.checks[..] {
+            [_] => !outcome.changed,
+            [first, rest @ ..] => first.subject.is_empty() && rest.iter().all(is_asked),
+            [] => false,
+        } && (result.as_ref()).is_some_and(|it| {
+            is_nothing(it) || [Expr::Bool(false), Expr::Int(0), Expr::text("\n")].contains(it)
+        });
         let arguments = || case.call.values.iter().flatten();
         let idle = (outcome.fluent || outcome.is_a_copy) && !outcome.changed;
         let parameters = subject.callees[case.call.callee].parameters.iter();
@@ -109,6 +113,7 @@ impl Found {
             parameter.passing == Passing::Rest && value.as_ref().is_none_or(holds_nothing)
         });
         let dull = idle
+            || blank
             || spreads_nothing
             || result.as_ref().is_some_and(|it| is_echo(&case, it))
             || result.is_some_and(|result| {

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::case::Case;
+use super::invent::ANSWER;
 use super::legibility::{Class, closed, runs};
 use super::sharing::replace;
 use super::stock::{Stock, WORDS};
@@ -229,7 +230,7 @@ impl Editor<'_> {
         match value {
             Expr::Call(callee, arguments) => {
                 for (at, it) in arguments.iter().enumerate() {
-                    labels[at + 1] = if it.label.is_empty() {
+                    labels[at + 1] = if it.label.is_empty() || it.label == ANSWER {
                         label
                     } else {
                         &it.label

@@ -13,6 +13,8 @@ use crate::explore::{Argument, Expr, Field, Kind};
 
 const MAX_DEPTH: usize = 5;
 const MAX_BEFORE: usize = 3;
+/// The field of a stand-in that holds what it returns.
+pub const ANSWER: &str = "return_value";
 
 pub struct Inventor<'a> {
     pub subject: &'a Subject<'a>,
@@ -183,7 +185,11 @@ impl Inventor<'_> {
             arguments.push(match field.name.as_str() {
                 "_" => Argument::new("", self.value(&field.kind, name, depth)?),
                 label => {
-                    let value = self.value(&field.kind, label, depth + 1);
+                    // A method's name says what it answers.
+                    let value = match label {
+                        ANSWER => self.value(&field.kind, name, 1),
+                        _ => self.value(&field.kind, label, depth + 1),
+                    };
                     Argument {
                         keyword: true,
                         ..Argument::new(label, value.unwrap_or(Expr::Null))

@@ -7,6 +7,7 @@ mod beliefs;
 mod case;
 mod edits;
 mod invent;
+mod learn;
 mod legibility;
 mod pattern;
 mod progress;
@@ -28,16 +29,14 @@ pub(super) use stock::Stock;
 pub(super) use themes::is_plausible;
 
 use std::collections::{BTreeSet, HashSet};
-use std::sync::LazyLock;
 
 use fastrand::Rng;
 use itertools::Itertools;
-use regex::Regex;
 
 use super::Subject;
 use super::lab::Lab;
 use crate::error::Result;
-use crate::explore::protocol::{Detail, End, Outcome, Probe};
+use crate::explore::protocol::{Detail, Outcome, Probe};
 use crate::explore::read::is_word;
 use crate::explore::{Expr, Kind};
 use archive::Archive;
@@ -52,16 +51,7 @@ const TRIALS: u32 = 2;
 const FRUITLESS: u32 = 5;
 /// A probe costs as much as this many lines of the module.
 const STEPS_PER_PROBE: u64 = 150;
-const MAX_OBJECTS: usize = 40;
-const MAX_OBJECT_WEIGHT: u32 = 60;
 const MAX_VARIABLES: usize = 4;
-/// Code that changes its receiver, which no look shows where the field is private.
-static CHANGES_ITSELF: LazyLock<Regex> = LazyLock::new(|| {
-    crate::pattern::pattern(
-        r"\b(self|this)\.[#\w]+(\[.*\])?( [-+|]?= |\.(append|add|push|extend|update|set|pop)\w*\()",
-    )
-});
-
 pub struct Search<'a> {
     subject: &'a Subject<'a>,
     means: Means,
@@ -309,62 +299,6 @@ impl<'a> Search<'a> {
         let mut inventor = self.means.inventor(self.subject, callee);
         let leads = inventor.with_variable(case, name, &outcome.offers);
         self.progress[callee].leads.extend(leads);
-    }
-
-    /// Notes the objects that a case built, and whether it changed its receiver.
-    fn learn(&mut self, found: &Found) {
-        let (case, outcome) = (&found.case, &found.outcome);
-        let callee = &self.subject.callees[found.callee()];
-        let is_staged = callee.entry.enters || !case.variables.is_empty();
-        if outcome.end != End::Returned || found.odd || is_staged {
-            return;
-        }
-        let body = (callee.function).map_or(String::new(), |it| self.subject.body(it));
-        let is_query = body.contains("return ");
-        let silent = !is_query
-            && outcome.checks.iter().all(|it| {
-                it.subject.is_empty() && it.value == self.subject.dialect.spelling.omitted
-            });
-        let changes = outcome.changed;
-        // A property on a line of its own reads like a mistake. It can be chained instead.
-        let is_getter = callee.entry.form.is_some() && callee.parameters.is_empty();
-        let is_chained = outcome.fluent && outcome.class == callee.entry.receiver;
-        if case.receiver.is_some()
-            && !is_getter
-            && (silent || changes || is_chained || CHANGES_ITSELF.is_match(&body))
-            && !self.means.mutators.contains(&found.callee())
-        {
-            self.means.mutators.push(found.callee());
-        }
-        let class = callee.entry.constructs.as_ref().or(outcome.class.as_ref());
-        let Some(class) = class.filter(|_| case.before.is_empty() && outcome.settle.is_empty())
-        else {
-            return;
-        };
-        // An object that a method derives from another is of use only where a look at it shows too little.
-        let is_lazy = !found.usable || ["lambda", "def ", "=>"].iter().any(|it| body.contains(it));
-        let derived = case.receiver.is_some()
-            && callee.entry.receiver.as_ref() == Some(class)
-            && !changes
-            && !is_lazy;
-        let instances = self.means.stock.objects.get(class).map_or(0, Vec::len);
-        let object = case.call.expr(self.subject, case.receiver.as_ref());
-        let weight = self.means.stock.weight(&object);
-        let room = instances < MAX_OBJECTS / 3
-            || (instances < MAX_OBJECTS * 2 && self.archive.is_news(found))
-            || self.means.stock.objects[class]
-                .get(2)
-                .is_some_and(|third| weight < self.means.stock.weight(third));
-        if room
-            && !derived
-            && weight < MAX_OBJECT_WEIGHT
-            && !self.subject.api.constants.contains_key(class)
-        {
-            let mut instances = self.means.stock.objects.remove(class).unwrap_or_default();
-            instances.push(object);
-            instances.sort_by_cached_key(|it| self.means.stock.weight(it));
-            self.means.stock.objects.insert(class.clone(), instances);
-        }
     }
 
     /// Asks what the fresh cases compared, and queues the cases that this suggests.

@@ -5,11 +5,13 @@ Beyond the usual annotations, `maker{name: kind}` stands for a call of `maker`, 
 
 from __future__ import annotations
 
+import argparse
 import ast
 import collections
 import collections.abc
 import contextlib
 import datetime
+import email.message
 import enum
 import importlib.util
 import inspect
@@ -54,7 +56,7 @@ STANDARD = {
 }
 BUILT_IN = (str, dict, list, set, bytes)
 DATES = (datetime.date, datetime.datetime, datetime.timedelta)
-WELL_KNOWN = (*DATES, pathlib.Path, io.StringIO, re.Pattern, logging.LogRecord)
+WELL_KNOWN = (*DATES, pathlib.Path, io.StringIO, re.Pattern, logging.LogRecord, email.message.EmailMessage)
 # Any object may have these, so they point to no type.
 COMMON = frozenset(("name", "parent", "id", "value", "close", "flags", "time", "date", "size", "data", "min", "max"))
 ITERATORS = (collections.abc.Iterator, collections.abc.Generator)
@@ -120,6 +122,13 @@ class Types:
             return f"Path | {places(name) or FILE + ' | ' + FOLDER}"
         if hasattr(kind, "__total__"):
             return self.typed_dict(kind)
+        if kind in (email.message.Message, email.message.EmailMessage):
+            self.api.need("email")
+            self.samples[title] = [r'email.message_from_string("Subject: Lunch\n\nSee you at noon.")']
+            return title
+        if kind in (argparse.Namespace, types.SimpleNamespace) and usage.attributes and self.offer(kind):
+            fields = (f"{it}: {self.guessed(use, {}, it, 1)}" for it, use in usage.attributes.items())
+            return f"{title}{{{', '.join(fields)}}}"
         if title in STANDARD and not self.api.owns(kind):
             return self.standard(title)
         if kind is BaseException:

@@ -190,7 +190,8 @@ fn a_parameter_with_no_type_gets_what_its_name_or_its_doc_suggests() {
 
 #[test]
 fn an_object_is_filled_before_it_is_read_and_a_lazy_one_is_read_through_the_next_call() {
-    let source = r#"from typing import Callable
+    let source = r#"from argparse import Namespace
+from typing import Callable
 
 try:
     import urlparse
@@ -200,6 +201,14 @@ except ImportError:
 
 def host(url: str):
     return urlparse.urlsplit(url).netloc
+
+
+def body(message):
+    return message.get_payload().upper()
+
+
+def copies(options: Namespace):
+    return options.count * 2 if options.duplex else options.count + 1
 
 
 class Note:
@@ -240,7 +249,13 @@ class Later:
         return self._make()
 "#;
     let (text, _) = tests_of(&Project::new(&[("things.py", source), PYTEST]), &[]);
-    assert_holds(&text, &["page.parts = [", ".plus("], &[]);
+    let wanted = [
+        "page.parts = [",
+        ".plus(",
+        "email.message_from_string(",
+        "Namespace(",
+    ];
+    assert_holds(&text, &wanted, &[]);
     let top = text.split("def test_stack_top").nth(1).unwrap();
     let steps = top.split("assert").next().unwrap();
     assert_eq!(steps.matches(".push(").count(), 2, "{text}");
