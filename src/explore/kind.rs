@@ -216,7 +216,7 @@ impl Parser<'_> {
         if top_level(text).any(|(_, c)| c == '|') {
             return Kind::union(split(text, '|').into_iter().map(|part| self.kind(part)));
         }
-        if let Some(item) = text.strip_suffix("[]") {
+        if let Some(item) = text.strip_suffix("[]").filter(|it| !it.is_empty()) {
             return Kind::list(self.kind(item));
         }
         match (enclosed, text.chars().next()) {
