@@ -260,7 +260,7 @@ impl Inventor<'_> {
         let function = &self.subject.callees[self.callee].entry.function;
         let pool = match (text_theme(name), text_theme(function)) {
             (Some(texts), _) if !self.one_in(4) => texts,
-            (_, Some(texts)) if self.rng.bool() => texts,
+            (_, Some(texts)) if depth == 0 && self.rng.bool() => texts,
             _ if depth > 0 && !self.one_in(4) => WORDS,
             _ => TEXTS,
         };

@@ -24,6 +24,7 @@ pub(super) use beliefs::believed_kinds;
 pub use case::{Case, Invocation};
 pub(super) use invent::Inventor;
 pub(super) use seeds::calls_of;
+pub use shrink::Shortfall;
 pub(super) use steer::{rewrites, variants};
 pub(super) use stock::Stock;
 pub(super) use themes::is_plausible;

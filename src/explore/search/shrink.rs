@@ -1,6 +1,6 @@
 //! Makes chosen cases as plain as they can be while they still do what they were chosen for.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use itertools::Itertools;
 
@@ -13,13 +13,17 @@ use crate::explore::protocol::Detail;
 const ROUNDS: usize = 18;
 const EDITS_PER_ROUND: usize = 10;
 
-/// Says of each simpler case, given with the place of the chosen one, whether it serves as well.
-pub type Judge<'a> = dyn FnMut(&mut Lab, &[(usize, &Found)]) -> Result<Vec<bool>> + 'a;
+/// What a case no longer does of all that its pick was chosen for, by any numbers that the judge keeps to.
+pub type Shortfall = BTreeSet<usize>;
+/// Gives that of each simpler case, which comes with the place of the chosen one.
+pub type Judge<'a> = dyn FnMut(&mut Lab, &[(usize, &Found)]) -> Result<Vec<Shortfall>> + 'a;
 
 struct Shrinking {
     found: Found,
     /// The edits that did not work, by their keys.
     refused: HashSet<String>,
+    /// What it gave up with an idle step, and so need not do after a further edit either.
+    waived: Shortfall,
     is_done: bool,
 }
 
@@ -29,11 +33,12 @@ impl Search<'_> {
         &self,
         lab: &mut Lab,
         chosen: Vec<Found>,
-        serves: &mut Judge,
+        judge: &mut Judge,
     ) -> Result<Vec<Found>> {
         let start = |found| Shrinking {
             found,
             refused: HashSet::new(),
+            waived: Shortfall::new(),
             is_done: false,
         };
         let mut all = chosen.into_iter().map(start).collect_vec();
@@ -47,9 +52,10 @@ impl Search<'_> {
                 is_better
             });
             let offers = tried.iter().map(|(at, _, new)| (*at, new)).collect_vec();
-            let verdicts = serves(lab, &offers)?;
+            let shortfalls = judge(lab, &offers)?;
             let mut changed = HashSet::new();
-            for ((at, edit, new), serves) in tried.into_iter().zip(verdicts) {
+            for ((at, edit, new), shortfall) in tried.into_iter().zip(shortfalls) {
+                let serves = shortfall.is_subset(&all[at].waived);
                 // Whatever an idle step runs, no assertion shows it.
                 let old = &all[at].found;
                 let is_unread = new.case.variables.len() < old.case.variables.len()
@@ -60,7 +66,7 @@ impl Search<'_> {
                     continue;
                 }
                 if (serves || is_idle) && changed.insert(at) {
-                    all[at].found = new;
+                    (all[at].found, all[at].waived) = (new, shortfall);
                 } else {
                     all[at].refused.insert(edit.key);
                 }

@@ -6,7 +6,7 @@ use super::faults::{self, Catch};
 use super::{Gaps, Goal, Pick, goals_of};
 use crate::error::Result;
 use crate::explore::lab::Lab;
-use crate::explore::search::{Found, Search};
+use crate::explore::search::{Found, Search, Shortfall};
 use crate::writer::builtin::target::Target;
 
 /// The picks' cases in their simplest forms, less those that nobody would write even so.
@@ -17,29 +17,33 @@ pub fn simplified(
     gaps: &Gaps,
     picks: &[Pick],
 ) -> Result<Vec<Found>> {
-    let mut serves = |lab: &mut Lab, offers: &[(usize, &Found)]| {
-        let meets = |(at, new): &(usize, &Found)| meets_goals(target, gaps, &picks[*at], new);
-        let mut verdicts = offers.iter().map(meets).collect_vec();
-        let hopeful = verdicts.iter().positions(|it| *it);
-        let by_pick = hopeful.into_group_map_by(|offer| offers[*offer].0);
+    let mut judge = |lab: &mut Lab, offers: &[(usize, &Found)]| {
+        let unmet = |(at, new): &(usize, &Found)| unmet_goals(target, gaps, &picks[*at], new);
+        let mut shortfalls = offers.iter().map(unmet).collect_vec();
+        let by_pick = (0..offers.len()).into_group_map_by(|offer| offers[*offer].0);
         let plan = (by_pick.iter().sorted())
-            .flat_map(|(at, offers)| picks[*at].needs.iter().map(move |need| (need, offers)))
+            .flat_map(|(at, places)| {
+                let numbered = picks[*at].needs.iter().zip(picks[*at].goals.len()..);
+                numbered.map(move |(need, number)| (need, number, places))
+            })
             .collect_vec();
-        let trials = plan.iter().map(|(need, places)| {
+        let trials = plan.iter().map(|(need, _, places)| {
             let cases = places.iter().map(|at| offers[*at].1);
             let cases = cases.map(|it| (&it.probe, &it.outcome));
             (need.function, &need.mutant, cases.collect())
         });
-        for ((need, places), catches) in plan.iter().zip(faults::run(target, lab, trials)?) {
+        for ((need, number, places), catches) in plan.iter().zip(faults::run(target, lab, trials)?)
+        {
             for (at, catch) in places.iter().zip(catches) {
-                verdicts[*at] &= catch.is_some_and(|it| need.may_crash || it != Catch::Crash);
+                let is_caught = catch.is_some_and(|it| need.may_crash || it != Catch::Crash);
+                shortfalls[*at].extend((!is_caught).then_some(*number));
             }
         }
-        Ok(verdicts)
+        Ok(shortfalls)
     };
     let chosen = picks.iter().map(|it| it.found.clone()).collect();
     let simplest = search
-        .simplest(lab, chosen, &mut serves)?
+        .simplest(lab, chosen, &mut judge)?
         .into_iter()
         .zip(picks);
     let is_worth_it =
@@ -61,13 +65,13 @@ pub fn simplified(
     Ok(kept)
 }
 
-fn meets_goals(target: &Target, gaps: &Gaps, pick: &Pick, new: &Found) -> bool {
+/// By their places among the pick's goals.
+fn unmet_goals(target: &Target, gaps: &Gaps, pick: &Pick, new: &Found) -> Shortfall {
     let met = goals_of(target, gaps, new);
     let meets = |goal: &Goal| match goal {
         Goal::Fault(_) => true,
         Goal::Typical(_) => new.is_typical(),
         other => met.contains(other),
     };
-    let mut needs = pick.needs.iter();
-    pick.goals.iter().all(meets) && needs.all(|it| new.lines().contains(&it.mutant.statement_line))
+    pick.goals.iter().positions(|it| !meets(it)).collect()
 }
