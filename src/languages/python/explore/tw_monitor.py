@@ -11,6 +11,7 @@ import itertools
 import os
 import re
 import sys
+import threading
 import traceback
 from collections.abc import Callable, Iterator
 from types import CodeType, FrameType, ModuleType
@@ -54,6 +55,8 @@ NATIVE = {
 # These touch the world for their own purposes, with no bearing on a result.
 BYSTANDERS = re.compile(r"importlib|[/\\](logging|warnings|_py_warnings|gettext|linecache|zoneinfo|pytz)\b")
 EVENT_LOOP = re.compile(r"[/\\](asyncio[/\\]|selectors\.py)")
+# The functions in which the standard library waits, by their files and the names of their times.
+WAITING = {"sleep": ("tasks.py", "delay"), "select": ("selectors.py", "timeout"), "wait": ("threading.py", "timeout")}
 REVERSED = {"holds": "in", "accepts": "matches"}
 MISCALLED = re.compile(
     r"<lambda>\(\) (takes|missing|got)|(len|str|max|bool|list|upper|isupper)(\(\))? (takes|expected)"
@@ -138,7 +141,7 @@ class Monitor:
     def enter(self, frame: FrameType, _event: str, _arg: Any) -> Any:
         code = frame.f_code
         if code.co_filename != self.file:
-            if code.co_name == "sleep" and frame.f_locals.get("delay"):
+            if code.co_name in WAITING and is_waiting(frame):
                 self.stop(end="effect", effect=WAITS)
             if reads_environment(frame):
                 self.check_variable(frame)
@@ -317,6 +320,14 @@ def effect_of_native(function: Any) -> str | None:
 
 def effect_of_event(event: str) -> str | None:
     return EVENTS.get(event) or EVENTS.get(event.partition(".")[0])
+
+
+def is_waiting(frame: FrameType) -> bool:
+    """A probe has no other thread and no connection, so nothing but the time could end a wait."""
+    file, time = WAITING[frame.f_code.co_name]
+    # An event that is set returns at once, and one that is not goes on to a condition.
+    is_blocking = not isinstance(frame.f_locals.get("self"), threading.Event)
+    return frame.f_code.co_filename.endswith(os.sep + file) and is_blocking and frame.f_locals.get(time) != 0
 
 
 def reads_environment(frame: FrameType) -> bool:

@@ -262,6 +262,17 @@ class Later:
 }
 
 #[test]
+fn a_call_that_would_wait_for_ever_is_stopped_at_once() {
+    let source = "import asyncio\nimport queue\n\n\nasync def answer():\n    return await asyncio.Future()\n\n\ndef take():\n    return queue.Queue().get()\n";
+    let proposal = Project::new(&[("waits.py", source), PYTEST]).propose(1);
+    let reasons = proposal
+        .deferrals
+        .iter()
+        .map(|it| it.reason.split(',').next().unwrap());
+    assert_eq!(reasons.collect_vec(), ["it waits", "it waits"]);
+}
+
+#[test]
 fn a_library_s_warning_stands_in_the_way_only_where_warnings_are_errors() {
     let source = "import re\n\n\ndef brackets(text: str):\n    re.purge()\n    return re.sub('[[a]', '<', text) + '>'\n";
     let lenient = Project::new(&[("marks.py", source), PYTEST]);
