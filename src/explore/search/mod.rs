@@ -5,7 +5,9 @@
 mod archive;
 mod beliefs;
 mod case;
+mod checks;
 mod edits;
+mod found;
 mod invent;
 mod learn;
 mod legibility;
@@ -19,9 +21,9 @@ mod stock;
 mod themes;
 mod vary;
 
-pub use archive::Found;
 pub(super) use beliefs::believed_kinds;
 pub use case::{Case, Invocation};
+pub use found::Found;
 pub(super) use invent::Inventor;
 pub(super) use seeds::calls_of;
 pub use shrink::Shortfall;
