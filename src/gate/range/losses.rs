@@ -10,7 +10,7 @@ use crate::gate::regressions::{Fate, Part, State, regressions};
 use crate::guardrails::Breach;
 use crate::journal::{RefusalKind, RepoPath};
 use crate::project::SuiteRecord;
-use crate::runner::Run;
+use crate::runner::{Run, Status, TestResult};
 
 impl Lineage<'_> {
     /// What is wrong twice at the head, and not at the base.
@@ -86,9 +86,11 @@ impl Lineage<'_> {
             let mut results = with_old_tests.results.iter();
             let follows_source =
                 with_old_tests.problems.is_empty() && results.all(|it| Case::of(it) != case);
+            let fails = |it: &TestResult| Case::of(it) == case && it.status == Status::Failed;
+            let is_contradicted = with_old_tests.results.iter().any(fails);
             let is_excused = follows_source
                 || self.removed_feature(&case, false).is_some()
-                || (self.was_pinned_row(&case) && !self.review.changed_source.is_empty());
+                || (self.was_pinned_row(&case) && is_contradicted);
             (case.breach(RefusalKind::TestDeleted, "is no longer in the suite"))
                 .excusable(is_excused)
         });

@@ -131,6 +131,23 @@ fn a_row_that_catches_a_break_may_only_change_its_expectation() {
 }
 
 #[test]
+fn a_pinned_row_may_go_only_if_the_change_contradicts_it() {
+    let (plain, express) = ("    (200, False, 340),\n", "    (101, True, 680),\n");
+    let comment = "    # Pins observed behaviour, which no spec confirms.\n";
+    let pinned = TABLE.replace(express, &[comment, plain, express].concat());
+    let (repo, tripled) = (post_office(&pinned), POSTAGE.replace("* 2", "* 3"));
+    let is_violation = |tests: String| {
+        let found = findings(
+            &repo,
+            &[("post.py", &tripled), (TESTS, &after_letter(&tests))],
+        );
+        found.split(' ').any(|it| !it.ends_with('?'))
+    };
+    assert!(!is_violation(pinned.replace(express, "")));
+    assert!(is_violation(TABLE.replace(express, "")));
+}
+
+#[test]
 fn a_test_may_go_with_its_feature_and_not_with_a_name_that_only_changed() {
     let repo = post_office(EXPRESS);
     let tripled = POSTAGE.replace("* 2", "* 3");
