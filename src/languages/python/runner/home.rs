@@ -320,11 +320,28 @@ impl<'a> Search<'a> {
                         && !self.has(&test.with_file_name("__init__.py"))
                 }
         };
-        if self.tests.iter().any(clashes) {
+        if self.tests.iter().any(clashes) || self.shares_its_name(folder) {
             file(self.parent.as_deref().or(Some("top")))
         } else {
             plain
         }
+    }
+
+    /// Whether tests in `folder` may as well be of another module of this name, as with a `router.py` in each package.
+    fn shares_its_name(&self, folder: &Utf8Path) -> bool {
+        let package = folder_of(self.source);
+        let mirrors_package =
+            (package.file_name()).is_some_and(|name| folder.iter().contains(name));
+        let shared = folder.ancestors().find(|dir| package.starts_with(dir));
+        let is_rival = |other: &RepoPath| {
+            other != self.source
+                && other.file_name() == self.source.file_name()
+                && shared.is_some_and(|dir| other.starts_with(dir))
+                && other.iter().count() <= self.source.iter().count()
+        };
+        !mirrors_package
+            && !self.source.ends_with("__init__.py")
+            && self.project.layout.sources.iter().any(is_rival)
     }
 
     fn describe(&self, path: RepoPath, mut module: String) -> Result<TestHome> {
