@@ -25,4 +25,4 @@ environment python-full "${plain[@]}" pytest-cov==7.1.0 pytest-xdist==3.9.0 pyte
 environment python-style "${plain[@]}" flake8==7.5.0 isort==9.0.2 black==26.12.0
 environment python-web "${plain[@]}" django==5.2.20 flask==3.1.3 flask-sqlalchemy==3.1.1 flask-login==0.6.3 \
   flask-wtf==1.3.0 flask-mail==0.10.0 python-multipart==0.0.21 \
-  sqlalchemy==2.1.10 fastapi==0.170.9 httpx==0.29.0 click==8.5.1
+  sqlalchemy==2.1.10 fastapi==0.170.9 httpx==0.29.0 click==8.5.1 djangorestframework==3.18.3 marshmallow==4.4.0

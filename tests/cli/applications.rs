@@ -316,6 +316,8 @@ fn a_crash_is_a_finding_unless_a_missing_setting_or_row_may_explain_it() {
         "{session:#}"
     );
     assert!(reason(&session, "opening_hours").contains("OPENING_HOURS"));
+    // A visitor has no address, but a user got past that.
+    assert!(reason(&session, "greeting").contains("GREETING"));
     assert!(reason(&session, "first_title").contains("NoneType"));
 }
 
@@ -335,4 +337,48 @@ fn where_tests_patch_already_the_sender_of_mail_gets_a_stand_in() {
     let log_out = log_out.split("def test_").next().unwrap();
     assert_eq!(log_out.matches("\"/logout\"").count(), 2, "{tests}");
     assert!(log_out.contains("== 401"), "{tests}");
+}
+
+#[test]
+fn each_package_of_routes_gets_its_own_file_and_each_test_shows_what_its_name_says() {
+    let repo = application("flask-shop");
+    let session = session(
+        &repo,
+        &["shop/accounts/routes.py", "shop/products/routes.py"],
+    );
+    let parts = [
+        "with patch(\"shop.accounts.routes.send_reminder\") as mock_send_reminder:",
+        "def test_forgot_sends_no_reminder_for_unknown_email(",
+        "{\"contact\": app.config[\"SUPPORT_ADDRESS\"]}",
+        "auth.login()",
+        "filter_by(email=\"kim@example.com\")",
+        "assert user.city == \"Paris\"",
+    ];
+    assert_holds(
+        &repo.on_branch(&session, "tests/test_accounts_routes.py"),
+        &parts,
+    );
+    let parts = [
+        "json={\"title\": \"New product\", \"size\": \"S\"}",
+        "def test_catalogue_filters_products_by_current(",
+        "Product(name=\"Second product\", discontinued=True)",
+        "assert other_product.name not in response.text",
+    ];
+    assert_holds(
+        &repo.on_branch(&session, "tests/test_products_routes.py"),
+        &parts,
+    );
+}
+
+#[test]
+fn a_view_set_gets_the_serializer_of_each_action_and_a_row_for_its_filter_to_leave_out() {
+    let repo = application("django");
+    let session = session(&repo, &["shelf/api.py"]);
+    let parts = [
+        "def test_review_create_stores_new_review(",
+        "self.assertEqual(response.json(), {\"book\": book.pk})",
+        "def test_review_list_filters_reviews_by_book(",
+        "Review.objects.create(book=other_book)",
+    ];
+    assert_holds(&repo.on_branch(&session, "shelf/tests.py"), &parts);
 }

@@ -8,8 +8,8 @@ from dataclasses import replace
 from http.client import responses
 from typing import Any
 
+from tw_scene import Scene
 from tw_terms import MOST_CHECKS, Check, Row, Seen, literal, mentions, words
-from tw_watch import Scene
 from tw_world import Answer
 
 LONGEST_VALUE = 140
@@ -92,6 +92,9 @@ def observe(scene: Scene, seen: Seen, follows: bool, hidden: Row | None) -> None
         is_plain = "<" not in answer.text and not (sources or checks)
         sources += filter(None, [scene.speak_text(answer.text.strip())] * is_plain)
         seen.checks += map(web.shows, sources)
+        absent = scene.left_out(answer.text)[:1] if shown else []
+        seen.leaves_out = bool(absent)
+        seen.checks += [] if any(it.actual.startswith("list(") for it in checks) else map(web.lacks, absent)
         passed = [variable for it in checks if "context" in it.actual for variable in re.findall(r"\w+", it.expected)]
         hidden_variable = scene.script.rows.get(hidden or Row(""))
         in_context = [scene.rows[it].name for it in passed if it in scene.rows and it != hidden_variable]
@@ -124,9 +127,14 @@ def json_checks(scene: Scene, actual: str, value: Any, about: str, depth: int = 
                     scene, f"{actual}[{literal(key)}]", value[key], scene.subject(value, key), depth + 1 - is_envelope
                 )[: MOST_CHECKS if is_envelope else 1]
     elif isinstance(value, list) and value and all(isinstance(it, dict) for it in value):
+        own = {(name, text) for (_, name), text in scene.texts.items()}
         known = [*scene.script.sent, *scene.texts.values()]
-        for key in [it for it in value[0] if it == "loc" or value[0][it] in known][:1]:
-            column = scene.speak([it.get(key) for it in value], key)
+        keys = [key for key, it in value[0].items() if key == "loc" or (isinstance(it, str) and it in known)]
+        # Any other text may be that of a row which all of them refer to.
+        for key in [*(it for it in keys if it == "loc" or (it, value[0][it]) in own), *{"id"} & set(value[0]), *keys][
+            :1
+        ]:
+            column = scene.speak([it.get(key) for it in value], scene.subject(value[0], key))
             parts += [Check("==", f"[item[{literal(key)}] for item in {actual}]", column)] if column else []
         first = [] if parts else json_checks(scene, f"{actual}[0]", value[0], about, 1)
         parts = parts or [Check("==", f"len({actual})", str(len(value))), *first[:2]]

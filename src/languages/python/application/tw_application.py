@@ -15,8 +15,10 @@ from typing import Any
 import tw_click
 import tw_django_commands
 import tw_host
+import tw_logins
 import tw_methods
 import tw_routes
+import tw_selection
 import tw_setup
 from tw_django import Django
 from tw_django_models import DjangoModels
@@ -90,6 +92,7 @@ def explore_application(world: World, search: Search, most: int) -> None:
     found = open_application(world, most) if is_used else None
     if found is None:
         return
+    world.actors = tw_logins.with_stored_users(world) if found.routes else world.actors
     world.failure = ""
     search.entries |= found.handlers
     command = tw_django_commands.PATH.search(world.project.target) if is_django() else None
@@ -100,7 +103,8 @@ def explore_application(world: World, search: Search, most: int) -> None:
             tw_methods.explore(search, callee)
     # A row that is made outside the runner is no real one, and nor is a session.
     search.entries |= {it.code.function for it in found.callees if it.takes_session and world.stage.session}
-    search.entries |= {it.plan.code.function for it in search.trials if it.plan.write(world).rows} - {""}
+    tried = [*search.trials, *(it for it in search.failed if it.plan.code.function.partition(".")[0] in world.models)]
+    search.entries |= {it.plan.code.function for it in tried if it.plan.write(world).rows}
     if found.routes and all(it.arguments == BEARER or it.is_impostor for it in world.actors):
         tw_routes.learn_login(search, found.logins)
     for route in found.routes if not command else ():
@@ -134,13 +138,10 @@ def answer(order: dict[str, Any]) -> dict[str, Any]:
             for explore in (explore_commands, explore_application):
                 search = Search(world)
                 explore(world, search, order["most"])
-                tests = search.tests() + (search.crashes() if order["hunts"] else [])
+                tests = tw_selection.tests(search) + (tw_selection.crashes(search) if order["hunts"] else [])
                 reply["tests"] += [{**it, "code": requoted(it["code"], order["quote"])} for it in tests]
                 reply["entries"] += sorted(search.entries - {""})
-                reply["obstacles"] += [
-                    {"function": it.function, "lines": sorted(lines), "reason": why}
-                    for it, lines, why in search.obstacles
-                ]
+                reply["obstacles"] += tw_selection.obstacles(search)
         except NeedsServices:
             reply.update(wants_services=True)
         except Exception as error:

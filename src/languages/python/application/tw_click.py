@@ -13,11 +13,12 @@ from typing import Any
 import tw_values as values
 from tw_extras import Extra
 from tw_files import CONTENTS, extension_read
+from tw_plans import Plan
 from tw_project import text_of
+from tw_scene import Scene
 from tw_script import Script
-from tw_search import Plan, Search
+from tw_search import Search
 from tw_terms import Check, Code, Field, Seen, Unbuildable, literal, source_of_call, words
-from tw_watch import Scene
 from tw_world import World
 
 KINDS = {"integer": "int", "integer range": "int", "float": "float", "float range": "float", "text": "text"}
@@ -193,20 +194,16 @@ def value_of(it: Parameter, code: Code) -> Any:
 
 def explore(search: Search, command: Command) -> None:
     if command.is_flasks:
-        search.obstacles.append((command.code, set(), "it is a Flask command, which the built-in writer does not run"))
+        search.defer(command.code, "it is a Flask command, which the built-in writer does not run")
         return
     search.world.names[command.top] = f"from {command.module} import {command.top}"
-    try:
-        given = {
-            it.field.name: None if it.is_flag else value_of(it, command.code)
-            for it in command.parameters
-            if it.field.required
-        }
-    except Unbuildable as error:
-        search.obstacles.append((command.code, set(), f"no sensible value can be had for {error}"))
-        return
-    trial = search.run(Invocation(command, given))
+
+    def first() -> Invocation:
+        needed = [it for it in command.parameters if it.field.required]
+        return Invocation(command, {it.field.name: None if it.is_flag else value_of(it, command.code) for it in needed})
+
+    trial = search.begin(command.code, first)
     if trial and "files" in trial.seen.obstacle:
-        trial = search.run(Invocation(command, given, is_isolated=True))
+        trial = search.run(trial.origin.but(is_isolated=True))
     if trial:
         search.grow(trial)

@@ -14,13 +14,15 @@ import tw_files
 import tw_values as values
 from tw_arguments import looked_up
 from tw_extras import Extra, Fixture, Printed, Raises
+from tw_plans import Plan
 from tw_project import text_of
+from tw_scene import Scene
 from tw_script import Script
-from tw_search import Plan, Search
+from tw_search import Search
 from tw_setup import SEE, probe
 from tw_states import states
 from tw_terms import Check, Code, Field, File, Row, Seen, Unbuildable, literal, source_of_call, words
-from tw_watch import Scene, load_target
+from tw_watch import load_target
 from tw_world import World
 
 PATH = re.compile(r"/management/commands/([a-z]\w*)\.py$")
@@ -172,13 +174,9 @@ def explore(search: Search, name: str) -> None:
     if found is None:
         return
     if re.search(r"while (True|1):", text_of(world.project.target)):
-        search.obstacles.append((found.code, set(), "it may run until it is stopped"))
+        search.defer(found.code, "it may run until it is stopped")
         return
-    try:
-        given = {it.name: value_of(world, it, found.code) for it, _ in found.parameters if it.required}
-    except Unbuildable as error:
-        search.obstacles.append((found.code, set(), f"no sensible value can be had for {error}"))
-        return
-    trial = search.run(Run(found, given))
+    needed = [it for it, _ in found.parameters if it.required]
+    trial = search.begin(found.code, lambda: Run(found, {it.name: value_of(world, it, found.code) for it in needed}))
     if trial:
         search.grow(trial)

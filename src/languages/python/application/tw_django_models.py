@@ -7,10 +7,10 @@ import inspect
 import re
 from typing import TYPE_CHECKING, Any
 
-from tw_django import kind_of
+from tw_django_routes import kind_of
 from tw_project import Project, text_of, token_methods
+from tw_scene import Scene
 from tw_terms import Check, Field, Link, Model, Row, source_of_call
-from tw_watch import Scene
 from tw_world import Mapper, World
 
 if TYPE_CHECKING:
@@ -26,12 +26,13 @@ def field(it: Any) -> Field:
     return Field(
         it.name,
         kind,
-        required=not (is_filled or it.blank or (it.null and kind == "other")),
+        required=not (is_filled or it.blank or (it.null and kind in ("other", "file"))),
         unique=it.unique,
         choices=tuple(value for value, _ in it.flatchoices if type(value) in (str, int)),
         default=it.default if isinstance(it.default, (bool, int, str)) else None,
         most=it.max_length if kind == "text" else None,
         model=it.related_model.__name__ if it.is_relation else "",
+        is_naive=not importlib.import_module("django.conf").settings.USE_TZ,
     )
 
 

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from tw_terms import MOST_CHECKS, Check, Field, Link, Model, Row, literal, mentions, plural, words
 
 if TYPE_CHECKING:
-    from tw_watch import Scene
+    from tw_scene import Scene
 
 # Times that an application keeps of its own accord.
 BOOKKEEPING = re.compile("updated|modified|last_(seen|login|active)")
@@ -50,8 +50,13 @@ class Effects:
             ("true", files - self.files, "stores file"),
             ("false", self.files - files, "removes file"),
         ):
-            found = [f"any({self.script.folder_source}.rglob({literal(it)}))" for it in sorted(names)[:2]]
-            checks += [Check(relation, it, claim=claim) for it in found]
+            for name in sorted(names)[:2]:
+                found = Check(relation, f"any({self.script.folder_source}.rglob({literal(name)}))", claim=claim)
+                # The code may make up the name.
+                by_kind = replace(
+                    found, actual=found.actual.replace(literal(name), f'"*{Path(name).suffix}"'), instead_of=found
+                )
+                checks += [found, *[by_kind] * bool(Path(name).suffix and not self.files)]
         return checks
 
     def stored_files(self) -> set[str]:

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import tw_stand_ins
 from tw_fence import FILES, NETWORK
+from tw_scene import Scene
 from tw_script import Script
 from tw_terms import Check, Error, Seen, brief, literal, source_of_call, words
-from tw_watch import Scene
 from tw_world import World
 
 MOST_LINES = 4
@@ -36,10 +36,18 @@ class Setting(Extra):
     name: str
     # Without one, it is a temporary folder.
     value: bool | None = None
+    # A row stores a file as it is made.
+    is_for_rows: bool = False
 
     def apply(self, script: Script) -> None:
         assert script.world.web is not None
-        script.world.web.configure(script, self.name, script.folder() if self.value is None else str(self.value))
+        source = script.folder() if self.value is None else str(self.value)
+        # The first context is the innermost.
+        for context in filter(None, [script.world.web.configure(script, self.name, source)]):
+            if self.is_for_rows:
+                script.contexts.insert(0, context)
+            else:
+                script.around.append(context)
 
 
 @dataclass(frozen=True)
@@ -57,7 +65,11 @@ class StandIn(Extra):
         variable = f"mock_{self.name}"
         mock = scene.scope[variable]
         claim = re.sub("^calls send ", "sends ", f"calls {words(self.name)}")
-        if mock.call_count != 1:
+        if not mock.called:
+            claim = re.sub("^calls", "does not call", claim.replace("sends ", "sends no "))
+            seen.checks.append(Check("do", f"{variable}.assert_not_called()", claim=claim))
+            return
+        if mock.call_count > 1:
             seen.checks.append(Check("==", f"{variable}.call_count", str(mock.call_count), claim=claim))
             return
         arguments = {f"args[{at}]": it for at, it in enumerate(mock.call_args.args)}
@@ -129,7 +141,7 @@ def mail_checks(scene: Scene, outbox: str, recipients: str, earlier: int) -> lis
     """Of the messages in the `outbox` after the `earlier` ones."""
     sent = scene.evaluate(outbox)
     if len(sent) == earlier:
-        return []
+        return [Check("==", f"len({outbox})", str(earlier), claim="sends no mail")]
     checks = [Check("==", f"len({outbox})", str(len(sent)), claim="sends mail")]
     # Several recipients may come in any order.
     for name in ["subject", *[recipients] * (len(getattr(sent[earlier], recipients)) == 1)]:
@@ -143,8 +155,9 @@ def remedy(world: World, seen: Seen, text: str, may_raise: bool) -> Extra | None
     """What would let a run of the code in `text` get past its obstacle."""
     if seen.obstacle == NETWORK and seen.way_out and tw_stand_ins.are_usual(world.project):
         return StandIn(seen.way_out)
-    if seen.obstacle == FILES and world.web and world.web.upload_setting(text):
-        return Setting(world.web.upload_setting(text))
+    folder = seen.obstacle == FILES and world.web and (seen.folder_setting or world.web.upload_setting(text))
+    if folder:
+        return Setting(folder, is_for_rows=not seen.has_acted)
     if may_raise and seen.error and seen.error.is_meant and seen.error.kind.isidentifier():
         return Raises(seen.error)
     return None

@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from tw_project import Project
+from tw_scene import Scene
 from tw_terms import Check, Field, Route, snake, words
-from tw_watch import Scene
 from tw_world import Answer, Handler, Web
 
 KINDS = {"string": "text", "integer": "int", "number": "float", "boolean": "bool", "array": "list", "object": "object"}

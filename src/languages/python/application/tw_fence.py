@@ -71,6 +71,8 @@ class Fence:
         self.home = os.path.expanduser("~")
         self.is_up = False
         self.obstacle = ""
+        # The file that it would have changed.
+        self.file = ""
         # Where that was met, innermost first.
         self.stack: list[tuple[FrameType, int]] = []
         # A database that outlasts the run was opened, and no mapper tells what is done to it.
@@ -150,6 +152,7 @@ class Fence:
         path = os.fsdecode(path)
         is_bytecode = "__pycache__" in path or inside(path, tw_loop_cache.FOLDER or os.devnull)
         if not (is_bytecode or self.is_temporary(path)):
+            self.file = self.file or os.path.abspath(path)
             self.stop(FILES)
 
     def check_sqlite(self, database: str) -> None:

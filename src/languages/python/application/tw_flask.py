@@ -14,13 +14,13 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import tw_marshmallow
-from tw_extras import Extra, mail_checks
+from tw_extras import Extra, StandIn, mail_checks
 from tw_project import Project
 from tw_reading import all_required, envelope, fields_read, files_read
+from tw_scene import Scene
 from tw_script import Script
 from tw_terms import Actor, Check, Field, Route, Seen, literal, snake, words
 from tw_values import PASSWORDS
-from tw_watch import Scene
 from tw_world import Answer, Handler, Web, World
 
 JSON = r"request\.(?:json|get_json\([^)]*\))"
@@ -51,7 +51,7 @@ class Flask(Web):
     def __init__(self) -> None:
         self.messages: list[str] = []
         self.contexts: list[dict[str, Any]] = []
-        self.sent_mail = False
+        self.senders: list[threading.Thread] = []
         self.page = ""
 
     def handlers(self, app: Any, project: Project) -> Iterator[Handler]:
@@ -98,33 +98,40 @@ class Flask(Web):
             sys.modules["flask_mail"].email_dispatched.connect(self.dispatched, weak=False)
 
     def dispatched(self, *_: Any, **__: Any) -> None:
-        # A test would not wait for what another thread sends.
-        self.sent_mail = threading.current_thread() is threading.main_thread()
+        self.senders.append(threading.current_thread())
 
     def mail(self, scene: Scene, seen: Seen) -> list[Check]:
-        seen.sent_mail = self.sent_mail
+        seen.sent_mail = bool(self.senders)
+        seen.sent_by_thread = any(it is not threading.main_thread() for it in self.senders)
         return []
 
-    def mail_recorder(self, world: World, seen: Seen) -> Extra | None:
+    def mail_recorder(self, seen: Seen) -> Extra | None:
+        if seen.sent_by_thread:
+            return StandIn(seen.way_out) if seen.way_out else None
         return Outbox() if seen.sent_mail else None
+
+    def settings(self, world: World, app: Any) -> Iterator[tuple[str, str, Any]]:
+        return ((name, f"{world.stage.app}.config[{literal(name)}]", it) for name, it in app.config.items())
 
     def upload_setting(self, text: str) -> str:
         return "".join(re.findall(r"""config\[["'](\w+_(?:FOLDER|DIR|DIRECTORY|PATH|DEST))["']""", text)[:1])
 
-    def configure(self, script: Script, name: str, source: str) -> None:
-        script.around.append(f"patch.dict({script.stage.app}.config, {name}=str({source}))")
+    def configure(self, script: Script, name: str, source: str) -> str:
+        return f"patch.dict({script.stage.app}.config, {name}=str({source}))"
 
-    def user_in_session(self, scene: Scene) -> Check | None:
+    def user_entries(self, scene: Scene) -> dict[str, Any]:
         client = scene.script.client
         if not client or client.endswith(")") or not scene.evaluate(client).application.secret_key:
-            return None
+            return {}
         with scene.evaluate(client).session_transaction() as session:
-            keys = [it for it in session if re.search("user|logged", it)]
-        return (
-            Check("in", literal(keys[0]), "session", context=f"{client}.session_transaction() as session")
-            if keys
-            else None
-        )
+            return {key: it for key, it in session.items() if re.search("user|logged", key)}
+
+    def user_in_session(self, scene: Scene) -> Check | None:
+        context = f"{scene.script.client}.session_transaction() as session"
+        return next((Check("in", literal(it), "session", context=context) for it in self.user_entries(scene)), None)
+
+    def signed_in_key(self, scene: Scene) -> Any:
+        return next((it for key, it in self.user_entries(scene).items() if key.endswith("id")), None)
 
     def flashed(self, _: Any, message: Any, **__: Any) -> None:
         self.messages.append(str(message))

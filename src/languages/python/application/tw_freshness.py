@@ -7,10 +7,10 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any
 
+from tw_scene import Scene
 from tw_script import Script
 from tw_setup import SEE, probe
 from tw_terms import Row, Unbuildable, mentions
-from tw_watch import Scene
 from tw_world import World
 
 RESETS = re.compile(r"\s*(DROP TABLE|TRUNCATE|DELETE FROM \S+\s*$)", re.IGNORECASE)

@@ -17,11 +17,12 @@ import tw_values as values
 from tw_answers import json_checks
 from tw_arguments import parameter
 from tw_extras import Extra, StandIn
-from tw_flask import Flask
 from tw_payloads import related
+from tw_plans import Plan
 from tw_project import LEAVES_CALLABLE, Project, is_model, source_of, takes_nothing
-from tw_script import Script, siblings
-from tw_search import Plan, Search
+from tw_scene import Scene
+from tw_script import Script, siblings, usual_fields
+from tw_search import Search
 from tw_states import states
 from tw_terms import (
     MOST_CHECKS,
@@ -44,7 +45,7 @@ from tw_terms import (
     under,
     words,
 )
-from tw_watch import Scene, load_target
+from tw_watch import load_target
 from tw_world import World
 
 BUILT_IN = {"__str__": "str", "__repr__": "repr"}
@@ -189,7 +190,7 @@ class Call(Plan):
             ][:1]
         elif keyed:
             seen.checks.append(Check("==", actual, keyed))
-        elif self.case or not (value is None or value == ""):
+        elif not (seen.wrote and value is None):
             seen.checks += value_checks(scene, actual, value, "")
         seen.shown = [noun(it) for it in self.rows if value and not seen.wrote]
         seen.result = described(scene, value)
@@ -204,6 +205,11 @@ class Call(Plan):
         return not self.case
 
     def is_telling(self, checks: list[Check], seen: Seen) -> bool:
+        # Its only input is then a request that holds nothing.
+        if self.needs_request and not (self.arguments or self.callee.owner):
+            return False
+        if not self.case and all(it.expected in ("None", '""') and not it.claim for it in checks):
+            return False
         # That it says "done" does not show what it did.
         shows_change = any(it.claim or it.expected not in ("True", "False", "None") for it in checks)
         return shows_change if seen.changed_own_row else bool(checks)
@@ -337,21 +343,24 @@ def argument(world: World, it: Callee, field: Field) -> Any:
     return values.stored(field, 0 if "password" in field.name else values.NEW, it.owner)
 
 
-def explore(search: Search, it: Callee) -> None:
-    world, users = search.world, search.world.users
-    try:
-        arguments = {field.name: argument(world, it, field) for field in it.parameters or () if field.required}
-    except Unbuildable as error:
-        search.obstacles.append((it.code, set(), f"no sensible value can be had for {error}"))
-        return
-    checks_password = users and "password" in arguments and re.match("check|verify|authenticate", it.name)
-    traits: tuple[tuple[Row, Any], ...] = (
-        ((Row(users.name, 0, "password"), values.PASSWORDS[0]),) if users and checks_password else ()
-    )
+def first_call(world: World, it: Callee) -> Call:
+    arguments = {field.name: argument(world, it, field) for field in it.parameters or () if field.required}
+    traits: list[tuple[Row, Any]] = []
+    if world.users and "password" in arguments and re.match("check|verify|authenticate", it.name):
+        traits.append((Row(world.users.name, 0, "password"), values.PASSWORDS[0]))
     if Row(it.owner, 1) in arguments.values():
         traits += siblings(world, Row(it.owner, 1))
-    trial = search.run(Call(it, arguments, traits=traits))
-    if trial and isinstance(world.web, Flask) and re.search("outside (of|an active) request", trial.seen.obstacle):
-        trial = search.run(Call(it, arguments, traits=traits, needs_request=True))
+    # A text that is made of empty fields shows none of them.
+    for name in re.findall(r"\{self\.(\w+)\}", it.code.text) if "{row}" in it.source and world.is_fresh else ():
+        field = world.models[it.owner].get(name)
+        if field and field.kind == "text" and field not in usual_fields(world.models[it.owner], world.users):
+            traits.append((Row(it.owner, 0, name), values.stored(field, 0, it.owner)))
+    return Call(it, arguments, traits=tuple(traits))
+
+
+def explore(search: Search, it: Callee) -> None:
+    trial = search.begin(it.code, lambda: first_call(search.world, it))
+    if trial and re.search("outside (of|an active) request", trial.seen.obstacle):
+        trial = search.run(trial.origin.but(needs_request=True))
     if trial:
         search.grow(trial)

@@ -22,7 +22,7 @@ def outcome(seen: Seen, route: Route, case: str) -> str:
         return f"is refused {under(case)}" if is_state else f"{verb} {case}"
     if is_refusal(answer) and not case and not answer.signs:
         return complaint(answer) or (f"returns {answer.status}" if answer.status >= 400 else "is refused")
-    done = what_it_did(seen, route)
+    done, case = what_it_did(seen, route), re.sub("^taken ", "existing ", case)
     noun, _, detail = case.partition(" with ")
     if detail and done.endswith(noun):
         return f"{done} with {detail}"

@@ -35,7 +35,10 @@ def routes_that_matter(world: World, app: Any, most: int) -> tuple[list[Route], 
     chosen = [at for at in order if open_lines[at] and is_here[at]][:most]
     seen_lines = set().union(*(open_lines[at] for at in chosen))
     for at in (at for at in order if not is_here[at] and not project.defines_models):
-        if open_lines[at] - seen_lines and len(chosen) < most + MOST_INDIRECT:
+        # Two views may each use another part of one form or serializer.
+        has_class = any(inspect.isclass(it) and inspect.getsourcefile(it) == project.target for it in reached[at][1])
+        is_new = open_lines[at] - (set() if has_class else seen_lines)
+        if is_new and at not in chosen and len(chosen) < most + MOST_INDIRECT:
             # A form's rules are reached by showing it, and run only by sending it.
             chosen += [other for other in order if reached[other][1][0] is reached[at][1][0]]
             seen_lines |= open_lines[at]

@@ -7,15 +7,15 @@ from dataclasses import replace
 
 import tw_answers as answers
 from tw_payloads import named_models, related
-from tw_requests import SAFE_METHODS, Request, first_request, web_of
+from tw_plans import Trial
+from tw_requests import Request, first_request, web_of
 from tw_script import usual_fields
-from tw_search import Search, Trial
+from tw_search import Search
 from tw_terms import (
     ANONYMOUS,
     Actor,
     Code,
     Route,
-    Unbuildable,
 )
 from tw_tokens import BEARER
 
@@ -36,19 +36,15 @@ def learn_login(search: Search, routes: list[Route]) -> None:
 
 
 def send(search: Search, route: Route, actor: Actor) -> Trial | None:
-    try:
-        return search.run(first_request(search.world, route, actor))
-    except Unbuildable as error:
-        search.obstacles.append((route.code, set(), f"no sensible value can be had for {error}"))
-        return None
+    return search.begin(route.code, lambda: first_request(search.world, route, actor))
 
 
 def explore(search: Search, route: Route) -> None:
     world = search.world
-    if route.method not in SAFE_METHODS and not (world.is_fresh or world.is_scratch):
-        search.obstacles.append((route.code, set(), "it may change a database that is not the tests' own"))
+    if not route.is_safe and not (world.is_fresh or world.is_scratch):
+        search.defer(route.code, "it may change a database that is not the tests' own")
         return
-    if route.method not in SAFE_METHODS and not route.body and PASSES_JSON.search(route.code.text):
+    if not route.is_safe and not route.body and PASSES_JSON.search(route.code.text):
         # It hands the whole body to a model.
         fields = [it for model in named_models(world, route)[:1] for it in usual_fields(model, world.users)]
         route = replace(route, body=tuple(replace(it, required=True) for it in fields if it.kind != "row"))
@@ -66,7 +62,7 @@ def explore(search: Search, route: Route) -> None:
         reasons = [it.seen.obstacle for _, it in tried if it.seen.obstacle]
         if tried and not reasons:
             status = tried[-1][1].seen.result.status
-            search.obstacles.append((route.code, set(), f"no request got past what guards it (status {status})"))
+            search.defer(route.code, f"no request got past what guards it (status {status})")
         return
     admitted = [it for it in inside if not it[1].seen.result or it[1].seen.result.status not in (401, 403)]
     plan, trial = (admitted or inside)[0]

@@ -9,6 +9,7 @@ import sys
 import textwrap
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import tw_values as values
@@ -51,10 +52,16 @@ class Script:
         self.rows: dict[Row, str] = {}
         # The variables of rows whose values the test does not state.
         self.borrowed: set[str] = set()
+        # The names of the users whom it looks up, and does not make.
+        self.stored_users: tuple[str, ...] = ()
+        # Statements that only look a row up.
+        self.lookups: list[str] = []
         # The expression for its client.
         self.client = ""
         # The expression for its temporary folder, if it has one.
         self.folder_source = ""
+        # Without an address, a user is sent no mail.
+        self.has_addresses = "mail" in tested
         # What it stores, it stores in passing.
         self.only_reads = False
         # Every row that it stores is what it is there for.
@@ -112,7 +119,13 @@ class Script:
         traits = {it.attribute: value for it, value in self.traits.items() if Row(it.model, it.index) == row}
         variable = "other_" * bool(row.index) + ("user" if model.login else snake(model.noun))
         variable += "_row" * (variable in RESERVED or keyword.iskeyword(variable))
-        if model.fixture and not row.index and not traits:
+        if model.login and row.index < len(self.stored_users):
+            name = literal(self.stored_users[row.index])
+            self.lookups.append(f"{variable} = {self.world.mapper.find(self.world, model, model.login, name)}")
+            self.arrange.append(self.lookups[-1])
+            self.borrowed.add(variable)
+            self.change(model, variable, traits)
+        elif model.fixture and not row.index and not traits:
             variable = model.fixture
             self.borrowed.add(variable)
         elif model.comes_with:
@@ -164,8 +177,7 @@ class Script:
     ) -> None:
         given: dict[str, str] = {}
         owner = index
-        # Without an address, a user is sent no mail.
-        address = [it for it in model.fields if it.name == "email" and model.login and "mail" in self.tested]
+        address = [it for it in model.fields if it.name == "email" and model.login and self.has_addresses]
         # It belongs to what the test has made so far.
         parents = [it for it in model.fields if it.kind == "row" and Row(it.model, index) in self.rows]
         parents = [it for it in parents if not (self.is_owner(it) or model.login or it.model == model.name)]
@@ -199,10 +211,23 @@ class Script:
     def usual_value(self, model: Model, field: Field, index: int) -> Any:
         if field.kind == "file" and re.search(rf"\.{field.name}\.(path|open|read|size|delete)\b", self.tested):
             return NOTES
+        numbers = [it for it in model.fields if it.kind == "int" and it.required and not it.choices]
+        if len(numbers) > 1 and field in numbers and values.number(field, index) == index + 1:
+            # Ones and equal numbers would hide which is used, and how.
+            return values.number(replace(field, least=index + numbers.index(field) + 3), index)
         # A row of the set-up may have taken such a value.
         hints = self.world.hints.of(model.name, field.name) if self.world.is_empty else []
         is_text = field.kind in ("text", "email") and not field.choices and not re.search(values.PROSE, field.name)
         return hints[index] if is_text and len(hints) > 1 else values.stored(field, index, model.name)
+
+    def implied_fixtures(self) -> list[str]:
+        """Those that give a row, and that its own fixtures bring in."""
+        fixtures, text = self.world.project.fixtures, "\n".join([*self.uses, *self.arrange, *self.act])
+        used = [it for it in free_names(text) if it in fixtures]
+        for name in used:
+            parameters = "".join(re.findall(r"def \w+\(([^)]*)", fixtures[name])[:1])
+            used += [it for it in fixtures if mentions(parameters, it) and it not in used]
+        return [it for it in self.world.row_fixtures.values() if it in used and it not in self.rows.values()]
 
     def action(self) -> list[str]:
         if not self.around:
@@ -217,6 +242,9 @@ class Script:
         act = self.action()
         if len(checks) == 1 and act[0].startswith("result = ") and mentions(asserted[0], "result"):
             act, asserted = [], [re.sub(r"\bresult\b", lambda _: self.act[0].partition(" = ")[2], asserted[0], count=1)]
+        for lookup in self.lookups:
+            if not any(lookup.partition(" = ")[0] in names_read(it) for it in [*self.arrange, *act, *asserted]):
+                self.arrange.remove(lookup)
         lines = [*self.arrange, *act, *asserted]
         for at, line in enumerate(lines):
             variable = line.lstrip().partition(" = ")[0]

@@ -168,9 +168,8 @@ def set_up_of(file: str, node: ast.ClassDef) -> str:
 
 def attributes(scope: dict[str, Any]) -> dict[str, str]:
     case = scope["self"]
-    return roles_of(
-        {**{name: it for kind in type(case).__mro__ for name, it in vars(kind).items()}, **vars(case)}, "self."
-    )
+    members = {**{name: it for kind in type(case).__mro__ for name, it in vars(kind).items()}, **vars(case)}
+    return {**roles_of(members, "self."), **roles_of({"self": case})}
 
 
 def for_django(world: World) -> Stage:

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 from tw_fence import Fence
 from tw_project import Project, token_methods
+from tw_scene import Scene
 from tw_terms import Check, Field, Link, Model, Row, snake, source_of_call
-from tw_watch import SHARED, WRITES, Scene
+from tw_watch import SHARED, WRITES
 from tw_world import Mapper, World
 
 if TYPE_CHECKING:
@@ -118,6 +119,9 @@ class SqlAlchemy(Mapper):
     def save(self, world: World, variable: str) -> str:
         return f"{world.stage.session}.commit()"
 
+    def find(self, world: World, model: Model, field: str, source: str) -> str:
+        return f"{world.stage.session}.scalar(select({model.name}).filter_by({field}={source}))"
+
     def tables(self, scene: Scene) -> Tables:
         if not scene.world.stage.session:
             return {}
@@ -144,7 +148,7 @@ class SqlAlchemy(Mapper):
         query = f"select({model.name}).filter_by({wanted})"
         if not rest or model.joint_key:
             return [Check("==", f"len({scene.world.stage.session}.scalars({query}).all())", "1")]
-        found = Check("do", f"{variable} = {scene.world.stage.session}.scalar({query})")
+        found = Check("do", f"{variable} = {self.find(scene.world, model, name, value)}")
         return [found, *(Check("==", f"{variable}.{name}", it) for name, it in rest)]
 
     def deleted(self, scene: Scene, model: Model, variable: str) -> Check:

@@ -15,16 +15,17 @@ from typing import Any
 
 import tw_freshness
 import tw_methods
+import tw_settings
 import tw_sqlalchemy
 import tw_tokens
 from tw_fastapi import FastApi, answered_with
 from tw_flask import Flask
 from tw_project import source_of, text_of, tree_of
 from tw_relevance import handlers_in_target, routes_that_matter
+from tw_scene import Scene
 from tw_script import Script
 from tw_setup import SEE, probe
 from tw_terms import Actor, Field, Model, Route, Source, literal, words
-from tw_watch import Scene
 from tw_world import Stage, Web, World
 
 RANK = re.compile("(?i)admin|moderat|manager|editor")
@@ -40,6 +41,8 @@ class Survey:
     models: dict[str, Model]
     actors: list[Actor]
     names: dict[str, str]
+    settings: dict[str, tuple[str, str]]
+    folders: dict[str, str]
     routes: list[Route]
     logins: list[Route]
     handlers: set[str]
@@ -56,7 +59,8 @@ def survey(world: World, stage: Stage, most: int) -> Survey | None:
     if found is None or (found.has_unwatched_database and stage.is_own):
         return None
     world.stage, world.web, world.models, world.actors = found.stage, found.web, found.models, found.actors
-    world.names, world.is_scratch = found.names, tw_freshness.empties_tables(found.statements)
+    world.names, world.settings, world.folders = found.names, found.settings, found.folders
+    world.is_scratch = tw_freshness.empties_tables(found.statements)
     world.is_fresh = not found.has_unwatched_database
     if world.models and isinstance(world.mapper, tw_sqlalchemy.SqlAlchemy):
         tw_freshness.check(world)
@@ -106,6 +110,8 @@ def look(world: World, scope: dict[str, Any], most: int) -> Survey:
         world.models,
         actors,
         world.names,
+        tw_settings.texts(world, app),
+        tw_settings.folders(world, app),
         routes,
         logins,
         handlers,
@@ -245,7 +251,7 @@ def with_roles(world: World, actors: list[Actor], scope: dict[str, Any]) -> list
     if role.kind == "row" and world.stage.session:
         rows = world.mapper.tables(Scene(world, Script(world), scope, {})).get(role.model, {})
         for name in (str(it.get("name")) for it in rows.values()):
-            given[name] = Source(f"{world.stage.session}.scalar(select({role.model}).filter_by(name={literal(name)}))")
+            given[name] = Source(world.mapper.find(world, world.models[role.model], "name", literal(name)))
     # With the flag that lets a user in at all, where there is one.
     actor = next((it for it in own if re.match("confirm|verif|active|approved", it.label)), own[0])
     return [

@@ -12,7 +12,8 @@ MOST_WORDS = 6
 
 
 class Unbuildable(Exception):
-    """No sensible input can be had. The message says for what."""
+    def __init__(self, what: str) -> None:
+        super().__init__(f"no sensible value can be had for {what}")
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,8 @@ class Field:
     model: str = ""
     # It holds that row's key, and not the row.
     is_key: bool = False
+    # Its times have no zone.
+    is_naive: bool = False
     # The field that it must repeat.
     same_as: str = ""
     # The fields of an object, or a list's item.
@@ -159,6 +162,10 @@ class Route:
     model: str = ""
     permissions: tuple[str, ...] = ()
 
+    @property
+    def is_safe(self) -> bool:
+        return self.method in ("GET", "HEAD")
+
 
 @dataclass(frozen=True)
 class Actor:
@@ -173,6 +180,8 @@ class Actor:
     # The route that it signs in by, and the key of the token in that route's answer, if it gives one.
     login: Route | None = None
     token_key: str = ""
+    # The names of users whom the set-up stores: its own, and another.
+    stored: tuple[str, ...] = ()
     # It is meant to be turned away.
     is_impostor: bool = False
 
@@ -188,7 +197,7 @@ class Check:
     actual: str
     expected: str = ""
     # It is needed only where this other check proves unsteady.
-    instead_of: Check | None = None
+    instead_of: Check | None = field(default=None, compare=False)
     # What it must be made within.
     context: str = ""
     # What it shows to have become of a row, such as "stores new post".
@@ -221,6 +230,9 @@ class Seen:
     error: Error | None = None
     # The dotted name of the project's function by which it went outside, if its caller takes nothing from it.
     way_out: str = ""
+    # The setting that names the folder in which it was about to write, and whether it had come to its action.
+    folder_setting: str = ""
+    has_acted: bool = False
     # Steps from line to line: in the target, where 0 is outside a function, and as hashes in all of the project.
     arcs: set[tuple[int, int]] = field(default_factory=set)
     way: set[int] = field(default_factory=set)
@@ -230,11 +242,15 @@ class Seen:
     wrote: bool = False
     changed_own_row: bool = False
     sent_mail: bool = False
+    # A test would not wait for what another thread sends.
+    sent_by_thread: bool = False
     # The models that it read, and those whose rows are in its result.
     read: list[str] = field(default_factory=list)
     updated: list[str] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
     shown: list[str] = field(default_factory=list)
+    # Its result lacks a row of the test's, and holds another of that kind.
+    leaves_out: bool = False
     # Whatever else the plan wants to know.
     result: Any = None
 

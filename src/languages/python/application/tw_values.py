@@ -21,6 +21,7 @@ PASSWORDS = ("Correct-horse-7", "Battery-staple-8", "Brand-new-secret-9")
 WRONG_PASSWORD = "Wrong-password-1"
 EMAILS = ("ada@example.com", "grace@example.com", "alan@example.com")
 URLS = ("https://example.com/first", "https://example.com/second", "https://example.com/new")
+SEARCH = "^(q|query|search(_(by|for|term|text|query))?|term|keywords?)$"
 TEXTS: list[tuple[str, tuple[str, str, str]]] = [
     ("password|passphrase", PASSWORDS),
     ("e_?mail", EMAILS),
@@ -30,7 +31,7 @@ TEXTS: list[tuple[str, tuple[str, str, str]]] = [
     ("(full|display)_?name", ("Ada Lovelace", "Grace Hopper", "Alan Turing")),
     ("(^|_)(url|uri|link|website|homepage)$", URLS),
     ("^(next|next_page|redirect_to|return_to)$", ("/first", "/second", "/welcome")),
-    ("^(q|query|search|term|keywords?)$", ("first", "first", "first")),
+    (SEARCH, ("first", "first", "first")),
     ("file_?name", ("report.pdf", "summary.pdf", "notes.pdf")),
     ("json", ('{"count": 1}', '{"count": 2}', '{"count": 3}')),
     ("phone|mobile", ("+12025550101", "+12025550102", "+12025550103")),
@@ -120,9 +121,8 @@ def stored(field: Field, index: int, owner: str) -> Any:
     """As code would pass it."""
     day = ", ".join(map(str, DAYS[index]))
     if field.kind in ("date", "datetime"):
-        return Source(
-            f"date({day})" if field.kind == "date" else f"datetime({day}, {hour(field)}, 30, tzinfo=timezone.utc)"
-        )
+        zone = "" if field.is_naive else ", tzinfo=timezone.utc"
+        return Source(f"date({day})" if field.kind == "date" else f"datetime({day}, {hour(field)}, 30{zone})")
     sources = {
         "duration": f"timedelta(hours={index + 1}, minutes=30)",
         "time": f"time({10 + index}, 30)",

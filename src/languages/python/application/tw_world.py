@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from tw_terms import Actor, Check, Holder, Model, Route, Seen, Source
@@ -13,9 +13,9 @@ if TYPE_CHECKING:
     from tw_fence import Fence
     from tw_host import Host
     from tw_project import Project
+    from tw_scene import Scene
     from tw_script import Script
     from tw_values import Hints
-    from tw_watch import Scene
 
     # A row's values by field, for each key of each model.
     Tables = dict[str, dict[Any, dict[str, Any]]]
@@ -119,6 +119,10 @@ class Web:
         """The check that the session of the scene's client holds a user, if it does."""
         return None
 
+    def signed_in_key(self, scene: Scene) -> Any:
+        """That of the user whom the session of the scene's client holds."""
+        return None
+
     def read(self, scene: Scene, follows: bool) -> tuple[Answer, list[Check]]:
         """The scene's `response`, with the checks that only this framework offers."""
         raise NotImplementedError
@@ -133,11 +137,14 @@ class Web:
         """That the page holds `text`, which is source."""
         return Check("in", text, "response.text")
 
+    def lacks(self, text: str) -> Check:
+        return replace(self.shows(text), relation="not in")
+
     def mail(self, scene: Scene, seen: Seen) -> list[Check]:
         """Of what the action sent."""
         return []
 
-    def mail_recorder(self, world: World, seen: Seen) -> Extra | None:
+    def mail_recorder(self, seen: Seen) -> Extra | None:
         """What a test needs to see the mail that this run sent."""
         return None
 
@@ -145,12 +152,16 @@ class Web:
         """The name of the setting that says where the code in `text` stores files."""
         return ""
 
+    def settings(self, world: World, app: Any) -> Iterator[tuple[str, str, Any]]:
+        """The name, source and value of each that the framework holds."""
+        return iter(())
+
     def switches(self, text: str) -> dict[str, bool]:
         """The settings that the code in `text` reads and that are on or off, with their values."""
         return {}
 
-    def configure(self, script: Script, name: str, source: str) -> None:
-        """Gives a setting another value, for this test alone."""
+    def configure(self, script: Script, name: str, source: str) -> str:
+        """Gives a setting another value for this test alone, or else the context within which it has that."""
         raise NotImplementedError
 
     def holders(self, project: Project) -> list[Holder]:
@@ -192,6 +203,10 @@ class Mapper:
     def save(self, world: World, variable: str) -> str:
         raise NotImplementedError
 
+    def find(self, world: World, model: Model, field: str, source: str) -> str:
+        """Source for the row with this value."""
+        raise NotImplementedError
+
     def tables(self, scene: Scene) -> Tables:
         return {}
 
@@ -223,6 +238,10 @@ class World:
     actors: list[Actor] = field(default_factory=list)
     # The fixture that gives a row of each model.
     row_fixtures: dict[str, str] = field(default_factory=dict)
+    # The name and source of the setting that holds each text.
+    settings: dict[str, tuple[str, str]] = field(default_factory=dict)
+    # The name of the setting that holds each folder.
+    folders: dict[str, str] = field(default_factory=dict)
     # Why the last set-up that was tried did not work.
     failure: str = ""
     # The statement that imports each name.
