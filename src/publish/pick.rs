@@ -146,3 +146,41 @@ fn add_tests(
     }
     Some(ours)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::journal::OBSERVED_COMMENT;
+
+    fn table(rows: &[&str]) -> String {
+        let rows: String = rows.iter().map(|it| format!("  {it}\n")).collect();
+        format!(
+            "test.each([\n{rows}])('sign of %i', (n, expected) => {{\n  expect(sign(n)).toBe(expected);\n}});\n"
+        )
+    }
+
+    fn merged(theirs: &str, ours: &str) -> Option<(String, Vec<String>)> {
+        let (old, mut ids) = (table(&["[5, 1],"]), Vec::new());
+        let text = add_tests("sign.test.js".into(), &old, theirs, ours.into(), &mut ids)?;
+        Some((text, ids))
+    }
+
+    #[test]
+    fn rows_of_two_commits_are_joined_once_each_and_stay_pins() {
+        let pin = &format!("// {OBSERVED_COMMENT}");
+        let ours = table(&["[5, 1],", "[9, 1],", "[0, 0],"]);
+        let theirs = table(&["[5, 1],", "[0, 0],", pin, "[-5, -1],"]);
+        let both = table(&["[5, 1],", "[9, 1],", "[0, 0],", pin, "[-5, -1],"]);
+        let id = "sign.test.js::sign of %i".to_owned();
+        assert_eq!(merged(&theirs, &ours), Some((both, vec![id])));
+    }
+
+    #[test]
+    fn a_commit_that_changes_a_table_in_another_way_is_not_joined() {
+        let ours = table(&["[5, 1],", "[9, 1],"]);
+        let gained = table(&["[5, 1],", "[0, 0],"]);
+        assert_eq!(merged(&table(&["[6, 1],", "[0, 0],"]), &ours), None);
+        assert_eq!(merged(&gained.replace("toBe", "not.toBe"), &ours), None);
+        assert_eq!(merged(&gained, &ours.replace("sign of", "signum of")), None);
+    }
+}

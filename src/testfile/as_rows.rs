@@ -10,7 +10,7 @@ use tree_sitter::Node;
 
 use super::captures::Match;
 use super::outline::Chain;
-use super::tables::{Table, parts};
+use super::tables::{Table, parts, pieces};
 use super::tokens::{Kind, unquoted};
 use super::{Item, Placed, Span, TestFile, encloses, isolate, layout};
 use crate::pattern::pattern;
@@ -192,7 +192,12 @@ impl<'a> Body<'a> {
                 ));
             }
         }
-        let plain = |text: &str| text.replace('\'', "\"").replace(' ', "");
+        // Layout and the kind of quote make no new case, but a space within a text does.
+        let plain = |text: &str| {
+            let row = self.file.reparse(text);
+            let tokens = row.tokens.iter().map(|it| row.slice(&it.span));
+            tokens.map(|it| it.replace('\'', "\"")).collect_vec()
+        };
         let old = table
             .rows
             .iter()
@@ -361,13 +366,4 @@ fn resolved<'a>(body: &Body<'a>, values: &HashMap<&'a str, Node<'a>>, node: Node
             .filter(|_| is_variable(body, *it)),
     });
     steps.take(values.len() + 2).last().unwrap_or(node)
-}
-
-/// The children of a node, less comments and separators.
-fn pieces(node: Node) -> Vec<Node> {
-    let mut cursor = node.walk();
-    let children = node.children(&mut cursor);
-    children
-        .filter(|it| !it.kind().ends_with("comment") && !matches!(it.kind(), "," | ";"))
-        .collect()
 }

@@ -45,16 +45,26 @@ pub struct PinnedRow {
     pub lines: RangeInclusive<u32>,
 }
 
-/// The named children of a node, less comments.
-pub(super) fn parts(node: Node) -> Vec<Node> {
+/// The children of a node, less comments and separators.
+pub(super) fn pieces(node: Node) -> Vec<Node> {
     let mut cursor = node.walk();
-    let children = node.named_children(&mut cursor);
+    let children = node.children(&mut cursor);
     children
-        .filter(|it| !it.kind().ends_with("comment"))
+        .filter(|it| !it.kind().ends_with("comment") && !matches!(it.kind(), "," | ";"))
         .collect()
 }
 
+/// Those of its `pieces` that are more than brackets and keywords.
+pub(super) fn parts(node: Node) -> Vec<Node> {
+    pieces(node).into_iter().filter(Node::is_named).collect()
+}
+
 impl Table<'_> {
+    /// Between its brackets.
+    fn inside(&self) -> Span {
+        self.list.start + 1..self.list.end - 1
+    }
+
     fn has(&self, row: &Row) -> bool {
         self.rows.iter().any(|it| it.code == row.code)
     }
@@ -134,8 +144,7 @@ impl TestFile {
             .iter()
             .map(|it| self.slice(&it.node.byte_range()));
         let lines = rows.map(|it| format!("{outer}{unit}{it},\n")).join("");
-        let inside = table.list.start + 1..table.list.end - 1;
-        Some(self.reparse(&self.spliced(vec![(inside, format!("\n{lines}{outer}"))])))
+        Some(self.reparse(&self.spliced(vec![(table.inside(), format!("\n{lines}{outer}"))])))
     }
 
     /// The text with `rows` at the end of a test's table, under `comment`.
@@ -178,9 +187,10 @@ impl TestFile {
         };
         let Some(lines) = self.row_lines(&table) else {
             let kept = (0..table.rows.len()).filter(|it| !gone.contains(it));
-            let mut kept = kept.map(|it| self.slice(&table.rows[it].node.byte_range()));
-            let inside = table.list.start + 1..table.list.end - 1;
-            return self.spliced(vec![(inside, kept.join(", "))]);
+            let kept = Vec::from_iter(kept.map(|it| self.slice(&table.rows[it].node.byte_range())));
+            let is_lone_in_tuple = kept.len() == 1 && self.slice(&table.list).starts_with('(');
+            let comma = if is_lone_in_tuple { "," } else { "" };
+            return self.spliced(vec![(table.inside(), kept.join(", ") + comma)]);
         };
         let whole = |span: &Span| -> Splice {
             (
