@@ -18,6 +18,8 @@ install() {
 }
 
 install vitest vitest@4.1.12 @vitest/coverage-v8@4.1.12
+# This Vite loads no file from outside the project.
+install strict-vite vitest@3.2.7 @vitest/coverage-v8@3.2.7 vite@6.4.6
 # A project with no coverage provider, and that provider as tw-loop would fetch it.
 install bare-vitest vitest@4.1.12
 install provider --legacy-peer-deps @vitest/coverage-v8@4.1.12
@@ -27,5 +29,6 @@ install ava ava@6.4.1
 # The libraries that teams test pages and routes with.
 install web vitest@4.1.12 @vitest/coverage-v8@4.1.12 jsdom@26.1.0 react@19.2.3 react-dom@19.2.3 \
   @testing-library/dom@10.4.1 @testing-library/react@16.3.0 @testing-library/jest-dom@6.9.1 express@5.1.0 supertest@7.1.4 \
-  typescript@5.9.3 joi@17.13.3 yup@1.6.1 express-validator@7.2.1
+  typescript@5.9.3 joi@17.13.3 yup@1.6.1 express-validator@7.2.1 bcryptjs@3.0.2 \
+  zustand@5.0.8 @reduxjs/toolkit@2.9.0 react-redux@9.2.0 react-router@7.9.4
 install managers pnpm@10.18.3 yarn@1.22.22

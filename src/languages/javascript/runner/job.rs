@@ -96,7 +96,9 @@ impl<'a> Job<'a> {
     /// Writes one of tw-loop's scripts where the runner can load it.
     pub fn script(&self, name: &str, text: &str) -> Result<Utf8PathBuf> {
         let path = self.out.join(name);
-        std::fs::write(&path, text).cannot(format!("write {path}"))?;
+        let folder = path.parent().unwrap_or(&self.out);
+        (std::fs::create_dir_all(folder).and_then(|()| std::fs::write(&path, text)))
+            .cannot(format!("write {path}"))?;
         Ok(path)
     }
 

@@ -43,7 +43,9 @@ pub fn arguments(job: &Job) -> Result<Vec<String>> {
         let pattern = full_name_pattern(&job.selected_titles());
         arguments.push(format!("--testNamePattern={pattern}"));
     }
-    let reporter = job.script("vitest-reporter.mjs", include_str!("vitest-reporter.mjs"))?;
+    // Vite may refuse a file outside the project, but leaves those in `node_modules` to Node.
+    let reporter = "node_modules/vitest-reporter.mjs";
+    let reporter = job.script(reporter, include_str!("vitest-reporter.mjs"))?;
     arguments.push(format!("--reporter={reporter}"));
     // Only a reporter for people tells of errors that belong to no test.
     arguments.extend(words([

@@ -335,6 +335,20 @@ fn vitest() {
 }
 
 #[test]
+fn vitest_runs_on_a_vite_that_loads_nothing_from_outside_the_project() {
+    let files = [
+        ("package.json", r#"{"scripts": {"test": "vitest"}}"#),
+        ("a.js", "export const one = () => 1;"),
+        (
+            "a.test.js",
+            "import { it } from 'vitest';\nit('a', () => {});",
+        ),
+    ];
+    let run = Project::installed("strict-vite", &files).run(Selection::Suite, false);
+    assert_eq!(statuses(&run), "Passed a");
+}
+
+#[test]
 fn vitest_takes_a_missing_provider_from_the_cache() {
     let test = "import { it } from 'vitest';\nimport { f } from './a.js';\nit('a', () => f(1));";
     let mut project = Project::new(&[
