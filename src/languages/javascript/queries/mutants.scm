@@ -26,6 +26,10 @@
 (variable_declarator name: (identifier) value: (_) @result)
 (assignment_expression right: (_) @result)
 (augmented_assignment_expression operator: "+=" right: (_) @result)
+; What is handed to a collaborator, whose own result may be nothing.
+([(return_statement (call_expression function: (_) @_method arguments: (arguments . [(identifier) (object)] @result)))
+  (await_expression (call_expression function: (_) @_method arguments: (arguments . [(identifier) (object)] @result)))]
+ (#match? @_method "^this\\.#?\\w+(\\.\\w+)+$"))
 
 (throw_statement) @statement.throw
 [(break_statement) (continue_statement)] @statement
