@@ -3,8 +3,8 @@
 
 const { STATUS_CODES } = require("http");
 
-const { described } = require("./tw-calls.cjs");
-const { common, leaves, spell } = require("./tw-shapes.cjs");
+const { common, leaves, spell, steadyText } = require("./tw-shapes.cjs");
+const { described } = require("./tw-wording.cjs");
 
 /** @typedef {import("./tw-shapes.cjs").Shape} Shape */
 /** @typedef {{ status: number, location?: string, body: Shape, text: Shape }} Answer */
@@ -52,11 +52,11 @@ function narrowedTo(request, shape) {
 
 /** What tells two answers apart. @param {Answer} answer */
 const gistOf = ({ status, location, body, text }) =>
-  JSON.stringify([
+  steadyText([
     status,
     location,
     body === "undefined" ? text : /^\d+$/.test(String(body)) && status === 201 ? "" : withoutIds(body),
-  ]).replace(/[\da-f-]{36}|\d\d:\d\d:[\d.]+Z/g, "");
+  ]);
 
 /** The message of a refusal. @param {Shape} shape */
 const causeIn = (shape) =>

@@ -58,14 +58,15 @@ function compose(kit, { subject, cause, aside }, script, { verb, rest, lines }, 
     .concat(aside ? `, also when ${aside}` : "");
   const hoisted = isFlat ? [] : data.filter((it) => lines.includes(it));
   const body = tidied(lines.filter((it) => !hoisted.includes(it)));
-  const own = [...(within ?? [{ title: suite, shared }]), ...(opening ? [{ title: opening, shared: [] }] : [])];
+  const own = [
+    ...(within ?? [{ title: shared.length > 0 ? suite : home.titleFor(suite), shared }]),
+    ...(opening ? [{ title: opening, shared: [] }] : []),
+  ];
+  const { title: setting, kept, before, after } = kit.surroundings(script.surroundings);
+  const hooksAround = [kept, before && `beforeEach(() => { ${before} });`, `afterEach(() => { ${after} });`];
   const suites = [
     ...own.map((it, at) => (at < own.length - 1 ? it : { ...it, shared: [...it.shared, ...hoisted] })),
-    ...[...kit.surroundings].flatMap(([name, { title, kept, before, after }]) => {
-      const start = before ? `beforeEach(() => { ${before} });` : kept;
-      const hooks = [...(start ? [start] : []), `afterEach(() => { ${after} });`];
-      return script.surroundings.has(name) ? [{ title, shared: hooks }] : [];
-    }),
+    ...(after ? [{ title: setting, shared: hooksAround.filter(Boolean) }] : []),
   ];
   const behaviour = [opening ? `${suite}.${opening}` : suite, title].join(" ");
   const around = isFlat ? [] : suites;

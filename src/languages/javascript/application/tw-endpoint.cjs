@@ -2,12 +2,12 @@
 "use strict";
 
 const { answerIn, causeIn, checksOf, contentOf, gistOf, narrowedTo } = require("./tw-answers.cjs");
-
 const { Requests } = require("./tw-requests.cjs");
 const { nounOf } = require("./tw-routes.cjs");
-const { fixed, oneOf } = require("./tw-script.cjs");
+const { UNKNOWN_ID } = require("./tw-scalars.cjs");
+const { byName, fixed, oneOf } = require("./tw-script.cjs");
 const { isBlank, leaves } = require("./tw-shapes.cjs");
-const { Spies } = require("./tw-spies.cjs");
+const { REACHES_OUT, Spies } = require("./tw-spies.cjs");
 
 /** @typedef {import("./tw-routes.cjs").Route} Route */
 /** @typedef {import("./tw-script.cjs").Script} Script */
@@ -26,8 +26,6 @@ const { Spies } = require("./tw-spies.cjs");
  * @property {number} turn
  */
 
-const UNKNOWN_ID = "999999";
-const REACHES_OUT = /uses the network|never finishes|writes files|database server/;
 const INVALID = [400, 422];
 
 /** @param {Run} run */
@@ -123,7 +121,7 @@ class Endpoint {
     this.written.set(script, { request, reading });
     return `${[...script.top, ...script.lines].join("\n")}
       const ${response} = ${request};
-      const twSeen = { ...${answerIn(response)}, calls: tw.calls({ ${spied.map((it) => `"${it}": ${it}`)} }) };
+      const twSeen = { ...${answerIn(response)}, calls: tw.calls(${byName(spied)}) };
       ${reading ? `await tw.aside(async () => { const twRead = ${reading}; twSeen.read = ${answerIn("twRead")}; });` : ""}
       return twSeen;`;
   }
@@ -214,7 +212,7 @@ class Endpoint {
     if (seen.status >= 400 && typeof seen.text === "object" && seen.body === "undefined") return false;
     if (seen.status >= 500)
       return (
-        script.conditions.some((it) => / (fails|returns ".*")$/.test(it)) &&
+        script.conditions.some((it) => / (fails( with .*)?|returns ".*")$/.test(it)) &&
         others.every((it) => !(it.seen?.status >= 500))
       );
     if (!INVALID.includes(seen.status)) return true;
@@ -280,7 +278,6 @@ class Endpoint {
   subject() {
     return {
       node: this.handler,
-
       prepare: (theatre) => this.prepare({ play: (probe) => theatre.play({ probe }), renew: () => theatre.renew() }),
       probe: (script) => this.probe(script),
       gist: ({ seen }) => gistOf(seen),

@@ -23,7 +23,7 @@ const { Workshop } = require("./tw-workshop.cjs");
 const FRAMEWORKS = [findReact, findRoutes, findCalls];
 const NO_INPUT = "no sensible input was found that reaches its untested lines and shows in a result";
 const TELLING =
-  /supertest|@testing-library|["']express["']|\brender\w*\(|\.(get|post|put|patch|delete)\(\s*["'`](\/|\$\{)/;
+  /supertest|(configure|create)Store\(|@testing-library|["']express["']|\brender\w*\(|\.(get|post|put|patch|delete)\(\s*["'`](\/|\$\{)/;
 
 /**
  * @param {Workshop} workshop

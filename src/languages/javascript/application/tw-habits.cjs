@@ -1,9 +1,9 @@
 // How the project's own tests send requests: to which route, from which suite, through which client, and signed in how.
 "use strict";
 
-const { suitesAround } = require("./tw-home.cjs");
 const { METHOD, stemOf } = require("./tw-routes.cjs");
-const { all, rootOf, ts } = require("./tw-syntax.cjs");
+const { suitesAround } = require("./tw-suites.cjs");
+const { all, linksAfter, rootOf, ts } = require("./tw-syntax.cjs");
 
 /** @typedef {import("typescript").Node} Node */
 /** @typedef {import("typescript").CallExpression} Call */
@@ -35,12 +35,6 @@ function pathOf(project, node) {
   if (!ts.isTemplateExpression(found)) return "1";
   return found.head.text + found.templateSpans.map((it) => pathOf(project, it.expression) + it.literal.text).join("");
 }
-
-/** The calls that are chained onto one. @type {(call: Node) => Call[]} */
-const linksAfter = ({ parent }) =>
-  ts.isPropertyAccessExpression(parent) && ts.isCallExpression(parent.parent)
-    ? [parent.parent, ...linksAfter(parent.parent)]
-    : [];
 
 /** @param {Call} call */
 const methodOf = (call) => String(Object(call.expression).name?.text);

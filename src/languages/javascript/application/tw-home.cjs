@@ -5,79 +5,13 @@ const fs = require("fs");
 const path = require("path");
 
 const { SEAT } = require("../explore/tw-host.cjs");
-const { all, isLiteral, namesIn, parse, rootOf, ts } = require("./tw-syntax.cjs");
+const { declaredBy, setUpOf } = require("./tw-suites.cjs");
+const { all, importsOf, isLiteral, namesIn, parse, ts } = require("./tw-syntax.cjs");
 
 /** @typedef {import("typescript").Node} Node */
 /** @typedef {import("./tw-project.cjs").Project} Project */
-/** @typedef {{ from: string, member: string, isType?: boolean }} Origin `member` may be "default" or "*". */
-
+/** @typedef {import("./tw-syntax.cjs").Origin} Origin */
 /** @typedef {{ file: import("typescript").SourceFile, suites: import("typescript").CallExpression[] }} Seat Suites, outermost first. */
-
-const DECLARES_TESTS = /^[xf]?(describe|suite|context|it|test)$/;
-
-/**
- * @param {import("typescript").SourceFile} file
- * @returns {Map<string, Origin>}
- */
-function importsOf(file) {
-  const found = new Map();
-  for (const { importClause, moduleSpecifier } of file.statements.filter(ts.isImportDeclaration)) {
-    const from = Object(moduleSpecifier).text;
-    const { name, namedBindings: named } = importClause ?? {};
-    if (name) found.set(name.text, { from, member: "default" });
-    if (named && ts.isNamespaceImport(named)) found.set(named.name.text, { from, member: "*" });
-    for (const it of named && ts.isNamedImports(named) ? named.elements : [])
-      found.set(it.name.text, { from, member: (it.propertyName ?? it.name).text });
-  }
-  for (const { name, initializer } of file.statements
-    .filter(ts.isVariableStatement)
-    .flatMap((it) => it.declarationList.declarations)) {
-    const [, from, member] = /^require\(["'](.+)["']\)(?:\.(\w+))?$/.exec(initializer?.getText() ?? "") ?? [];
-    if (from && ts.isIdentifier(name)) found.set(name.text, { from, member: member ?? "*" });
-    for (const it of from && ts.isObjectBindingPattern(name) ? name.elements : [])
-      found.set(it.name.getText(), { from, member: (it.propertyName ?? it.name).getText() });
-  }
-  return found;
-}
-
-/** @param {Node} statement */
-function declaresTests(statement) {
-  return all(statement, ts.isCallExpression).some((it) => DECLARES_TESTS.test(rootOf(it).getText()));
-}
-
-/**
- * The suites that a node is in, outermost first. Nothing if one is made in a loop or has a computed title.
- * @param {Node} node
- */
-function suitesAround(node) {
-  const suites = [];
-  for (let at = node.parent; at; at = at.parent)
-    if (ts.isCallExpression(at) && /^(describe|context)$/.test(rootOf(at).getText())) suites.unshift(at);
-  const isPlain = (/** @type {import("typescript").CallExpression} */ it) =>
-    ts.isIdentifier(it.expression) &&
-    ts.isStringLiteralLike(it.arguments[0]) &&
-    Object(it.arguments[1]).body?.statements;
-  return suites.every(isPlain) ? suites : undefined;
-}
-
-/**
- * What the tests of a file or of a suite share.
- * @param {Node} holder
- * @returns {import("typescript").Statement[]}
- */
-function setUpOf(holder) {
-  const { statements = [] } = ts.isCallExpression(holder) ? Object(Object(holder.arguments[1]).body) : Object(holder);
-  return statements.filter((/** @type {Node} */ it) => !declaresTests(it));
-}
-
-/** @param {import("typescript").Statement} statement */
-function declaredBy(statement) {
-  if (ts.isFunctionDeclaration(statement)) return statement.name ? [statement.name.text] : [];
-  const names = ts.isVariableStatement(statement) ? statement.declarationList.declarations.map((it) => it.name) : [];
-  return names
-    .flatMap((it) => all(it, ts.isIdentifier).filter((name) => Object(name.parent).name === name))
-    .map((it) => it.text);
-}
 
 class Home {
   /** @type {Map<string, Origin>} */
@@ -131,6 +65,14 @@ class Home {
     return setUpOf(this.file)
       .map((it) => this.moved(it.getText()))
       .join("\n");
+  }
+
+  /** Its set-up, and that of the runner's set-up files. */
+  surroundingText() {
+    const { project } = this;
+    const files = [...project.tests, ...project.sources.filter((it) => /setup|config/i.test(path.basename(it)))];
+    const setUps = files.map((it) => project.text(it)).filter((it) => !/\b(it|test)\(/.test(it));
+    return [...setUps, this.file.text].join("\n");
   }
 
   /**
@@ -214,9 +156,28 @@ class Home {
     return suite ? setUpOf(suite) : [];
   }
 
+  /**
+   * The title of the file's suite for a thing, such as "<Cart />" for Cart. One whose hooks render it already is not joined.
+   * @param {string} name
+   */
+  titleFor(name) {
+    const calls = this.file.statements.filter(ts.isExpressionStatement).map((it) => it.expression);
+    const suites = calls.filter(ts.isCallExpression).filter((it) => it.expression.getText() === "describe");
+    /** @type {(suite: Node, code: RegExp) => boolean} */
+    const prepares = (suite, code) =>
+      setUpOf(suite).some((it) => /^before/.test(it.getText()) && code.test(it.getText()));
+    const titleOf = (/** @type {import("typescript").CallExpression} */ it) => String(Object(it.arguments[0]).text);
+    const namesake = suites.find((it) => titleOf(it) === name);
+    if (namesake) return prepares(namesake, /render/i) ? `<${name} />` : name;
+    const kin = suites.find((it) => titleOf(it).split(/\W+/).includes(name) && !prepares(it, /./));
+    return kin ? titleOf(kin) : name;
+  }
+
   /** @param {string} file */
   specifier(file) {
     const { order, path: target } = this.project;
+    const known = [...this.own.values()].find((it) => this.project.resolve(it.from, this.path) === file);
+    if (known) return known.from;
     if (file === target && this.path === path.join(order.root, order.home)) return order.module;
     const relative = path.relative(path.dirname(this.path), file).replace(/^(?!\.\.\/)/, "./");
     const written = /\.[cm]?[jt]sx?$/.exec(order.module)?.[0];
@@ -269,13 +230,12 @@ class Home {
   borrow(name, file, isType = false) {
     const origin = importsOf(file).get(name);
     if (origin) {
-      const isRelative = origin.from.startsWith(".");
-      const from =
-        (isRelative || !this.project.order.module.match(/^[@~#]/)) && this.project.resolve(origin.from, file.fileName);
-      if (isRelative && !from) return false;
+      // The runner knows an alias that the source uses.
+      const from = origin.from.startsWith(".") ? this.project.resolve(origin.from, file.fileName) : origin.from;
+      if (!from) return false;
       // An import of a type alone leaves no trace, so a value's must not be taken for one.
       const wasValue = this.origins.has(name) && !this.origins.get(name)?.isType;
-      return Boolean(this.provide(name, { ...origin, from: from || origin.from, isType: isType && !wasValue }));
+      return Boolean(this.provide(name, { ...origin, from, isType: isType && !wasValue }));
     }
     const exported = this.project.exportsOf(file).find((it) => it.name === name);
     if (exported) return Boolean(this.take(exported));
@@ -346,4 +306,4 @@ class Home {
   }
 }
 
-module.exports = { Home, importsOf, suitesAround };
+module.exports = { Home };

@@ -2,9 +2,10 @@
 "use strict";
 
 const { DATE } = require("./tw-samples.cjs");
-const { importsOf } = require("./tw-home.cjs");
+const { objectText } = require("./tw-script.cjs");
 const { leaves, spell } = require("./tw-shapes.cjs");
-const { parse } = require("./tw-syntax.cjs");
+const { importsOf, parse } = require("./tw-syntax.cjs");
+const { listed } = require("./tw-wording.cjs");
 
 /** @typedef {import("./tw-shapes.cjs").Shape} Shape */
 
@@ -55,6 +56,9 @@ const MAX_SPELT = 700;
 const fill = (form, ...parts) => form.replace(/\$(\d)/g, (_, at) => parts[at - 1]);
 
 class Kit {
+  /** @type {Set<string>} The stores of Zustand that tests must put back. */
+  stores = new Set();
+
   /** @param {import("./tw-home.cjs").Home} home */
   constructor(home) {
     const { order } = home.project;
@@ -85,36 +89,36 @@ class Kit {
   }
 
   /**
-   * What a test may need around it: the title of the suite for it, what that keeps, and what it runs before and after each.
-   * @returns {Map<string, { title: string, kept?: string, before: string, after: string }>}
+   * What some tests need around them: the title of the suite for it, what that keeps, and what it runs before and after each.
+   * @param {Set<string>} needs
    */
-  get surroundings() {
+  surroundings(needs) {
     const { mocks } = this;
-    return new Map([
-      [
-        "clock",
-        {
-          title: "with a fake clock",
-          before: `${mocks}.useFakeTimers().setSystemTime(new Date("${DATE}"));`,
-          after: `${mocks}.useRealTimers();`,
-        },
-      ],
-      [
-        "timers",
-        { title: "with fake timers", before: `${mocks}.useFakeTimers();`, after: `${mocks}.useRealTimers();` },
-      ],
-      ["spies", { title: "with stubbed services", before: "", after: `${mocks}.restoreAllMocks();` }],
-      [
-        "variables",
-        {
-          title: "with environment variables",
-          before: "",
-          ...(mocks === "vi"
-            ? { after: "vi.unstubAllEnvs();" }
-            : { kept: "const originalEnv = process.env;", after: "process.env = originalEnv;" }),
-        },
-      ],
-    ]);
+    const resets = [...this.stores].map((it) => `${it}.setState(${it}.getInitialState(), true);`);
+    const realTimers = `${mocks}.useRealTimers();`;
+    /** @type {Record<string, { title: string, kept?: string, before?: string, after: string }>} */
+    const known = {
+      clock: {
+        title: "a fake clock",
+        before: `${mocks}.useFakeTimers().setSystemTime(new Date("${DATE}"));`,
+        after: realTimers,
+      },
+      timers: { title: "fake timers", before: `${mocks}.useFakeTimers();`, after: realTimers },
+      spies: { title: "stubbed services", after: `${mocks}.restoreAllMocks();` },
+      variables: {
+        title: "environment variables",
+        ...(mocks === "vi"
+          ? { after: "vi.unstubAllEnvs();" }
+          : { kept: "const originalEnv = process.env;", after: "process.env = originalEnv;" }),
+      },
+      stores: { title: "a fresh store", after: `cleanup(); ${resets.join(" ")}` },
+      storage: { title: "empty storage", after: "localStorage.clear(); sessionStorage.clear();" },
+    };
+    const own = Object.entries(known).flatMap(([name, it]) => (needs.has(name) ? [it] : []));
+    /** @param {"kept" | "before" | "after"} part */
+    const code = (part) => own.flatMap((it) => it[part] ?? []).join(" ");
+    const title = `with ${listed(own.map((it) => it.title))}`;
+    return { title, kept: code("kept"), before: code("before"), after: code("after") };
   }
 
   /** @type {(name: string, value: string) => string} */
@@ -177,26 +181,32 @@ class Kit {
   /**
    * @param {string} call
    * @param {boolean} isAsync
-   * @param {{ type?: string, message?: string }} error One of the two.
+   * @param {{ type?: string, message?: string }} error One of the two, or both.
    */
   throws(call, isAsync, { type, message }) {
-    const text = JSON.stringify(message);
-    const inOptions = {
-      Context: type ? `{ instanceOf: ${type} }` : `{ message: ${text} }`,
-      Native: type ?? `{ message: ${text} }`,
-    }[this.checks];
+    const text = message && JSON.stringify(message);
     const form = isAsync ? this.forms.rejects : this.forms.throws;
-    if (form) return [fill(form, call, inOptions ?? type ?? text)];
     // Chai checks no rejections without a plugin.
-    return [
-      `const error = await ${call}.catch((thrown) => thrown);`,
-      ...(type ? this.equal(`error instanceof ${type}`, "true") : this.equal("error.message", text)),
-    ];
+    if (!form)
+      return [
+        `const error = await ${call}.catch((thrown) => thrown);`,
+        ...(type ? this.equal(`error instanceof ${type}`, "true") : []),
+        ...(text ? this.equal("error.message", text) : []),
+      ];
+    const options = objectText([
+      ["instanceOf", type],
+      ["message", text],
+    ]);
+    const ways = { Context: [options], Native: [type, text && `{ message: ${text} }`] }[this.checks] ?? [type, text];
+    const expected = ways.flatMap((it) => it || []);
+    if (expected.length === 1) return [fill(form, call, expected[0])];
+    const checks = expected.map((it) => fill(form.replace("() => ", ""), "attempt", it));
+    return [`const attempt = ${isAsync ? "" : "() => "}${call};`, "", ...checks];
   }
 
-  /** @type {(stub: string, calls: Shape[][]) => string[]} */
-  called(stub, calls) {
-    const distinct = [...new Map(calls.map((it) => [JSON.stringify(it), it])).values()].slice(0, 2);
+  /** @type {(stub: string, calls: Shape[][], from?: number) => string[]} Calls before `from` are only counted. */
+  called(stub, calls, from = 0) {
+    const distinct = [...new Map(calls.slice(from).map((it) => [JSON.stringify(it), it])).values()].slice(0, 2);
     const telling = distinct.filter(
       (it) => leaves({ items: it }, "").length > 0 && it.length > 0 && spell({ items: it }).length <= MAX_SPELT,
     );

@@ -104,7 +104,7 @@ class Layout {
       const last = node.arguments[node.arguments.length - 1];
       const lead = flat.slice(0, last.getStart() - node.getStart());
       const isHugged =
-        ts.isObjectLiteralExpression(last) ||
+        ts.isObjectLiteralExpression(ts.isAsExpression(last) ? last.expression : last) ||
         ts.isArrayLiteralExpression(last) ||
         (ts.isArrowFunction(last) && ts.isBlock(last.body));
       if (isHugged && used + lead.length < this.width)

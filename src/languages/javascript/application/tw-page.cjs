@@ -8,6 +8,8 @@
  * @property {string} [role]
  * @property {string} [input] The type of a field.
  * @property {string} [name] A field's name.
+ * @property {string} [choice] The last option of a list.
+ * @property {string[]} handlers The events, such as "KeyUp", that are handled on it or around it, and that no earlier thing stands for.
  * @property {Record<string, string>} traits Its states, attributes, classes and styles.
  */
 
@@ -56,6 +58,13 @@ function traitsOf(element) {
   return traits;
 }
 
+/** React keeps an element's props on it, under a key that ends at random. @param {any} element */
+function handlersOf(element) {
+  const key = Object.keys(element).find((it) => /^__react(Props|EventHandlers)\$/.test(it));
+  const props = Object.entries(key ? element[key] : {});
+  return props.flatMap(([name, it]) => (/^on[A-Z]/.test(name) && it ? [name.slice("on".length)] : []));
+}
+
 /**
  * @param {any} library
  * @returns {Thing[]}
@@ -72,7 +81,8 @@ function pageOf({ screen }) {
       name: element.name || element.id,
       choice: element.options?.[element.options.length - 1]?.value,
     };
-    if (!things.has(element)) things.set(element, { query, label, role, ...field, traits: traitsOf(element) });
+    if (!things.has(element))
+      things.set(element, { query, label, role, ...field, handlers: [], traits: traitsOf(element) });
   };
   /** @param {any} element */
   const textOf = (element) =>
@@ -113,6 +123,10 @@ function pageOf({ screen }) {
         { Text: `"${text}"`, TestId: `the ${text} element` }[by] ?? `the "${text}" field`,
       );
     }
+  }
+  for (const element of body.querySelectorAll("*")) {
+    const inside = things.get(element) ?? [...things].find(([it]) => element.contains(it))?.[1];
+    inside?.handlers.push(...handlersOf(element));
   }
   const root = body.lastElementChild?.firstElementChild;
   if (root) add(root, "", "its root");

@@ -1,10 +1,12 @@
-// Scenes of several steps under Testing Library, and what tells one apart from the scenes that lack a part of it.
+// Scenes of several steps under Testing Library: how one is played, and how its test is written.
 "use strict";
 
-const { listed } = require("./tw-calls.cjs");
+const { byName } = require("./tw-script.cjs");
 const { isBlank } = require("./tw-shapes.cjs");
 const { Doubles, Spies } = require("./tw-spies.cjs");
 const { all, ts } = require("./tw-syntax.cjs");
+const { Teller, holds } = require("./tw-telling.cjs");
+const { listed } = require("./tw-wording.cjs");
 
 /** @typedef {import("typescript").Node} Node */
 /** @typedef {import("./tw-script.cjs").Script} Script */
@@ -14,21 +16,28 @@ const { all, ts } = require("./tw-syntax.cjs");
 /** @typedef {import("./tw-screen.cjs").Fact} Fact */
 /** @typedef {Pick<import("./tw-search.cjs").Subject, "probe" | "gist" | "tell" | "next" | "unused" | "prepare" | "isBlank">} Play */
 
-const MAX_FACTS = 4;
 const LENGTH_OF_TIME = /delay|timeout|interval|duration|debounce|_ms$/i;
 const FLUSH = "await act(async () => {});";
 
+/** The statement of its file that a node is in. @param {Node} node */
+const statementOf = (node) => ts.findAncestor(node, (it) => ts.isSourceFile(it.parent)) ?? node;
+
 /**
- * Waits in a row are said as one.
+ * Waits in a row are said as one, and so are a step and its repetition.
  * @param {Step[]} steps
  */
 function saidOf(steps) {
   let waited = 0;
-  return steps.flatMap(({ says, isWait, constant, isLast }, at) => {
+  const said = steps.flatMap(({ says, isWait, constant, isLast }, at) => {
     waited = isWait ? waited + Number(says) : 0;
     const time = (waited === Number(says) && constant) || `${waited} ms`;
     return isLast ? [] : !isWait ? [says] : steps[at + 1]?.isWait ? [] : [time];
   });
+  if (said.length > 1 && new Set(said).size === 1)
+    return [`${said[0]} ${said.length === 2 ? "twice" : `${said.length} times`}`];
+  return said.map((it, at) =>
+    said[at - 1]?.startsWith("clicking ") ? it.replace(/^clicking /, at === said.length - 1 ? "then " : "") : it,
+  );
 }
 
 /**
@@ -51,7 +60,8 @@ function constantFor(home, time) {
  * Steps, each of which waits for what the last has set going, and then a comparison of what can be seen before and after the last.
  * @param {Values} values
  * @param {object} kind
- * @param {Node} kind.node
+ * @param {Node[]} kind.code
+ * @param {import("./tw-providers.cjs").Providers} [kind.providers]
  * @param {(script: Script) => string[]} kind.start
  * @param {string} kind.look Code for what can be seen.
  * @param {(seen: any) => Fact[]} kind.facts
@@ -59,11 +69,16 @@ function constantFor(home, time) {
  * @param {Step} [kind.main] The call under test, which follows the other steps and precedes a wait.
  * @returns {Play}
  */
-function playing(values, { node, start, look, facts, next, main }) {
+function playing(values, { code: own, providers, start, look, facts, next, main }) {
   const { kit, project, home } = values;
-  const spies = new Spies(values, node);
+  const spies = new Spies(values, ...own);
   const doubles = new Doubles(spies);
-  const code = [node, ...all(node, ts.isCallExpression).flatMap((it) => project.functionOf(it.expression) ?? [])];
+  const code = [
+    ...own,
+    ...own.flatMap((it) => all(it, ts.isCallExpression)).flatMap((it) => project.functionOf(it.expression) ?? []),
+  ];
+  const usesStores = own.some((it) => [...kit.stores].some((name) => statementOf(it).getText().includes(name)));
+  const usesStorage = [...project.closure(project.path)].some((it) => project.text(it).includes("Storage.setItem"));
   const hasTimers = /useFakeTimers/.test(home.setUp());
   const needsTimers = kit.hasClock && !hasTimers && code.some((it) => /\bset(Timeout|Interval)\(/.test(it.getText()));
   // Testing Library's own waiting needs real timers, except under Jest.
@@ -78,68 +93,39 @@ function playing(values, { node, start, look, facts, next, main }) {
   /** @param {Step[]} steps */
   const inOrder = (steps) =>
     main ? [...steps.filter((it) => !it.isWait), main, ...steps.filter((it) => it.isWait)] : steps;
-  /** @param {Run} run @returns {Fact[]} */
-  const callsIn = ({ seen }) =>
-    Object.entries(seen.calls).flatMap(([stub, calls]) => {
-      const fact = {
-        key: stub,
-        value: JSON.stringify(calls),
-        verb: "call",
-        rest: stub,
-        lines: kit.called(stub, calls),
-      };
-      const lacking = { key: `no ${stub}`, value: "", verb: "skip", rest: stub, lines: kit.called(stub, []) };
-      return calls.length === 0 ? [] : [stub.includes(".") ? fact : { ...fact, lacking }];
-    });
-  /** @param {Run} run @returns {Fact[]} */
-  const allIn = (run) => {
-    const { answer, later } = run.seen;
-    if (answer === "undefined") return [...callsIn(run), ...facts(later)];
-    return [
-      {
-        key: "answer",
-        value: answer,
-        verb: "give",
-        rest: `${answer} from ${run.scene.steps.at(-1)?.says}`,
-        lines: kit.equal("answer", answer),
-      },
-    ];
-  };
-  /** @param {Run} run */
-  const gist = (run) =>
-    JSON.stringify(
-      allIn(run)
-        .filter((it) => !/\.(id|\w+At)$/.test(it.key))
-        .map((it) => [it.key, it.value]),
-    );
+  const teller = new Teller(kit, facts, (run) => inOrder(run.scene.steps).at(-1));
   /** @type {Play} */
   const play = {
-    prepare: (theatre) => doubles.prepare(theatre, play.probe),
-    unused: ({ seen }) =>
-      new Set([...spies.calls.keys(), ...spies.dialogs].filter((it) => seen.calls[it]?.length === 0)),
+    async prepare(theatre) {
+      await providers?.prepare(theatre, play.probe);
+      await doubles.prepare(theatre, play.probe);
+    },
+    unused: ({ seen }) => new Set(spies.unused(seen.calls.later)),
     isBlank: ({ seen }) => isBlank(seen.answer),
     probe(script, steps) {
       if (needsTimers) script.surroundings.add("timers");
+      if (usesStores) script.surroundings.add("stores");
+      if (usesStorage) script.surroundings.add("storage");
       doubles.write(script);
       const parts = [start(script), ...inOrder(steps).map((it) => it.write(script).flatMap(patiently))];
       written.set(script, parts);
       const settle = "await twLibrary.act(async () => {});";
-      const stubs = `tw.calls({ ${script.stubs.map((it) => `"${it}": ${it}`)} })`;
+      const stubs = `tw.calls(${byName(script.stubs)})`;
       return `let twRan; try { ${script.lines.join("\n")}
         ${parts
           .slice(0, -1)
           .map((it) => `${it.join("\n")} ${settle}`)
           .join("\n")}
-        const twBefore = ${parts.length > 1 ? look : "undefined"};
+        const twBefore = ${parts.length > 1 ? look : "undefined"}, twCalls = { before: ${stubs} };
         ${parts.at(-1)?.join("\n")}
-        const twNow = ${look}; ${settle}
-        const twSeen = { answer: tw.shape(typeof answer === "undefined" ? undefined : answer), before: twBefore, now: twNow, later: ${look}, calls: ${stubs} };
+        const twNow = ${look}; twCalls.now = ${stubs}; ${settle}
+        const twSeen = { answer: tw.shape(typeof answer === "undefined" ? undefined : answer), before: twBefore, now: twNow, later: ${look}, calls: { ...twCalls, later: ${stubs} } };
         twRan = { ...globalThis.twMarks };
         twLibrary.act(() => { twSeen.timer = tw.nextTimer(); });
         return twSeen;
       } finally { twLibrary.cleanup(); globalThis.twMarks = twRan || globalThis.twMarks; }`;
     },
-    gist,
+    gist: (run) => teller.gist(run),
     next(run) {
       const { timer } = run.seen;
       const constant = timer > 0 ? constantFor(home, timer) : undefined;
@@ -157,47 +143,11 @@ function playing(values, { node, start, look, facts, next, main }) {
     },
     tell(run, again, others) {
       const { seen, script, scene } = run;
-      /** @type {(list: Fact[], fact: Fact) => boolean} */
-      const holds = (list, fact) => list.some((it) => it.key === fact.key && it.value === fact.value);
-      const now = allIn(run).filter((fact) => again.every((it) => holds(allIn(it), fact)));
       const steps = inOrder(scene.steps);
-      const before = seen.before ? facts(seen.before) : undefined;
-      const [varied, shorter] = [others.slice(0, scene.choices.size), others.slice(scene.choices.size)].map((runs) =>
-        runs.filter((it) => !it.fault).map(allIn),
-      );
-      // First what the conditions change, and then what the last step does.
-      const telling = [...varied, ...(before ? [before] : []), ...shorter].flatMap((other, at) => {
-        const isGone = (/** @type {Fact} */ fact) =>
-          !allIn(run).some((it) => it.key === fact.key) && !again.some((it) => holds(allIn(it), fact));
-        const lost = other.filter(
-          (fact) => fact.lacking && (!fact.of || now.some((it) => it.key === fact.of)) && isGone(fact),
-        );
-        const gained = now.filter(
-          (it) => !holds(other, it) && (!it.of || other.some((its) => its.key === it.of) || it.isTelling),
-        );
-        const isNeeded = other === before || (gained.length === 0 && at < varied.length);
-        const isUnlikeAll = (/** @type {Fact} */ fact) =>
-          allIn(run).every((it) => !fact.like?.test(it.rest.slice(1, -1)));
-        // A bare figure is absent also where only its value is wrong.
-        const worded = lost.filter((it) => /[a-z]/i.test(it.rest));
-        const lacks = (worded.length > 0 ? worded : lost).slice(0, isNeeded ? 2 : 0).map((it) => ({
-          .../** @type {Fact} */ (
-            it.lacking?.broadly && isUnlikeAll(it.lacking.broadly) ? it.lacking.broadly : it.lacking
-          ),
-          ...(before && holds(before, it) && !it.of && { verb: "remove" }),
-        }));
-        return [...gained.slice(0, 3), ...lacks];
-      });
-      const plain = now.filter((it) => !it.of || it.isTelling);
-      const isSame = !before && others.every((it) => it.fault || gist(it) === gist(run));
-      // Once something has come or gone, the attributes of other things are beside the point.
-      const pointed = telling.filter(
-        (it) => telling[0].of || !it.of || it.isTelling || !/^(set|give|style)$/.test(it.verb),
-      );
-      const chosen = [...new Map((isSame ? plain : pointed).map((it) => [it.key, it])).values()].slice(0, MAX_FACTS);
+      const chosen = teller.choose(run, again, others);
       if (chosen.length === 0) return undefined;
       const isLate = (/** @type {Fact} */ fact) =>
-        (!holds(facts(seen.now), fact) && holds(facts(seen.later), fact)) ||
+        (!holds(teller.at(run, "now"), fact) && holds(teller.at(run, "later"), fact)) ||
         (fact.key.startsWith("no ") && facts(seen.now).some((it) => `no ${it.key}` === fact.key));
       const late = chosen.find(isLate);
       const checks = [
@@ -216,15 +166,20 @@ function playing(values, { node, start, look, facts, next, main }) {
             .flatMap((it) => it.lines)
         : [];
       const acts = parts.flatMap((it, at) => (at > 0 && at === parts.length - 1 ? [...gone, "", ...it] : it));
-      const body = [...script.lines, ...acts, "", ...checks];
+      // What is still on its way would change the page after the test has ended.
+      const isPending = !late && JSON.stringify(seen.now) !== JSON.stringify(seen.later);
+      const body = [...script.lines, ...acts, ...(isPending ? [FLUSH] : []), "", ...checks];
       const lines = body.some((it) => /\bcontainer[.)]/.test(it))
         ? body.map((it) => it.replace(/^(render\w*|customRender)\(/, "const { container } = $&"))
         : body;
-      const [first] = chosen;
+      const first = chosen.find((it) => !it.request) ?? chosen[0];
       const alike = chosen.filter((it) => it.verb === first.verb && !it.of).map((it) => it.rest);
       const both = listed(alike.slice(0, 2));
       const after = listed(saidOf(scene.steps));
-      if (after === `clicking ${first.rest}`) return { verb: first.verb, rest: `${first.rest} on a click`, lines };
+      const clicks = { [`clicking ${first.rest}`]: "a click", [`clicking ${first.rest} twice`]: "a second click" }[
+        after
+      ];
+      if (clicks) return { verb: first.verb, rest: `${first.rest} on ${clicks}`, lines };
       return {
         verb: first.verb,
         rest: `${alike.length > 1 && both.length < 40 && !first.of ? both : first.rest}${after && ` after ${after}`}`,

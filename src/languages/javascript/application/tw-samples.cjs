@@ -19,7 +19,7 @@ const TEXTS = [
   [/(image|avatar|photo|src|thumbnail)( url)?$/, ["https://example.com/photo.png"]],
   [/(url|href|link|website|uri)$/, ["https://example.com/docs", "https://example.com/blog"]],
   [/^(path|pathname|to|route)$/, ["/docs", "/blog"]],
-  [/authorization$/, ["Bearer abc123"]],
+  [/authorization$/, ["Bearer abc123", "Basic abc123"]],
   [/(token|secret|api key|hash)$/, ["abc123", "def456"]],
   [/(phone|mobile)( number)?$/, ["+1 202 555 0143"]],
   [/(address|street)$/, ["1 Main Street"]],
@@ -43,6 +43,7 @@ const TEXTS = [
 /** @type {[RegExp, number[]][]} */
 const NUMBERS = [
   [/\bid$|^page$|^version$/, [1, 2]],
+  [/^(affected( rows)?|changes|(deleted|modified|matched|row) count)$/, [1, 2]],
   [/(price|amount|total|cost|balance|salary)$/, [25, 40]],
   [/(count|quantity|qty|length|stock)$/, [2, 3]],
   [/(limit|size|take|per page|max\w*)$/, [10, 20]],
@@ -73,6 +74,9 @@ function words(name) {
 function camel(text) {
   return words(text).replace(/ (\w)/g, (_, letter) => letter.toUpperCase());
 }
+
+/** What a service or the like looks after. @param {string} name */
+const thingOf = (name) => camel(name.replace(/s?(Service|Repository|Repo|Model|Store|Client|Dao|Controller)$/, ""));
 
 class Samples {
   /** @type {Map<string, (string | number)[]>} */
@@ -129,4 +133,4 @@ class Samples {
   }
 }
 
-module.exports = { DATE, Samples, camel, words };
+module.exports = { DATE, Samples, camel, thingOf, words };

@@ -8,6 +8,7 @@ const { fixed } = require("./tw-script.cjs");
 /** @typedef {import("./tw-values.cjs").Want} Want */
 
 const MAX_VARIANTS = 8;
+const UNKNOWN_ID = "999999";
 const USUALLY_TRUE = /(visible|active|enabled|valid|open|published|verified|ok|success)$/i;
 
 class Scalars {
@@ -63,7 +64,9 @@ class Scalars {
     const [usual, other = usual + 1] = this.samples.numbers(want.name);
     const edges = [...(use?.edges ?? [])].filter((it) => typeof it === "number");
     const values = [usual, ...edges, ...(use?.isMatched ? [other, usual * 10] : []), ...(use?.isTested ? [0] : [])];
-    return this.among(want, values, spellings);
+    const unknown = { value: fixed(UNKNOWN_ID), says: `${want.label} is unknown` };
+    const isReference = /[a-z]Id$|_id$/.test(want.name) && use?.isPassed;
+    return [...this.among(want, values, spellings), ...(isReference ? [unknown] : [])];
   }
 
   /** @type {(want: Want, usual: string) => Option[]} */
@@ -76,4 +79,4 @@ class Scalars {
   }
 }
 
-module.exports = { MAX_VARIANTS, Scalars };
+module.exports = { MAX_VARIANTS, Scalars, UNKNOWN_ID };

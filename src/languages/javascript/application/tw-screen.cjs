@@ -1,9 +1,9 @@
-// What a test can check of a page, and what a user can do on it, in Testing Library's words.
+// What a test can check of a page, in Testing Library's words.
 "use strict";
 
 const { camel } = require("./tw-samples.cjs");
 
-/** @typedef {import("./tw-page.cjs").Thing & { choice?: string }} Thing */
+/** @typedef {import("./tw-page.cjs").Thing} Thing */
 /**
  * @typedef {object} Fact
  * @property {string} key
@@ -14,13 +14,12 @@ const { camel } = require("./tw-samples.cjs");
  * @property {string} [awaited] The check that waits for it.
  * @property {string} [of] The key of the element that it is a trait of.
  * @property {boolean} [isTelling] A trait that is worth checking even where nothing is compared.
+ * @property {boolean} [isShared] It is of a store, and tells something only where the component has changed it.
+ * @property {"read" | "write"} [request] It is of a request that was sent.
  * @property {Fact} [lacking] The fact that it does not hold.
  * @property {Fact} [broadly] The same of all texts that are `like` it but for their numbers.
  * @property {RegExp} [like]
  */
-
-const PRESSABLE = /^(button|checkbox|radio|switch|tab|menuitem)$/;
-const MAX_BUTTONS = 6;
 
 /**
  * With jest-dom's matchers, or else with the DOM's own properties.
@@ -134,49 +133,4 @@ function factsOf(page, check) {
   return [...presences, ...page.flatMap((it) => traitsOf(it, check))];
 }
 
-/**
- * @param {{ now: Thing[], later: Thing[] }} seen
- * @param {import("./tw-samples.cjs").Samples} samples
- * @returns {import("./tw-search.cjs").Step[]}
- */
-function stepsOn({ now, later }, samples) {
-  const usable = later.filter((it) => it.query && it.traits.disabled !== "true");
-  /** @param {Thing} thing */
-  const find = ({ query }) =>
-    now.some((it) => it.query === query) ? `screen.getBy${query}` : `await screen.findBy${query}`;
-  const fields = usable.filter(
-    (it) =>
-      it.input &&
-      !/^(checkbox|radio|submit|button|file|hidden)$/.test(it.input) &&
-      (it.choice || /^(""|null)$/.test(it.traits.value)),
-  );
-  /** @param {Thing} field */
-  const fill = (field) => {
-    const name = /^(email|password|url|search)$/.test(String(field.input))
-      ? String(field.input)
-      : field.name || (/"(.*)"/.exec(field.label)?.[1] ?? "text");
-    const text =
-      field.choice ??
-      { number: String(samples.numbers(name)[0]), date: "2024-03-15" }[String(field.input)] ??
-      samples.texts(samples.kindOf(name) ? name : "title")[0];
-    return `fireEvent.change(${find(field)}, { target: { value: ${JSON.stringify(text)} } });`;
-  };
-  const presses = usable.filter((it) => PRESSABLE.test(it.role ?? "")).slice(0, MAX_BUTTONS);
-  const says = fields.length > 1 ? "filling in the form" : `filling in ${fields[0]?.label}`;
-  const enter = usable.filter((it) => it.input === "text" && it.traits.value !== '""').slice(0, 1);
-  return [
-    ...(fields.length > 0 ? [{ says, write: () => fields.map(fill) }] : []),
-    ...presses.map((it) => ({
-      says: `clicking ${it.label.replace(/^the (".*") button$/, "$1")}`,
-      write: () => [`fireEvent.click(${find(it)});`],
-    })),
-    ...enter.flatMap((it) =>
-      ["Enter", "Escape"].map((key) => ({
-        says: `pressing ${key}`,
-        write: () => [`fireEvent.keyDown(${find(it)}, { key: "${key}" });`],
-      })),
-    ),
-  ];
-}
-
-module.exports = { checksOf, factsOf, stepsOn };
+module.exports = { checksOf, factsOf };

@@ -8,6 +8,23 @@
 const RESERVED =
   /^(result|response|screen|render|request|app|default|function|class|new|delete|package|test|it|expect|import|export|in|case)$/;
 
+/** No sensible input can be had. */
+class Unknowable extends Error {}
+
+/**
+ * Nothing if no sensible input can be had.
+ * @template T
+ * @param {() => T} make
+ */
+function ifKnowable(make) {
+  try {
+    return make();
+  } catch (error) {
+    if (error instanceof Unknowable) return undefined;
+    throw error;
+  }
+}
+
 class Script {
   /** @type {string[]} */
   lines = [];
@@ -129,4 +146,7 @@ function argumentsText(values, script) {
   return texts.map(String).join(", ");
 }
 
-module.exports = { Script, argumentsText, fixed, keyOf, objectOf, objectText, oneOf };
+/** Code for an object that has each expression's value under its text. @param {string[]} expressions */
+const byName = (expressions) => `{ ${expressions.map((it) => `"${it}": ${it}`)} }`;
+
+module.exports = { Script, Unknowable, argumentsText, byName, fixed, ifKnowable, keyOf, objectOf, objectText, oneOf };

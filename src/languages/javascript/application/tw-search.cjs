@@ -5,7 +5,7 @@ const { isNegative, oppositeOf } = require("./tw-causes.cjs");
 const { Script } = require("./tw-script.cjs");
 
 /** @typedef {import("./tw-script.cjs").Slot} Slot */
-/** @typedef {{ says: string, write: (script: Script) => string[], isWait?: boolean, constant?: string, isLast?: boolean }} Step `says` completes "after …"; a wait gives its milliseconds, and the project's `constant` for them. */
+/** @typedef {{ says: string, write: (script: Script) => string[], isWait?: boolean, constant?: string, isLast?: boolean, isSetUp?: boolean }} Step `says` completes "after …"; a wait gives its milliseconds, and the project's `constant` for them. */
 /** @typedef {{ choices: Map<Slot, number>, steps: Step[], unused?: Set<string> }} Scene */
 /** @typedef {{ scene: Scene, script: Script, marks: number[], seen?: any, fault?: string }} Run */
 /** @typedef {{ verb: string, rest: string, lines: string[] }} Told A title's verb, its other words, and a test's body. */
@@ -45,7 +45,7 @@ const MAX_CONDITIONS = 3;
 const MAX_RIVALS = 16;
 const MAX_IDLE_RUNS = 120;
 /** A condition like this is worth a test even if it leads to the same result in another way. */
-const OTHER_WAY = /(is a function|rejects|fails)$/;
+const OTHER_WAY = /(is a function|rejects|fails( with .*)?)$/;
 /** A condition like this is never there only to make a result differ. */
 const ODD = /is (empty|0|null|missing|unknown)$/;
 

@@ -13,6 +13,7 @@ const { keyOf, objectText } = require("./tw-script.cjs");
 const MAX_DEPTH = 6;
 const MAX_ITEMS = 30;
 const MAX_TEXT = 200;
+const FLEETING = /[\da-f-]{36}|\d{13}|\d\d:\d\d:[\d.]+Z|\$2[aby]\$[\w$./]{56}/g;
 
 /**
  * @param {any} value
@@ -123,4 +124,7 @@ function isBlank(shape) {
   return parts.length === 0 || (lists.length > 0 && lists.every(isBlank) && !("id" in shape.fields));
 }
 
-module.exports = { common, isBlank, leaves, shapeOf, spell };
+/** The text of some results, less the ids, times and hashes that no two runs share. @param {unknown} results */
+const steadyText = (results) => JSON.stringify(results).replace(FLEETING, "");
+
+module.exports = { common, isBlank, leaves, shapeOf, spell, steadyText };

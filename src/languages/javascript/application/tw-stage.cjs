@@ -8,7 +8,7 @@ const { answer } = require("../explore/tw-guest.cjs");
 const { pageOf } = require("./tw-page.cjs");
 const { shapeOf } = require("./tw-shapes.cjs");
 
-/** @typedef {{ imports: [string, import("./tw-home.cjs").Origin][], code: string, isFresh: boolean }} Request */
+/** @typedef {{ imports: [string, import("./tw-syntax.cjs").Origin][], code: string, isFresh: boolean }} Request */
 /** @typedef {{ load: (name: string) => Promise<any>, mocks: any, locals: Record<string, unknown> }} Runner */
 
 const LIMIT = 3000;
@@ -105,6 +105,15 @@ class Observer {
     const seen = await this.outcome(call).catch(() => ({}));
     world.twMarks = marks;
     return seen;
+  }
+
+  /** A value that a scene may not have. @param {() => unknown} read */
+  peek(read) {
+    try {
+      return read() === undefined ? undefined : this.shape(read());
+    } catch {
+      return undefined;
+    }
   }
 
   /** @param {any} library Testing Library. */

@@ -1,7 +1,7 @@
 // Stand-ins for the objects and functions that code calls: stubs, and what each of them gives back.
 "use strict";
 
-const { camel } = require("./tw-samples.cjs");
+const { camel, thingOf } = require("./tw-samples.cjs");
 const { fixed, objectText, oneOf } = require("./tw-script.cjs");
 const { ts } = require("./tw-syntax.cjs");
 const { Use } = require("./tw-uses.cjs");
@@ -12,9 +12,38 @@ const { Use } = require("./tw-uses.cjs");
 
 const { TypeFlags: Flags } = ts;
 const FAILURE = 'new Error("Connection lost")';
+const MAX_CODES = 3;
 
 /** @param {Use | undefined} use @returns {boolean} */
 const callsMethods = (use) => [...(use?.fields.values() ?? [])].some((it) => it.result || callsMethods(it));
+
+/**
+ * Each field that an error is told apart by, with a value that it is compared with.
+ * @param {Use | undefined} use
+ * @returns {{ fields: string, says: string }[]}
+ */
+const markingsOf = (use) =>
+  [...(use?.fields ?? [])].flatMap(([name, own]) =>
+    [
+      ...[...own.edges]
+        .slice(0, MAX_CODES)
+        .map((it) => ({ fields: JSON.stringify(it), says: `${name} ${JSON.stringify(it)}` })),
+      ...markingsOf(own),
+    ].map(({ fields, says }) => ({ fields: objectText([[name, fields]]), says })),
+  );
+
+/**
+ * The errors that a call may fail with: a plain one, and those that its handler looks for.
+ * @param {Use} result
+ * @param {string} label
+ */
+const failuresOf = (result, label) => [
+  { error: FAILURE, says: `${label} fails` },
+  ...markingsOf(result.caught).map(({ fields, says }) => ({
+    error: `Object.assign(new Error("Refused"), ${fields})`,
+    says: `${label} fails with ${says}`,
+  })),
+];
 
 class StandIns {
   /** @param {import("./tw-values.cjs").Values} values */
@@ -114,6 +143,29 @@ class StandIns {
       );
   }
 
+  /**
+   * The type of a call's result once it is there, or else that of the variable which takes it.
+   * @param {Use} result
+   */
+  typeOf({ node }) {
+    const { checker } = this.values;
+    const taker = node && (ts.isAwaitExpression(node.parent) ? node.parent : node);
+    const types = [
+      node && checker.getTypeAtLocation(node),
+      taker && ts.isExpression(taker) && checker.getContextualType(taker),
+    ];
+    const awaited = types.map((it) => (it && checker.getAwaitedType(it)) || undefined);
+    const known = awaited.find((it) => it && !(it.flags & (Flags.Any | Flags.Unknown)));
+    return known && checker.getNonNullableType(known);
+  }
+
+  /** @param {import("typescript").Type | undefined} type */
+  nounFor(type) {
+    const item =
+      type && this.values.checker.isArrayType(type) ? this.values.nounOf(type.getNumberIndexType()) : undefined;
+    return item ? `${item}s` : this.values.nounOf(type);
+  }
+
   /** @type {(want: Want, use: Use) => Value} */
   method({ name, label, holder = "", depth }, { result = new Use(), returnsOwner }) {
     const { kit, checker } = this.values;
@@ -121,10 +173,13 @@ class StandIns {
     const declared = result.node && checker.getTypeAtLocation(result.node);
     const type = declared && (checker.getAwaitedType(declared) ?? declared);
     const isAsync = declared && !(declared.flags & Flags.Any) ? type !== declared : result.isAwaited;
-    const failure = { value: fixed(kit.stub(isAsync ? "reject" : "throw", FAILURE)), says: `${label} fails` };
-    // Express's response, and not that of `fetch`.
+    // Express's response is not waited for.
     const isAnswer = /^(res|response)$/.test(holder) && !isAsync;
-    const failures = result.isGuarded && !/^(res|response|logger|log)$/.test(holder) ? [failure] : [];
+    const mayFail = result.isGuarded && !/^(res|response|logger|log)$/.test(holder);
+    const failures = (mayFail ? failuresOf(result, label) : []).map(({ error, says }) => ({
+      value: fixed(kit.stub(isAsync ? "reject" : "throw", error)),
+      says,
+    }));
     const isRead =
       result.isPassed ||
       result.isTested ||
@@ -138,9 +193,8 @@ class StandIns {
         { value: fixed(result.isAwaited && result.isGuarded ? kit.stub("resolve", "undefined") : kit.stub()) },
         ...failures,
       ]);
-    const known = type && checker.getNonNullableType(type);
-    const item = known && checker.isArrayType(known) ? this.values.nounOf(known.getNumberIndexType()) : undefined;
-    const thing = camel(holder.replace(/s?(Service|Repository|Repo|Model|Store|Client|Dao)$/, ""));
+    const known = this.typeOf(result);
+    const thing = thingOf(holder);
     const fetched =
       /^(?:get|find|fetch|load|create|generate|build)(?!All|One|Many|By|And|Or|Unique|First)([A-Z]\w*?)(By\w+)?$/.exec(
         name,
@@ -155,11 +209,10 @@ class StandIns {
             ? "isValid"
             : thing;
     const plural = /All|Many|^list/.test(name) && !guessed.endsWith("s") ? "s" : "";
-    const noun =
-      (item ? `${item}s` : this.values.nounOf(known)) ??
-      (result.name.replace(/^_|^(result|res|data)$/, "") || guessed + plural);
+    const named = result.name.replace(/^_|^(result|res|data)$/, "");
+    const noun = this.nounFor(known) ?? (named || (result.fields.has("data") ? "reply" : guessed + plural));
     const want = {
-      type: known && known.flags & Flags.Any ? undefined : known,
+      type: known,
       use: result,
       name: noun,
       label: noun,
@@ -186,4 +239,4 @@ class StandIns {
   }
 }
 
-module.exports = { FAILURE, StandIns, callsMethods };
+module.exports = { FAILURE, StandIns, callsMethods, failuresOf };

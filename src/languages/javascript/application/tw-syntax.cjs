@@ -2,6 +2,7 @@
 "use strict";
 
 /** @typedef {import("typescript").Node} Node */
+/** @typedef {{ from: string, member: string, isType?: boolean }} Origin `member` may be "default" or "*". */
 
 /** @type {typeof import("typescript")} */
 const ts = require(String(process.env.TW_LOOP_TYPESCRIPT));
@@ -68,4 +69,38 @@ function rootOf(node) {
   return ts.isPropertyAccessExpression(node) || ts.isCallExpression(node) ? rootOf(node.expression) : node;
 }
 
-module.exports = { all, hasBody, isLiteral, lineOf, namesIn, parse, rootOf, ts };
+/**
+ * @param {import("typescript").SourceFile} file
+ * @returns {Map<string, Origin>}
+ */
+function importsOf(file) {
+  const found = new Map();
+  for (const { importClause, moduleSpecifier } of file.statements.filter(ts.isImportDeclaration)) {
+    const from = Object(moduleSpecifier).text;
+    const { name, namedBindings: named } = importClause ?? {};
+    if (name) found.set(name.text, { from, member: "default" });
+    if (named && ts.isNamespaceImport(named)) found.set(named.name.text, { from, member: "*" });
+    for (const it of named && ts.isNamedImports(named) ? named.elements : [])
+      found.set(it.name.text, { from, member: (it.propertyName ?? it.name).text });
+  }
+  for (const { name, initializer } of file.statements
+    .filter(ts.isVariableStatement)
+    .flatMap((it) => it.declarationList.declarations)) {
+    const [, from, member] = /^require\(["'](.+)["']\)(?:\.(\w+))?$/.exec(initializer?.getText() ?? "") ?? [];
+    if (from && ts.isIdentifier(name)) found.set(name.text, { from, member: member ?? "*" });
+    for (const it of from && ts.isObjectBindingPattern(name) ? name.elements : [])
+      found.set(it.name.getText(), { from, member: (it.propertyName ?? it.name).getText() });
+  }
+  return found;
+}
+
+/** The calls that are chained onto one. @type {(call: Node) => import("typescript").CallExpression[]} */
+const linksAfter = ({ parent }) =>
+  ts.isPropertyAccessExpression(parent) && ts.isCallExpression(parent.parent)
+    ? [parent.parent, ...linksAfter(parent.parent)]
+    : [];
+
+/** The module that the first name of an expression is imported from. @param {Node} node */
+const moduleOf = (node) => importsOf(node.getSourceFile()).get(rootOf(node).getText())?.from;
+
+module.exports = { all, hasBody, importsOf, isLiteral, lineOf, linksAfter, moduleOf, namesIn, parse, rootOf, ts };

@@ -88,8 +88,8 @@ class Theatre {
     );
     const probe = subject.probe(script, scene.steps);
     if (this.failure) return { scene, script, marks: [], fault: this.failure };
-    const around = [...this.kit.surroundings].flatMap(([name, it]) => (script.surroundings.has(name) ? [it] : []));
-    const source = `${around.map((it) => it.kept ?? it.before).join("")} try { ${probe} } finally { ${around.map((it) => it.after).join("")} }`;
+    const { kept, before, after } = this.kit.surroundings(script.surroundings);
+    const source = `${kept} ${before} try { ${probe} } finally { ${after} }`;
     const { outputText } = ts.transpileModule(`async function scene() { ${source} }`, {
       fileName: "scene.tsx",
       compilerOptions: OPTIONS,

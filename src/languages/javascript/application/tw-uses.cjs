@@ -1,7 +1,7 @@
 // Follows a value through the code, to learn what a test must give it and which of its variants matter.
 "use strict";
 
-const { all, hasBody, isLiteral, rootOf, ts } = require("./tw-syntax.cjs");
+const { all, hasBody, isLiteral, linksAfter, moduleOf, rootOf, ts } = require("./tw-syntax.cjs");
 
 /** @typedef {import("typescript").Node} Node */
 
@@ -15,6 +15,7 @@ const OF_DATES = /^(getTime|get(UTC)?(FullYear|Month|Date|Day|Hours)|toISOString
 /** Methods of responses and of query builders that return their object, for code without types. */
 const CHAINED =
   /^(status|set|header|type|cookie|clearCookie|location|where|andWhere|orderBy|limit|skip|populate|select)$/;
+const HASHER = /^bcrypt(js)?$/;
 const EQUALITY = /^[!=]==?$/;
 
 class Use {
@@ -46,6 +47,10 @@ class Use {
   isMatched = false;
   /** The code handles its failure. */
   isGuarded = false;
+  /** @type {Use | undefined} What is done with the error of that failure. */
+  caught;
+  /** @type {string | undefined} The package that compares it with a password. */
+  hasher;
   returnsOwner = false;
 
   /** @param {string} name */
@@ -57,6 +62,8 @@ class Use {
 class Follower {
   /** @type {Map<Use, Set<Node>>} */
   seen = new Map();
+  /** @type {Map<Node, Set<Node>>} For a function, the calls in other files that take its result. */
+  callers = new Map();
 
   /** @param {import("./tw-project.cjs").Project} project */
   constructor(project) {
@@ -152,10 +159,16 @@ class Follower {
       if (/^(disabled|checked|hidden|open)$/.test(name)) use.edges.add(true);
       if (pattern) this.bind(pattern, Object.assign(new Use(), { fields: new Map([[name, use]]) }), depth + 1);
     }
-    const returner = ts.isReturnStatement(holder) && ts.findAncestor(holder, hasBody);
-    for (const call of returner ? all(holder.getSourceFile(), ts.isCallExpression) : [])
-      if (/^(this\.)?\w+$/.test(call.expression.getText()) && this.project.functionOf(call.expression) === returner)
-        this.follow(call, use, depth + 1);
+    const returner = ts.isArrowFunction(holder)
+      ? holder
+      : ts.isReturnStatement(holder) && ts.findAncestor(holder, hasBody);
+    if (!returner) return;
+    const { parent } = returner;
+    if (ts.isCallExpression(parent) && /\.then$/.test(parent.expression.getText())) this.follow(parent, use, depth);
+    const near = all(holder.getSourceFile(), ts.isCallExpression).filter(
+      (it) => /^(this\.)?\w+$/.test(it.expression.getText()) && this.project.functionOf(it.expression) === returner,
+    );
+    for (const call of [...near, ...(this.callers.get(returner) ?? [])]) this.follow(call, use, depth + 1);
   }
 
   /** @type {(access: import("typescript").PropertyAccessExpression, use: Use, depth: number) => void} */
@@ -178,10 +191,7 @@ class Follower {
       this.bind(this.project.functionOf(first)?.parameters[Number(name === "reduce")]?.name, use.item, depth);
       if (/^(filter|sort|toSorted)$/.test(name)) this.follow(call, use, depth);
     } else if (call && /^(then|catch|finally)$/.test(name)) {
-      use.isAwaited = true;
-      use.isGuarded ||= name === "catch";
-      if (name === "then" && hasBody(first)) this.bind(first.parameters[0]?.name, use, depth);
-      if (ts.isPropertyAccessExpression(call.parent)) this.follow(call, use, depth);
+      this.promise(call, use, depth);
     } else if (
       ts.isBinaryExpression(access.parent) &&
       access.parent.left === access &&
@@ -193,6 +203,7 @@ class Follower {
       use.isMeasured = true;
     } else if (call && (OF_TEXTS.test(name) || /^(includes|indexOf|slice|toString)$/.test(name))) {
       if (OF_TEXTS.test(name)) use.kind = "text";
+      use.isMatched ||= /^(split|startsWith)$/.test(name);
       if (/^(trim|to\w+Case|slice)$/.test(name)) this.follow(call, use, depth);
       if (/^(startsWith|includes)$/.test(name) && first && ts.isStringLiteralLike(first))
         use.edges.add(first.text.replace(/ $/, " abc123"));
@@ -205,6 +216,38 @@ class Follower {
     } else {
       this.follow(access, use.field(name), depth, use);
     }
+  }
+
+  /**
+   * A link in a chain of `then`, `catch` and `finally`. What follows a `then` gets what that returns.
+   * @type {(link: import("typescript").CallExpression, use: Use, depth: number) => void}
+   */
+  promise(link, use, depth) {
+    const nameOf = (/** @type {import("typescript").CallExpression} */ it) => Object(it.expression).name?.text;
+    const rescue = [link, ...linksAfter(link)].find((it) => nameOf(it) === "catch");
+    use.isAwaited = true;
+    if (rescue) this.guard(use, this.project.functionOf(rescue.arguments[0] ?? rescue)?.parameters[0]?.name, depth);
+    if (nameOf(link) !== "then") this.follow(link, use, depth);
+    else if (link.arguments[0]) this.give(link.arguments[0], 0, use, depth);
+  }
+
+  /** @type {(use: Use, error: Node | undefined, depth: number) => void} */
+  guard(use, error, depth) {
+    use.isGuarded = true;
+    use.caught = this.bind(error, use.caught, depth);
+  }
+
+  /**
+   * Follows a value into a function's parameter, or into the state that a setter of React's sets.
+   * @type {(callee: Node, at: number, use: Use, depth: number) => void}
+   */
+  give(callee, at, use, depth) {
+    const setter = this.project.definition(callee);
+    const isState =
+      ts.isBindingElement(setter) && /^(React\.)?useState\b/.test(Object(setter.parent.parent).initializer?.getText());
+    const taker = isState ? Object(setter.parent).elements[0] : this.project.functionOf(callee)?.parameters[at];
+    use.isPassed ||= !hasBody(callee);
+    this.bind(taker?.name, use, hasBody(callee) || isState ? depth : depth + 1);
   }
 
   /** @type {(access: import("typescript").ElementAccessExpression, node: Node, use: Use, depth: number) => void} */
@@ -230,7 +273,8 @@ class Follower {
       call,
       (it) => hasBody(it) || (ts.isTryStatement(it.parent ?? it) && Object(it.parent).tryBlock === it),
     );
-    result.isGuarded ||= Boolean(attempt && ts.isBlock(attempt) && Object(attempt.parent).catchClause);
+    const rescue = attempt && ts.isBlock(attempt) && Object(attempt.parent).catchClause;
+    if (rescue) this.guard(result, rescue.variableDeclaration?.name, depth);
     use.isTested ||= Boolean(call.questionDotToken);
     if (owner && ts.isPropertyAccessExpression(call.expression)) {
       const [own, returned] = [call.expression.expression, call].map((it) => this.checker.getTypeAtLocation(it));
@@ -249,9 +293,9 @@ class Follower {
       return this.follow(call, use, depth);
     }
     for (const it of ts.isArrayLiteralExpression(list) ? list.elements : []) this.compare(it, use, false);
-    use.isPassed = true;
-    const callee = this.project.functionOf(call.expression);
-    this.bind(callee?.parameters[call.arguments.findIndex((it) => it === node)]?.name, use, depth + 1);
+    const at = call.arguments.findIndex((it) => it === node);
+    if (at === 1 && /\bcompare(Sync)?$/.test(name) && HASHER.test(moduleOf(call) ?? "")) use.hasher = moduleOf(call);
+    this.give(call.expression, at, use, depth);
   }
 
   /** @type {(operation: import("typescript").BinaryExpression, node: Node, use: Use, depth: number) => void} */
@@ -296,4 +340,4 @@ class Follower {
   }
 }
 
-module.exports = { Follower, Use };
+module.exports = { Follower, HASHER, Use };

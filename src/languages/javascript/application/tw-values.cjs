@@ -1,9 +1,9 @@
 // Makes inputs from a declared type, from what the code does with a value, and from its name.
 "use strict";
 
-const { DATE, camel, words } = require("./tw-samples.cjs");
+const { DATE, camel, thingOf, words } = require("./tw-samples.cjs");
 const { MAX_VARIANTS, Scalars } = require("./tw-scalars.cjs");
-const { fixed, objectOf, oneOf } = require("./tw-script.cjs");
+const { Unknowable, fixed, ifKnowable, objectOf, oneOf } = require("./tw-script.cjs");
 const { FAILURE, StandIns, callsMethods } = require("./tw-stand-ins.cjs");
 const { ts } = require("./tw-syntax.cjs");
 const { Follower, Use } = require("./tw-uses.cjs");
@@ -29,9 +29,6 @@ const MAX_DEPTH = 5;
 const MAX_FIELDS = 16;
 const MAX_SPARE_FIELDS = 5;
 
-/** No sensible input can be had. */
-class Unknowable extends Error {}
-
 class Values {
   /**
    * @param {import("./tw-home.cjs").Home} home
@@ -52,18 +49,29 @@ class Values {
   /**
    * A value for each parameter. Data and stand-ins get variables of their own.
    * @param {import("typescript").SignatureDeclaration} callee
+   * @param {(values: Values, want: Want) => Value | undefined} [ready] Finds one that need not be made.
    */
-  parameters(callee) {
+  parameters(callee, ready) {
     const parameters = callee.parameters.filter((it) => !it.dotDotDotToken && it.name.getText() !== "this");
+    const thing = thingOf(ts.findAncestor(callee, ts.isClassLike)?.name?.text ?? "");
     return parameters.map((it) => {
       const type = this.checker.getTypeAtLocation(it);
       const name = ts.isIdentifier(it.name) ? it.name.text.replace(/^_/, "") : (this.nounOf(type) ?? "options");
       const use = this.follower.bind(it.name);
       const isOptional = Boolean(it.questionToken || it.initializer);
       const cast = it.type && this.home.quote(it.type);
-      const want = { type, use, name, label: name, isOptional, cast, depth: 0 };
+      const want = {
+        type,
+        use,
+        name,
+        label: name,
+        holder: name === "id" ? thing : undefined,
+        isOptional,
+        cast,
+        depth: 0,
+      };
       const isIgnored = !use.node && !use.isPassed && use.fields.size === 0;
-      return this.named(want, this.of(isIgnored ? { ...want, use: undefined } : want));
+      return ready?.(this, want) ?? this.named(want, this.of(isIgnored ? { ...want, use: undefined } : want));
     });
   }
 
@@ -91,7 +99,7 @@ class Values {
   nounOf(type) {
     const name = (type?.aliasSymbol ?? type?.symbol)?.name ?? "";
     const isOwn = /^[A-Z]\w+/.test(name) && !/^(Array|Partial|Pick|Omit|Record|Object|Promise|Readonly\w*)$/.test(name);
-    return isOwn ? camel(name.replace(/^I(?=[A-Z])|(?<=.)(Entity|Document|Model|RO|Interface)$/g, "")) : undefined;
+    return isOwn ? camel(name.replace(/^I(?=[A-Z])|(?<=.)(Entity|Document|Model|RO|Interface|Type)$/g, "")) : undefined;
   }
 
   /**
@@ -106,13 +114,9 @@ class Values {
     const isOpen =
       !type || type.flags & (Flags.Any | Flags.Unknown) || (type.isTypeParameter() && !type.getConstraint());
     const known = !isOpen ? this.checker.getNonNullableType(type) : undefined;
-    let options;
-    try {
-      options = this.options({ ...want, type: known });
-    } catch (error) {
-      if (isOptional && error instanceof Unknowable) return absent.value;
-      throw error;
-    }
+    const make = () => this.options({ ...want, type: known });
+    let options = isOptional ? ifKnowable(make) : make();
+    if (!options) return absent.value;
     if (isOptional)
       return oneOf([
         absent,
@@ -147,6 +151,7 @@ class Values {
     const { type, use, label, name, depth } = want;
     const { checker } = this;
     if (depth > MAX_DEPTH) throw new Unknowable(label);
+    if (use?.hasher) return this.hashes(use.hasher);
     if (!type || type.flags & (Flags.Never | Flags.NonPrimitive | Flags.Unknown)) return this.untyped(want);
     if (type.flags & Flags.TypeParameter) return this.options({ ...want, type: checker.getBaseConstraintOfType(type) });
     if (type.flags & Flags.Boolean) return this.scalars.flags(want);
@@ -217,6 +222,16 @@ class Values {
     return this.scalars.numbers(want, spellings);
   }
 
+  /**
+   * A stored password: the hash of the usual one, or of another.
+   * @type {(from: string) => Option[]}
+   */
+  hashes(from) {
+    const hasher = this.home.providePackage("bcrypt", from);
+    const [right, wrong] = this.samples.texts("password").map((it) => fixed(`${hasher}.hashSync("${it}", 4)`));
+    return [{ value: right }, { value: wrong, says: "the password is wrong" }];
+  }
+
   /** @type {(type: Type, label: string) => string} */
   literal(type, label) {
     const member = type.symbol?.valueDeclaration;
@@ -245,12 +260,9 @@ class Values {
       const says = tag
         ? `${want.label}.${tag.name} is ${this.checker.typeToString(this.checker.getTypeOfSymbol(tag)).replace(/^\w+\./, "")}`
         : undefined;
-      try {
-        return this.options({ ...want, type: member }).map((it) => (says ? { ...it, says } : it));
-      } catch (error) {
-        if (error instanceof Unknowable) return [];
-        throw error;
-      }
+      return (
+        ifKnowable(() => this.options({ ...want, type: member }))?.map((it) => (says ? { ...it, says } : it)) ?? []
+      );
     });
     if (hasFlag) options.push(...this.scalars.flags(want));
     if (options.length === 0) throw new Unknowable(want.label);
@@ -337,11 +349,9 @@ class Values {
     const required = properties.filter((it) => !(it.flags & ts.SymbolFlags.Optional));
     const isHeavy = required.length > MAX_FIELDS || required.some((it) => this.isMethod(it));
     if (!isHeavy || want.isLoose) {
-      try {
-        return [{ value: objectOf(this.fields(want, type)) }];
-      } catch (error) {
-        if (!(error instanceof Unknowable) || depth > 0) throw error;
-      }
+      const make = () => this.fields(want, type);
+      const fields = depth > 0 ? make() : ifKnowable(make);
+      if (fields) return [{ value: objectOf(fields) }];
     }
     if (depth > 0 && !use) throw new Unknowable(label);
     return [{ value: this.standIns.object(want) }];
@@ -390,4 +400,4 @@ class Values {
   }
 }
 
-module.exports = { Unknowable, Values };
+module.exports = { Values };

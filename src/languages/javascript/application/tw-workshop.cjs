@@ -7,8 +7,9 @@ const path = require("path");
 const { Home } = require("./tw-home.cjs");
 const { Kit } = require("./tw-kit.cjs");
 const { Samples } = require("./tw-samples.cjs");
+const { Unknowable } = require("./tw-script.cjs");
 const { lineOf } = require("./tw-syntax.cjs");
-const { Unknowable, Values } = require("./tw-values.cjs");
+const { Values } = require("./tw-values.cjs");
 
 /** @typedef {import("typescript").Node} Node */
 /** @typedef {import("./tw-search.cjs").Subject} Subject */

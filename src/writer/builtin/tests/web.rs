@@ -9,6 +9,12 @@ const VITEST: (&str, &str) = (
     r#"{"type": "module", "scripts": {"test": "vitest"}}"#,
 );
 
+/// One document for all files, which is quicker.
+const JSDOM: (&str, &str) = (
+    "vitest.config.js",
+    "export default { esbuild: { jsx: 'automatic' }, test: { environment: 'jsdom', isolate: false, maxWorkers: 1 } };",
+);
+
 /// What is proposed, once it has been seen to pass.
 fn proposed(tools: &str, files: &[(&str, &str)]) -> Proposal {
     let modules = format!("javascript/{tools}/node_modules");
@@ -29,10 +35,8 @@ fn names(proposal: &Proposal) -> String {
 
 #[test]
 fn a_component_is_used_as_a_person_would_and_a_hook_gets_fake_timers() {
-    let config =
-        "export default { esbuild: { jsx: 'automatic' }, test: { environment: 'jsdom' } };";
     let source = ("src/Todos.jsx", include_str!("samples/todos.jsx.txt"));
-    let proposal = proposed("web", &[source, ("vitest.config.js", config), VITEST]);
+    let proposal = proposed("web", &[source, JSDOM, VITEST]);
     assert_holds(
         &names(&proposal),
         &[
@@ -146,6 +150,14 @@ fn an_injected_interface_gets_a_stand_in() {
         "web",
         &[
             ("src/loans.ts", include_str!("samples/loans.ts.txt")),
+            (
+                "src/orm.js",
+                "export class Repository { findOne() {} save() {} }",
+            ),
+            (
+                "src/orm.d.ts",
+                "export class Repository { findOne(where: object): Promise<any>; save(row: object): Promise<void> }",
+            ),
             VITEST,
         ],
     );
@@ -155,12 +167,16 @@ fn an_injected_interface_gets_a_stand_in() {
             "LoanService.lend returns 14",
             "LoanService.lend returns 0 when book.copies is 0",
             r#"LoanService.lend rejects with "No such book" when shelf.find finds nothing"#,
+            "Members.signIn rejects with Refused when the password is wrong",
+            r#"Members.join rejects with Refused when save fails with code "P2002""#,
         ],
         &[],
     );
     let wanted = [
         "new LoanService(shelf as unknown as Shelf)",
         "expect(shelf.save).not.toHaveBeenCalled();",
+        "bcrypt.hashSync('Correct-horse-42', 4)",
+        "await expect(attempt).rejects.toThrow('Already a member');",
     ];
     assert_holds(&code(&proposal.candidates), &wanted, &[]);
 }
@@ -196,8 +212,6 @@ fn imported_collaborators_fail_or_are_stood_in_for_and_an_empty_store_is_filled_
 
 #[test]
 fn a_component_is_seen_to_change_its_context_and_to_ask_first() {
-    let config =
-        "export default { esbuild: { jsx: 'automatic' }, test: { environment: 'jsdom' } };";
     let basket = "import { createContext, useContext, useState } from 'react';\n\
                   const Basket = createContext();\n\
                   export function BasketProvider({ children }) {\n  const [count, setCount] = useState(0);\n  \
@@ -207,7 +221,7 @@ fn a_component_is_seen_to_change_its_context_and_to_ask_first() {
     let files = [
         ("src/Offer.jsx", include_str!("samples/offer.jsx.txt")),
         ("src/basket.jsx", basket),
-        ("vitest.config.js", config),
+        JSDOM,
         VITEST,
     ];
     let proposal = proposed("web", &files);
@@ -217,6 +231,63 @@ fn a_component_is_seen_to_change_its_context_and_to_ask_first() {
             r#"Offer changes useBasket's count to 1 after clicking "Buy""#,
             r#"Offer skips onHide after clicking "Hide" when the user declines"#,
             r#"Offer shows "Ends soon" after HINT_DELAY"#,
+        ],
+        &[],
+    );
+}
+
+#[test]
+fn components_get_the_projects_records_stores_and_router_and_a_provider_shows_through_its_hook() {
+    let tsconfig = r#"{"compilerOptions": {"jsx": "react-jsx", "module": "preserve", "target": "es2022", "strict": true, "types": []}}"#;
+    let api = "export interface Book { id: number; title: string; isLent: boolean }\n\
+               export async function listBooks(): Promise<Book[]> {\n  const response = await fetch('/api/books');\n  \
+               if (!response.ok) throw new Error('Down');\n  return response.json();\n}\n";
+    let store = "import { configureStore, createSlice } from '@reduxjs/toolkit';\n\
+                 export const session = createSlice({ name: 'session', initialState: { isOpen: true }, \
+                 reducers: { signedOut: () => ({ isOpen: false }) } });\n\
+                 export const { signedOut } = session.actions;\n\
+                 export const store = configureStore({ reducer: { session: session.reducer } });\n";
+    let test = "import { render } from '@testing-library/react';\nimport { describe, it } from 'vitest';\n\
+                import { Cover } from './library';\nimport { dune } from './mocks';\n\n\
+                describe('<Cover />', () => {\n  it('renders', () => {\n    render(<Cover book={dune} onOpen={() => {}} />);\n  });\n});\n";
+    let files = [
+        ("src/library.tsx", include_str!("samples/library.tsx.txt")),
+        ("src/api.ts", api),
+        ("src/store.ts", store),
+        (
+            "src/mocks.ts",
+            "export const dune = { id: 7, title: 'Dune', isLent: false };\n",
+        ),
+        ("src/library.test.tsx", test),
+        ("tsconfig.json", tsconfig),
+        JSDOM,
+        VITEST,
+    ];
+    let proposal = proposed("web", &files);
+    assert_holds(
+        &names(&proposal),
+        &[
+            r#"Cover shows "On loan" when book.isLent is true"#,
+            r#"Cover calls onOpen after clicking "Dune""#,
+            "Cover calls onOpen after pressing Enter",
+            r#"Catalogue shows "Getting started""#,
+            r#"Catalogue shows "Not available" when fetch fails"#,
+            "useTheme returns isDark as true after toggle",
+            "useNotes throws outside its provider",
+            "useNotes returns no items in notes after add and remove",
+        ],
+        &[],
+    );
+    assert_holds(
+        &code(&proposal.candidates),
+        &[
+            "describe('<Cover />'",
+            "{ ...dune, isLent: true }",
+            "expect(onOpen).toHaveBeenCalledWith(7);",
+            "expect(store.getState().session.isOpen).toBe(false);",
+            "expect(currentPath).toBe('/login');",
+            "useTheme.setState(useTheme.getInitialState(), true);",
+            "result.current.remove(result.current.notes[0].id);",
         ],
         &[],
     );
