@@ -310,6 +310,11 @@ impl Columns<'_> {
         if let Ok(same) = values.iter().all_equal_value() {
             return (*same).clone();
         }
+        // What comes out as it went in needs no column of its own.
+        let mut earlier = self.found.iter().filter(|_| label.starts_with("expected_"));
+        if let Some((name, _)) = earlier.find(|(_, it)| it.iter().eq(values.iter().copied())) {
+            return Expr::code(name);
+        }
         let free =
             |name: &String| !(self.taken)(name) && self.found.iter().all(|(it, _)| it != name);
         let names = [

@@ -85,10 +85,36 @@ pub fn of(subject: &Subject, entry: &Entry, function: Option<&Function>) -> Vec<
     for parameter in declared.iter_mut().filter(|it| it.annotation.is_none()) {
         parameter.annotation = overloaded(subject, entry, &parameter.name);
     }
-    declared
-        .into_iter()
-        .map(|it| parameter(subject, entry, it, &doc, &body))
-        .collect()
+    // A decorator, or a look at all of the arguments, may read what the body does not name.
+    let names_all = function.is_some_and(|it| !it.signature.contains('@'))
+        && !["locals()", "arguments"].iter().any(|it| body.contains(it));
+    let parameters = declared.into_iter();
+    let parameters = parameters.map(|it| parameter(subject, entry, it, &doc, &body));
+    let settled = parameters.map(|it| match names_all && !body.contains(&it.name) {
+        true => unread(it),
+        false => it,
+    });
+    settled.collect()
+}
+
+/// Trials would let it take anything. It gets what its name suggests, or else nothing.
+fn unread(parameter: Parameter) -> Parameter {
+    if parameter.declared || parameter.is_optional() {
+        return parameter;
+    }
+    let is_unknown = match &parameter.kind {
+        Kind::Object(class) => class.starts_with(char::is_uppercase),
+        other => *other == Kind::Any,
+    };
+    Parameter {
+        kind: if is_unknown {
+            Kind::Null
+        } else {
+            parameter.kind
+        },
+        declared: true,
+        ..parameter
+    }
 }
 
 /// All that a function's overloads allow for a parameter.
@@ -210,7 +236,13 @@ fn parameter(
             .or_else(|| described(doc, &it.name).map(|it| subject.kind(it)))
             .unwrap_or_else(|| by_name(subject, &it.name))
     };
-    let kind = declared.clone().unwrap_or_else(guess);
+    let kind = match (&declared, &followed) {
+        // That it is a dict says less than the keys that the code reads from it.
+        (Some(bare @ Kind::Map(..)), Some(keyed @ Kind::Record(_))) if bare.is_vague() => {
+            Kind::union([keyed.clone(), bare.clone()])
+        }
+        _ => declared.clone().unwrap_or_else(guess),
+    };
     Parameter {
         kind: match it.passing {
             Passing::Rest => Kind::list(kind),

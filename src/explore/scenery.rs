@@ -45,6 +45,10 @@ impl Scenery {
         value.callee().is_some_and(|it| self.places.contains(&it))
     }
 
+    pub fn holds_place(&self, value: &Expr) -> bool {
+        value.any(&|part| self.is_place(part))
+    }
+
     /// The name that suggests a variable's values.
     pub fn label_of<'n>(&self, variable: &'n str) -> &'n str {
         match variable == self.input {
@@ -72,8 +76,8 @@ impl Scenery {
             _ => Some(""),
         });
         // A hidden file is made only where the code asked for it by name.
-        let may_hide = case.variables.iter().flat_map(|(_, value)| value);
-        let may_hide = may_hide.flat_map(Expr::parts).any(|it| self.is_place(it));
+        let mut variables = case.variables.iter().flat_map(|(_, value)| value);
+        let may_hide = variables.any(|it| self.holds_place(it));
         let is_plain = |name: &&str| {
             let name = name.strip_prefix('.').filter(|_| may_hide).unwrap_or(name);
             let is_plain = |c: char| c.is_ascii_alphanumeric() || "._-{}".contains(c);

@@ -216,6 +216,12 @@ impl Module {
 }
 
 impl Mutant {
+    /// It turns a truth round. An equality is negated by swapping its operator.
+    pub fn negates(&self) -> bool {
+        self.kind == MutantKind::Condition
+            || super::site::EQUALITIES.contains(&self.replacement.trim())
+    }
+
     /// From the start of its statement to the end of what it replaces.
     pub fn lines(&self) -> RangeInclusive<u32> {
         let more = self.replacement.matches('\n').count() as u32;

@@ -14,7 +14,7 @@ pub struct Site<'a> {
 }
 
 /// Swapping one of these is the same as negating its comparison.
-const EQUALITIES: [&str; 8] = ["==", "!=", "===", "!==", "is", "is not", "in", "not in"];
+pub(super) const EQUALITIES: [&str; 8] = ["==", "!=", "===", "!==", "is", "is not", "in", "not in"];
 
 /// Those of most languages. A language's own come first.
 #[rustfmt::skip]

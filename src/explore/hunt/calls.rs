@@ -233,6 +233,7 @@ impl<'a> CallLaw<'a> {
             .zip(&values)
             .all(|(it, value)| value.is_some() || it.is_optional());
         let call = Invocation {
+            chain: None,
             callee: self.partner?,
             values,
         };

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::sharing::replace;
 use crate::explore::Subject;
 use crate::explore::protocol::{Passing, Probe};
 use crate::explore::{Argument, ENTER, Expr, Step};
@@ -21,9 +22,21 @@ pub struct Invocation {
     pub callee: usize,
     /// One for each parameter; `None` leaves it out.
     pub values: Vec<Option<Expr>>,
+    /// Further calls on its result, which `START` stands for, as a builder needs them.
+    pub chain: Option<Expr>,
 }
 
+pub const START: &str = "start of the chain";
+
 impl Invocation {
+    pub fn new(callee: usize, values: Vec<Option<Expr>>) -> Self {
+        Self {
+            callee,
+            values,
+            chain: None,
+        }
+    }
+
     pub fn without_defaults(mut self, subject: &Subject) -> Self {
         let parameters = &subject.callees[self.callee].parameters;
         for (parameter, value) in parameters.iter().zip(&mut self.values) {
@@ -90,7 +103,7 @@ impl Invocation {
         let class = entry.receiver.as_deref().unwrap_or_default();
         let receiver = receiver.map(|it| Argument::new(subject.variable(class), it.clone()));
         let arguments = self.arguments(subject);
-        match (&entry.form, receiver) {
+        let call = match (&entry.form, receiver) {
             (Some(form), receiver) => Expr::Form(
                 form.clone(),
                 receiver.into_iter().chain(arguments).collect(),
@@ -100,7 +113,12 @@ impl Invocation {
                 arguments,
             ),
             (None, None) => Expr::Call(Box::new(Expr::code(&entry.callee)), arguments),
-        }
+        };
+        let Some(mut chain) = self.chain.clone() else {
+            return call;
+        };
+        replace(&mut chain, &Expr::code(START), &call);
+        chain
     }
 }
 
@@ -119,6 +137,16 @@ impl Case {
     pub fn values(&self) -> impl Iterator<Item = &Expr> {
         self.operands()
             .chain(self.variables.iter().flat_map(|(_, value)| value))
+    }
+
+    /// What is passed, with its name: to the callees, and to the calls inside their arguments.
+    pub(super) fn arguments(&self, subject: &Subject) -> Vec<Argument> {
+        let inner = self.values().flat_map(Expr::parts).flat_map(|it| match it {
+            Expr::Call(_, arguments) => arguments.clone(),
+            _ => Vec::new(),
+        });
+        let outer = self.invocations().flat_map(|it| it.arguments(subject));
+        outer.chain(inner).collect()
     }
 
     pub fn values_mut(&mut self) -> impl Iterator<Item = &mut Expr> {

@@ -3,11 +3,10 @@
 use itertools::Itertools;
 
 use super::case::Case;
-use super::invent::ANSWER;
-use super::legibility::{Class, closed, runs};
+use super::legibility::{Class, closed, runs, stem};
 use super::sharing::replace;
 use super::stock::{Stock, WORDS};
-use super::themes::{number_theme, text_theme};
+use super::themes::{is_key_label, labels_of_children, number_theme};
 use crate::explore::{Expr, Kind, Subject};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -15,6 +14,8 @@ pub enum Change {
     DropsStep,
     DropsPart,
     Replaces,
+    /// Takes a value from another case, which may be no plainer.
+    Aligns,
 }
 
 pub struct Edit {
@@ -56,6 +57,32 @@ impl Editor<'_> {
         });
         edits.sort_by_key(|it| it.change);
         edits
+    }
+
+    /// Each with one value as `lead` has it, so that the cases of a test differ only where it matters.
+    pub fn alignments(&self, lead: &Case) -> Vec<Edit> {
+        fn slots(case: &mut Case) -> impl Iterator<Item = &mut Option<Expr>> {
+            [&mut case.receiver]
+                .into_iter()
+                .chain(&mut case.call.values)
+        }
+        let (mut own, mut lead) = (self.case.clone(), lead.clone());
+        let pairs = slots(&mut own).zip(slots(&mut lead)).enumerate();
+        let offers = pairs.flat_map(|(at, (value, model))| {
+            let both = value.as_ref().zip(model.as_ref());
+            let nearer = both.map(|(value, model)| nearer(value, model));
+            nearer.into_iter().flatten().map(move |new| (at, new))
+        });
+        let edit = |(at, new): (usize, Expr)| {
+            let (mut case, key) = (self.case.clone(), format!("as the lead, {at} {new:?}"));
+            *slots(&mut case).nth(at)? = Some(new);
+            self.subject.dialect.scenery.can_set(&case).then(|| Edit {
+                case: case.fitted(self.subject),
+                change: Change::Aligns,
+                key,
+            })
+        };
+        offers.filter_map(edit).collect()
     }
 
     /// The name of each of the case's values.
@@ -112,8 +139,8 @@ impl Editor<'_> {
         let shared = self.texts().into_iter().duplicates().map(Expr::text);
         let edit = |old: Expr| {
             let named = self.case.values().zip(self.labels());
-            let label = named.filter(|(it, _)| **it == old).last();
-            let new = self.fresh_texts(label.map_or("", |it| it.1)).next()?;
+            let label = named.filter_map(|(it, label)| label_within(it, label, &old));
+            let new = self.fresh_texts(label.last().unwrap_or_default()).next()?;
             let mut case = self.case.clone();
             case.values_mut().for_each(|it| replace(it, &old, &new));
             Some(Edit {
@@ -218,7 +245,7 @@ impl Editor<'_> {
         });
         let shorter = (0..value.size().unwrap_or_default()).filter_map(|at| match value {
             Expr::List(items) if items.len() > 1 => Some(Expr::List(without(items, at))),
-            Expr::Map(pairs) if pairs.len() > 1 => Some(Expr::Map(without(pairs, at))),
+            Expr::Map(pairs) => Some(Expr::Map(without(pairs, at))),
             _ => None,
         });
         offers.extend(
@@ -226,28 +253,19 @@ impl Editor<'_> {
                 .chain(shorter)
                 .map(|it| (it.clone(), Change::DropsPart, format!("{label} {it:?}"))),
         );
-        let mut labels = vec![label; value.children().len()];
-        match value {
-            Expr::Call(callee, arguments) => {
-                for (at, it) in arguments.iter().enumerate() {
-                    labels[at + 1] = if it.label.is_empty() || it.label == ANSWER {
-                        label
-                    } else {
-                        &it.label
-                    };
-                    // A stand-in is held to its interface.
-                    let is_last = at + 1 == arguments.len() && !it.label.is_empty() && !it.keyword;
-                    let is_further =
-                        at > 0 && !it.label.is_empty() && arguments[at - 1].label == it.label;
-                    if is_last || is_further || it.keyword && it.label != "spec" {
-                        let rest = Expr::Call(callee.clone(), without(arguments, at));
-                        offers.push((rest, Change::DropsPart, format!("{callee:?} {it:?}")));
-                    }
+        if let Expr::Call(callee, arguments) = value {
+            for (at, it) in arguments.iter().enumerate() {
+                // A stand-in is held to its interface.
+                let is_last = at + 1 == arguments.len() && !it.label.is_empty() && !it.keyword;
+                let is_further =
+                    at > 0 && !it.label.is_empty() && arguments[at - 1].label == it.label;
+                if is_last || is_further || it.keyword && it.label != "spec" {
+                    let rest = Expr::Call(callee.clone(), without(arguments, at));
+                    offers.push((rest, Change::DropsPart, format!("{callee:?} {it:?}")));
                 }
             }
-            Expr::List(_) | Expr::Set(_) if text_theme(label).is_some() => {}
-            _ => labels.fill(""),
         }
+        let labels = labels_of_children(value, label);
         for (at, (child, label)) in value.children().into_iter().zip(labels).enumerate() {
             let inner = self.plainer(child, label).into_iter();
             offers.extend(inner.map(|(new, change, key)| {
@@ -289,7 +307,8 @@ impl Editor<'_> {
 
     /// A pieced text with a part left out, or with a word in place of some letters.
     fn rewordings(&self, text: &str, label: &str) -> impl Iterator<Item = String> {
-        let runs = match self.stock.is_familiar(text) {
+        let is_word = text.contains(char::is_alphanumeric);
+        let runs = match is_word && self.stock.is_familiar(text) {
             true => Vec::new(),
             false => runs(text),
         };
@@ -298,18 +317,19 @@ impl Editor<'_> {
             let head = head.map(|it| it.1.as_str()).chain([new]);
             head.chain(tail.map(|it| it.1.as_str())).collect()
         };
-        let word = WORDS.iter().find(|it| !text.contains(**it));
+        let usual = self.stock.usual(self.case.call.callee, label);
+        let keys = usual.iter().filter(|_| is_key_label(label));
+        let word = keys.chain(WORDS).find(|it| !text.contains(**it));
         let half = runs.len() / 2;
         let mut texts = vec![with(0, half, ""), with(half, runs.len(), "")];
         if let Some(word) = word.filter(|_| !runs.is_empty()) {
             texts.extend([closed(text), closed(&format!("{text}{word}"))]);
         }
-        let usual = self.stock.usual(self.case.call.callee, label);
         let last_sign = text
             .rmatch_indices(|c: char| c.is_ascii_punctuation())
             .next();
         if let Some((usual, (at, sign))) = usual.first().zip(last_sign) {
-            let stem = usual.rsplit_once('.').map_or(*usual, |it| it.0);
+            let stem = stem(usual);
             texts.push(format!("{stem}{}", &text[at..]));
             texts.extend(word.map(|it| format!("{stem}{sign}{it}")));
         }
@@ -329,6 +349,36 @@ impl Editor<'_> {
         }
         texts.into_iter().filter(|it| !it.is_empty()).unique()
     }
+}
+
+/// `model` itself, unless it is larger; and, if both come of one function, `value` with one argument nearer to the model's.
+fn nearer(value: &Expr, model: &Expr) -> Vec<Expr> {
+    let is_no_larger = value != model && model.parts().len() <= value.parts().len();
+    let mut found = Vec::from_iter(is_no_larger.then(|| model.clone()));
+    if let Expr::Call(callee, arguments) = value
+        && value.callee().is_some()
+        && value.callee() == model.callee()
+    {
+        for (at, it) in arguments.iter().enumerate() {
+            let models = model.argument(&it.label).filter(|_| !it.label.is_empty());
+            for new in models
+                .into_iter()
+                .flat_map(|model| nearer(&it.value, model))
+            {
+                let mut arguments = arguments.clone();
+                arguments[at].value = new;
+                found.push(Expr::Call(callee.clone(), arguments));
+            }
+        }
+    }
+    found
+}
+
+/// The name that `part` goes by in a value that goes by `label`.
+fn label_within<'a>(value: &'a Expr, label: &'a str, part: &Expr) -> Option<&'a str> {
+    let mut children = (value.children().into_iter()).zip(labels_of_children(value, label));
+    let inner = || children.find_map(|(child, label)| label_within(child, label, part));
+    (value == part).then_some(label).or_else(inner)
 }
 
 fn without<T: Clone>(items: &[T], at: usize) -> Vec<T> {

@@ -1,9 +1,14 @@
 //! A case that was run, and what it is worth to a test.
 
+use std::borrow::Cow;
+
+use itertools::Itertools;
+
 use super::case::{Case, Invocation};
 use super::checks::{is_nothing, keep_telling, keep_writable};
+use super::invent::ANSWER;
 use super::stock::Stock;
-use super::themes::is_plausible;
+use super::themes::{is_plausible, text_theme};
 use crate::explore::Subject;
 use crate::explore::protocol::{Check, End, Outcome, Passing, Probe};
 use crate::explore::{Expr, Field, ITERATOR, Kind};
@@ -15,6 +20,16 @@ const GARBLED: u32 = 3;
 const JUNK: u32 = 6;
 /// The cost of inputs that are too many to be worth a mutant.
 const CLUTTERED: u32 = 90;
+const TYPE_TESTS: [&str; 7] = [
+    "isinstance(",
+    "type(",
+    " is ",
+    "typeof ",
+    "instanceof ",
+    "isArray(",
+    "null",
+];
+
 #[derive(Debug, Clone)]
 pub struct Found {
     pub case: Case,
@@ -25,10 +40,12 @@ pub struct Found {
     pub cost: u32,
     /// An argument is not of the kind that its parameter takes.
     pub odd: bool,
+    /// And the function never looks at that argument's type.
+    slips_through: bool,
     /// It shows little of what the function is for: nothing goes in, or nothing new comes out.
     pub dull: bool,
     /// Its result is empty, false or zero, and nothing changes.
-    pub blank: bool,
+    blank: bool,
     /// That of its strangest text.
     strangeness: u32,
     /// A test could hold it.
@@ -76,7 +93,9 @@ impl Found {
                     .items()
                     .is_some_and(|items| items.len() == 1 || items.iter().any(is_nothing));
                 let is_record_of_calls = outcome.checks[0].view.ends_with("mock_calls");
+                let is_default = result.callee().is_some() && result.children().len() == 1;
                 (hollow && !is_record_of_calls)
+                    || is_default
                     || result.number() == Some(0.0)
                     || is_nothing(&result)
                     || arguments()
@@ -92,6 +111,7 @@ impl Found {
             outcome,
             cost: 0,
             odd: false,
+            slips_through: false,
             usable: false,
         };
         found.assess(subject, stock, kinds);
@@ -101,7 +121,8 @@ impl Found {
     pub(super) fn assess(&mut self, subject: &Subject, stock: &Stock, kinds: &[Vec<Kind>]) {
         let (case, outcome) = (&self.case, &self.outcome);
         let mut misfits = Vec::new();
-        let (mut absurd, mut is_misplaced) = (false, false);
+        let mut absurd = false;
+        let mut is_misplaced = case.values().any(|it| it.any(&answers_amiss));
         let is_operator = subject.callees[self.callee()].entry.form.is_some();
         for invocation in case.invocations() {
             let parameters = subject.callees[invocation.callee]
@@ -128,8 +149,9 @@ impl Found {
                     value
                         .iter()
                         .filter(|value| {
-                            !kind.admits(value)
-                                && (parameter.kind.is_vague() || !parameter.kind.admits(value))
+                            let admits = |kind: &Kind| kind.admits(&as_built(stock, value));
+                            !admits(kind)
+                                && (parameter.kind.is_vague() || !admits(&parameter.kind))
                                 && !is_passed(value)
                                 && (parameter.declared || !iterates(kind, value))
                         })
@@ -138,6 +160,8 @@ impl Found {
             }
         }
         self.odd = !misfits.is_empty();
+        let is_tested = |name: &str| tests_type(subject, case.call.callee, name);
+        self.slips_through = misfits.iter().any(|(it, _)| !is_tested(&it.name));
         let results: usize = outcome
             .checks
             .iter()
@@ -184,13 +208,15 @@ impl Found {
             };
     }
 
-    /// It holds a value that few would write.
+    /// It holds a value, or a sequence of steps, that few would write.
     pub fn is_garbled(&self, subject: &Subject, stock: &Stock) -> bool {
         // That a number out of range is refused is just what a test should show.
         let is_accepted = self.outcome.error.is_none();
+        let methods = self.case.before.iter().map(|it| it.callee);
         self.strangeness >= GARBLED
+            || methods.unique().count() > 1
             || stock.cost(subject, &self.case) > CLUTTERED
-            || is_accepted && stock.is_far_fetched(subject, &self.case)
+            || is_accepted && (self.slips_through || stock.is_far_fetched(subject, &self.case))
     }
 
     /// It holds a text that nobody would write.
@@ -198,14 +224,30 @@ impl Found {
         self.strangeness >= JUNK
     }
 
-    /// Nothing comes out of a function that has results to give.
+    /// Nothing comes out, or only the text that went in.
+    pub fn shows_nothing(&self, subject: &Subject) -> bool {
+        let first = self.case.call.values.iter().flatten().next();
+        let is_text = matches!(first, Some(Expr::Text(_) | Expr::Bytes(_)));
+        let is_function = self.case.receiver.is_none();
+        self.blank || is_text && is_function && first == self.result(subject).as_ref()
+    }
+
+    /// It shows nothing of a function that has results to give.
     pub fn is_a_miss(&self, subject: &Subject) -> bool {
         let function = subject.callees[self.callee()].function;
         let has_results = |body: String| ["return ", "yield"].iter().any(|it| body.contains(it));
         let is_answer = |it: &Check| it.value == subject.dialect.spelling.no;
         let is_question =
             self.case.call.values.is_empty() && self.outcome.checks.iter().any(is_answer);
-        self.blank && !is_question && function.map(|it| subject.body(it)).is_some_and(has_results)
+        self.shows_nothing(subject)
+            && !is_question
+            && function.map(|it| subject.body(it)).is_some_and(has_results)
+    }
+
+    /// The whole of what the call gives, if that is what the case is about.
+    pub fn result(&self, subject: &Subject) -> Option<Expr> {
+        let is_whole = |it: &&Check| it.subject.is_empty() && it.view == "{0}";
+        Some(subject.read(&self.outcome.checks.first().filter(is_whole)?.value))
     }
 
     pub fn is_typical(&self) -> bool {
@@ -254,6 +296,28 @@ fn is_foreseen(subject: &Subject, value: &Expr, outcome: &Outcome) -> bool {
     }
 }
 
+fn tests_type(subject: &Subject, callee: usize, parameter: &str) -> bool {
+    let function = subject.callees[callee].function;
+    let body = function.map(|it| subject.body(it)).unwrap_or_default();
+    let is_test = |line: &str| TYPE_TESTS.iter().any(|it| line.contains(it));
+    body.contains("except") || body.lines().any(|it| is_test(it) && it.contains(parameter))
+}
+
+/// A factory may give any class. One that was seen to give its own counts as that class's constructor.
+fn as_built<'v>(stock: &Stock, value: &'v Expr) -> Cow<'v, Expr> {
+    let class = value.callee().and_then(|it| Some(it.split_once('.')?.0));
+    let is_its_own = |class: &&str| {
+        stock
+            .objects
+            .get(*class)
+            .is_some_and(|it| it.contains(value))
+    };
+    match class.filter(is_its_own) {
+        Some(class) => Cow::Owned(Expr::Call(Box::new(Expr::code(class)), Vec::new())),
+        None => Cow::Borrowed(value),
+    }
+}
+
 /// Code that asks a value for fields that it lacks returns only by swallowing the error.
 fn fakes_object(kind: &Kind, value: &Expr, outcome: &Outcome) -> bool {
     let Kind::Made(_, fields) = kind else {
@@ -277,6 +341,18 @@ fn misplaces_function(subject: &Subject, kind: &Kind, value: &Expr) -> bool {
     };
     (value.is_lambda() || functions.any(|it| it.contains(&code.as_str())))
         && !kind.options().iter().any(takes_it)
+}
+
+/// A stand-in whose `get_charset` or the like answers with a number.
+fn answers_amiss(value: &Expr) -> bool {
+    let Expr::Call(_, fields) = value else {
+        return false;
+    };
+    fields.iter().any(|field| {
+        let asked_for = field.label.rsplit('_').next().unwrap_or_default();
+        let answer = field.value.argument(ANSWER).and_then(Expr::number);
+        answer.is_some() && text_theme(asked_for).is_some()
+    })
 }
 
 /// Such as the HTTP status 5. Only a refusal of it is worth a test.

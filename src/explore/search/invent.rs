@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::case::{Case, Invocation};
 use super::stock::{EDGE_INTS, FLOATS, INTS, Stock, TEXTS, WORDS};
-use super::themes::{number_theme, text_theme};
+use super::themes::{key_label, number_theme, text_theme};
 use crate::explore::Subject;
 use crate::explore::parameters::by_name;
 use crate::explore::protocol::Passing;
@@ -23,6 +23,8 @@ pub struct Inventor<'a> {
     pub kinds: &'a [Vec<Kind>],
     /// The callees that were seen to change their receiver.
     pub mutators: &'a [usize],
+    /// And the chains of calls that were.
+    pub chains: &'a [Invocation],
     pub rng: &'a mut Rng,
     /// Whose constants to draw on.
     pub callee: usize,
@@ -121,26 +123,20 @@ impl Inventor<'_> {
                     .collect::<Option<_>>()?,
             ),
             Kind::Map(keys, values) => {
-                let keys = self.items(
-                    if **keys == Kind::Any {
-                        &Kind::Text
-                    } else {
-                        keys
-                    },
-                    "",
-                    depth,
-                );
-                let keys = keys
-                    .into_iter()
-                    .unique_by(|it| format!("{it:?}"))
-                    .take(3)
-                    .collect_vec();
+                let keys = Some(&**keys).filter(|it| **it != Kind::Any);
                 let values = self.uniform(values);
-                Expr::Map(
-                    keys.into_iter()
-                        .filter_map(|key| Some((key, self.value(&values, "", depth + 1)?)))
-                        .collect(),
-                )
+                let keys = self.items(keys.unwrap_or(&Kind::Text), key_label(&values), depth);
+                let keys = keys.into_iter().unique_by(|it| format!("{it:?}")).take(3);
+                let pair = |key: Expr| {
+                    let name = if let Expr::Text(name) = &key {
+                        name
+                    } else {
+                        ""
+                    };
+                    let value = self.value(&values, name, depth + 1)?;
+                    Some((key, value))
+                };
+                Expr::Map(keys.filter_map(pair).collect())
             }
             Kind::Record(fields) => {
                 let share = self.rng.u32(1..=3);
@@ -338,7 +334,7 @@ impl Inventor<'_> {
             }
             values.push(value.filter(|value| Some(value) != parameter.default.as_ref()));
         }
-        Some(Invocation { callee, values })
+        Some(Invocation::new(callee, values))
     }
 
     /// A case of a written call, with values made up for what it lacks.
@@ -383,6 +379,13 @@ impl Inventor<'_> {
             .iter()
             .filter(|it| callees[**it].entry.receiver == *class)
             .collect_vec();
+        let chains = self.chains.iter();
+        let chains = chains.filter(|it| callees[it.callee].entry.receiver == *class);
+        let chain = self.pick(&chains.collect_vec());
+        if let Some(chain) = chain.filter(|_| case.before.len() < MAX_BEFORE && self.rng.bool()) {
+            case.before.push(chain.clone());
+            return Some(());
+        }
         let mutator = *self
             .pick(&mutators)
             .filter(|_| case.before.len() < MAX_BEFORE)?;

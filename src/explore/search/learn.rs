@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 
-use super::{Case, Found, Search};
+use super::{Case, Found, Invocation, Search};
 use crate::explore::Expr;
 use crate::explore::protocol::End;
 use crate::pattern::pattern;
@@ -71,25 +71,33 @@ impl Search<'_> {
         if !has_room || (is_derived && !is_lazy) || weight >= MAX_OBJECT_WEIGHT || is_enumeration {
             return;
         }
-        let mut instances = [known, std::slice::from_ref(&object)].concat();
-        instances.sort_by_cached_key(|it| stock.weight(it));
-        self.means.stock.objects.insert(class.clone(), instances);
+        let place = known.partition_point(|it| stock.weight(it) <= weight);
+        let instances = self.means.stock.objects.entry(class.clone()).or_default();
+        instances.insert(place, object.clone());
         if is_derived {
-            self.try_methods_on(class, &object);
+            self.try_methods_on(class, Some(object), Vec::new());
         }
     }
 
-    fn try_methods_on(&mut self, class: &str, object: &Expr) {
+    /// Queues a call of each method of a class on `receiver`, after the steps `before`.
+    pub(super) fn try_methods_on(
+        &mut self,
+        class: &str,
+        receiver: Option<Expr>,
+        before: Vec<Invocation>,
+    ) {
         let callees = self.subject.callees.iter();
         for method in callees.positions(|it| it.entry.receiver.as_deref() == Some(class)) {
-            let call = self
-                .means
-                .inventor(self.subject, method)
-                .invocation(method, false);
-            self.progress[method].leads.extend(call.map(|call| Case {
+            let mut inventor = self.means.inventor(self.subject, method);
+            let call = inventor.invocation(method, false);
+            let progress = &mut self.progress[method];
+            if !before.is_empty() {
+                progress.stale = 0;
+            }
+            progress.leads.extend(call.map(|call| Case {
                 variables: Vec::new(),
-                receiver: Some(object.clone()),
-                before: Vec::new(),
+                receiver: receiver.clone(),
+                before: before.clone(),
                 call,
             }));
         }

@@ -29,6 +29,11 @@ pub fn closed(text: &str) -> String {
     text.chars().chain(open.map(|(_, close)| *close)).collect()
 }
 
+/// Without an ending such as ".txt".
+pub fn stem(text: &str) -> &str {
+    text.rsplit_once('.').map_or(text, |(stem, _)| stem)
+}
+
 /// A text in its longest parts of one class each.
 pub fn runs(text: &str) -> Vec<(Class, String)> {
     let class = |c: &char| match c {
@@ -83,7 +88,11 @@ impl Vocabulary {
         let total =
             2 * unpaired + runs.iter().map(of).sum::<usize>() + 2 * repeated + text.len() / 40;
         let lacks_start = text.starts_with([' ', '.']) && text.contains(char::is_alphabetic);
-        (total + usize::from(is_all_signs && text.len() > 1) + usize::from(lacks_start)) as u32
+        let dangles = text.ends_with(['.', ':', '-', ',', '=', '|']) && !is_all_signs;
+        (total
+            + 3 * usize::from(dangles)
+            + usize::from(is_all_signs && text.len() > 1)
+            + usize::from(lacks_start)) as u32
     }
 }
 
@@ -102,6 +111,7 @@ mod tests {
         let of = |text| vocabulary().strangeness(text);
         assert_eq!(of("Link http://example.com/text 12"), 0);
         assert_eq!(of("a.b"), 2);
+        assert_eq!(of("link."), 3);
         assert_eq!(of("text:/.!"), 3);
         assert_eq!(of("http://http://examplecomhttp://"), 7);
     }

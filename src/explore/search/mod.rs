@@ -5,6 +5,7 @@
 mod archive;
 mod beliefs;
 mod case;
+mod chains;
 mod checks;
 mod edits;
 mod found;
@@ -55,6 +56,9 @@ const FRUITLESS: u32 = 5;
 /// A probe costs as much as this many lines of the module.
 const STEPS_PER_PROBE: u64 = 150;
 const MAX_VARIABLES: usize = 4;
+/// The earlier cases that a fresh one is crossed with.
+const CROSSED: usize = 5;
+
 pub struct Search<'a> {
     subject: &'a Subject<'a>,
     means: Means,
@@ -70,6 +74,7 @@ struct Means {
     stock: Stock,
     kinds: Vec<Vec<Kind>>,
     mutators: Vec<usize>,
+    chains: Vec<Invocation>,
     rng: Rng,
 }
 
@@ -80,6 +85,7 @@ impl Means {
             stock: &self.stock,
             kinds: &self.kinds,
             mutators: &self.mutators,
+            chains: &self.chains,
             rng: &mut self.rng,
             callee,
         }
@@ -109,6 +115,7 @@ impl<'a> Search<'a> {
             means: Means {
                 kinds: believed_kinds(subject, &stock),
                 mutators: Vec::new(),
+                chains: Vec::new(),
                 rng: Rng::with_seed(subject.seed.wrapping_add(pass.into())),
                 stock,
             },
@@ -163,6 +170,7 @@ impl<'a> Search<'a> {
                 .collect();
             let fresh = [fresh, self.try_cases(lab, challenges)?].concat();
             self.follow(lab, &fresh, wanted)?;
+            self.learn_chains(lab)?;
             unsettled.into_iter().for_each(|it| self.settle(it));
         }
         let found = self.archive.found.iter();
@@ -316,13 +324,25 @@ impl<'a> Search<'a> {
             .zip(lab.probe(probes, Detail::Operands, STEPS)?)
         {
             let mut inventor = self.means.inventor(self.subject, found.callee());
+            // A new way through the code may show itself only with the other values of an earlier case.
+            let parents = self.archive.parents(found.callee()).into_iter();
+            let others = parents.filter(|it| it.usable && it.is_typical());
+            let others = others.k_smallest_by_key(CROSSED, |it| it.cost);
+            let crossed = others.flat_map(|it| vary::crossings(&found.case, &it.case));
+            self.progress[found.callee()].leads.extend(crossed);
+            let fuller = (0..2).filter_map(|_| inventor.with_second_item(&found.case));
+            self.progress[found.callee()].leads.extend(fuller);
             let mut comparisons = outcome.comparisons;
             inventor.rng.shuffle(&mut comparisons);
-            for comparison in comparisons.iter().take(30) {
+            let progress = &mut self.progress[found.callee()];
+            let worth = comparisons
+                .iter()
+                .map(|it| (it, progress.leads_for(&it.right)));
+            for (comparison, most) in worth.filter(|it| it.1 > 0).take(30).collect_vec() {
                 let mut leads = inventor.steer(&found.case, comparison);
                 inventor.rng.shuffle(&mut leads);
-                let new = leads.into_iter().filter(|it| *it != found.case).take(10);
-                self.progress[found.callee()].leads.extend(new);
+                let new = leads.into_iter().filter(|it| *it != found.case).take(most);
+                progress.leads.extend(new);
             }
         }
         Ok(())

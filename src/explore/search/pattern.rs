@@ -10,6 +10,8 @@ use regex_syntax::hir::{Class, Hir, HirKind};
 use crate::pattern::pattern;
 
 const SAMPLES: usize = 10;
+/// Of those, the ones with no rare character, and with numbers that could be a month or an hour.
+const PLAIN_SAMPLES: usize = 6;
 const MAX_LENGTH: usize = 60;
 /// A class gives characters from the first of these that it has any of, most of the time.
 const ALPHABETS: &[&str] = &[
@@ -38,15 +40,15 @@ pub fn samples(regex: &str, rng: &mut Rng) -> Vec<String> {
     else {
         return Vec::new();
     };
-    let sample = |_| {
+    let sample = |number: usize| {
         let mut text = String::new();
-        write(&hir, rng, &mut text, &mut 500);
+        write(&hir, number >= PLAIN_SAMPLES, rng, &mut text, &mut 500);
         (text.len() <= MAX_LENGTH).then_some(text)
     };
     (0..SAMPLES).filter_map(sample).unique().collect()
 }
 
-fn write(hir: &Hir, rng: &mut Rng, text: &mut String, fuel: &mut u32) {
+fn write(hir: &Hir, is_wild: bool, rng: &mut Rng, text: &mut String, fuel: &mut u32) {
     let Some(left) = fuel.checked_sub(1) else {
         return;
     };
@@ -61,12 +63,19 @@ fn write(hir: &Hir, rng: &mut Rng, text: &mut String, fuel: &mut u32) {
                     .iter()
                     .any(|it| (it.start()..=it.end()).contains(c))
             };
+            if !is_wild && !holds(&'a') && ['0', '1', '2'].iter().all(holds) {
+                let goes_on = text.ends_with(|c: char| c.is_ascii_digit());
+                return text.extend(
+                    rng.choice(if goes_on { &b"012"[..] } else { b"1" })
+                        .map(|it| char::from(*it)),
+                );
+            }
             let mut choices = ALPHABETS
                 .iter()
                 .map(|it| it.chars().filter(holds).collect_vec())
                 .filter(|it| !it.is_empty());
             let first = choices.next();
-            let chosen = if rng.u32(..5) == 0 {
+            let chosen = if is_wild && rng.u32(..4) == 0 {
                 choices.next().or(first)
             } else {
                 first
@@ -80,13 +89,16 @@ fn write(hir: &Hir, rng: &mut Rng, text: &mut String, fuel: &mut u32) {
         HirKind::Repetition(repetition) => {
             let least = repetition.min.min(MAX_LENGTH as u32);
             let most = repetition.max.unwrap_or(u32::MAX).min(least + 1);
-            (0..rng.u32(least..=most)).for_each(|_| write(&repetition.sub, rng, text, fuel));
+            (0..rng.u32(least..=most))
+                .for_each(|_| write(&repetition.sub, is_wild, rng, text, fuel));
         }
-        HirKind::Capture(capture) => write(&capture.sub, rng, text, fuel),
-        HirKind::Concat(parts) => parts.iter().for_each(|part| write(part, rng, text, fuel)),
+        HirKind::Capture(capture) => write(&capture.sub, is_wild, rng, text, fuel),
+        HirKind::Concat(parts) => parts
+            .iter()
+            .for_each(|part| write(part, is_wild, rng, text, fuel)),
         HirKind::Alternation(options) => rng
             .choice(options)
             .into_iter()
-            .for_each(|it| write(it, rng, text, fuel)),
+            .for_each(|it| write(it, is_wild, rng, text, fuel)),
     }
 }

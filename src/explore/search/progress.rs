@@ -6,6 +6,7 @@ use super::Case;
 use crate::explore::protocol::{End, Outcome, Probe};
 
 const MAX_DEATHS: u32 = 3;
+const MAX_LEADS: usize = 12;
 /// Cases that may be stopped for an effect, with none that returns and no lead left.
 const MAX_STOPS: u32 = 40;
 
@@ -21,6 +22,8 @@ pub struct Progress {
     pub is_settled: bool,
     /// Cases that steering suggests.
     pub leads: Vec<Case>,
+    /// How often it was steered towards each operand.
+    steered: BTreeMap<String, usize>,
     effects: BTreeMap<String, u32>,
     /// How the first case ended that did not return.
     mishap: Option<String>,
@@ -49,6 +52,13 @@ impl Progress {
             *self.effects.entry(effect).or_default() += 1;
         }
         matches!(outcome.end, End::Returned | End::Raised) && !(outcome.reads_clock && self.frozen)
+    }
+
+    /// How many leads a comparison with `operand` is worth. One that every case meets would crowd out the rest.
+    pub fn leads_for(&mut self, operand: &str) -> usize {
+        let times = self.steered.entry(operand.to_owned()).or_default();
+        *times += 1;
+        MAX_LEADS / *times
     }
 
     pub fn is_hopeless(&self) -> bool {

@@ -34,7 +34,9 @@ pub fn calls_of(subject: &Subject, callee: usize, text: &str, lambdas: bool) -> 
     // A definition has defaults where a call has arguments.
     let is_call = |before: &str| {
         !before.ends_with(read::is_word)
-            && !["def ", "function "].iter().any(|it| before.ends_with(it))
+            && !["def ", "function ", "class "]
+                .iter()
+                .any(|it| before.ends_with(it))
     };
     let starts = text
         .match_indices(&opening)
@@ -115,5 +117,5 @@ pub(super) fn bind(
             (_, slot) => *slot = Some(argument.value),
         }
     }
-    Some(Invocation { callee, values })
+    Some(Invocation::new(callee, values))
 }

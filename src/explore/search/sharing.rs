@@ -95,12 +95,8 @@ impl Case {
         if self.receiver.as_ref() == Some(object) {
             return own;
         }
-        let inner = self.values().flat_map(Expr::parts).flat_map(|it| match it {
-            Expr::Call(_, arguments) => arguments.clone(),
-            _ => Vec::new(),
-        });
-        let arguments = self.invocations().flat_map(|it| it.arguments(subject));
-        let mut labelled = arguments.chain(inner).filter(|it| !it.label.is_empty());
+        let arguments = self.arguments(subject).into_iter();
+        let mut labelled = arguments.filter(|it| !it.label.is_empty());
         let label = labelled.find(|it| it.value == *object).map(|it| it.label);
         let name = subject.variable(label.as_deref().unwrap_or("shared"));
         match name == own {

@@ -1,22 +1,26 @@
 //! Makes chosen cases as plain as they can be while they still do what they were chosen for.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use itertools::Itertools;
 
 use super::edits::{Change, Edit, Editor};
-use super::{Found, STEPS, Search};
+use super::{Case, Found, STEPS, Search};
 use crate::error::Result;
 use crate::explore::lab::Lab;
 use crate::explore::protocol::Detail;
 
-const ROUNDS: usize = 18;
+const ROUNDS: usize = 28;
 const EDITS_PER_ROUND: usize = 10;
+/// The cost that it is worth for a case to be more like the others of its test.
+const LEEWAY: u32 = 3;
 
 /// What a case no longer does of all that its pick was chosen for, by any numbers that the judge keeps to.
 pub type Shortfall = BTreeSet<usize>;
 /// Gives that of each simpler case, which comes with the place of the chosen one.
 pub type Judge<'a> = dyn FnMut(&mut Lab, &[(usize, &Found)]) -> Result<Vec<Shortfall>> + 'a;
+
+type Edits<'a> = dyn Fn(Editor) -> Vec<Edit> + 'a;
 
 struct Shrinking {
     found: Found,
@@ -42,8 +46,27 @@ impl Search<'_> {
             is_done: false,
         };
         let mut all = chosen.into_iter().map(start).collect_vec();
+        let plainer = |editor: Editor| editor.edits(&self.means.kinds);
+        self.edit(lab, &mut all, judge, &plainer)?;
+        let leads = leads(all.iter().map(|it| &it.found));
+        let aligned = |editor: Editor| editor.alignments(&leads[&editor.case.call.callee]);
+        self.edit(lab, &mut all, judge, &aligned)?;
+        let mut simplest = all.into_iter().map(|it| it.found).collect_vec();
+        self.thaw(lab, &mut simplest)?;
+        Ok(simplest)
+    }
+
+    /// Makes each of the `edits` that leaves a case doing its job, until there are no more.
+    fn edit(
+        &self,
+        lab: &mut Lab,
+        all: &mut [Shrinking],
+        judge: &mut Judge,
+        edits: &Edits,
+    ) -> Result<()> {
+        all.iter_mut().for_each(|it| it.is_done = false);
         for _ in 0..ROUNDS {
-            let mut tried = self.try_edits(lab, &mut all)?;
+            let mut tried = self.try_edits(lab, all, edits)?;
             tried.retain(|(at, edit, new)| {
                 let is_better = improves_on(new, &all[*at].found, edit.change);
                 all[*at]
@@ -75,9 +98,7 @@ impl Search<'_> {
                 break;
             }
         }
-        let mut simplest = all.into_iter().map(|it| it.found).collect_vec();
-        self.thaw(lab, &mut simplest)?;
-        Ok(simplest)
+        Ok(())
     }
 
     /// Lets the clock run in each test of which no case reads it.
@@ -99,7 +120,12 @@ impl Search<'_> {
     }
 
     /// Runs the next few edits of each case.
-    fn try_edits(&self, lab: &mut Lab, all: &mut [Shrinking]) -> Result<Vec<(usize, Edit, Found)>> {
+    fn try_edits(
+        &self,
+        lab: &mut Lab,
+        all: &mut [Shrinking],
+        offers: &Edits,
+    ) -> Result<Vec<(usize, Edit, Found)>> {
         let (subject, means) = (self.subject, &self.means);
         let (mut edits, mut probes) = (Vec::new(), Vec::new());
         for (at, it) in all.iter_mut().enumerate().filter(|(_, it)| !it.is_done) {
@@ -108,7 +134,7 @@ impl Search<'_> {
                 stock: &means.stock,
                 case: &it.found.case,
             };
-            let next = editor.edits(&means.kinds).into_iter();
+            let next = offers(editor).into_iter();
             let next = next.filter(|edit| !it.refused.contains(&edit.key));
             it.is_done = true;
             for edit in next.take(EDITS_PER_ROUND) {
@@ -127,6 +153,13 @@ impl Search<'_> {
     }
 }
 
+/// For each callee, the case that shows it best.
+fn leads<'f>(cases: impl Iterator<Item = &'f Found>) -> HashMap<usize, Case> {
+    let best_first = cases.sorted_by_key(|it| (!it.is_typical(), it.cost));
+    let leads = best_first.unique_by(|it| it.callee());
+    leads.map(|it| (it.callee(), it.case.clone())).collect()
+}
+
 fn ends_alike(new: &Found, old: &Found) -> bool {
     (old.dull || !new.dull)
         && new.outcome.error == old.outcome.error
@@ -135,8 +168,9 @@ fn ends_alike(new: &Found, old: &Found) -> bool {
 
 fn improves_on(new: &Found, old: &Found, change: Change) -> bool {
     let error = |it: &Found| (it.outcome.error.clone()).map(|error| (error.class, error.line));
-    let was_needless = change != Change::Replaces && ends_alike(new, old);
+    let was_needless = change < Change::Replaces && ends_alike(new, old);
+    let leeway = if change == Change::Aligns { LEEWAY } else { 0 };
     new.usable
         && error(new) == error(old)
-        && (was_needless || new.cost < old.cost && (old.dull || !new.dull))
+        && (was_needless || new.cost < old.cost + leeway && (old.dull || !new.dull))
 }

@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::case::Case;
 use super::invent::Inventor;
+use super::legibility::stem;
 use super::pattern;
 use super::vary::tidy;
 use crate::explore::protocol::{Comparison, Relation};
@@ -80,8 +81,7 @@ impl Inventor<'_> {
                                 Some(Expr::Text(format!("{affix}{seen}")))
                             }
                             (Expr::Text(affix), _) if affix.starts_with('.') => {
-                                let stem = seen.rsplit_once('.').map_or(&seen[..], |it| it.0);
-                                Some(Expr::Text(format!("{stem}{affix}")))
+                                Some(Expr::Text(format!("{}{affix}", stem(seen))))
                             }
                             (Expr::Text(affix), _) => Some(Expr::Text(format!("{seen}{affix}"))),
                             _ => None,
@@ -190,7 +190,7 @@ impl Inventor<'_> {
     }
 
     /// `whole` with `member` put into it.
-    fn insertions(&mut self, whole: &Expr, member: &Expr) -> Vec<Expr> {
+    pub fn insertions(&mut self, whole: &Expr, member: &Expr) -> Vec<Expr> {
         match (whole, member) {
             (Expr::Text(text), Expr::Text(part)) => [
                 format!("{text}{part}b"),

@@ -4,7 +4,8 @@ use std::ops::RangeInclusive;
 
 use heck::ToSnakeCase;
 
-use crate::explore::Expr;
+use super::invent::ANSWER;
+use crate::explore::{Expr, Kind};
 
 /// Texts for names that hold one of the words. The first that fits counts.
 #[rustfmt::skip]
@@ -22,7 +23,7 @@ pub const THEMES: &[(&str, &[&str])] = &[
     ("time", &["10:30", "10:30:45"]),
     ("html xhtml xml", &["<p>Tom &amp; Jerry</p>", "<b>&#65;</b>"]),
     ("json", &[r#"{"a": 1}"#, "[1, 2]"]),
-    ("yaml", &["a: 1", "- a\n- b"]),
+    ("yaml yml", &["a: 1", "- a\n- b"]),
     ("csv", &["name,age\nAda,36\n"]),
     ("content contents", &["hello\n", "one\ntwo\n", r#"{"a": 1}"#, "name = Ada\n", "name,age\nAda,36\n"]),
     ("color colour", &["#ff8800", "red"]),
@@ -32,6 +33,7 @@ pub const THEMES: &[(&str, &[&str])] = &[
     ("encoding charset", &["utf-8", "ascii"]),
     ("locale lang language", &["en_US", "fr", "de-DE"]),
     ("currency", &["USD", "EUR"]),
+    ("city town", &["London", "Paris"]),
     ("country", &["US", "FR"]),
     ("mime mimetype", &["text/plain", "application/json"]),
     ("regex regexp", &["[a-z]+", r"^\d+$"]),
@@ -42,12 +44,60 @@ pub const THEMES: &[(&str, &[&str])] = &[
     ("question prompt", &["Continue?"]),
     ("title heading label", &["Notes", "Weekly report"]),
     ("message msg description summary", &["hello", "hello world"]),
-    ("script expr expression statement", &["total = 1", "price * 2", "user.name"]),
+    ("script expr expression statement py", &["total = 1", "price * 2", "user.name"]),
     ("indent", &["  ", "> "]),
     ("unit", &["kg", "seconds"]),
-    ("typed", &["", "1", "yes", "no", "Ada", r#"{"a": 1}"#]),
-    ("name author", &["Ada", "Ada Lovelace", "_hidden", "__init__"]),
+    ("typed", &["", "2", "yes", "no", "Ada", r#"{"a": 1}"#]),
+    ("name author", &["Ada", "Grace", "Ada Lovelace", "_hidden", "__init__"]),
+    (TEXT_KEY, &["name", "city", "title"]),
+    (NUMBER_KEY, &["size", "count", "width"]),
+    (OTHER_KEY, &["tags", "options", "extras"]),
 ];
+
+/// What the key of a map goes by, according to its value.
+const TEXT_KEY: &str = "textkey";
+const NUMBER_KEY: &str = "numberkey";
+const OTHER_KEY: &str = "otherkey";
+
+pub fn key_label(value: &Kind) -> &'static str {
+    match value {
+        Kind::Text | Kind::Bytes | Kind::Null => TEXT_KEY,
+        Kind::Int | Kind::Float => NUMBER_KEY,
+        _ => OTHER_KEY,
+    }
+}
+
+pub fn is_key_label(name: &str) -> bool {
+    [TEXT_KEY, NUMBER_KEY, OTHER_KEY].contains(&name)
+}
+
+/// The name that says what a reader expects of each child of a value, which itself goes by `label`.
+pub fn labels_of_children<'a>(value: &'a Expr, label: &'a str) -> Vec<&'a str> {
+    let text = |value: Option<&'a Expr>| match value {
+        Some(Expr::Text(text)) => text.as_str(),
+        _ => "",
+    };
+    match value {
+        Expr::Call(_, arguments) => {
+            let ending = text(value.argument("file_name")).rsplit('.').next();
+            let format = ending.filter(|it| text_theme(it).is_some());
+            let labels = arguments.iter().map(|it| match it.label.as_str() {
+                "" if arguments.len() == 1 => label,
+                ANSWER => label,
+                "content" => format.unwrap_or("content"),
+                own => own,
+            });
+            [label].into_iter().chain(labels).collect()
+        }
+        Expr::Map(pairs) => (pairs.iter())
+            .flat_map(|(key, value)| [key_label(&Kind::of(value)), text(Some(key))])
+            .collect(),
+        Expr::List(items) | Expr::Set(items) if text_theme(label).is_some() => {
+            vec![label; items.len()]
+        }
+        other => vec![""; other.children().len()],
+    }
+}
 
 /// The theme of the word nearest to the end of a name that has one. That of `file_name` is a file's.
 pub fn text_theme(name: &str) -> Option<&'static [&'static str]> {
@@ -86,7 +136,8 @@ pub fn is_general(name: &str) -> bool {
         contents source src raw doc seq";
     let name = name.trim_matches('_');
     let singular = name.strip_suffix('s').unwrap_or(name);
-    name.len() < 3 || (NAMES.split_whitespace()).any(|it| it == name || it == singular)
+    let is_short = name.len() < 3 && text_theme(name).is_none();
+    is_short || (NAMES.split_whitespace()).any(|it| it == name || it == singular)
 }
 
 /// The usual numbers for a parameter of this name, and the range of those that make sense.
@@ -106,6 +157,9 @@ pub fn number_theme(name: &str) -> Option<(&'static [i64], RangeInclusive<i64>)>
         "port" => (&[8080, 443, 80], 0..=65535),
         "base" | "radix" => (&[2, 8, 10, 16], 2..=36),
         "precision" | "digits" | "ndigits" | "decimals" | "places" => (&[0, 1, 2, 3], 0..=6),
+        "index" | "idx" | "position" | "pos" => (&[1, 0, 2], -3..=4),
+        "max_length" | "max_len" | "maxlength" | "max_width" => (&[10, 8, 5, 20], 5..=i64::MAX),
+        _ if name.ends_with("level") => (&[1, 2, 0], 0..=50),
         _ if name.split('_').any(is_amount) => (&[2, 3, 1, 4], 0..=i64::MAX),
         _ => return None,
     })

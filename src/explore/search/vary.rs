@@ -5,6 +5,8 @@ use itertools::Itertools;
 use super::case::Case;
 use super::invent::Inventor;
 use super::seeds;
+use super::steer::rewrites;
+use super::themes::key_label;
 use crate::explore::protocol::Passing;
 use crate::explore::{Argument, Expr, ITERATOR, Kind};
 
@@ -39,16 +41,8 @@ impl Inventor<'_> {
         Some(case)
     }
 
-    /// `parent` with one value of `other`, as where one has the right object and one the right argument.
     pub fn cross(&mut self, parent: &Case, other: &Case) -> Option<Case> {
-        let mut case = parent.clone();
-        let at = self.rng.usize(..=case.call.values.len());
-        match case.call.values.get_mut(at) {
-            Some(value) => *value = other.call.values[at].clone(),
-            None => case.call = other.call.clone(),
-        }
-        (case != *parent && case != *other)
-            .then_some(case)
+        self.pick(&crossings(parent, other))
             .or_else(|| self.vary(parent))
     }
 
@@ -63,6 +57,7 @@ impl Inventor<'_> {
             1 | 2 if case.receiver.is_some() => {
                 case.receiver = self.case(case.call.clone())?.receiver
             }
+            3 | 7 if self.link(&mut case).is_some() => {}
             3..=5 if !parameters.is_empty() => {
                 let at = self.rng.usize(..parameters.len());
                 let kind = &self.kinds[callee][at];
@@ -85,6 +80,30 @@ impl Inventor<'_> {
             }
         }
         Some(case)
+    }
+
+    /// `case` with its one step taken again, with other values. One item shows no order and no choice.
+    pub fn with_second_item(&mut self, case: &Case) -> Option<Case> {
+        let last = case.before.iter().exactly_one().ok()?;
+        let mut case = case.clone();
+        match last.chain {
+            Some(_) => self.prepare(&mut case)?,
+            None => case.before.push(self.invocation(last.callee, false)?),
+        }
+        Some(case)
+    }
+
+    /// Makes a text of the case a key of one of its maps, since a lookup does little until it finds something.
+    fn link(&mut self, case: &mut Case) -> Option<()> {
+        let arguments = case.arguments(self.subject).into_iter().map(|it| it.value);
+        let texts = arguments.filter(|it| matches!(it, Expr::Text(_)));
+        let key = self.pick(&texts.collect_vec())?;
+        let linked = rewrites(case, &mut |part| match part {
+            Expr::Map(_) => self.insertions(part, &key),
+            _ => Vec::new(),
+        });
+        *case = self.pick(&linked)?;
+        Some(())
     }
 
     /// Sets one argument of the receiver's constructor: if it can, one that the method mentions.
@@ -140,7 +159,7 @@ impl Inventor<'_> {
     /// What a variable held before stays as it was written, so that no search or shrinking changes it.
     fn offered(&self, source: &str) -> Expr {
         let value = self.subject.read(source);
-        let has_place = |it: &Expr| it.any(&|part| self.subject.dialect.scenery.is_place(part));
+        let has_place = |it: &Expr| self.subject.dialect.scenery.holds_place(it);
         let is_plain = matches!(value, Expr::Bool(_) | Expr::Null) || value.size() == Some(0);
         match value {
             Expr::List(items) if items.iter().any(has_place) => {
@@ -246,6 +265,13 @@ impl Inventor<'_> {
                     _ => items.push(self.value(&Kind::of(&items[from]), "", 1)?),
                 }
             }
+            Expr::Map(pairs) if !descend && !pairs.is_empty() => {
+                let (key, item) = pairs.remove(self.rng.usize(..pairs.len()));
+                if self.rng.bool() {
+                    let label = key_label(&Kind::of(&item));
+                    pairs.push((self.value(&Kind::of(&key), label, 1)?, item));
+                }
+            }
             Expr::Map(pairs) => self.nudge(&mut self.rng.clone().choice(pairs.iter_mut())?.1)?,
             other => {
                 let mut parts = other
@@ -283,6 +309,19 @@ impl Inventor<'_> {
             _ => format!("{head}{piece}{tail}"),
         })
     }
+}
+
+/// `parent` with each value of `other` in turn, as where one has the right object and one the right argument.
+pub fn crossings(parent: &Case, other: &Case) -> Vec<Case> {
+    let crossed = (0..=parent.call.values.len()).map(|at| {
+        let mut case = parent.clone();
+        match case.call.values.get_mut(at) {
+            Some(value) => *value = other.call.values[at].clone(),
+            None => case.call = other.call.clone(),
+        }
+        case
+    });
+    crossed.filter(|it| it != parent && it != other).collect()
 }
 
 /// Without the noise that arithmetic leaves in the last digits.

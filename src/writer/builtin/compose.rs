@@ -131,8 +131,9 @@ fn groups<'p, 'a>(target: &Target, picks: Vec<&'p Pick<'a>>) -> Vec<Vec<&'p Pick
     let (errors, results): (Vec<_>, Vec<_>) = picks
         .into_iter()
         .partition(|it| it.found.outcome.error.is_some());
-    let parts = [results, errors]
+    let parts = [results]
         .into_iter()
+        .chain(by_cause(target, errors))
         .flat_map(|picks| split(target, picks));
     let (mut proven, unproven): (Vec<_>, Vec<_>) = parts.partition(|it| is_provable(target, it));
     let length = |picks: &[&Pick]| (is_table(target, picks), picks.len());
@@ -143,9 +144,31 @@ fn groups<'p, 'a>(target: &Target, picks: Vec<&'p Pick<'a>>) -> Vec<Vec<&'p Pick
             host.push(pick);
         }
     }
-    let apart = tables(target, staged).into_iter();
-    proven.extend(apart.filter(|it| is_provable(target, it)));
+    let staged = tables(target, staged).into_iter();
+    proven.extend(staged.filter(|it| is_provable(target, it)));
     proven
+}
+
+/// Each error of a callee has a test, which can then be named for its cause. Those that fit a table share one.
+fn by_cause<'p, 'a>(target: &Target, errors: Vec<&'p Pick<'a>>) -> Vec<Vec<&'p Pick<'a>>> {
+    if !errors.iter().map(|it| it.found.callee()).all_equal() {
+        return vec![errors];
+    }
+    let error = |pick: &&'p Pick<'a>| pick.found.outcome.error.as_ref();
+    let classes = apart(errors, |it| error(it).map(|it| &it.class));
+    let causes = classes.flat_map(|picks| match is_table(target, &picks) {
+        true => vec![picks],
+        false => apart(picks, |it| error(it).map(|it| it.line)).collect(),
+    });
+    causes.collect()
+}
+
+fn apart<T, K: Ord>(items: Vec<T>, key: impl Fn(&T) -> K) -> impl Iterator<Item = Vec<T>> {
+    let mut groups: BTreeMap<K, Vec<T>> = BTreeMap::new();
+    for item in items {
+        groups.entry(key(&item)).or_default().push(item);
+    }
+    groups.into_values()
 }
 
 fn uses_fixture(target: &Target, pick: &Pick) -> bool {
@@ -217,9 +240,15 @@ fn split<'p, 'a>(target: &Target, picks: Vec<&'p Pick<'a>>) -> Vec<Vec<&'p Pick<
     let (mut parts, loose): (Vec<_>, Vec<_>) = forms
         .into_iter()
         .partition(|it| it.len() > 4 && is_table(target, it));
+    // Cases that are prepared alike can be named for that.
+    let steps = |picks: &[&Pick]| {
+        let steps = picks.iter().flat_map(|it| &it.found.case.before);
+        steps.map(|it| it.callee).unique().collect_vec()
+    };
     let mut current = Vec::new();
-    for form in loose {
-        if !current.is_empty() && length(&current) + length(&form) > MAX_LINES {
+    for form in loose.into_iter().sorted_by_key(|it| steps(it)) {
+        let fits = length(&current) + length(&form) <= MAX_LINES && steps(&current) == steps(&form);
+        if !current.is_empty() && !fits {
             parts.push(std::mem::take(&mut current));
         }
         current.extend(form);

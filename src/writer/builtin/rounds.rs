@@ -23,6 +23,7 @@ use crate::writer::{Proposal, Round};
 const EXPLORING: usize = 20_000;
 const ERRORS: usize = 1_000;
 const PER_CALLEE: usize = 400;
+const PER_LINE: usize = 15;
 /// Some callees and examples turn out to give no test.
 pub(super) const SPARE: usize = 3;
 const MAX_ROUNDS: u32 = 8;
@@ -61,9 +62,10 @@ pub fn documented(target: &Target, lab: &mut Lab) -> Result<Proposal> {
                 })
             });
             let (known, mut uncaught) = Default::default();
-            let chosen = choose::choose(target, lab, &gaps, &known, &mut uncaught, &found)?;
-            let finalists = choose::simplified(target, lab, &search, &gaps, &chosen)?;
-            let picks = choose::choose(target, lab, &gaps, &known, &mut uncaught, &finalists)?;
+            let due = (&gaps, &known);
+            let mut finalists =
+                choose::finalists(target, lab, &search, due, &mut uncaught, &found)?;
+            let picks = choose::winners(target, lab, &search, due, &mut uncaught, &mut finalists)?;
             let (tests, _) = compose::candidates(target, &picks);
             candidates.extend(tests.into_iter().filter(|it| it.transcribed));
         }
@@ -119,7 +121,7 @@ pub fn explored(
         is_due && with_helpers(target, function).into_iter().any(is_open)
     });
     let wanted = most_promising(target, wanted, &open);
-    let budget = EXPLORING.min(PER_CALLEE * (wanted.len() + 4));
+    let budget = EXPLORING.min(PER_CALLEE * (wanted.len() + 4) + PER_LINE * open.len());
     let mut search = Search::new(target, round.number + 1);
     let harvest = search.run(lab, &wanted, &open, budget)?;
     let mut found = harvest.found.clone();
@@ -131,9 +133,10 @@ pub fn explored(
         .chain(accused.unwrap_or_default())
         .collect_vec();
     found.retain(|it| !suspect.iter().any(|function| runs(it, function)));
+    choose::drop_coincidences(target, &mut found);
     let mut uncaught = BTreeSet::new();
-    let chosen = choose::choose(target, lab, &gaps, &known, &mut uncaught, &found)?;
-    let mut finalists = choose::simplified(target, lab, &search, &gaps, &chosen)?;
+    let due = (&gaps, &known);
+    let mut finalists = choose::finalists(target, lab, &search, due, &mut uncaught, &found)?;
     if accused.is_some() {
         let breaches = suspects::of_pins(target, lab, &finalists)?;
         let is_sound = |it: &Found| !breaches.iter().any(|breach| runs(it, &breach.function));
@@ -141,7 +144,7 @@ pub fn explored(
         found.retain(is_sound);
         candidates.extend(suspects::candidates(target, &breaches));
     }
-    let picks = choose::choose(target, lab, &gaps, &known, &mut uncaught, &finalists)?;
+    let picks = choose::winners(target, lab, &search, due, &mut uncaught, &mut finalists)?;
     let (tests, covered) = compose::candidates(target, &picks);
     candidates.extend(tests);
 

@@ -163,6 +163,7 @@ impl<'a> Samples<'a> {
             stock: &self.stock,
             kinds: &self.kinds,
             mutators: &[],
+            chains: &[],
             rng: &mut self.rng,
             callee,
         }
@@ -269,7 +270,7 @@ impl<'a> Samples<'a> {
             let mut values = vec![None; self.kinds[callee].len()];
             values[0] = Some(text);
             self.inventor(callee)
-                .completed(&Invocation { callee, values })
+                .completed(&Invocation::new(callee, values))
         };
         (texts
             .into_iter()

@@ -5,7 +5,10 @@ use itertools::Itertools;
 use super::{GREETINGS, INTS, Stock, TEXTS, WORDS};
 use crate::explore::parameters::Parameter;
 use crate::explore::search::Case;
-use crate::explore::search::themes::{is_general, is_plausible, number_theme, text_theme};
+use crate::explore::search::legibility::stem;
+use crate::explore::search::themes::{
+    is_general, is_key_label, is_plausible, labels_of_children, number_theme, text_theme,
+};
 use crate::explore::{Argument, Expr, Kind, Subject};
 
 impl Stock {
@@ -25,9 +28,14 @@ impl Stock {
             let label = subject.dialect.scenery.label_of(name);
             surprise += value.as_ref().map_or(0, |it| self.surprise(label, it));
         }
-        // Two equal texts hide which of them the result came from.
+        // Two equal texts, or steps, hide which of them the result came from.
         let texts = (case.call.values.iter().flatten()).filter(|it| matches!(it, Expr::Text(_)));
-        let twins = texts.array_combinations().filter(|[a, b]| a == b).count();
+        let steps = case
+            .before
+            .iter()
+            .filter(|it| it.values.iter().any(Option::is_some));
+        let twins = texts.array_combinations().filter(|[a, b]| a == b).count()
+            + steps.array_combinations().filter(|[a, b]| a == b).count();
         // The class that defines a method shows it best, and one object serves all cases of a test.
         let callee = &subject.callees[case.call.callee];
         let owner = callee.function.and_then(|it| it.owner.as_ref());
@@ -39,10 +47,20 @@ impl Stock {
         let usual = class.and_then(|it| self.objects.get(it)?.first());
         surprise += 3 * u32::from(class.is_some() && owner != class)
             + u32::from(case.receiver.as_ref().is_some_and(|it| Some(it) != usual));
+        // An edge belongs in the call under test, and not on the way to it.
+        let is_blank = |it: &&Expr| matches!(it, Expr::Text(text) if text.trim().is_empty());
         let is_bare = case.variables.is_empty() && case.values().next().is_none();
+        let chains = case.before.iter().flat_map(|it| &it.chain);
         case.values().map(|value| self.weight(value)).sum::<u32>()
+            + chains.map(|it| it.parts().len() as u32).sum::<u32>()
             + if is_bare { 24 } else { 4 * options }
             + 6 * case.before.len() as u32
+            + 8 * case
+                .before
+                .iter()
+                .flat_map(|it| it.values.iter().flatten())
+                .filter(is_blank)
+                .count() as u32
             + 4 * (case.variables.len() + twins) as u32
             + surprise
     }
@@ -71,6 +89,7 @@ impl Stock {
             Expr::List(items) if text_theme(name).is_some() => {
                 return items.iter().map(|it| self.surprise(name, it)).sum();
             }
+            Expr::Text(text) if text.is_empty() && is_key_label(name) => return 16,
             Expr::Text(text) if !text.is_empty() && !is_passed() => text,
             _ => return 0,
         };
@@ -81,17 +100,26 @@ impl Stock {
             () if !text.contains(char::is_alphanumeric) => 16,
             () if self.extends_usual(name, text) => 1,
             () if text.starts_with(['.', '*']) => 10,
-            () if is_general(name) => 1,
+            () if is_key_label(name) && !WORDS.contains(&text.as_str()) => 2,
+            () if self.takes_any_text(name) => 1,
+            () if TEXTS.contains(&text.as_str()) && !GREETINGS.contains(&text.as_str()) => 12,
             () => 6,
         }
     }
 
-    /// As "output.py" does for `output`, and "report.csv" for a file's name.
+    fn surprise_within(&self, value: &Expr) -> usize {
+        let children = value.children().into_iter();
+        let labelled = children.zip(labels_of_children(value, ""));
+        let surprises = labelled.map(|(child, label)| self.surprise(label, child));
+        surprises.sum::<u32>() as usize
+    }
+
+    /// As "output.py" does for `output`, "_name" for a key, and "report.csv" for a file's name.
     fn extends_usual(&self, name: &str, text: &str) -> bool {
         let head = text.rsplit_once(|c: char| c.is_ascii_punctuation());
-        let stem = head.map_or(text, |(stem, _)| stem);
-        let is_stem = |usual: &&str| usual.rsplit_once('.').map_or(*usual, |it| it.0) == stem;
-        self.named(name).iter().any(is_stem)
+        let head = head.map_or(text, |(head, _)| head);
+        let word = text.trim_matches(|c: char| c.is_ascii_punctuation());
+        (self.named(name).iter()).any(|usual| stem(usual) == head || *usual == word)
     }
 
     /// That of the strangest text in a case.
@@ -104,24 +132,40 @@ impl Stock {
         parts.map(of).max().unwrap_or_default()
     }
 
-    /// Whether a named parameter, at any depth, gets a number out of its range, or a text pieced together.
+    /// Whether any part of a case is one that its name would make nobody expect.
     pub fn is_far_fetched(&self, subject: &Subject, case: &Case) -> bool {
         let arguments = case.invocations().flat_map(|it| it.arguments(subject));
-        let inner = case.values().flat_map(Expr::parts).flat_map(|it| match it {
-            Expr::Call(_, arguments) => arguments.clone(),
-            _ => Vec::new(),
-        });
-        arguments.chain(inner).any(|it| match &it.value {
-            Expr::Text(text) if !is_general(&it.label) && text_theme(&it.label).is_none() => {
-                let is_filler =
-                    TEXTS.contains(&text.as_str()) && text.contains(|c: char| !c.is_alphabetic());
-                (!self.familiar.contains(text)
-                    || is_filler && self.surprise(&it.label, &it.value) > 0)
-                    && !self.lifted.contains(text)
-                    && !self.extends_usual(&it.label, text)
-            }
-            other => !is_plausible(&it.label, other),
-        })
+        let receiver = case.receiver.iter().map(|it| Argument::new("", it.clone()));
+        (arguments.chain(receiver)).any(|it| self.holds_unexpected(&it.label, &it.value))
+    }
+
+    fn holds_unexpected(&self, name: &str, value: &Expr) -> bool {
+        let mut children = (value.children().into_iter()).zip(labels_of_children(value, name));
+        match value {
+            Expr::Text(_) if self.takes_any_text(name) => false,
+            Expr::Text(text) if is_key_label(name) => !text.contains(char::is_alphanumeric),
+            Expr::Text(text) if !self.named(name).is_empty() => self.is_filler(name, text),
+            Expr::Int(_) => !is_plausible(name, value),
+            _ => children.any(|(child, name)| self.holds_unexpected(name, child)),
+        }
+    }
+
+    /// A text that is there only because some text had to be.
+    fn is_filler(&self, name: &str, text: &str) -> bool {
+        let is_everyday = TEXTS.contains(&text) || WORDS.contains(&text);
+        let has_theme = text_theme(name).is_some() || is_general(name);
+        let is_out_of_place = match () {
+            () if !text.contains(char::is_alphanumeric) => true,
+            () if self.lifted.contains(text) => false,
+            () if is_everyday => has_theme || text.contains(|c: char| !c.is_alphabetic()),
+            () => !has_theme && !self.familiar.contains(text),
+        };
+        is_out_of_place && self.surprise(name, &Expr::text(text)) > 1
+    }
+
+    fn takes_any_text(&self, name: &str) -> bool {
+        is_general(name)
+            && (self.usual.get(name)).is_none_or(|it| it.iter().any(|it| it == GREETINGS[0]))
     }
 
     fn strangeness_of(&self, text: &str) -> u32 {
@@ -161,21 +205,26 @@ impl Stock {
             _ if value.is_lambda() => 5,
             Expr::Code(code) if code.starts_with(char::is_lowercase) && !code.contains('.') => 7,
             Expr::List(items) if items.len() > 1 => {
-                9 - 2 * items.len().min(4) + usize::from(items.iter().all_equal()) * 4
+                let repeats = items.iter().enumerate();
+                let repeats = repeats.filter(|(at, it)| items[..*at].contains(it));
+                9 - 2 * items.len().min(3) + 2 * repeats.count()
             }
             Expr::Call(callee, arguments) if is_ancient_date(callee, arguments) => 100,
             Expr::Call(..) if value.argument("file_name").is_some() => 8,
             Expr::Call(..) if value.argument("folder_name").is_some() => 10,
             // An object with a few things set shows more than an empty one. A flag must earn its place.
             Expr::Call(_, arguments) => {
-                let is_data = |it: &&Argument| !it.keyword || it.value.number().is_some();
+                let is_flag = |it: &&Argument| matches!(it.value, Expr::Bool(_));
+                let is_data =
+                    |it: &&Argument| !is_flag(it) && (!it.keyword || it.value.number().is_some());
+                let nameless_flags = arguments.iter().filter(is_flag).filter(|it| !it.keyword);
                 let data = arguments.iter().filter(is_data);
                 // Two equal numbers hide which of them a result came from.
                 let twins = data
                     .clone()
                     .array_combinations()
                     .filter(|[a, b]| a.value == b.value);
-                3 * twins.count() + 10
+                3 * twins.count() + 2 * nameless_flags.count() + 10
                     - 3 * data
                         .dedup_by(|a, b| a.label == b.label && !a.label.is_empty())
                         .count()
@@ -188,13 +237,11 @@ impl Stock {
         };
         let unusual = match value {
             Expr::Bytes(_) => 5,
-            Expr::Call(_, arguments) => arguments
-                .iter()
-                .map(|it| {
-                    usize::from(it.keyword) * it.label.len() / 6
-                        + self.surprise(&it.label, &it.value) as usize
-                })
-                .sum(),
+            Expr::Call(_, arguments) => {
+                let named = arguments.iter().filter(|it| it.keyword);
+                named.map(|it| it.label.len() / 6).sum::<usize>() + self.surprise_within(value)
+            }
+            Expr::Map(_) => self.surprise_within(value),
             Expr::Code(code) => code.len() / 16 + code.matches("].").count(),
             _ => 0,
         };
@@ -212,6 +259,7 @@ fn unlikeliness(parameter: &Parameter, value: &Expr) -> u32 {
     let is_unknown = parameter.kind == Kind::Any;
     match value {
         _ if parameter.declared => 0,
+        Expr::Text(_) if !parameter.kind.admits(value) => 26,
         _ if !parameter.kind.admits(value) => 16,
         Expr::Text(_) if parameter.is_plural() => 16,
         Expr::Int(_) | Expr::Float(_) if is_unknown && !is_general(&parameter.name) => 4,

@@ -23,7 +23,7 @@ use crate::source::Function;
 pub const INTS: &[i64] = &[3, 5, 7, 4, 12, 10, 25, 42, 100];
 pub const EDGE_INTS: &[i64] = &[0, 1, 2, -1, -3, 1000, 1234, 1_234_567, -1500];
 pub const FLOATS: &[f64] = &[2.5, 1.5, 0.25, 12.75, 3.375, 0.1, 99.99, -2.5, 0.0, 1234.5];
-pub const WORDS: &[&str] = &["apple", "pear", "fig", "a", "b", "Bob"];
+pub const WORDS: &[&str] = &["apple", "pear", "fig", "plum", "a", "b"];
 #[rustfmt::skip]
 pub const TEXTS: &[&str] = &[
     "hello", "hello world", "Hello World", "abc", "", "a", "42", "3.5", "-7", "a,b,c", "HELLO",
@@ -38,6 +38,9 @@ static COMMON_METHOD: LazyLock<Regex> = LazyLock::new(|| {
         r"\.(get|set|pop|add|append|update|remove|index|format|split|join|replace|find|match|write|encode|decode)\(",
     )
 });
+/// A regular expression describes values, and is none.
+static PATTERN: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"[.\]][*+]|\\[AZdsw]|\[\^|\(\?|\(\.\)|\[\w-\w"));
 const MAX_TEXT: usize = 48;
 const MAX_SEEDS: usize = 40;
 
@@ -199,7 +202,7 @@ fn sampled(callee: usize, parameters: &[Parameter]) -> impl Iterator<Item = Invo
         it.samples.iter().map(move |text| {
             let mut values = vec![None; parameters.len()];
             values[at] = Some(Expr::text(text));
-            Invocation { callee, values }
+            Invocation::new(callee, values)
         })
     })
 }
@@ -244,6 +247,7 @@ fn constants(subject: &Subject, function: &Function) -> Vec<Expr> {
     let written = ranges
         .flat_map(|bytes| module.literals(bytes))
         .unique()
+        .filter(|source| !PATTERN.is_match(source) && !body.contains(&format!("{source}.format(")))
         .map(|source| subject.read(&source));
     let doc = function.doc.as_ref().map_or("", |doc| doc.text.as_str());
     let openings = doc

@@ -13,7 +13,7 @@ import re
 import sys
 import threading
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from types import CodeType, FrameType, ModuleType
 from typing import Any, NoReturn
 
@@ -65,8 +65,8 @@ MAX_PATTERNS = 10_000
 RAISE = dis.opmap["RAISE_VARARGS"]
 
 
-class Stopped(BaseException):
-    """Ends a probe. Ordinary handlers in the project do not catch it."""
+class Stopped(KeyboardInterrupt):
+    """Ends a probe. Ordinary handlers in the project do not catch it, and an event loop lets only this kind through."""
 
 
 class Monitor:
@@ -205,9 +205,9 @@ class Monitor:
         if effect == FILES and (variables.working_folder if asks_where else self.stage.allows_look(frame)):
             self.note_use("", frame)
         elif asks_where:
-            self.touch(FILES, frame, **tw_wishes.in_working_folder())
+            self.touch(FILES, frame, wish=tw_wishes.in_working_folder)
         elif effect == FILES:
-            self.touch(FILES, frame, **tw_wishes.for_files(frame.f_locals.values(), variables, self.api.source))
+            self.touch_files(frame.f_locals.values(), frame)
         elif effect:
             self.touch(effect, frame)
 
@@ -218,11 +218,11 @@ class Monitor:
         if effect == FILES and self.stage.allows(event, arguments, frame):
             self.note_use(event, frame)
         elif effect == FILES:
-            self.touch(FILES, frame, **tw_wishes.for_files(arguments[:1], variables, self.api.source))
+            self.touch_files(arguments[:1], frame)
         elif effect == SETS_VARIABLE:
             name = os.fsdecode(arguments[0])
             if variables.given.get(name) is None:
-                self.touch(effect, frame, wants=name, offers=['"old"'])
+                self.touch(effect, frame, wish=lambda: {"wants": name, "offers": ['"old"']})
         else:
             self.touch(effect, frame, event != "socket.connect")
 
@@ -241,13 +241,16 @@ class Monitor:
                 return None
         return "<probe>"
 
-    def touch(self, effect: str, frame: FrameType, loop_may: bool = True, **wish: Any) -> None:
+    def touch_files(self, paths: Iterable[Any], frame: FrameType) -> None:
+        self.touch(FILES, frame, wish=lambda: tw_wishes.for_files(paths, self.stage.variables, self.api.source))
+
+    def touch(self, effect: str, frame: FrameType, loop_may: bool = True, wish: Callable[[], Any] = dict) -> None:
         if not self.acting_for(frame, loop_may and effect != PROCESSES):
             return
         if effect == CLOCK:
             self.found["reads_clock"] = True
         else:
-            self.stop(end="effect", effect=effect, **wish)
+            self.stop(end="effect", effect=effect, **wish())
 
     def pair_operands(self) -> None:
         relations, last = self.patcher.relations, self.last

@@ -48,6 +48,10 @@ def is_nan(value: object) -> bool:
     return value.is_nan() if isinstance(value, decimal.Decimal) else isinstance(value, float) and math.isnan(value)
 
 
+def default_of(field: dataclasses.Field[Any]) -> Any:
+    return field.default_factory() if field.default_factory in (list, dict, set) else field.default
+
+
 def is_of_numpy(value: object) -> bool:
     numpy = sys.modules.get("numpy")
     return numpy is not None and isinstance(value, (numpy.ndarray, numpy.generic))
@@ -194,7 +198,7 @@ class Observer:
             if kind.__eq__ is object.__eq__ or not all(it.init and it.compare for it in fields):
                 raise Opaque
             given = ((it, getattr(value, it.name)) for it in fields)
-            pairs = (f"{it.name}={self.literal(v, depth)}" for it, v in given if v != it.default)
+            pairs = (f"{it.name}={self.literal(v, depth)}" for it, v in given if v != default_of(it))
             return f"{kind.__name__}({', '.join(pairs)})"
         if not isinstance(value, (list, tuple, set, frozenset, dict)) or len(value) > MAX_ITEMS:
             raise Opaque
@@ -256,6 +260,8 @@ class Observer:
     def looks(self, value: Any, depth: int) -> Iterator[tuple[str, Any]]:
         kind: Any = type(value)
         trees: Any = tw_trees.module_of(kind)
+        if trees and not tw_trees.is_sound(value, trees):
+            return
         if isinstance(value, re.Pattern):
             yield "{0}.pattern", lambda: value.pattern
         elif kind.__module__ == "unittest.mock":

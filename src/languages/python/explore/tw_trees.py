@@ -28,18 +28,27 @@ SNIPPETS = (
     *("for item in items:\n    use(item)", "while ok:\n    break", "with lock:\n    run()"),
     *("try:\n    run()\nexcept Error:\n    pass", "class Color(Enum):\n    RED = 1", "class Cart:\n    limit = 10"),
     *("'The shop.'\nLIMIT = 10", "__all__ = ['LIMIT']\nLIMIT = 10", "def scale(size, /, *, by=2):\n    pass"),
+    *("List[int]", "Optional[str]", "Union[int, str]", "typing.List"),
     "from typing import Optional\ndef find(key: Optional[str]): ...",
     "from typing import Union\ndef find(key: Union[int, str]): ...",
     "import typing\ndef total(prices: typing.List[int]): ...",
 )
 INDENTED = re.compile(r"(?m)(?:^ +\S.*\n?)+")
-MOST_SAMPLES = 80
+MOST_SAMPLES = 90
+# A reader cannot follow a longer way than `.body[0].value`. Deeper nodes are reached through their parents.
+LONGEST_WAY = 2
 
 
 def module_of(kind: type) -> ModuleType | None:
     """The module that parses into nodes of this class."""
     module = sys.modules.get(MODULES.get(kind.__module__, ""))
     return module if module and issubclass(kind, module.AST) else None
+
+
+def is_sound(tree: Any, module: Any) -> bool:
+    """Each block holds statements only, as in any tree that source could give."""
+    blocks = (getattr(node, name, None) for node in module.walk(tree) for name in ("body", "orelse"))
+    return all(isinstance(it, module.stmt) for block in blocks if isinstance(block, list) for it in block)
 
 
 def documented(docs: list[str]) -> list[str]:
@@ -60,7 +69,7 @@ def samples(kind: type, module: Any, name: str, snippets: list[str]) -> list[str
 
 def nodes(node: Any, module: Any, way: str = "") -> Iterator[tuple[str, Any]]:
     yield way, node
-    for field, value in module.iter_fields(node):
+    for field, value in module.iter_fields(node) if way.count(".") < LONGEST_WAY else ():
         items = [(f"[{at}]", it) for at, it in enumerate(value)] if isinstance(value, list) else [("", value)]
         for index, item in items:
             if isinstance(item, module.AST):

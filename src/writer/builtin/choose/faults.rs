@@ -8,13 +8,13 @@ use itertools::Itertools;
 use crate::error::Result;
 use crate::explore::Edited;
 use crate::explore::lab::Lab;
-use crate::explore::protocol::{End, Outcome, Probe};
+use crate::explore::protocol::{Arc, End, Outcome, Probe};
 use crate::explore::search::Found;
 use crate::source::{Function, Mutant};
 use crate::writer::builtin::target::Target;
 
 const MAX_FAULTS: usize = 600;
-/// Every fault meets a few cases. One that they all miss meets more.
+/// Every fault meets a few cases. One that they all miss, or miss on one side of its condition, meets more.
 const CASES_PER_PASS: [usize; 2] = [10, 40];
 
 pub struct Fault<'a> {
@@ -26,6 +26,15 @@ pub struct Fault<'a> {
     pub open: bool,
     /// By the place of the case among those found.
     pub caught_by: BTreeMap<usize, Catch>,
+}
+
+impl Fault<'_> {
+    /// If it negates a condition, the ways out of that which a case takes.
+    pub fn sides<'f>(&self, found: &'f Found) -> impl Iterator<Item = Arc> + use<'f> {
+        let line = (self.mutant.negates()).then_some(self.mutant.statement_line as i32);
+        let arcs = found.outcome.arcs.iter().copied();
+        arcs.filter(move |(from, _)| Some(*from) == line)
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -207,16 +216,23 @@ pub fn try_cases(
                 .into_iter()
                 .flatten()
                 .copied();
+            let catchers = fault.caught_by.keys();
+            let shown: BTreeSet<Arc> = catchers.flat_map(|at| fault.sides(&found[*at])).collect();
+            let may_add = |at: &usize| {
+                fault.caught_by.is_empty()
+                    || fault.sides(&found[*at]).any(|it| !shown.contains(&it))
+            };
             reaching
                 .sorted_by_cached_key(|at| (found[*at].odd, foreign(at)))
                 .skip(done)
+                .filter(may_add)
                 .take(count)
                 .collect_vec()
         };
         let pending = faults
             .iter()
             .enumerate()
-            .filter(|(_, it)| it.caught_by.is_empty() && (it.open || done == 0));
+            .filter(|(_, it)| it.open || done == 0);
         let plan = pending
             .map(|(at, fault)| (at, next(fault)))
             .filter(|(_, cases)| !cases.is_empty())

@@ -14,10 +14,25 @@ pub enum Goal {
     Promise(usize, usize),
     /// An everyday use of a callee that has no test yet.
     Typical(usize),
+    /// Yes, or no, from a function that has no test yet. It is known by its first line.
+    Answer(u32, bool),
     /// By its place among the faults.
     Fault(usize),
+    /// A way out of the condition which that fault negates, with a result that the other way would not give.
+    Side(usize, Arc),
 }
 
+impl Goal {
+    /// The fault that it is about catching.
+    pub fn fault(self) -> Option<usize> {
+        match self {
+            Self::Fault(at) | Self::Side(at, _) => Some(at),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone)]
 pub struct Gaps<'a> {
     target: &'a Target<'a>,
     /// What tests that are about to be proposed will cover.

@@ -3,9 +3,11 @@
 mod faults;
 mod gaps;
 mod simplify;
+mod telling;
 
 pub use gaps::{Gaps, Goal};
-pub use simplify::simplified;
+pub use simplify::finalists;
+pub use telling::drop_coincidences;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -15,14 +17,16 @@ use super::target::Target;
 use crate::error::Result;
 use crate::explore::Expr;
 use crate::explore::lab::Lab;
-use crate::explore::protocol::{Outcome, Probe};
-use crate::explore::search::{Found, STEPS};
+use crate::explore::protocol::{Check, Outcome, Probe};
+use crate::explore::search::{Found, STEPS, Search};
 use crate::source::{Function, Mutant};
 use faults::{Catch, Fault};
 
 /// Fresh workers, each with another hash seed and time zone, that must all agree.
 const VARIATIONS: usize = 2;
 const MAX_RETRIES: usize = 3;
+/// A cost at which a case gets only the goals that no other meets.
+const LAST_RESORT: u32 = 2000;
 
 /// A case that earned its place.
 pub struct Pick<'a> {
@@ -41,7 +45,7 @@ pub struct Pick<'a> {
 impl Pick<'_> {
     /// It is there for more than mutants.
     pub fn covers(&self) -> bool {
-        self.goals.iter().any(|it| !matches!(it, Goal::Fault(_)))
+        self.goals.iter().any(|it| it.fault().is_none())
     }
 }
 
@@ -53,15 +57,33 @@ struct Need<'a> {
 }
 
 /// Tests that exist or are about to, and whose work need not be done again.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Known {
     pub runs: Vec<(Probe, Outcome)>,
     /// The functions that have no other tests, so that a mutant which these miss is open.
     pub only_tests_of: BTreeSet<String>,
 }
 
+/// The `finalists` that go into tests.
+pub fn winners<'a>(
+    target: &Target<'a>,
+    lab: &mut Lab,
+    search: &Search,
+    (gaps, known): (&Gaps, &Known),
+    uncaught: &mut BTreeSet<usize>,
+    finalists: &'a mut [Found],
+) -> Result<Vec<Pick<'a>>> {
+    for case in finalists.iter_mut().filter(|it| search.is_garbled(it)) {
+        case.cost += LAST_RESORT;
+    }
+    let mut picks = choose(target, lab, gaps, known, uncaught, finalists)?;
+    telling::drop_oddities(search, &mut picks);
+    telling::drop_repeats(&mut picks);
+    Ok(picks)
+}
+
 /// `uncaught` holds, by number, the mutants that earlier choices tried in vain. This one leaves them out, and adds its own.
-pub fn choose<'a>(
+fn choose<'a>(
     target: &Target<'a>,
     lab: &mut Lab,
     gaps: &Gaps,
@@ -109,6 +131,9 @@ pub fn choose<'a>(
             .keys()
             .filter(|case| !(found[**case].is_junk() || found[**case].odd && sensible))
         {
+            let sides = fault.sides(&found[*case]);
+            let new_sides = sides.filter(|it| !gaps.filled_by(&[*it]).is_empty());
+            goals[*case].extend(new_sides.map(|it| Goal::Side(at, it)));
             goals[*case].insert(Goal::Fault(at));
         }
     }
@@ -153,8 +178,11 @@ fn goals_of(target: &Target, gaps: &Gaps, found: &Found) -> BTreeSet<Goal> {
             .filter(|line| it.body_lines.contains(line))
             .min()
     });
-    if found.is_typical() && first_line.is_some_and(|line| goals.contains(&Goal::Line(line))) {
-        goals.insert(Goal::Typical(found.callee()));
+    if let Some(line) = first_line.filter(|line| goals.contains(&Goal::Line(*line))) {
+        goals.extend(found.is_typical().then_some(Goal::Typical(found.callee())));
+        if let Some(Expr::Bool(answer)) = found.result(target).filter(|_| !found.odd) {
+            goals.insert(Goal::Answer(line, answer));
+        }
     }
     if let Some(error) = &found.outcome.error {
         let promises = &target.callees[found.callee()].promises;
@@ -192,10 +220,10 @@ fn keep_plain_typicals(target: &Target, found: &[Found], goals: &mut [BTreeSet<G
 /// The function that a goal lies in.
 fn place<'a>(target: &Target<'a>, faults: &[Fault<'a>], goal: Goal) -> Option<&'a Function> {
     match goal {
-        Goal::Line(line) => target.module.function_at(line),
+        Goal::Line(line) | Goal::Answer(line, _) => target.module.function_at(line),
         Goal::Branch((line, _)) => target.module.function_at(u32::try_from(line).ok()?),
         Goal::Promise(callee, _) | Goal::Typical(callee) => target.callees[callee].function,
-        Goal::Fault(at) => Some(faults.get(at)?.function),
+        Goal::Fault(at) | Goal::Side(at, _) => Some(faults.get(at)?.function),
     }
 }
 
@@ -293,7 +321,7 @@ fn cover(
                     10
                 };
                 // Two plain cases read better than one that does it all.
-                1_000_000 * offer.len() as u64 / u64::from(found[*at].cost + 20 + start).pow(2)
+                1_000_000_000 * offer.len() as u64 / u64::from(found[*at].cost + 20 + start).pow(2)
             };
             let Some((at, offer)) = offers.iter().rev().max_by_key(worth) else {
                 break;
@@ -407,8 +435,29 @@ fn shaky(
     Ok(shaky)
 }
 
+/// The result; or, of a call that gives none, the change that shows the most faults.
+fn main_check(faults: &[Fault], at: usize, found: &Found) -> Option<usize> {
+    let checks = &found.outcome.checks;
+    let shown = |check: &usize| {
+        let catches = faults.iter().filter_map(|it| it.caught_by.get(&at));
+        let shows = |it: &&Catch| matches!(it, Catch::Checks(failing) if failing.contains(check));
+        catches.filter(shows).count()
+    };
+    let first = checks.first()?;
+    let is_rival = |it: &usize| {
+        *it == 0
+            || !first.subject.is_empty()
+                && checks[*it].subject == first.subject
+                && checks[*it].view.starts_with("{0}.")
+    };
+    (0..checks.len()).filter(is_rival).rev().max_by_key(shown)
+}
+
 fn pick<'a>(faults: &[Fault<'a>], at: usize, found: &'a Found, goals: BTreeSet<Goal>) -> Pick<'a> {
-    let mut checks: BTreeSet<usize> = (0..found.outcome.checks.len().min(1)).collect();
+    let mut checks = BTreeSet::from_iter(main_check(faults, at, found));
+    // Half of a pair is no result.
+    let is_part = |it: &Check| it.subject.is_empty() && it.view.starts_with("{0}[");
+    checks.extend((found.outcome.checks.iter()).positions(is_part).take(2));
     let (mut proves, mut catches) = (BTreeSet::new(), Vec::new());
     let (mut needs, mut proof) = (Vec::new(), None);
     for (index, fault) in faults.iter().enumerate() {
@@ -420,19 +469,20 @@ fn pick<'a>(faults: &[Fault<'a>], at: usize, found: &'a Found, goals: BTreeSet<G
             mutant: fault.mutant.clone(),
             may_crash: *catch == Catch::Crash,
         };
-        needs.extend(goals.contains(&Goal::Fault(index)).then(need));
+        let is_its_own = goals.iter().any(|it| it.fault() == Some(index));
+        needs.extend(is_its_own.then(need));
         let Catch::Checks(failing) = catch else {
             continue;
         };
         proof.get_or_insert_with(need);
         let name = fault.function.qualified.as_str();
         let noticed = failing.is_empty() || failing.iter().any(|it| checks.contains(it));
-        if !noticed && goals.contains(&Goal::Fault(index)) {
+        if !noticed && is_its_own {
             checks.extend(failing.first());
         }
-        if noticed || goals.contains(&Goal::Fault(index)) {
+        if noticed || is_its_own {
             proves.insert(name);
-            catches.push((!goals.contains(&Goal::Fault(index)), fault.number));
+            catches.push((!is_its_own, fault.number));
         }
     }
     if needs.iter().all(|it| it.may_crash) {

@@ -1,16 +1,48 @@
 //! Holds each pick to its goals and its mutants while it is shrunk.
 
+use std::collections::BTreeSet;
+
 use itertools::Itertools;
 
 use super::faults::{self, Catch};
-use super::{Gaps, Goal, Pick, goals_of};
+use super::telling::drop_misses;
+use super::{Gaps, Goal, Known, Pick, choose, goals_of};
 use crate::error::Result;
 use crate::explore::lab::Lab;
 use crate::explore::search::{Found, Search, Shortfall};
 use crate::writer::builtin::target::Target;
 
-/// The picks' cases in their simplest forms, less those that nobody would write even so.
-pub fn simplified(
+/// The cases that tests can be made of: those that earn a place, each in its simplest form.
+pub fn finalists(
+    target: &Target,
+    lab: &mut Lab,
+    search: &Search,
+    (gaps, known): (&Gaps, &Known),
+    uncaught: &mut BTreeSet<usize>,
+    found: &[Found],
+) -> Result<Vec<Found>> {
+    let picks = choose(target, lab, gaps, known, uncaught, found)?;
+    let mut finalists = simplified(target, lab, search, gaps, &picks)?;
+    // What only an odd case does may be done by a plain one that was passed over.
+    let (mut left, mut known) = (gaps.clone(), known.clone());
+    for plain in finalists.iter().filter(|it| !search.is_garbled(it)) {
+        left.claim(&plain.outcome.arcs);
+        known
+            .runs
+            .push((plain.probe.clone(), plain.outcome.clone()));
+    }
+    let is_new = |case: &Found| picks.iter().all(|it| it.found.probe != case.probe);
+    let helps = |it: &&Found| !left.filled_by(&it.outcome.arcs).is_empty() && is_new(it);
+    let reserves = found.iter().filter(helps).cloned().collect_vec();
+    let mut picks = choose(target, lab, &left, &known, &mut uncaught.clone(), &reserves)?;
+    picks.retain(Pick::covers);
+    finalists.extend(simplified(target, lab, search, &left, &picks)?);
+    finalists.retain(|it| !it.is_junk());
+    drop_misses(target, &mut finalists);
+    Ok(finalists)
+}
+
+fn simplified(
     target: &Target,
     lab: &mut Lab,
     search: &Search,
@@ -42,27 +74,7 @@ pub fn simplified(
         Ok(shortfalls)
     };
     let chosen = picks.iter().map(|it| it.found.clone()).collect();
-    let simplest = search
-        .simplest(lab, chosen, &mut judge)?
-        .into_iter()
-        .zip(picks);
-    let is_worth_it =
-        |(it, pick): &(Found, &Pick)| !it.is_junk() && (pick.covers() || !search.is_garbled(it));
-    let mut kept = simplest.filter(is_worth_it).map(|(it, _)| it).collect_vec();
-    // Where nothing ever comes out, the inputs were not what the function is for.
-    let fruitful = kept
-        .iter()
-        .filter(|it| !it.blank && it.outcome.error.is_none());
-    let fruitful = fruitful
-        .map(|it| target.callees[it.callee()].function)
-        .collect_vec();
-    kept.retain(|it| {
-        let function = target.callees[it.callee()].function;
-        !it.is_a_miss(target)
-            || fruitful.contains(&function)
-            || function.is_some_and(|it| target.is_tested(it))
-    });
-    Ok(kept)
+    search.simplest(lab, chosen, &mut judge)
 }
 
 /// By their places among the pick's goals.
@@ -70,6 +82,7 @@ fn unmet_goals(target: &Target, gaps: &Gaps, pick: &Pick, new: &Found) -> Shortf
     let met = goals_of(target, gaps, new);
     let meets = |goal: &Goal| match goal {
         Goal::Fault(_) => true,
+        Goal::Side(_, arc) => new.outcome.arcs.contains(arc),
         Goal::Typical(_) => new.is_typical(),
         other => met.contains(other),
     };

@@ -3,9 +3,9 @@
 use itertools::Itertools;
 
 use super::saying;
-use crate::explore::Expr;
 use crate::explore::protocol::Check;
 use crate::explore::read::is_word;
+use crate::explore::{Expr, is_connective};
 use crate::writer::builtin::choose::Pick;
 use crate::writer::builtin::target::Target;
 
@@ -76,10 +76,12 @@ pub fn circumstance(target: &Target, picks: &[&Pick]) -> Option<String> {
     let scenery = &target.dialect.scenery;
     let of = |pick: &&Pick| {
         let case = &pick.found.case;
-        let is_place =
-            |value: &Option<Expr>| value.iter().any(|it| it.any(&|it| scenery.is_place(it)));
+        let is_place = |value: &Option<Expr>| value.iter().any(|it| scenery.holds_place(it));
         // Such a variable is set only so that the test puts it back.
-        let is_kept = |value: &Option<Expr>| matches!(value, Some(Expr::Code(_)));
+        let is_kept = |value: &Option<Expr>| match value {
+            Some(Expr::Text(_)) | None => false,
+            Some(value) => matches!(value, Expr::Code(_)) || value.size() == Some(0),
+        };
         let variable = case.variables.iter().rfind(|(name, value)| {
             [scenery.command_line, scenery.warning].contains(&name.as_str())
                 || !is_place(value) && !is_kept(value)
@@ -87,13 +89,15 @@ pub fn circumstance(target: &Target, picks: &[&Pick]) -> Option<String> {
         let variable = variable.map(|(name, value)| match value {
             Some(line) if name == scenery.command_line => by_last_option(&target.source(line)),
             Some(class) if name == scenery.warning => format!("with a {}", target.source(class)),
+            Some(typed) if name == scenery.input && typed.size() == Some(0) => {
+                "when the answer is empty".to_owned()
+            }
             _ if name == scenery.input => "with typed input".to_owned(),
             Some(value) if name.contains('.') => {
                 let own = name.rsplit('.').next().unwrap_or(name);
                 match value {
                     Expr::Null => format!("without {own}"),
                     Expr::Bool(flag) => format!("when {own} is {flag}"),
-                    _ if value.size() == Some(0) => format!("when {own} is empty"),
                     _ => format!("with {own} replaced"),
                 }
             }
@@ -108,6 +112,7 @@ pub fn circumstance(target: &Target, picks: &[&Pick]) -> Option<String> {
                 return Some(format!("with {file}"));
             }
             let body = target.body(target.callees[pick.found.callee()].function?);
+            let is_folder = place.callee() == scenery.places.last().copied();
             let minds_ending = ["endswith(", "suffix", "splitext("]
                 .iter()
                 .any(|it| body.contains(it));
@@ -115,12 +120,13 @@ pub fn circumstance(target: &Target, picks: &[&Pick]) -> Option<String> {
                 (place.argument("file_name"), place.argument("content"))
                 && let Some((_, ending)) = file.rsplit_once('.').filter(|_| minds_ending)
             {
-                return Some(format!("for a {ending} file"));
+                let holder = if is_folder { "a folder with " } else { "" };
+                return Some(format!("for {holder}a {ending} file"));
             }
             let parts =
                 ["file_name", "folder_name", "content"].map(|it| place.argument(it).is_some());
             Some(
-                match (place.callee() == scenery.places.last().copied(), parts) {
+                match (is_folder, parts) {
                     (true, [false, false, _]) => "for an empty folder",
                     (true, _) => "for an existing folder",
                     (false, [.., true]) => "for an existing file",
@@ -141,6 +147,22 @@ fn by_last_option(command_line: &str) -> String {
     option.map_or("from the command line".to_owned(), |it| {
         format!("with {it}")
     })
+}
+
+/// The methods that all the cases call first, as in "after add".
+pub fn steps(target: &Target, picks: &[&Pick]) -> Option<String> {
+    let name = |callee: usize| Some(target.callees[callee].function?.name.trim_matches('_'));
+    let of = |pick: &&Pick| {
+        let steps = (pick.found.case.before.iter()).filter_map(|it| name(it.callee));
+        steps.filter(|it| !is_connective(it)).unique().collect_vec()
+    };
+    let steps = picks.iter().map(of).all_equal_value().ok()?;
+    match steps[..] {
+        [only] if Some(only) == name(picks[0].found.callee()) => {
+            Some("when called again".to_owned())
+        }
+        _ => saying("after", steps.into_iter().map_into().collect()),
+    }
 }
 
 /// The options that the receivers were built with, as in "with min_items".

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::explore::Callee;
+use crate::explore::{Callee, Expr};
 use crate::pattern::pattern;
 use crate::source::Parameter;
 use crate::writer::builtin::target::Target;
@@ -69,7 +69,7 @@ fn in_words(table: &Table, condition: &str) -> Option<String> {
 }
 
 /// The condition that directly guards `line`.
-fn condition<'a>(target: &'a Target, line: u32) -> Option<&'a str> {
+pub fn condition<'a>(target: &'a Target, line: u32) -> Option<&'a str> {
     static CONDITION: LazyLock<Regex> = LazyLock::new(|| {
         pattern(r"^(?:\} )?(?:else if|elif|if) (?:\((.*?)\)(?: \{| throw .*| return.*)?|(.*):)$")
     });
@@ -108,11 +108,30 @@ pub fn guard(target: &Target, callee: &Callee, line: u32) -> Option<String> {
                 !["bool", "int", "boolean", "number"].contains(&it.trim_matches([':', ' ']))
             })
     };
-    let parameters = target.module.function_at(line)?.parameters.iter();
+    let function = target.module.function_at(line)?;
+    let parameters = function.parameters.iter();
+    // A helper's parameter names what it was handed.
+    let is_of_input = |words: &str| {
+        let is_named = |it: &Parameter| words.split(' ').any(|word| word == it.name);
+        is_of_input(callee, words) || function.parameters.iter().any(is_named)
+    };
     let empty = (parameters.filter(can_be_empty)).find(|it| Some(it.name.as_str()) == negated);
     (empty.map(|it| format!("empty {}", it.name)))
         .or_else(|| in_words(&TABLE, &condition))
-        .filter(|it| is_of_input(callee, it.split(" as ").next().unwrap_or(it)))
+        .filter(|it| is_of_input(it.split(" as ").next().unwrap_or(it)))
+        .map(|words| match words.strip_prefix("missing ") {
+            Some(name) => lacking(target, callee, name),
+            None => words,
+        })
+}
+
+/// The words for a parameter that gets nothing. One with a default of its own is not missing then.
+pub fn lacking(target: &Target, callee: &Callee, name: &str) -> String {
+    let parameter = callee.parameters.iter().find(|it| it.name == name);
+    match parameter.and_then(|it| it.default.as_ref()) {
+        None | Some(Expr::Null | Expr::Code(_)) => format!("missing {name}"),
+        Some(_) => format!("{} as {name}", target.source(&Expr::Null)),
+    }
 }
 
 /// The condition before `line` as a clause, as in "when size exceeds limit".

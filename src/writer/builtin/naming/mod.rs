@@ -33,6 +33,16 @@ const OPERATORS: &[(&str, &str)] = &[
     ("or", "or operator"), ("and", "and operator"), ("enter", "block"), ("eq", "equality"), ("ne", "inequality"), ("lt", "order"), ("next", "iteration"),
 ];
 
+const CONSTRUCTORS: [&str; 4] = ["__init__", "__new__", "__post_init__", "constructor"];
+/// Their names say nothing of what went wrong.
+const EVERYDAY_ERRORS: [&str; 5] = [
+    "Error",
+    "Exception",
+    "RangeError",
+    "TypeError",
+    "ValueError",
+];
+
 /// A function as a test's name mentions it.
 pub fn subject(function: &Function) -> String {
     subject_in(function, None)
@@ -44,9 +54,7 @@ fn subject_in(function: &Function, class: Option<&String>) -> String {
         .iter()
         .find(|(it, _)| *it == name && function.name.starts_with("__"));
     match (class.or(function.owner.as_ref()), operator) {
-        (Some(owner), _) if ["init", "new", "post_init", "constructor"].contains(&name) => {
-            owner.clone()
-        }
+        (Some(owner), _) if CONSTRUCTORS.contains(&function.name.as_str()) => owner.clone(),
         (Some(owner), Some((_, operator))) => format!("{owner} {operator}"),
         (Some(owner), None) => format!("{owner}.{name}"),
         (None, _) => function.name.clone(),
@@ -143,13 +151,15 @@ fn saying(verb: &str, things: Vec<String>) -> Option<String> {
         .then(|| format!("{verb} {}", listed(things)))
 }
 
-fn required(callee: &Callee) -> Vec<String> {
-    callee
-        .parameters
-        .iter()
-        .filter(|it| it.default.is_none())
-        .map(|it| it.name.clone())
-        .collect()
+/// The parameter that an error at `line` is about: the only one, or the only one that its condition mentions.
+fn culprit<'c>(target: &Target, callee: &'c Callee, line: u32) -> Option<&'c str> {
+    let is_own = (callee.function).is_some_and(|it| it.body_lines.contains(&line));
+    let condition = guard::condition(target, line).filter(|_| is_own);
+    let mentioned = read::names(condition.unwrap_or_default());
+    let is_sole = callee.parameters.len() == 1 && callee.entry.receiver.is_none();
+    let names = callee.parameters.iter().map(|it| it.name.as_str());
+    let culprits = names.filter(|it| is_sole || mentioned.contains(it));
+    culprits.exactly_one().ok()
 }
 
 fn refusals(target: &Target, callee: &Callee, picks: &[&Pick]) -> Vec<String> {
@@ -170,29 +180,11 @@ fn refusals(target: &Target, callee: &Callee, picks: &[&Pick]) -> Vec<String> {
     // An error may come of what was done before as well as of an argument.
     let is_alone =
         |it: &&Pick| it.found.case.before.is_empty() && it.found.case.variables.is_empty();
-    let checks = |name: &str, line: u32| {
-        let is_in_body = |line: &u32| {
-            callee
-                .function
-                .is_some_and(|it| it.body_lines.contains(line))
-        };
-        let near = (line.saturating_sub(3)..line)
-            .filter(is_in_body)
-            .map(|it| target.line(it))
-            .join("\n");
-        callee.entry.receiver.is_none() || read::names(&near).contains(&name)
-    };
-    let general = match required(callee).as_slice() {
-        _ if !picks.iter().all(is_alone) => None,
-        [only]
-            if (callee.parameters.len() == 1 || callee.entry.receiver.is_some())
-                && errors.iter().any(|it| checks(only, it.line)) =>
-        {
-            Some(format!("rejects invalid {only}"))
-        }
-        _ if callee.entry.receiver.is_some() || callee.parameters.is_empty() => None,
-        _ => Some("rejects invalid arguments".to_owned()),
-    };
+    let is_alone = picks.iter().all(is_alone);
+    let culprits = errors.iter().map(|it| culprit(target, callee, it.line));
+    let culprit = culprits.into_iter().all_equal_value().ok().flatten();
+    let takes_arguments = callee.entry.receiver.is_none() && !callee.parameters.is_empty();
+    let is_telling = |class: &str| !EVERYDAY_ERRORS.contains(&class);
     let phrases = [
         raises_if(effects::circumstance(target, picks)),
         guards
@@ -201,18 +193,22 @@ fn refusals(target: &Target, callee: &Callee, picks: &[&Pick]) -> Vec<String> {
         only.filter(|_| wording.is_some())
             .and_then(|it| complaint(&it.message)),
         raises_if(only.and_then(|it| clause(target, callee, it.line))),
-        general,
-        wording
-            .filter(|it| only.is_some_and(|error| first_clause(&error.message) == it))
+        (culprit.filter(|_| is_alone)).map(|it| format!("rejects invalid {it}")),
+        (wording.as_ref())
+            .filter(|it| only.is_some_and(|error| first_clause(&error.message) == *it))
             .map(|it| format!("reports {}", it.to_lowercase())),
         raises_if(effects::options(picks)),
+        raises_if(effects::steps(target, picks)),
+        (raises.clone()).filter(|_| errors.iter().all(|it| is_telling(&it.class))),
+        (is_alone && takes_arguments).then(|| "rejects invalid arguments".to_owned()),
         raises.clone(),
+        wording.map(|it| format!("reports {}", it.to_lowercase())),
     ];
     phrases.into_iter().flatten().collect()
 }
 
 fn first_clause(message: &str) -> &str {
-    let mut clauses = message.split([':', '.', ';', '!']);
+    let mut clauses = message.split([':', '.', ';', '!', '(']);
     clauses.next().unwrap_or_default().trim()
 }
 
@@ -223,7 +219,7 @@ fn complaint(message: &str) -> Option<String> {
             "invalid|unknown|unsupported|unexpected|unrecogni[sz]ed|bad|empty|missing|duplicate";
         [
             (
-                format!(r"^((?:{faults})(?: [a-z_]{{3,}}){{1,2}})$"),
+                format!(r"^((?:{faults})(?: [a-z_]+){{0,6}} [a-z_]{{3,}})$"),
                 "rejects $1",
             ),
             (
@@ -254,7 +250,7 @@ mod tests {
         );
         for message in [
             "base64 decode failed - is this base64?",
-            "invalid value for the option",
+            "invalid value 3 for the option",
             "size must be one of",
         ] {
             assert_eq!(complaint(message), None);

@@ -2,10 +2,9 @@
 
 use itertools::Itertools;
 
-use super::guard::{clause, guard};
+use super::guard::{clause, guard, lacking};
 use super::{effects, listed, saying};
-use crate::explore::protocol::Check;
-use crate::explore::{Callee, Expr, Kind, is_connective};
+use crate::explore::{Callee, Expr, Kind, is_connective, read};
 use crate::source::Function;
 use crate::writer::builtin::choose::{Goal, Pick};
 use crate::writer::builtin::target::Target;
@@ -31,9 +30,11 @@ impl Results<'_> {
             effects::circumstance(self.target, self.picks),
             special.and_then(|it| saying(if said.is_some() { "for" } else { "handles" }, it)),
             self.options(),
-            self.steps(),
+            effects::steps(self.target, self.picks).or_else(|| self.fields_set()),
             (self.for_all(&|pick| self.clause_of(pick)))
-                .and_then(|it| it.into_iter().exactly_one().ok()),
+                .and_then(|it| it.into_iter().exactly_one().ok())
+                // That a flag is off is no theme for a whole table.
+                .filter(|it| self.picks.len() <= 2 || !it.ends_with("is not set")),
             effects::options(self.picks),
             self.sample().filter(|_| said.is_some()),
         ];
@@ -58,7 +59,7 @@ impl Results<'_> {
             count => format!(", among {count} cases"),
         };
         let first = self.picks.first().and_then(|pick| {
-            let result = self.target.source(&self.result(pick)?);
+            let result = self.target.source(&pick.found.result(self.target)?);
             let given = pick.found.case.call.values.iter().flatten();
             let given = given.map(|it| self.target.source(it)).join(", ");
             let is_alone = pick.found.case.receiver.is_none() && !given.is_empty();
@@ -109,16 +110,9 @@ impl Results<'_> {
             .or_else(|| effects::rewording(target, picks))
     }
 
-    /// The whole result of a case, if that is what it is about.
-    fn result(&self, pick: &Pick) -> Option<Expr> {
-        let is_whole = |it: &&Check| it.subject.is_empty() && it.view == "{0}";
-        let check = pick.found.outcome.checks.first().filter(is_whole)?;
-        Some(self.target.read(&check.value))
-    }
-
     /// What every case returns, where a word or two say it.
     fn value(&self) -> Option<String> {
-        let of = |pick: &&Pick| match self.result(pick)? {
+        let of = |pick: &&Pick| match pick.found.result(self.target)? {
             Expr::Text(text) if text.is_empty() => Some("empty text".to_owned()),
             Expr::Int(0) => Some("zero".to_owned()),
             value @ (Expr::Null | Expr::Bool(_)) => Some(self.target.source(&value)),
@@ -129,19 +123,21 @@ impl Results<'_> {
         Some(format!("returns {value}"))
     }
 
-    /// The word or number that every case returns. It needs a condition to mean anything.
+    /// The word that every case returns. It needs a condition to mean anything.
     fn word(&self) -> Option<String> {
-        let results = self.picks.iter().map(|it| self.result(it));
+        let results = self.picks.iter().map(|it| it.found.result(self.target));
         let word = self.as_word(&results.into_iter().all_equal_value().ok()??)?;
         Some(format!("returns {word}"))
     }
 
-    /// Only where a name, which has no capitals and no signs, can spell it.
+    /// Only one that the module itself holds, and that a name, with no capitals and no signs, can spell.
     fn as_word(&self, value: &Expr) -> Option<String> {
         let word = self.target.source(value).trim_matches('"').to_owned();
         let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
         let is_word = (1..=MAX_WORD).contains(&word.len()) && word.chars().all(is_plain);
-        (is_word && !is_connective(&word)).then_some(word)
+        let mut quoted = ['"', '\''].iter().map(|it| format!("{it}{word}{it}"));
+        let is_own = quoted.any(|it| self.target.module.text.contains(&it));
+        (is_word && is_own && !is_connective(&word)).then_some(word)
     }
 
     /// The callee's own lines that a case is there for.
@@ -180,7 +176,13 @@ impl Results<'_> {
         let given = (self.callee.parameters.iter()).zip(&pick.found.case.call.values);
         // Neither has an edge: bytes are what the one takes, and the other's zero means no.
         let mut given = given.filter(|(it, _)| !matches!(it.kind, Kind::Bytes | Kind::Bool));
-        given.find_map(|(it, value)| Some(format!("{} {}", edge(value.as_ref()?)?, it.name)))
+        let lines = pick.found.lines().map(|it| self.target.line(it)).join("\n");
+        let read = read::names(&lines);
+        given.find_map(|(it, value)| match value.as_ref()? {
+            _ if !read.contains(&it.name.as_str()) => None,
+            Expr::Null => Some(lacking(self.target, self.callee, &it.name)),
+            value => Some(format!("{} {}", edge(value)?, it.name)),
+        })
     }
 
     /// The options that all of the cases set, or the only ones that tell them apart.
@@ -201,23 +203,6 @@ impl Results<'_> {
             .or_else(|| is_pair.then(|| format!("with and without {}", listed(sometimes))))
     }
 
-    fn steps(&self) -> Option<String> {
-        let name = |callee: &Callee| Some(callee.function?.name.trim_matches('_').to_owned());
-        let of = |pick: &&Pick| {
-            let steps = pick.found.case.before.iter();
-            let steps = steps.filter_map(|it| name(&self.target.callees[it.callee]));
-            steps.filter(|it| !is_connective(it)).unique().collect_vec()
-        };
-        let steps = self.picks.iter().map(of).all_equal_value().ok()?;
-        if steps.is_empty() {
-            return self.fields_set();
-        }
-        match steps == Vec::from_iter(name(self.callee)) {
-            true => Some("when called again".to_owned()),
-            false => saying("after", steps),
-        }
-    }
-
     fn fields_set(&self) -> Option<String> {
         let of = |pick: &&Pick| {
             let setters = (pick.found.case.before.iter()).map(|it| &self.target.callees[it.callee]);
@@ -229,7 +214,7 @@ impl Results<'_> {
         saying("with", self.picks.iter().map(of).all_equal_value().ok()?)
     }
 
-    /// The one argument of the one case, if it is a word or a number.
+    /// The one argument of the one case, if it is a word.
     fn sample(&self) -> Option<String> {
         let pick = self.picks.iter().exactly_one().ok()?;
         let value = pick.found.case.call.values.iter().flatten().exactly_one();
@@ -251,13 +236,17 @@ impl Results<'_> {
     }
 }
 
+fn is_empty_stream(value: &Expr) -> bool {
+    value.callee().is_some_and(|it| it.ends_with("IO")) && value.children().len() == 1
+}
+
 fn edge(value: &Expr) -> Option<&'static str> {
     match value.number() {
         Some(0.0) => Some("zero"),
         Some(number) if number < 0.0 => Some("negative"),
-        _ if *value == Expr::Null => Some("missing"),
         None if Kind::Float.admits(value) => Some("non-finite"),
         _ if matches!(value, Expr::Bytes(_)) => Some("bytes as"),
+        _ if is_empty_stream(value) => Some("empty"),
         _ => (value.size() == Some(0)).then_some("empty"),
     }
 }

@@ -82,6 +82,90 @@ fn a_case_keeps_no_idle_part_and_no_name_is_empty() {
     assert_eq!(project.run(&proposal.candidates).0, [""; 0], "{text}");
 }
 
+const SHOP: &str = r#"
+class Money:
+    def __init__(self, locale: str):
+        self.locale = locale
+
+    def show(self, value: int):
+        if self.locale != "en_US":
+            return str(value)
+        return f"{value:,}" if value > 999 else str(value)
+
+    def zone(self, moment):
+        return self.locale
+
+
+def is_hidden(filename: str):
+    return filename.startswith(".") or filename.endswith(".py")
+
+
+def tidy(text: str):
+    return text.expandtabs()
+
+
+def settings(context):
+    """:param dict context: what the page knows"""
+    return {key: str(it) for key, it in context["page"].items()}
+
+
+def book(day: int, hour: int):
+    if day > 31:
+        raise KeyError("No such day")
+    if hour > 23:
+        raise ValueError("Invalid hour for a booking")
+    return day * 24 + hour
+
+
+class Order:
+    def __init__(self, shop):
+        self.shop, self.size = shop, 0
+
+    def place(self, size: int):
+        self.size = size
+        self.shop.orders.append(self)
+
+
+class Shop:
+    def __init__(self):
+        self.orders = []
+
+    def order(self):
+        return Order(self)
+
+    def largest(self):
+        return max(it.size for it in self.orders)
+"#;
+
+#[test]
+fn each_case_shows_what_it_is_there_for() {
+    let project = Project::new(&[("shop.py", SHOP), PYTEST]);
+    let proposal = project.propose(1);
+    let text = code(&proposal.candidates);
+    let wanted = [
+        ".zone(None)",
+        r#"{"page": {"#,
+        "pytest.raises(KeyError",
+        "def test_book_rejects_hour_above_23(",
+        "shop.order().place(",
+        "shop.largest()",
+    ];
+    assert_holds(
+        &text,
+        &wanted,
+        &["tidy(", "invalid_arguments", r#"{"apple""#],
+    );
+    let test_of = |name: &str| {
+        let mut tests = proposal.candidates.iter();
+        &tests.find(|it| it.code.contains(name)).unwrap().code
+    };
+    assert_holds(test_of("is_hidden("), &["True", "False"], &[]);
+    // Below a thousand, every locale writes a number alike.
+    let without_comma = crate::pattern::pattern(r#""\d{4,}""#);
+    assert!(without_comma.is_match(test_of(".show(")), "{text}");
+    assert_eq!(project.run(&proposal.candidates).0, [""; 0], "{text}");
+}
+
 #[test]
 fn a_doubled_backslash_a_miscalled_lambda_and_an_assertion_with_a_message_are_no_bugs() {
     let source = r#"from typing import Callable, MutableMapping

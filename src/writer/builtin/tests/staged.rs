@@ -180,7 +180,7 @@ fn a_parameter_with_no_type_gets_what_its_name_or_its_doc_suggests() {
     """
     if template in aliases:
         return "alias of " + template
-    return template.upper()
+    return f"{template}@{branch}"
 "#;
     let (text, _) = tests_of(&Project::new(&[("finder.py", source), PYTEST]), &[]);
     let calls =
@@ -263,13 +263,13 @@ class Later:
 
 #[test]
 fn a_call_that_would_wait_for_ever_is_stopped_at_once() {
-    let source = "import asyncio\nimport queue\n\n\nasync def answer():\n    return await asyncio.Future()\n\n\ndef take():\n    return queue.Queue().get()\n";
+    let source = "import asyncio\nimport queue\n\n\nasync def answer():\n    return await asyncio.Future()\n\n\ndef take():\n    return queue.Queue().get()\n\n\ndef serve():\n    loop = asyncio.new_event_loop()\n    loop.call_soon(take)\n    loop.run_forever()\n";
     let proposal = Project::new(&[("waits.py", source), PYTEST]).propose(1);
     let reasons = proposal
         .deferrals
         .iter()
         .map(|it| it.reason.split(',').next().unwrap());
-    assert_eq!(reasons.collect_vec(), ["it waits", "it waits"]);
+    assert_eq!(reasons.collect_vec(), ["it waits"; 3]);
 }
 
 #[test]
