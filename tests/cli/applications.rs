@@ -379,6 +379,7 @@ fn a_view_set_gets_the_serializer_of_each_action_and_a_row_for_its_filter_to_lea
         "self.assertEqual(response.json(), {\"book\": book.pk})",
         "def test_review_list_filters_reviews_by_book(",
         "Review.objects.create(book=other_book)",
+        "cache.clear()",
     ];
     assert_holds(&repo.on_branch(&session, "shelf/tests.py"), &parts);
 }

@@ -18,16 +18,19 @@ use crate::writer::{Brief, Proposal};
 const GIVEN_BY_APPLICATION: [&str; 4] = ["request", "db", "session", "db_session"];
 
 /// Joins the explorer's tests to those of `plain` calls. Nothing is pinned of the `accused`, who are
-/// `None` where no bugs are looked for.
+/// `None` where no bugs are looked for. The functions that a plain call must not test go into `entries`.
 pub fn with_plain_calls(
     target: Target,
     accused: Option<&[Function]>,
+    entries: &mut BTreeSet<String>,
     plain: impl FnOnce(&Target) -> Result<Proposal>,
 ) -> Result<Proposal> {
+    entries.clear();
     if !(target.dialect.application.as_ref()).is_some_and(|it| it.comes_first) {
         let mut proposal = plain(&target)?;
         if let Some(explored) = explore(&target, accused, &proposal)? {
             extend(&target, &explored, &mut proposal);
+            *entries = explored.entries;
         }
         return Ok(proposal);
     }
@@ -46,10 +49,17 @@ pub fn with_plain_calls(
     Ok(proposal)
 }
 
-fn extend(target: &Target, explored: &Explored, proposal: &mut Proposal) {
-    let is_entry = |name: &String| explored.entries.contains(name);
+/// Takes out what plain calls made of the functions that only a framework calls.
+pub fn leave_out(entries: &BTreeSet<String>, proposal: &mut Proposal) {
+    let is_entry = |name: &String| entries.contains(name);
     (proposal.candidates)
         .retain(|it| it.transcribed || !it.function.as_ref().is_some_and(is_entry));
+    proposal.deferrals.retain(|it| !is_entry(&it.function));
+}
+
+fn extend(target: &Target, explored: &Explored, proposal: &mut Proposal) {
+    leave_out(&explored.entries, proposal);
+    let is_entry = |name: &String| explored.entries.contains(name);
     // A plain call is the better test of any other function.
     let plain = proposal.candidates.iter().flat_map(|it| &it.function);
     let is_needed =
@@ -199,10 +209,12 @@ fn candidate(target: &Target, test: &Test) -> Option<Candidate> {
 
 /// It says more than why a plain call failed.
 fn reason(explored: &Explored, function: &Function) -> Option<String> {
-    let met = explored.obstacles.iter().find(|it| {
-        it.function == function.qualified
-            || it.lines.iter().any(|it| function.body_lines.contains(it))
-    });
+    let mut obstacles = explored.obstacles.iter();
+    let own = obstacles
+        .clone()
+        .find(|it| it.function == function.qualified);
+    let met =
+        own.or(obstacles.find(|it| it.lines.iter().any(|it| function.body_lines.contains(it))));
     let is_hook = function.signature.starts_with('@') && !explored.failure.is_empty();
     let failure = || {
         format!(

@@ -14,6 +14,8 @@ mod target;
 
 pub use forecast::{Unreached, forecast};
 
+use std::collections::BTreeSet;
+
 use itertools::Itertools;
 
 use super::{
@@ -38,6 +40,8 @@ pub struct Builtin {
     crew: Option<Crew>,
     /// The text of the module that was last hunted in, and the functions found at fault.
     accused: Option<(String, Vec<Function>)>,
+    /// The current target's functions that only a framework calls.
+    entries: BTreeSet<String>,
 }
 
 impl Builtin {
@@ -103,6 +107,7 @@ impl Builtin {
             return Ok(None);
         }
         let accused = is_wary.then(|| self.accused(brief)).transpose()?;
+        let mut entries = self.entries.clone();
         let Some((target, mut lab)) = self.open(brief)? else {
             return Ok(None);
         };
@@ -111,11 +116,17 @@ impl Builtin {
             None => rounds::explored(target, &mut lab, round, again, accused),
             Some(error) => Ok(unloadable(target.brief, error)),
         };
-        match round.number {
-            0 => application::with_plain_calls(target, accused, plain),
-            _ => plain(&target),
-        }
-        .map(Some)
+        let proposal = match round.number {
+            0 => application::with_plain_calls(target, accused, &mut entries, plain)?,
+            _ => {
+                let mut proposal = plain(&target)?;
+                application::leave_out(&entries, &mut proposal);
+                proposal
+            }
+        };
+        drop(lab);
+        self.entries = entries;
+        Ok(Some(proposal))
     }
 }
 

@@ -9,8 +9,10 @@ macro_rules! scripts {
 pub const EXPLORER: Explorer = Explorer {
     files: scripts![
         "tw_application.py",
+        "tw_actors.py",
         "tw_answers.py",
         "tw_arguments.py",
+        "tw_callees.py",
         "tw_click.py",
         "tw_django.py",
         "tw_django_admin.py",
@@ -29,7 +31,6 @@ pub const EXPLORER: Explorer = Explorer {
         "tw_haste.py",
         "tw_host.py",
         "tw_host_pytest.py",
-        "tw_logins.py",
         "tw_marshmallow.py",
         "tw_methods.py",
         "tw_outcomes.py",

@@ -9,6 +9,7 @@ from http.client import responses
 from typing import Any
 
 from tw_scene import Scene
+from tw_script import names_read
 from tw_terms import MOST_CHECKS, Check, Row, Seen, literal, mentions, words
 from tw_world import Answer
 
@@ -73,33 +74,43 @@ def observe(scene: Scene, seen: Seen, follows: bool, hidden: Row | None) -> None
         seen.checks += json_checks(scene, web.json, answer.json, "")
         seen.shown = [model for model, _ in scene.shown(answer.text, None)]
     elif answer.text and not 300 <= answer.status < 400:
-        said = [it for it in [*answer.messages, *answer.errors][:2] if it in answer.text and not web.tells_messages]
-        said += [
-            it for it in scene.script.sent if isinstance(it, str) and len(it) > 5 and it in answer.text and follows
-        ]
-        shown = [] if follows or is_refusal(answer) else scene.shown(answer.text, hidden)[:2]
-        sources = [*filter(None, map(scene.speak_text, dict.fromkeys(said))), *(source for _, source in shown)]
-        headings = sorted(HEADING.findall(answer.text)) if not (sources or checks) else []
-        # The framework's own error page only repeats the status.
-        headings = [
-            it
-            for it in headings
-            if responses.get(answer.status, "?").lower() not in it[1].lower() or answer.status < 400
-        ]
-        # With its tags, a heading is not mistaken for a link of the same words.
-        tagged = [(f"<{tag}>{text}</{tag}>", text) for tag, text in headings[:1] if text == html.unescape(text)]
-        sources += filter(None, (scene.speak_text(whole if whole in answer.text else text) for whole, text in tagged))
-        is_plain = "<" not in answer.text and not (sources or checks)
-        sources += filter(None, [scene.speak_text(answer.text.strip())] * is_plain)
-        seen.checks += map(web.shows, sources)
-        absent = scene.left_out(answer.text)[:1] if shown else []
-        seen.leaves_out = bool(absent)
-        seen.checks += [] if any(it.actual.startswith("list(") for it in checks) else map(web.lacks, absent)
-        passed = [variable for it in checks if "context" in it.actual for variable in re.findall(r"\w+", it.expected)]
-        hidden_variable = scene.script.rows.get(hidden or Row(""))
-        in_context = [scene.rows[it].name for it in passed if it in scene.rows and it != hidden_variable]
-        seen.shown = [model for model, _ in shown] or in_context
+        observe_page(scene, seen, answer, checks, follows, hidden)
     seen.result = replace(answer, text="")
+
+
+def observe_page(
+    scene: Scene, seen: Seen, answer: Answer, checks: list[Check], follows: bool, hidden: Row | None
+) -> None:
+    """`checks` are the framework's own."""
+    web = scene.world.web
+    assert web is not None
+    said = [it for it in [*answer.messages, *answer.errors][:2] if it in answer.text and not web.tells_messages]
+    said += [it for it in scene.script.sent if isinstance(it, str) and len(it) > 5 and it in answer.text and follows]
+    shown = [] if follows or is_refusal(answer) else scene.shown(answer.text, hidden, scene.script.asked)[:2]
+    sources = [*filter(None, map(scene.speak_text, dict.fromkeys(said))), *(source for _, source in shown)]
+    headings = sorted(HEADING.findall(answer.text)) if not (sources or checks) else []
+    # The framework's own error page only repeats the status.
+    headings = [
+        it for it in headings if responses.get(answer.status, "?").lower() not in it[1].lower() or answer.status < 400
+    ]
+    # With its tags, a heading is not mistaken for a link of the same words.
+    tagged = [(f"<{tag}>{text}</{tag}>", text) for tag, text in headings[:1] if text == html.unescape(text)]
+    sources += filter(None, (scene.speak_text(whole if whole in answer.text else text) for whole, text in tagged))
+    is_plain = "<" not in answer.text and not (sources or checks)
+    sources += filter(None, [scene.speak_text(answer.text.strip())] * is_plain)
+    sources += [literal(f'name="{it}"') for it in answer.inputs if f'name="{it}"' in answer.text][
+        : not (follows or is_refusal(answer))
+    ]
+    seen.checks += map(web.shows, sources)
+    absent = scene.left_out(answer.text)[:1] if shown else []
+    seen.leaves_out = bool(absent)
+    is_listed = any(it.actual.startswith("list(") and it.actual.endswith("])") for it in checks)
+    seen.checks += [] if is_listed else map(web.lacks, absent)
+    passed = {name for it in checks if "context" in it.actual and it.expected for name in names_read(it.expected)}
+    hidden_variable = scene.script.rows.get(hidden or Row(""))
+    in_context = [model.name for it, model in scene.rows.items() if it in passed and it != hidden_variable]
+    seen.shown = [model for model, _ in shown] or in_context
+    seen.leaves_out |= is_listed and any(it.name in in_context and row not in passed for row, it in scene.rows.items())
 
 
 def leaves(value: Any) -> list[Any]:
@@ -115,8 +126,8 @@ def json_checks(scene: Scene, actual: str, value: Any, about: str, depth: int = 
     source = scene.speak(value, about)
     whole = Check("==", actual, source) if source and len(source) <= LONGEST_VALUE else None
     parts: list[Check] = []
+    known = [*scene.script.sent, *scene.texts.values()]
     if isinstance(value, dict) and depth < 2:
-        known = [*scene.script.sent, *scene.texts.values()]
         is_envelope = len(value) == 1 and not about and isinstance(next(iter(value.values())), dict)
         # What came from the test says most, and an empty value least.
         for key in sorted(value, key=lambda it: (value[it] not in known, it.startswith("_"), not value[it])):
@@ -128,7 +139,6 @@ def json_checks(scene: Scene, actual: str, value: Any, about: str, depth: int = 
                 )[: MOST_CHECKS if is_envelope else 1]
     elif isinstance(value, list) and value and all(isinstance(it, dict) for it in value):
         own = {(name, text) for (_, name), text in scene.texts.items()}
-        known = [*scene.script.sent, *scene.texts.values()]
         keys = [key for key, it in value[0].items() if key == "loc" or (isinstance(it, str) and it in known)]
         # Any other text may be that of a row which all of them refer to.
         for key in [*(it for it in keys if it == "loc" or (it, value[0][it]) in own), *{"id"} & set(value[0]), *keys][

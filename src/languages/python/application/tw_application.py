@@ -12,10 +12,10 @@ import re
 import sys
 from typing import Any
 
+import tw_actors
 import tw_click
 import tw_django_commands
 import tw_host
-import tw_logins
 import tw_methods
 import tw_routes
 import tw_selection
@@ -92,7 +92,7 @@ def explore_application(world: World, search: Search, most: int) -> None:
     found = open_application(world, most) if is_used else None
     if found is None:
         return
-    world.actors = tw_logins.with_stored_users(world) if found.routes else world.actors
+    world.actors = tw_actors.with_stored_users(world) if found.routes else world.actors
     world.failure = ""
     search.entries |= found.handlers
     command = tw_django_commands.PATH.search(world.project.target) if is_django() else None

@@ -60,6 +60,7 @@ class Django(Web):
         ("RequestFactory", "from django.test import RequestFactory"),
         ("SimpleUploadedFile", "from django.core.files.uploadedfile import SimpleUploadedFile"),
         ("call_command", "from django.core.management import call_command"),
+        ("cache", "from django.core.cache import cache"),
         ("mail", "from django.core import mail"),
         ("settings", "from django.conf import settings"),
         *tw_django_admin.NAMES,
@@ -203,12 +204,7 @@ class Django(Web):
         for key, value in own.items():
             actual = f"response.context[{literal(key)}]"
             if is_a(type(value), "BaseForm"):
-                answer.has_form = True
-                errors = {field: list(it) for field, it in value.errors.items()}
-                answer.errors += [it for messages in errors.values() for it in messages]
-                answer.invalid += [it for it in errors if it != "__all__"]
-                source = errors and scene.speak(errors)
-                checks += [Check("==", f"{actual}.errors", source or "")] * bool(source)
+                checks += form_checks(scene, answer, value, actual, response.wsgi_request.method)
             elif key not in ("object", "is_paginated") and not (key == "object_list" and len(own) > 5):
                 is_rows = is_a(type(value), "QuerySet")
                 source = scene.speak(list(value) if is_rows else value, key) if value is not None else None
@@ -227,3 +223,17 @@ class Django(Web):
 
     def lacks(self, text: str) -> Check:
         return Check("do", f"self.assertNotContains(response, {text})") if self.uses_methods else super().lacks(text)
+
+
+def form_checks(scene: Scene, answer: Answer, form: Any, actual: str, method: str) -> list[Check]:
+    answer.has_form = True
+    errors = {field: list(it) for field, it in form.errors.items()}
+    answer.errors += [it for messages in errors.values() for it in messages]
+    answer.invalid += [it for it in errors if it != "__all__"]
+    source = errors and scene.speak(errors)
+    checks = [Check("==", f"{actual}.errors", source)] if source else []
+    if method == "GET" and not errors and actual.endswith('["form"]'):
+        checks.append(Check("==", f"list({actual}.fields)", scene.script.source(list(form.fields))))
+        initial = scene.speak(form.initial) if 0 < len(form.initial) <= MOST_CONTEXT else None
+        checks += [Check("==", f"{actual}.initial", initial)] if initial else []
+    return checks

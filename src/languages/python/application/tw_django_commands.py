@@ -13,7 +13,7 @@ from typing import Any
 import tw_files
 import tw_values as values
 from tw_arguments import looked_up
-from tw_extras import Extra, Fixture, Printed, Raises
+from tw_extras import Extra, Printed, Raises
 from tw_plans import Plan
 from tw_project import text_of
 from tw_scene import Scene
@@ -115,12 +115,7 @@ class Run(Plan):
     def with_data(self, world: World, seen: Seen) -> Iterator[Plan]:
         if not seen.change:
             yield from (replace(self, rows=(Row(it),)) for it in seen.read[:MOST_READ])
-        yield from self.with_fixtures(world)
-
-    def with_fixtures(self, world: World) -> Iterator[Plan]:
-        """A sample names the rows of the tests that it was made for."""
-        if any(isinstance(it, File) and it.sample for it in self.given.values()) and not world.stage.owner:
-            yield from (self.plus(Fixture(it)) for it in world.project.row_making_fixtures[:2])
+        yield from self.with_rows_of_samples(world, self.given.values())
 
     def variations(self, world: World, seen: Seen) -> Iterator[Plan]:
         # Options may be of use only together.
@@ -136,7 +131,7 @@ class Run(Plan):
                         name for name in world.models if re.search(rf"\b{name}\.objects.*\.delete\(", self.code.text)
                     ]
                     other = replace(other, rows=(*self.rows, *map(Row, deleted[:1])))
-                yield from other.with_fixtures(world)
+                yield from other.with_rows_of_samples(world, other.given.values())
                 yield other
         for trait, case in states(world, self.write(world).rows, self.code.text):
             yield replace(self, traits=(*self.traits, trait), case=case)

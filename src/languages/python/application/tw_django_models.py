@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib
 import inspect
 import re
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from tw_django_routes import kind_of
@@ -68,7 +69,10 @@ class DjangoModels(Mapper):
             if it is users and hasattr(it.objects, "create_user"):
                 parameters = inspect.signature(it.objects.create_user).parameters
                 needs_password = "password" in parameters and parameters["password"].default is inspect.Parameter.empty
-                fields = [one for one in fields if one.name != "password" or needs_password]
+                fields = [
+                    replace(one, kind="other", required=False) if one.name == "password" and not needs_password else one
+                    for one in fields
+                ]
                 model.login, model.password, model.tokens = it.USERNAME_FIELD, "password={password}", token_methods(it)
             model.password_check = "{row}.check_password({password})" * hasattr(it, "check_password")
             made = re.search(rf"\b{it.__name__}\.objects\.(?:get_or_)?create\((\w+)=instance\b", receivers)

@@ -12,12 +12,12 @@ from typing import Any
 
 from tw_project import Project, source_of
 from tw_reading import actions, all_required, button, envelope, fields_read, files_read
-from tw_terms import Code, Field, Route, mentions, snake
+from tw_terms import Code, Field, Route, kind_by_class, mentions, snake
 
-KINDS = {"Email": "email", "URL": "url", "UUID": "uuid", "Boolean": "bool", "Decimal": "decimal", "Float": "float"}
-KINDS.update(Integer="int", DateTime="datetime", Date="date", Time="time", Char="text", Text="text", Choice="text")
-KINDS.update(ModelMultipleChoice="rows", ManyRelated="rows", ModelChoice="row", PrimaryKeyRelated="row", JSON="other")
-KINDS.update(File="file", Image="image", Duration="duration", List="list", ListSerializer="list", Serializer="object")
+KINDS = {"Char": "text", "Text": "text", "Choice": "text", "JSON": "other", "Image": "image", "Duration": "duration"}
+KINDS.update(ModelMultipleChoice="rows", ManyRelated="rows", ModelChoice="row", PrimaryKeyRelated="row")
+KINDS.update(List="list", ListSerializer="list", Serializer="object")
+FEW_REQUESTS = 200
 METHODS = ("get", "post", "put", "patch", "delete")
 JSON = r"request\.data|json\.loads\(request\.body[^)]*\)"
 ACTIONS = ("list", "retrieve", "create", "update", "partial_update", "destroy")
@@ -25,8 +25,7 @@ BINDS = re.compile(r"is_valid|data=|\(request\.data|super\(\)|self\.(create|upda
 
 
 def kind_of(field: Any) -> str:
-    names = (it.__name__.replace("Field", "") for it in type(field).__mro__)
-    return next((KINDS[it] for it in names if it in KINDS), "other")
+    return kind_by_class(type(field), KINDS)
 
 
 def is_a(thing: Any, name: str) -> bool:
@@ -94,6 +93,17 @@ def chosen_serializer(view: Any, owner: Any, method: str, action: str) -> Any:
         vars(instance).update(action=action, kwargs={}, request=SimpleNamespace(method=method.upper(), query_params={}))
         return instance.get_serializer_class()
     return None
+
+
+def is_throttled(owner: Any) -> bool:
+    """Whether a suite may use up its requests. They are counted in the cache, which outlasts a test."""
+    backend = importlib.import_module("django.conf").settings.CACHES["default"]["BACKEND"]
+    # A throttle of the project's own may not be made from nothing.
+    with contextlib.suppress(Exception):
+        limits = [getattr(it(), "num_requests", None) for it in getattr(owner, "throttle_classes", ())]
+        # Any other cache may be somebody's real one.
+        return backend.endswith(".LocMemCache") and any(it and it <= FEW_REQUESTS for it in limits)
+    return False
 
 
 def body_of(text: str, form: Any, json: tuple[Field, ...]) -> tuple[Field, ...]:
@@ -193,6 +203,7 @@ def routes(
                 body=body,
                 is_json=(is_api or bool(json)) and not any(it.required and it.kind in ("file", "image") for it in body),
                 envelope=wrapper,
+                before=("cache.clear()",) * is_throttled(owner),
                 model=getattr(model, "__name__", ""),
                 permissions=(required,) if isinstance(required, str) else tuple(required),
             )

@@ -23,7 +23,8 @@ PICTURE = File(
 )
 NOTES = File("notes.txt", b"Meeting notes")
 REPORT = File("report.pdf", b"%PDF-1.4")
-SAMPLE_FOLDER = re.compile(r"test|sample|example|fixture")
+# A file that only has `test` in its name may be one that a test left behind.
+SAMPLE = re.compile(r"(test|fixture).*/|sample|example")
 LARGEST_SAMPLE = 100_000
 
 
@@ -39,7 +40,7 @@ def samples(project: Project) -> list[str]:
     for folder, inner, names in os.walk(project.root):
         inner[:] = [it for it in inner if not re.match(r"\.|node_modules|site-packages|__pycache__", it)]
         paths = [os.path.join(folder, it) for it in names]
-        found += [it for it in paths if SAMPLE_FOLDER.search(os.path.relpath(it, project.root)) and os.path.isfile(it)]
+        found += [it for it in paths if SAMPLE.search(os.path.relpath(it, project.root)) and os.path.isfile(it)]
     small = [it for it in found if 0 < os.path.getsize(it) <= LARGEST_SAMPLE]
     return sorted(small, key=lambda it: (-len(os.path.commonpath([it, project.home])), it))
 

@@ -97,6 +97,7 @@ def contrasts(request: Request, world: World, model: Model) -> Iterator[Request]
         dated = [it for it in model.fields if it.kind in DATES]
         yield from map(differing, sorted(dated, key=lambda it: it.name not in text)[:1])
     elif re.search(values.SEARCH, name):
+        yield both
         searched = [it for it in usual_fields(model, world.users) if it.kind == "text"]
         for field in sorted(searched, key=lambda it: it.name not in text)[:1]:
             yield replace(both, query={**both.query, name: replace(first, attribute=field.name)})

@@ -19,14 +19,12 @@ from tw_project import Project
 from tw_reading import all_required, envelope, fields_read, files_read
 from tw_scene import Scene
 from tw_script import Script
-from tw_terms import Actor, Check, Field, Route, Seen, literal, snake, words
+from tw_terms import Actor, Check, Field, Route, Seen, kind_by_class, literal, snake, words
 from tw_values import PASSWORDS
 from tw_world import Answer, Handler, Web, World
 
 JSON = r"request\.(?:json|get_json\([^)]*\))"
 PARAMETER = re.compile(r"<(?:(\w+)(?:\([^)]*\))?:)?(\w+)>")
-KINDS = {"Boolean": "bool", "Integer": "int", "Float": "float", "Decimal": "decimal", "Date": "date", "Email": "email"}
-KINDS.update(URL="url", DateTime="datetime", File="file", MultipleFile="file", Time="time")
 
 
 @dataclass(frozen=True)
@@ -140,7 +138,8 @@ class Flask(Web):
         forms = [it for it in context.values() if is_form(type(it))]
         errors = [str(error) for form in forms for errors in form.errors.values() for error in errors]
         invalid = [name for form in forms for name in form.errors if name]
-        self.contexts.append({"has_form": bool(forms), "errors": errors, "invalid": invalid})
+        inputs = [it.name for form in forms for it in form if it.type not in ("CSRFTokenField", "SubmitField")]
+        self.contexts.append({"has_form": bool(forms), "errors": errors, "invalid": invalid, "inputs": inputs})
 
     def read(self, scene: Scene, follows: bool) -> tuple[Answer, list[Check]]:
         response = scene.scope["response"]
@@ -151,6 +150,7 @@ class Flask(Web):
         answer.has_form = any(it["has_form"] for it in self.contexts) or 'method="post"' in answer.text.lower()
         answer.errors = [error for it in self.contexts for error in it["errors"]]
         answer.invalid = [name for it in self.contexts for name in it["invalid"]]
+        answer.inputs = [name for it in self.contexts for name in it["inputs"]]
         checks = []
         if follows:
             path = scene.speak_text(response.request.path)
@@ -200,7 +200,11 @@ def form_fields(form: Any) -> Iterator[Field]:
         elif kind != "Submit":
             yield Field(
                 name,
-                "email" if "Email" in rules else "url" if "URL" in rules else KINDS.get(kind, "text"),
+                "email"
+                if "Email" in rules
+                else "url"
+                if "URL" in rules
+                else kind_by_class(field.field_class, {}, "text"),
                 required=bool({"DataRequired", "InputRequired", "Required", "FileRequired", "EqualTo"} & set(rules))
                 or bool(choices),
                 choices=tuple(it[0] if isinstance(it, tuple) else it for it in choices)

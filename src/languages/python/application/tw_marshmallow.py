@@ -7,11 +7,9 @@ import functools
 import re
 from typing import Any
 
-from tw_terms import Field
+from tw_terms import Field, kind_by_class
 
-KINDS = {"Email": "email", "Url": "url", "UUID": "uuid", "Boolean": "bool", "Decimal": "decimal", "Float": "float"}
-KINDS.update(Integer="int", Date="date", Time="time", DateTime="datetime", String="text")
-KINDS.update(List="list", Nested="object")
+KINDS = {"Url": "url", "String": "text", "List": "list", "Nested": "object"}
 # A schema may hold itself.
 DEEPEST = 2
 LOADS = re.compile(
@@ -41,7 +39,7 @@ def field(name: str, declared: Any, depth: int) -> Field:
     def rule(part: str) -> Any:
         return next((getattr(it, part) for it in declared.validators if getattr(it, part, None)), None)
 
-    kind = next((KINDS[it.__name__] for it in type(declared).__mro__ if it.__name__ in KINDS), "other")
+    kind = kind_by_class(type(declared), KINDS)
     if kind == "list":
         return Field(name, kind, declared.required, parts=(field(name, declared.inner, depth),))
     if kind == "object":

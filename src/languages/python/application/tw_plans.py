@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
 from tw_extras import Extra, Fixture, Setting
 from tw_scene import Scene
 from tw_script import Script
-from tw_terms import Check, Code, Seen
+from tw_terms import Check, Code, File, Seen
 from tw_world import World
 
 
@@ -33,6 +33,11 @@ class Plan:
 
     def plus(self, extra: Extra, case: str = "") -> Plan:
         return self.but(extras=(*self.extras, extra), case=case or self.case)
+
+    def with_rows_of_samples(self, world: World, given: Iterable[Any]) -> Iterator[Plan]:
+        """A sample among the `given` values names the rows of the tests that it was made for."""
+        if any(isinstance(it, File) and it.sample for it in given) and not world.stage.owner:
+            yield from (self.plus(Fixture(it)) for it in world.project.row_making_fixtures[:2])
 
     def undoing(self, before: Plan, after: Plan) -> Plan:
         """Without the change from the one plan to the other, and with whatever it has gained since."""

@@ -36,7 +36,8 @@ def routes_that_matter(world: World, app: Any, most: int) -> tuple[list[Route], 
     seen_lines = set().union(*(open_lines[at] for at in chosen))
     for at in (at for at in order if not is_here[at] and not project.defines_models):
         # Two views may each use another part of one form or serializer.
-        has_class = any(inspect.isclass(it) and inspect.getsourcefile(it) == project.target for it in reached[at][1])
+        members = [member for it in reached[at][1] if inspect.isclass(it) for member in vars(it).values()]
+        has_class = bool(project.lines_reached(members) & project.lines)
         is_new = open_lines[at] - (set() if has_class else seen_lines)
         if is_new and at not in chosen and len(chosen) < most + MOST_INDIRECT:
             # A form's rules are reached by showing it, and run only by sending it.

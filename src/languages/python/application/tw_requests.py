@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 import tw_answers as answers
 import tw_variations
@@ -80,6 +80,7 @@ class Request(Plan):
         traits = [(replace(user, attribute=name), value) for name, value in actor.traits]
         script = Script(world, [*traits, *self.traits, *(login.traits if login else ())], self.code.text)
         script.has_addresses &= self.has_addresses
+        script.opening += self.route.before
         script.stored_users = actor.stored
         # A helper signs its user in as the set-up left them.
         script.arrange += actor.lines if actor.stored else ()
@@ -101,6 +102,7 @@ class Request(Plan):
             script.source(row)
         script.act.append(f"response = {self.call(script, client, arguments)}")
         script.arrange += lines
+        script.asked = [script.source(it) for it in self.query.values()]
         told = {it.name: self.body[it.name] for it in self.route.body if it.name in self.body and it.kind != "button"}
         script.sent = [it for it in answers.leaves([told, self.query]) if not isinstance(it, File)]
         return script
@@ -206,7 +208,8 @@ class Request(Plan):
         parameter = re.fullmatch("given (.*) parameter", case)
         if parameter and seen.leaves_out and seen.shown and not PAGING.search(parameter[1]):
             return f"{words(self.route.name)} filters {plural(seen.shown[0])} by {parameter[1]}"
-        done = outcome(seen, self.route, case)
+        is_past_end = case == "given page parameter" and not seen.shown and seen.result.status >= 300
+        done = outcome(seen, self.route, "page past the last" if is_past_end else case)
         added = [noun(it) for it in self.rows if isinstance(it, Row) and noun(it)[:-1] not in done]
         extra = (
             under(f"one {added[0]}") if added and not (case or seen.change or answers.is_refusal(seen.result)) else ""
@@ -258,7 +261,11 @@ class Request(Plan):
                 yield from [replace(self, path={**self.path, name: 1})] * bool(key and key.kind == "int")
         for name in (it.name for it in self.route.query if it.name in self.query and not it.required):
             yield replace(self, query={key: it for key, it in self.query.items() if key != name})
-        yield from super().simpler(world, seen)
+        # The two values that a filter tells apart are both stated.
+        twins = [
+            it for it, _ in self.traits if replace(it, index=1 - it.index) in dict(self.traits) and seen.leaves_out
+        ]
+        yield from (it for it in super().simpler(world, seen) if set(twins) <= set(dict(cast(Request, it).traits)))
         yield replace(self, has_addresses=False)
 
     def refined(self, world: World, seen: Seen) -> Plan | None:

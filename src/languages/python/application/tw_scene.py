@@ -5,11 +5,12 @@ from __future__ import annotations
 import builtins
 import contextlib
 import re
+from collections.abc import Collection
 from typing import Any
 from uuid import UUID
 
 from tw_script import STANDARD, Script
-from tw_terms import Check, Model, Row, literal, mentions, snake, words
+from tw_terms import Check, Configured, Model, Row, literal, mentions, snake, words
 from tw_values import DAYS
 from tw_world import World
 
@@ -46,7 +47,7 @@ class Scene:
 
     def given_texts(self) -> dict[str, str]:
         """Source for the texts that the test does not state: those of settings, fixtures and factories."""
-        found = {text: source for text, (_, source) in self.world.settings.items()}
+        found = {it.text: it.source for it in sorted(self.world.settings, key=self.is_read)}
         for name, fixture in self.world.row_fixtures.items():
             # The test may not have that fixture, or its row may have left its session.
             with contextlib.suppress(Exception):
@@ -56,6 +57,9 @@ class Scene:
         found = {text: source for text, source in found.items() if literal(text) not in stated}
         borrowed = self.script.borrowed
         return {**found, **{text: f"{it}.{name}" for (it, name), text in self.texts.items() if it in borrowed}}
+
+    def is_read(self, setting: Configured) -> bool:
+        return setting.name in self.script.tested
 
     def evaluate(self, source: str) -> Any:
         scope = {**self.module, **self.scope}
@@ -74,13 +78,15 @@ class Scene:
 
     def subject(self, fields: dict[Any, Any], name: str) -> str:
         """The words for one of these fields. A bare `id` is that of the row whose texts or fields are beside it."""
-        owners = [self.rows[it].name for (it, _), text in self.texts.items() if text in fields.values()]
+        owners = [self.rows[it].name for (it, field), text in self.texts.items() if fields.get(field) == text]
         names = {re.sub("_id$", "", str(key)) for key in fields}
         shared = {
             model.name: len(names & {re.sub("_id$", "", it.name) for it in model.fields})
             for model in (self.world.models.values() if name in ("id", "pk") else ())
         }
         owners += [it for it, count in shared.items() if count == max(shared.values()) > 1]
+        # Under another name, a text may as well be that of a row which it refers to.
+        owners += [self.rows[it].name for (it, _), text in self.texts.items() if text in fields.values()]
         return f"{snake(owners[0])}_{name}" if name in ("id", "pk") and owners else name
 
     def key(self, value: Any, about: str) -> str | None:
@@ -130,7 +136,11 @@ class Scene:
         if len(text) > LONGEST_TEXT or self.world.project.root in text:
             return None
         # Within a longer text, it may be chance, unless the code reads that setting.
-        unread = [it for it, (name, _) in self.world.settings.items() if not mentions(self.script.tested, name)]
+        unread = [
+            it.text for it in self.world.settings if self.given.get(it.text) == it.source and not self.is_read(it)
+        ]
+        # So it may be where the action holds the same word, as `/admin` does that user's name.
+        unread += [it for it in self.given if mentions("".join(re.findall(r'"/[^"{]*', "".join(self.script.act))), it)]
         holes = {it: source.replace('"', "'") for it, source in self.given.items() if len(it) > 3 and it not in unread}
         holes.update(
             {
@@ -150,7 +160,7 @@ class Scene:
                     return None
                 filled = filled.replace(f"{about}/{key}", f"{about}/{{{source_of_key}}}", 1)
         for model in self.world.models:
-            for about, key in re.findall(rf"(?i)\b({words(model)} (?:id )?#?)(\d+)\b", filled):
+            for about, key in re.findall(rf"(?i)\b({words(model)} (?:id )?#?)(\d+)\b(?!-\d)", filled):
                 variable = self.variable(key, model)
                 if variable is None or self.rows[variable].name != model:
                     return None
@@ -159,11 +169,13 @@ class Scene:
             return None
         return literal(text) if filled == template else f"f{literal(filled)}"
 
-    def shown(self, text: str, hidden: Row | None) -> list[tuple[str, str]]:
-        """The model and source of one text for each row that a page shows, other than the `hidden` one."""
+    def shown(self, text: str, hidden: Row | None, asked: Collection[str] = ()) -> list[tuple[str, str]]:
+        """The model and source of a text for each row that a page shows, but the `hidden` one and what was `asked`."""
         found: dict[str, tuple[str, str]] = {}
         for (variable, name), value in self.texts.items():
-            is_there = len(value) > 2 and re.search(rf"\b{re.escape(value)}\b", text)
+            # A word that the code itself has may be on the page in any case.
+            is_own = len(value) > 2 and not re.search(rf"""["']{re.escape(value)}["']""", self.script.tested)
+            is_there = is_own and mentions(text, value) and not {f"{variable}.{name}", literal(value)} & set(asked)
             if is_there and variable != self.script.rows.get(hidden or Row("")):
                 found.setdefault(variable, (self.rows[variable].name, f"{variable}.{name}"))
         return list(found.values())

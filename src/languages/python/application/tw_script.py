@@ -20,7 +20,7 @@ from tw_world import Stage, World
 
 INDENT = "    "
 RESERVED = {"app", "client", "response", "session", "db", "select", "type", "list", "file", "result", "time", "date"}
-RESERVED |= {"settings", "mail", "admin", "request", "path", "sample", "output", "folder"}
+RESERVED |= {"settings", "mail", "admin", "request", "path", "sample", "output", "folder", "cache"}
 STANDARD = {name: f"from datetime import {name}" for name in ("date", "datetime", "time", "timedelta", "timezone")}
 STANDARD.update(Decimal="from decimal import Decimal", UUID="from uuid import UUID", Path="from pathlib import Path")
 STANDARD.update(pytest="import pytest", unittest="import unittest")
@@ -66,6 +66,8 @@ class Script:
         self.only_reads = False
         # Every row that it stores is what it is there for.
         self.counts_rows = False
+        # Source for the values of its query, which a page may repeat.
+        self.asked: list[str] = []
         # The values that it sends.
         self.sent: list[Any] = []
 

@@ -92,7 +92,9 @@ def finished(search: Search, first: Trial) -> Trial | None:
         if trial.is_telling and shows_its_cause(search, trial):
             return simplest(search, trial)
     # That a result is empty says less than why a fuller one could not be had.
-    has_failed = not trial.is_telling and any(it.plan.code == first.plan.code for it in search.failed)
+    has_failed = not trial.is_telling and any(
+        it.plan.code == first.plan.code and not it.plan.case for it in search.failed
+    )
     search.obstacles.append(Obstacle(first.plan.code, reason, None if has_failed else first))
     return None
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from tw_fence import inside
 from tw_project import text_of
-from tw_terms import mentions
+from tw_terms import Configured, mentions
 from tw_world import World
 
 # A shorter one may be met by chance.
@@ -17,16 +17,16 @@ SHORTEST = 6
 FOLDER = re.compile("^(?!BASE_|APPLICATION_|PROJECT_).*_(FOLDER|DIR|DIRECTORY|PATH|DEST|ROOT)$")
 
 
-def texts(world: World, app: Any) -> dict[str, tuple[str, str]]:
-    """The name and source of each text's setting. Of several, it is the one that the tests use."""
+def texts(world: World, app: Any) -> list[Configured]:
+    """Those of the settings that the tests use come last, and so are preferred."""
     tests, code = ("\n".join(map(text_of, it)) for it in (world.project.tests, world.project.sources))
     settings = [*(world.web.settings(world, app) if world.web else ()), *of_objects(world)]
-    found = {}
+    found = []
     for name, source, value in sorted(settings, key=lambda it: it[0] in tests):
         items = {f"{source}[{at}]": it for at, it in enumerate(value)} if type(value) is list else {source: value}
         for item, text in items.items():
             if type(text) is str and len(text) >= SHORTEST and mentions(code, name):
-                found[text] = name, item
+                found.append(Configured(text, name, item))
     return found
 
 

@@ -13,22 +13,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+import tw_actors
+import tw_callees
 import tw_freshness
-import tw_methods
 import tw_settings
 import tw_sqlalchemy
-import tw_tokens
 from tw_fastapi import FastApi, answered_with
 from tw_flask import Flask
 from tw_project import source_of, text_of, tree_of
 from tw_relevance import handlers_in_target, routes_that_matter
-from tw_scene import Scene
-from tw_script import Script
 from tw_setup import SEE, probe
-from tw_terms import Actor, Field, Model, Route, Source, literal, words
+from tw_terms import Actor, Configured, Field, Model, Route
 from tw_world import Stage, Web, World
 
-RANK = re.compile("(?i)admin|moderat|manager|editor")
 MADE_BY_FRAMEWORK = re.compile(
     r"django\.(views|forms\.forms)|django_filters|rest_framework\.(views|serializers)|flask\.views|wtforms\.form"
 )
@@ -41,12 +38,12 @@ class Survey:
     models: dict[str, Model]
     actors: list[Actor]
     names: dict[str, str]
-    settings: dict[str, tuple[str, str]]
+    settings: list[Configured]
     folders: dict[str, str]
     routes: list[Route]
     logins: list[Route]
     handlers: set[str]
-    callees: list[tw_methods.Callee]
+    callees: list[tw_callees.Callee]
     # The SQL of the run, which goes on to hold that of its tear-down.
     statements: list[str]
     has_unwatched_database: bool
@@ -93,15 +90,8 @@ def look(world: World, scope: dict[str, Any], most: int) -> Survey:
     routes, logins = routes_that_matter(world, app, most) if world.web else ([], [])
     handlers = handlers_in_target(world, app) if world.web else set()
     handlers |= {it.code.function for it in routes}
-    actors = [*world.actors, *(world.web.actors(world, app) if world.web else ())]
-    actors += tw_tokens.actors(world) if isinstance(world.mapper, tw_sqlalchemy.SqlAlchemy) else []
-    actors += with_flags(world, actors)
-    actors += with_roles(world, actors, scope)
-    if any("Bearer" in it or "headers=" in it for actor in actors for it in actor.arguments):
-        actors.append(
-            Actor("invalid token", arguments=('headers={"Authorization": "Bearer not-a-token"}',), is_impostor=True)
-        )
-    callees = tw_methods.callees(world)
+    actors = tw_actors.gather(world, app, scope)
+    callees = tw_callees.callees(world)
     handlers |= set(framework_methods(world)) - {it.code.function for it in callees}
     unwatched = world.fence.has_unwatched_database
     return Survey(
@@ -129,9 +119,9 @@ def with_choices(field: Field, code: str) -> Field:
     known = dict.fromkeys(
         [*[field.default] * isinstance(field.default, str), *sorted(found, key=found.count, reverse=True)]
     )
-    choices = sorted(known, key=lambda it: bool(RANK.search(it)))
+    choices = sorted(known, key=lambda it: bool(tw_actors.RANK.search(it)))
     # The usual row has no rank.
-    return replace(field, choices=(*["user"] * bool(choices and RANK.search(choices[0])), *choices))
+    return replace(field, choices=(*["user"] * bool(choices and tw_actors.RANK.search(choices[0])), *choices))
 
 
 def framework_methods(world: World) -> Iterator[str]:
@@ -226,36 +216,3 @@ def add_factories(world: World) -> None:
                 model.factory, model.factory_takes_fields = call, isinstance(node, ast.ClassDef)
                 name = call.partition("(")[0]
                 world.names[name] = f"from {project.module_name(file)} import {name}"
-
-
-def with_flags(world: World, actors: list[Actor]) -> list[Actor]:
-    """A user may have to be confirmed, or an administrator."""
-    users = world.users
-    flags = [it.name for it in users.fields if it.kind == "bool" and not it.default] if users else []
-    flags = [it for it in flags if re.search("confirm|verif|active|admin|approved|superuser|staff", it)]
-    own = [it for it in actors if any("{user}" in part for part in (*it.lines, *it.arguments)) and not it.is_impostor]
-    return [
-        replace(actor, label=f"{flag.replace('is_', '')} user", traits=(*actor.traits, (flag, True)))
-        for flag in flags
-        for actor in own
-    ]
-
-
-def with_roles(world: World, actors: list[Actor], scope: dict[str, Any]) -> list[Actor]:
-    """A user's role may be a word, or a row that the set-up stores."""
-    role = world.users and world.users.get("role")
-    own = [it for it in actors if any("{user}" in part for part in it.lines) and not it.is_impostor]
-    if not (role and own):
-        return []
-    given: dict[str, Any] = {str(it): it for it in role.choices}
-    if role.kind == "row" and world.stage.session:
-        rows = world.mapper.tables(Scene(world, Script(world), scope, {})).get(role.model, {})
-        for name in (str(it.get("name")) for it in rows.values()):
-            given[name] = Source(world.mapper.find(world, world.models[role.model], "name", literal(name)))
-    # With the flag that lets a user in at all, where there is one.
-    actor = next((it for it in own if re.match("confirm|verif|active|approved", it.label)), own[0])
-    return [
-        replace(actor, label=words(name), traits=(*actor.traits, ("role", value)))
-        for name, value in given.items()
-        if RANK.search(name)
-    ]

@@ -9,6 +9,10 @@ from typing import Any
 
 MOST_CHECKS = 4
 MOST_WORDS = 6
+FIELD_CLASSES = {
+    it: it.lower() for it in ("Email", "URL", "UUID", "Decimal", "Float", "DateTime", "Date", "Time", "File")
+}
+FIELD_CLASSES.update(Boolean="bool", Integer="int")
 
 
 class Unbuildable(Exception):
@@ -121,6 +125,15 @@ class File:
 
 
 @dataclass(frozen=True)
+class Configured:
+    """A text that one of the project's settings holds."""
+
+    text: str
+    name: str
+    source: str
+
+
+@dataclass(frozen=True)
 class Holder:
     """An object that a framework makes, and whose methods a test can call."""
 
@@ -161,6 +174,8 @@ class Route:
     # The model that the framework says it is about.
     model: str = ""
     permissions: tuple[str, ...] = ()
+    # Statements that any request to it needs first.
+    before: tuple[str, ...] = ()
 
     @property
     def is_safe(self) -> bool:
@@ -266,6 +281,12 @@ class Seen:
             return "".join(claims)
         verb, _, rest = claims[1].partition(" ")
         return f"{claims[0]} and {rest if claims[0].startswith(verb) else claims[1]}"
+
+
+def kind_by_class(kind: type, more: dict[str, str], otherwise: str = "other") -> str:
+    """A field's kind. Libraries of forms and schemas mostly name their classes alike, and each has some `more`."""
+    names = (it.__name__.replace("Field", "") for it in kind.__mro__)
+    return next(filter(None, map({**FIELD_CLASSES, **more}.get, names)), otherwise)
 
 
 def literal(value: Any) -> str:

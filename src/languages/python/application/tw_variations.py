@@ -12,7 +12,6 @@ import tw_answers as answers
 import tw_files
 import tw_filters
 import tw_values as values
-from tw_extras import Fixture
 from tw_payloads import holders, value_for
 from tw_plans import Plan
 from tw_script import siblings
@@ -31,9 +30,7 @@ def with_data(request: Request, world: World, seen: Seen) -> Iterator[Plan]:
         yield from (
             replace(request, rows=(*request.rows, it)) for it in seen.links[:MOST_READ] if it not in request.rows
         )
-    if any(isinstance(it, File) and it.sample for it in request.body.values()) and not world.stage.owner:
-        # A sample names the rows of the tests that it was made for.
-        yield from (request.plus(Fixture(it)) for it in world.project.row_making_fixtures[:2])
+    yield from request.with_rows_of_samples(world, request.body.values())
     if (request.route.is_safe or seen.error) and world.is_fresh:
         made = {it.model for it in request.write(world).rows}
         # A row may show only to a member of something.

@@ -134,7 +134,9 @@ class Watcher:
         seen.links = [it for it in links if any(mentions(statement, it.table) for statement in statements)]
 
     def report(self) -> tuple[Seen, bool, bool]:
-        self.seen.obstacle = self.world.fence.obstacle or self.seen.obstacle
+        # What is withheld from the database may make the code fail later on.
+        withheld = SHARED * (self.world.mapper.withheld and self.seen.has_acted)
+        self.seen.obstacle = self.world.fence.obstacle or withheld or self.seen.obstacle
         self.seen.way_out = self.seen.way_out or tw_stand_ins.way_out(self.world.project, self.world.fence.stack)
         holding = [it for it in self.world.folders if inside(self.world.fence.file, it)]
         self.seen.folder_setting = self.world.folders[max(holding, key=len)] if holding else ""

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
-from tw_terms import Actor, Check, Holder, Model, Route, Seen, Source
+from tw_terms import Actor, Check, Configured, Holder, Model, Route, Seen, Source
 
 if TYPE_CHECKING:
     from tw_extras import Extra
@@ -63,6 +63,8 @@ class Answer:
     # What its JSON gives as the error.
     detail: str = ""
     has_form: bool = False
+    # The names of the fields of that form, where only the page can show them.
+    inputs: list[str] = field(default_factory=list)
     # "in" or "out", where it signs a user so.
     signs: str = ""
 
@@ -238,8 +240,7 @@ class World:
     actors: list[Actor] = field(default_factory=list)
     # The fixture that gives a row of each model.
     row_fixtures: dict[str, str] = field(default_factory=dict)
-    # The name and source of the setting that holds each text.
-    settings: dict[str, tuple[str, str]] = field(default_factory=dict)
+    settings: list[Configured] = field(default_factory=list)
     # The name of the setting that holds each folder.
     folders: dict[str, str] = field(default_factory=dict)
     # Why the last set-up that was tried did not work.
