@@ -315,6 +315,10 @@ impl Gate<'_> {
 
 /// Whether a failure is about a missing value, and does not just show one inside a larger value.
 fn is_about_nothing(message: &str) -> bool {
+    // What a promise gave instead is beside the point where it was to be rejected.
+    if message.contains("instead of reject") {
+        return false;
+    }
     NOTHING.find_iter(message).any(|found| {
         let before = &message[..found.start()];
         let opened = before.matches(['(', '[', '{']).count();
@@ -392,6 +396,8 @@ mod tests {
             "assert [1, None] == [2]",
             "expected { next: null } to deeply equal { next: 1 }",
             "assert 4 == 5",
+            r#"promise resolved "undefined" instead of rejecting"#,
+            "Received promise resolved instead of rejected; Resolved to value: undefined",
         ] {
             assert!(!is_about_nothing(message), "{message}");
         }
