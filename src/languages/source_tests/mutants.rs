@@ -165,6 +165,14 @@ fn java() {
 }
 
 #[test]
+fn what_a_method_hands_to_its_collaborator_is_altered() {
+    let text = "class A {\n  async f(user) {\n    await this.users.save(user);\n    await other.save(user);\n  }\n}\n";
+    let altered = "await this.users.save(<another value>);";
+    check("a.js", text, "this.users", &[altered, "{}"]);
+    check("a.js", text, "other", &["{}"]);
+}
+
+#[test]
 fn guards_of_each_framework_are_taken_away() {
     for (path, text, expected) in [
         (

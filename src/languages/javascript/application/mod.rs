@@ -66,6 +66,7 @@ pub const EXPLORER: Explorer = Explorer {
     frameworks: concat!(
         r#"["'](react|zustand|typeorm|express|@nestjs/\w+|knex|mongoose|sequelize|@prisma/client)["']|return\s*\(?\s*<[A-Za-z>]|=>\s*\(?\s*<\w+[ />]|\(_?req\b.*, res\b"#,
         r"|(?i:\bthis\.#?\w*(repo(sitory)?|service|client|gateway|store|db|mailer)\.\w+[(.])|await this\.#?\w+\.\w+\(",
+        r"|process\.env\.\w*(SECRET|KEY|TOKEN|URL)\b",
     ),
     comes_first: true,
 };
