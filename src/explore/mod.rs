@@ -20,7 +20,7 @@ pub use draft::{Draft, Scenario, Step, Table, is_connective};
 pub use expr::{Argument, Expr, ITERATOR, Spelling};
 pub use kind::{Field, Kind};
 pub use refold::refold;
-pub use scenery::{ENTER, LEAVE, Scenery};
+pub use scenery::{ENTER, LEAVE, Role, Scenery};
 pub use subject::{Callee, Place, Subject};
 
 use std::collections::BTreeMap;

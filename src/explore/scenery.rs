@@ -9,6 +9,19 @@ use super::{Expr, Step, Subject};
 pub const ENTER: &str = "with {0}";
 pub const LEAVE: &str = "end of block";
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Environment,
+    /// One of a module or a class.
+    Attribute,
+    /// What is typed.
+    Input,
+    CommandLine,
+    WorkingFolder,
+    /// The class of one that is to come.
+    Warning,
+}
+
 /// A language's means for that.
 pub struct Scenery {
     /// Takes the places and variables out of a case, and gives the statements that prepare them.
@@ -18,10 +31,8 @@ pub struct Scenery {
     /// The fixtures for the folder and for what is printed.
     pub folder: &'static str,
     pub output: &'static str,
-    /// The variables that stand for what is typed, the command line, and a warning that is to come.
-    pub input: &'static str,
-    pub command_line: &'static str,
-    pub warning: &'static str,
+    /// What a variable of a case stands for, going by its name.
+    pub role: fn(&str) -> Role,
     /// The callees that stand for a file or folder, and those that make a stand-in.
     pub places: &'static [&'static str],
     pub stand_ins: &'static [&'static str],
@@ -34,9 +45,7 @@ impl Scenery {
         fixtures: &[],
         folder: "",
         output: "",
-        input: "",
-        command_line: "",
-        warning: "",
+        role: |_| Role::Environment,
         places: &[],
         stand_ins: &[],
     };
@@ -51,9 +60,9 @@ impl Scenery {
 
     /// The name that suggests a variable's values.
     pub fn label_of<'n>(&self, variable: &'n str) -> &'n str {
-        match variable == self.input {
-            true => "typed",
-            false => variable,
+        match (self.role)(variable) {
+            Role::Input => "typed",
+            _ => variable,
         }
     }
 

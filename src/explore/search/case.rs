@@ -127,6 +127,11 @@ impl Case {
         self.before.iter().chain([&self.call])
     }
 
+    /// Nothing prepares the call.
+    pub fn is_alone(&self) -> bool {
+        self.before.is_empty() && self.variables.is_empty()
+    }
+
     /// The receiver and every argument.
     pub fn operands(&self) -> impl Iterator<Item = &Expr> {
         let arguments = self.invocations().flat_map(|it| it.values.iter().flatten());

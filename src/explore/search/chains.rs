@@ -44,8 +44,7 @@ impl Search<'_> {
 fn ends_a_chain(found: &Found) -> bool {
     let (case, outcome) = (&found.case, &found.outcome);
     let is_derived = matches!(&case.receiver, Some(it) if it.callee().is_none());
-    let is_alone = case.before.is_empty() && case.variables.is_empty();
-    is_derived && is_alone && outcome.end == End::Returned && outcome.changed && !found.odd
+    is_derived && case.is_alone() && outcome.end == End::Returned && outcome.changed && !found.odd
 }
 
 /// The same calls, as a case of the first method, if that is of another class than the last.

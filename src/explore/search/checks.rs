@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::case::Case;
 use crate::explore::protocol::{Check, Outcome, Probe};
-use crate::explore::{Expr, Subject};
+use crate::explore::{Expr, Role, Subject};
 
 /// Of a new object. More would only list its defaults.
 const MAX_FIELDS: usize = 5;
@@ -68,7 +68,8 @@ pub fn keep_telling(subject: &Subject, case: &Case, outcome: &mut Outcome) {
             .iter()
             .any(|it| body.contains(it));
     let is_procedure = function.is_some() && !body.contains("return ") && !body.contains("=>");
-    let warns = (case.variables.iter()).any(|it| it.0 == subject.dialect.scenery.warning);
+    let warns =
+        (case.variables.iter()).any(|it| (subject.dialect.scenery.role)(&it.0) == Role::Warning);
     if is_procedure && !is_check && !warns && !outcome.changed {
         outcome
             .checks

@@ -2,12 +2,14 @@
 //!
 //! Budgets count probes and lines, so that one seed gives the same cases unless the lab's time runs out.
 
+mod align;
 mod archive;
 mod beliefs;
 mod case;
 mod chains;
 mod checks;
 mod edits;
+mod fit;
 mod found;
 mod invent;
 mod learn;
@@ -42,7 +44,7 @@ use super::lab::Lab;
 use crate::error::Result;
 use crate::explore::protocol::{Detail, Outcome, Probe};
 use crate::explore::read::is_word;
-use crate::explore::{Expr, Kind};
+use crate::explore::{Expr, Kind, Role};
 use archive::Archive;
 use progress::Progress;
 
@@ -300,7 +302,7 @@ impl<'a> Search<'a> {
     fn supply(&mut self, case: &Case, outcome: &Outcome) {
         let (callee, name) = (case.call.callee, outcome.wants.as_str());
         // Another name is most likely one of our own made-up texts.
-        let is_real = name == self.subject.dialect.scenery.input
+        let is_real = (self.subject.dialect.scenery.role)(name) == Role::Input
             || !outcome.offers.is_empty()
             || name.chars().all(|c| is_word(c) && !c.is_lowercase())
             || self.subject.module.text.contains(name);

@@ -1,11 +1,12 @@
 //! Makes chosen cases as plain as they can be while they still do what they were chosen for.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 
 use itertools::Itertools;
 
+use super::align::leads;
 use super::edits::{Change, Edit, Editor};
-use super::{Case, Found, STEPS, Search};
+use super::{Found, STEPS, Search};
 use crate::error::Result;
 use crate::explore::lab::Lab;
 use crate::explore::protocol::Detail;
@@ -151,13 +152,6 @@ impl Search<'_> {
         });
         Ok(ran.collect())
     }
-}
-
-/// For each callee, the case that shows it best.
-fn leads<'f>(cases: impl Iterator<Item = &'f Found>) -> HashMap<usize, Case> {
-    let best_first = cases.sorted_by_key(|it| (!it.is_typical(), it.cost));
-    let leads = best_first.unique_by(|it| it.callee());
-    leads.map(|it| (it.callee(), it.case.clone())).collect()
 }
 
 fn ends_alike(new: &Found, old: &Found) -> bool {

@@ -8,7 +8,7 @@ use super::seeds;
 use super::steer::rewrites;
 use super::themes::key_label;
 use crate::explore::protocol::Passing;
-use crate::explore::{Argument, Expr, ITERATOR, Kind};
+use crate::explore::{Argument, Expr, ITERATOR, Kind, Role};
 
 impl Inventor<'_> {
     /// The case with one argument of a kind that it is not meant to have, to meet any guard.
@@ -132,7 +132,7 @@ impl Inventor<'_> {
 
     /// `case` with the variable that it was stopped for: unset, and with some values.
     pub fn with_variable(&mut self, case: &Case, name: &str, offers: &[String]) -> Vec<Case> {
-        let is_input = name == self.subject.dialect.scenery.input;
+        let is_input = (self.subject.dialect.scenery.role)(name) == Role::Input;
         let label = self.subject.dialect.scenery.label_of(name);
         let texts = (0..4).map(|_| self.text(label, 0)).collect_vec();
         let values = texts.into_iter().chain(["1".to_owned()]);

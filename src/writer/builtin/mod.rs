@@ -5,6 +5,7 @@ mod choose;
 mod compose;
 mod examples;
 mod forecast;
+mod groups;
 mod naming;
 mod reasons;
 mod repair;

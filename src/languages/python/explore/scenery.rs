@@ -1,17 +1,11 @@
 //! Turns the files and variables of a case into statements that use pytest's fixtures.
 
 use crate::explore::search::Case;
-use crate::explore::{Argument, ENTER, Expr, Scenery, Step, Subject};
+use crate::explore::{Argument, ENTER, Expr, Role, Scenery, Step, Subject};
 
 pub const FOLDER: &str = "tmp_path";
 const VARIABLES: &str = "monkeypatch";
 pub const OUTPUT: &str = "capsys";
-/// The variable that stands for what is typed.
-const INPUT: &str = "sys.stdin";
-/// Those that stand for the working folder, and for a warning that is to come.
-const WORKING_FOLDER: &str = "os.chdir";
-const WARNING: &str = "pytest.warns";
-const COMMAND_LINE: &str = "sys.argv";
 /// What tw_types.py calls the values that lie in the folder.
 const PLACES: [&str; 3] = ["a_file", "no_file", "a_folder"];
 
@@ -20,12 +14,22 @@ pub const SCENERY: Scenery = Scenery {
     fixtures: &[FOLDER, VARIABLES, OUTPUT],
     folder: FOLDER,
     output: OUTPUT,
-    input: INPUT,
-    warning: WARNING,
-    command_line: COMMAND_LINE,
+    role,
     places: &PLACES,
     stand_ins: &["Mock", "AsyncMock"],
 };
+
+/// By the names that the worker asks for.
+fn role(variable: &str) -> Role {
+    match variable {
+        "sys.stdin" => Role::Input,
+        "sys.argv" => Role::CommandLine,
+        "os.chdir" => Role::WorkingFolder,
+        "pytest.warns" => Role::Warning,
+        _ if variable.contains('.') => Role::Attribute,
+        _ => Role::Environment,
+    }
+}
 
 fn set(subject: &Subject, case: &mut Case) -> Vec<Step> {
     let mut scene = Scene {
@@ -34,7 +38,7 @@ fn set(subject: &Subject, case: &mut Case) -> Vec<Step> {
         placed: Vec::new(),
     };
     let (blocks, variables): (Vec<_>, Vec<_>) =
-        (case.variables.drain(..)).partition(|(name, _)| name == WARNING);
+        (case.variables.drain(..)).partition(|(name, _)| role(name) == Role::Warning);
     for (name, mut value) in variables {
         value.iter_mut().for_each(|it| scene.place("path", it));
         scene.steps.push(variable((name, value)));
@@ -59,24 +63,24 @@ fn variable((name, value): (String, Option<Expr>)) -> Step {
         let arguments = vec![Argument::new("", Expr::text(&name)), second];
         Step::Do(Expr::Call(Box::new(Expr::code(callee)), arguments))
     };
-    match value {
-        Some(class) if name == WARNING => Step::Do(class.within("pytest.warns({0})").within(ENTER)),
-        Some(folder) if name == WORKING_FOLDER => Step::Do(folder.within("monkeypatch.chdir({0})")),
-        Some(Expr::Text(line)) if name == INPUT => {
+    match (role(&name), value) {
+        (Role::Warning, Some(class)) => Step::Do(class.within("pytest.warns({0})").within(ENTER)),
+        (Role::WorkingFolder, Some(folder)) => Step::Do(folder.within("monkeypatch.chdir({0})")),
+        (Role::Input, Some(Expr::Text(line))) => {
             let line = Argument::new("typed", Expr::Text(format!("{line}\n")));
             let typed = Expr::Call(Box::new(Expr::code("io.StringIO")), vec![line]);
             call("monkeypatch.setattr", Argument::new("", typed))
         }
-        Some(value) if name.contains('.') => {
+        (Role::Attribute | Role::CommandLine | Role::Input, Some(value)) => {
             let label = name.rsplit('.').next().unwrap_or_default();
             let label = label.trim_matches('_').to_lowercase();
             call("monkeypatch.setattr", Argument::new(label, value))
         }
-        Some(value) => call(
+        (Role::Environment, Some(value)) => call(
             "monkeypatch.setenv",
             Argument::new(name.to_lowercase(), value),
         ),
-        None => {
+        (_, None) => {
             let quietly = Argument {
                 keyword: true,
                 ..Argument::new("raising", Expr::Bool(false))
@@ -155,7 +159,8 @@ pub fn replacement(step: &Step) -> Option<&[Argument]> {
     match step {
         Step::Do(call @ Expr::Call(_, arguments)) if call.callee()? == "monkeypatch.setattr" => {
             // A command line may name files that only the test's body makes.
-            Some(&arguments[..]).filter(|it| it[0].value != Expr::text(COMMAND_LINE))
+            let is_command_line = matches!(&arguments.first()?.value, Expr::Text(name) if role(name) == Role::CommandLine);
+            (!is_command_line).then_some(arguments)
         }
         _ => None,
     }

@@ -1,11 +1,14 @@
 //! Picks the few cases that together cover the gaps and catch the mutants.
 
+mod cover;
 mod faults;
 mod gaps;
+mod pick;
 mod simplify;
 mod telling;
 
 pub use gaps::{Gaps, Goal};
+pub use pick::Pick;
 pub use simplify::finalists;
 pub use telling::drop_coincidences;
 
@@ -17,44 +20,18 @@ use super::target::Target;
 use crate::error::Result;
 use crate::explore::Expr;
 use crate::explore::lab::Lab;
-use crate::explore::protocol::{Check, Outcome, Probe};
+use crate::explore::protocol::{Outcome, Probe};
 use crate::explore::search::{Found, STEPS, Search};
 use crate::source::{Function, Mutant};
-use faults::{Catch, Fault};
+use cover::cover;
+use faults::Fault;
+use pick::pick;
 
 /// Fresh workers, each with another hash seed and time zone, that must all agree.
 const VARIATIONS: usize = 2;
 const MAX_RETRIES: usize = 3;
 /// A cost at which a case gets only the goals that no other meets.
 const LAST_RESORT: u32 = 2000;
-
-/// A case that earned its place.
-pub struct Pick<'a> {
-    pub found: &'a Found,
-    /// What it does that no earlier pick does.
-    pub goals: BTreeSet<Goal>,
-    /// The checks that it needs for that, by their places.
-    pub checks: BTreeSet<usize>,
-    /// The functions with a mutant on which one of those checks fails.
-    pub proves: BTreeSet<&'a str>,
-    /// Those mutants by number, each with whether an earlier pick catches it too.
-    pub catches: Vec<(bool, usize)>,
-    needs: Vec<Need<'a>>,
-}
-
-impl Pick<'_> {
-    /// It is there for more than mutants.
-    pub fn covers(&self) -> bool {
-        self.goals.iter().any(|it| it.fault().is_none())
-    }
-}
-
-/// A mutant that a pick is there to catch, or that proves it.
-struct Need<'a> {
-    function: &'a Function,
-    mutant: Mutant,
-    may_crash: bool,
-}
 
 /// Tests that exist or are about to, and whose work need not be done again.
 #[derive(Clone, Default)]
@@ -267,131 +244,6 @@ fn promising(found: &[Found]) -> Vec<usize> {
         .collect()
 }
 
-/// Greedy set cover. Each function is first tested through its own callee, and only what that
-/// leaves, such as private helpers, goes to whichever case reaches it.
-fn cover(
-    target: &Target,
-    faults: &[Fault],
-    found: &[Found],
-    goals: &[BTreeSet<Goal>],
-) -> Vec<(usize, BTreeSet<Goal>)> {
-    let all: BTreeSet<Goal> = goals.iter().flatten().copied().collect();
-    let places: BTreeMap<Goal, _> = all
-        .iter()
-        .map(|goal| (*goal, place(target, faults, *goal).map(|it| it.bytes.start)))
-        .collect();
-    let mut picks: Vec<(usize, BTreeSet<Goal>)> = Vec::new();
-    let mut met = BTreeSet::new();
-    for own_only in [true, false] {
-        let counts = |at: usize, goal: &Goal| {
-            !own_only
-                || places.get(goal)
-                    == Some(
-                        &target.callees[found[at].callee()]
-                            .function
-                            .map(|it| it.bytes.start),
-                    )
-        };
-        for (at, credited) in &mut picks {
-            credited.extend(goals[*at].iter().filter(|goal| met.insert(**goal)));
-        }
-        let mut offers = (0..found.len())
-            .map(|at| {
-                (
-                    at,
-                    goals[at]
-                        .iter()
-                        .filter(|it| counts(at, it))
-                        .copied()
-                        .collect_vec(),
-                )
-            })
-            .collect_vec();
-        loop {
-            offers.retain_mut(|(_, offer)| {
-                offer.retain(|goal| !met.contains(goal));
-                !offer.is_empty()
-            });
-            // A case that joins a test is cheaper than one that starts another.
-            let tested: BTreeSet<usize> = picks.iter().map(|(at, _)| found[*at].callee()).collect();
-            let worth = |(at, offer): &&(usize, Vec<Goal>)| {
-                let start = if tested.contains(&found[*at].callee()) {
-                    0
-                } else {
-                    10
-                };
-                // Two plain cases read better than one that does it all.
-                1_000_000_000 * offer.len() as u64 / u64::from(found[*at].cost + 20 + start).pow(2)
-            };
-            let Some((at, offer)) = offers.iter().rev().max_by_key(worth) else {
-                break;
-            };
-            met.extend(offer.iter().copied());
-            match picks.iter_mut().find(|(it, _)| it == at) {
-                Some((_, credited)) => credited.extend(offer),
-                None => picks.push((*at, offer.iter().copied().collect())),
-            }
-        }
-    }
-    drop_redundant(&mut picks, found, goals);
-    hand_to_the_plainest(&mut picks, found, goals);
-    picks.retain(|(_, credited)| !credited.is_empty());
-    picks
-}
-
-/// A goal that several cases of a callee meet goes to the plainest, so that the others are free to shrink.
-fn hand_to_the_plainest(
-    picks: &mut [(usize, BTreeSet<Goal>)],
-    found: &[Found],
-    goals: &[BTreeSet<Goal>],
-) {
-    let cases = picks.iter().map(|(at, _)| *at).collect_vec();
-    for (index, at) in cases.iter().enumerate() {
-        for goal in std::mem::take(&mut picks[index].1) {
-            let meets =
-                |it: &usize| found[*it].test() == found[*at].test() && goals[*it].contains(&goal);
-            let heirs = cases.iter().positions(meets);
-            let heir = heirs.min_by_key(|it| found[cases[*it]].cost);
-            picks[heir.unwrap_or(index)].1.insert(goal);
-        }
-    }
-}
-
-/// Drops each pick whose goals the other cases of its test meet too.
-fn drop_redundant(
-    picks: &mut Vec<(usize, BTreeSet<Goal>)>,
-    found: &[Found],
-    goals: &[BTreeSet<Goal>],
-) {
-    let test = |at: usize| found[at].test();
-    for at in picks
-        .iter()
-        .map(|(at, _)| *at)
-        .sorted_by_key(|at| std::cmp::Reverse(found[*at].cost))
-        .collect_vec()
-    {
-        let Some(index) = picks.iter().position(|(it, _)| *it == at) else {
-            continue;
-        };
-        let heir = |goal: &Goal| {
-            picks
-                .iter()
-                .position(|(it, _)| *it != at && test(*it) == test(at) && goals[*it].contains(goal))
-        };
-        let heirs: Option<Vec<_>> = picks[index]
-            .1
-            .iter()
-            .map(|goal| Some((heir(goal)?, *goal)))
-            .collect();
-        if let Some(heirs) = heirs {
-            heirs
-                .into_iter()
-                .for_each(|(heir, goal)| picks[heir].1.extend([goal]));
-            picks.remove(index);
-        }
-    }
-}
-
 /// The cases that come out otherwise in another worker or another order, and those like them.
 fn shaky(
     target: &Target,
@@ -433,67 +285,4 @@ fn shaky(
             .positions(|it| callees.contains(&it.callee()) && ordered(it)),
     );
     Ok(shaky)
-}
-
-/// The result; or, of a call that gives none, the change that shows the most faults.
-fn main_check(faults: &[Fault], at: usize, found: &Found) -> Option<usize> {
-    let checks = &found.outcome.checks;
-    let shown = |check: &usize| {
-        let catches = faults.iter().filter_map(|it| it.caught_by.get(&at));
-        let shows = |it: &&Catch| matches!(it, Catch::Checks(failing) if failing.contains(check));
-        catches.filter(shows).count()
-    };
-    let first = checks.first()?;
-    let is_rival = |it: &usize| {
-        *it == 0
-            || !first.subject.is_empty()
-                && checks[*it].subject == first.subject
-                && checks[*it].view.starts_with("{0}.")
-    };
-    (0..checks.len()).filter(is_rival).rev().max_by_key(shown)
-}
-
-fn pick<'a>(faults: &[Fault<'a>], at: usize, found: &'a Found, goals: BTreeSet<Goal>) -> Pick<'a> {
-    let mut checks = BTreeSet::from_iter(main_check(faults, at, found));
-    // Half of a pair is no result.
-    let is_part = |it: &Check| it.subject.is_empty() && it.view.starts_with("{0}[");
-    checks.extend((found.outcome.checks.iter()).positions(is_part).take(2));
-    let (mut proves, mut catches) = (BTreeSet::new(), Vec::new());
-    let (mut needs, mut proof) = (Vec::new(), None);
-    for (index, fault) in faults.iter().enumerate() {
-        let Some(catch) = fault.caught_by.get(&at) else {
-            continue;
-        };
-        let need = || Need {
-            function: fault.function,
-            mutant: fault.mutant.clone(),
-            may_crash: *catch == Catch::Crash,
-        };
-        let is_its_own = goals.iter().any(|it| it.fault() == Some(index));
-        needs.extend(is_its_own.then(need));
-        let Catch::Checks(failing) = catch else {
-            continue;
-        };
-        proof.get_or_insert_with(need);
-        let name = fault.function.qualified.as_str();
-        let noticed = failing.is_empty() || failing.iter().any(|it| checks.contains(it));
-        if !noticed && is_its_own {
-            checks.extend(failing.first());
-        }
-        if noticed || is_its_own {
-            proves.insert(name);
-            catches.push((!is_its_own, fault.number));
-        }
-    }
-    if needs.iter().all(|it| it.may_crash) {
-        needs.extend(proof);
-    }
-    Pick {
-        needs,
-        found,
-        goals,
-        checks,
-        proves,
-        catches,
-    }
 }

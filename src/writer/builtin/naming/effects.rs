@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::saying;
 use crate::explore::protocol::Check;
 use crate::explore::read::is_word;
-use crate::explore::{Expr, is_connective};
+use crate::explore::{Expr, Role, is_connective};
 use crate::writer::builtin::choose::Pick;
 use crate::writer::builtin::target::Target;
 
@@ -77,33 +77,8 @@ pub fn circumstance(target: &Target, picks: &[&Pick]) -> Option<String> {
     let of = |pick: &&Pick| {
         let case = &pick.found.case;
         let is_place = |value: &Option<Expr>| value.iter().any(|it| scenery.holds_place(it));
-        // Such a variable is set only so that the test puts it back.
-        let is_kept = |value: &Option<Expr>| match value {
-            Some(Expr::Text(_)) | None => false,
-            Some(value) => matches!(value, Expr::Code(_)) || value.size() == Some(0),
-        };
-        let variable = case.variables.iter().rfind(|(name, value)| {
-            [scenery.command_line, scenery.warning].contains(&name.as_str())
-                || !is_place(value) && !is_kept(value)
-        });
-        let variable = variable.map(|(name, value)| match value {
-            Some(line) if name == scenery.command_line => by_last_option(&target.source(line)),
-            Some(class) if name == scenery.warning => format!("with a {}", target.source(class)),
-            Some(typed) if name == scenery.input && typed.size() == Some(0) => {
-                "when the answer is empty".to_owned()
-            }
-            _ if name == scenery.input => "with typed input".to_owned(),
-            Some(value) if name.contains('.') => {
-                let own = name.rsplit('.').next().unwrap_or(name);
-                match value {
-                    Expr::Null => format!("without {own}"),
-                    Expr::Bool(flag) => format!("when {own} is {flag}"),
-                    _ => format!("with {own} replaced"),
-                }
-            }
-            Some(_) => format!("when {name} is set"),
-            None => format!("when {name} is unset"),
-        });
+        let mut variables = case.variables.iter().rev();
+        let variable = variables.find_map(|(name, value)| setting(target, name, value.as_ref()));
         variable.or_else(|| {
             let place = *scenery.places_in(case).first()?;
             if let Some(Expr::Text(file)) = place.argument("file_name")
@@ -138,6 +113,28 @@ pub fn circumstance(target: &Target, picks: &[&Pick]) -> Option<String> {
         })
     };
     picks.iter().map(of).all_equal_value().ok()?
+}
+
+/// A variable in words, unless it only holds a place, or is set only so that the test puts it back.
+fn setting(target: &Target, name: &str, value: Option<&Expr>) -> Option<String> {
+    let scenery = &target.dialect.scenery;
+    let own = name.rsplit('.').next().unwrap_or(name);
+    let Some(value) = value else {
+        return Some(format!("when {name} is unset"));
+    };
+    Some(match ((scenery.role)(name), value) {
+        (Role::CommandLine, _) => by_last_option(&target.source(value)),
+        (Role::Warning, _) => format!("with a {}", target.source(value)),
+        _ if scenery.holds_place(value) => return None,
+        (Role::WorkingFolder, _) | (_, Expr::Code(_)) => return None,
+        (Role::Input, _) if value.size() == Some(0) => "when the answer is empty".to_owned(),
+        (Role::Input, _) => "with typed input".to_owned(),
+        (Role::Environment, _) => format!("when {name} is set"),
+        (Role::Attribute, Expr::Null) => format!("without {own}"),
+        (Role::Attribute, Expr::Bool(flag)) => format!("when {own} is {flag}"),
+        (Role::Attribute, _) if value.size() == Some(0) => return None,
+        (Role::Attribute, _) => format!("with {own} replaced"),
+    })
 }
 
 fn by_last_option(command_line: &str) -> String {

@@ -178,9 +178,7 @@ fn refusals(target: &Target, callee: &Callee, picks: &[&Pick]) -> Vec<String> {
     let raises_if =
         |condition: Option<String>| Some(format!("{} {}", raises.as_ref()?, condition?));
     // An error may come of what was done before as well as of an argument.
-    let is_alone =
-        |it: &&Pick| it.found.case.before.is_empty() && it.found.case.variables.is_empty();
-    let is_alone = picks.iter().all(is_alone);
+    let is_alone = picks.iter().all(|it| it.found.case.is_alone());
     let culprits = errors.iter().map(|it| culprit(target, callee, it.line));
     let culprit = culprits.into_iter().all_equal_value().ok().flatten();
     let takes_arguments = callee.entry.receiver.is_none() && !callee.parameters.is_empty();
