@@ -45,6 +45,24 @@ impl Invocation {
         self
     }
 
+    /// A function that comes just before the further arguments is mostly called with them.
+    pub(super) fn suit_function_to_rest(&mut self, subject: &Subject) {
+        let mut parameters = subject.callees[self.callee].parameters.iter();
+        let Some(rest @ 1..) = parameters.position(|it| it.passing == Passing::Rest) else {
+            return;
+        };
+        let count = self.values[rest].as_ref().and_then(Expr::size);
+        let by_arity = &subject.dialect.callables.by_arity;
+        if let Some(Expr::Code(function)) = &mut self.values[rest - 1]
+            && let Some(suited) = by_arity.get(count.unwrap_or_default())
+            && by_arity
+                .iter()
+                .any(|it| it != suited && it.contains(&function.as_str()))
+        {
+            *function = suited[0].to_owned();
+        }
+    }
+
     pub(super) fn arguments(&self, subject: &Subject) -> Vec<Argument> {
         let parameters = &subject.callees[self.callee].parameters;
         let given = |at: usize| {

@@ -55,6 +55,7 @@ fn from_its_start(subject: &Subject, case: &Case) -> Option<Case> {
     for (parameter, value) in parameters.zip(&mut last.values) {
         value.take_if(|_| parameter.is_optional());
     }
+    last.suit_function_to_rest(subject);
     let mut chain = last.expr(subject, case.receiver.as_ref());
     let own = &subject.callees[case.call.callee].entry.receiver;
     let first = |part: &Expr| {

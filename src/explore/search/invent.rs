@@ -334,7 +334,11 @@ impl Inventor<'_> {
             }
             values.push(value.filter(|value| Some(value) != parameter.default.as_ref()));
         }
-        Some(Invocation::new(callee, values))
+        let mut call = Invocation::new(callee, values);
+        if self.rng.bool() {
+            call.suit_function_to_rest(self.subject);
+        }
+        Some(call)
     }
 
     /// A case of a written call, with values made up for what it lacks.

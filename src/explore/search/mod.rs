@@ -314,11 +314,11 @@ impl<'a> Search<'a> {
         self.progress[callee].leads.extend(leads);
     }
 
-    /// Asks what the fresh cases compared, and queues the cases that this suggests.
+    /// Queues the neighbours of the fresh cases, and the cases that their comparisons suggest.
     fn follow(&mut self, lab: &mut Lab, fresh: &[usize], wanted: &BTreeSet<usize>) -> Result<()> {
         let fresh = fresh.iter().map(|at| &self.archive.found[*at]);
         let fresh = fresh
-            .filter(|it| !it.outcome.marks.is_empty() && wanted.contains(&it.callee()))
+            .filter(|it| wanted.contains(&it.callee()))
             .collect_vec();
         let probes = fresh.iter().map(|it| it.probe.clone()).collect();
         for (found, outcome) in fresh
@@ -326,14 +326,14 @@ impl<'a> Search<'a> {
             .zip(lab.probe(probes, Detail::Operands, STEPS)?)
         {
             let mut inventor = self.means.inventor(self.subject, found.callee());
+            let mut near = inventor.with_edges(&found.case);
+            near.extend((0..2).filter_map(|_| inventor.with_second_item(&found.case)));
             // A new way through the code may show itself only with the other values of an earlier case.
             let parents = self.archive.parents(found.callee()).into_iter();
             let others = parents.filter(|it| it.usable && it.is_typical());
             let others = others.k_smallest_by_key(CROSSED, |it| it.cost);
-            let crossed = others.flat_map(|it| vary::crossings(&found.case, &it.case));
-            self.progress[found.callee()].leads.extend(crossed);
-            let fuller = (0..2).filter_map(|_| inventor.with_second_item(&found.case));
-            self.progress[found.callee()].leads.extend(fuller);
+            near.extend(others.flat_map(|it| vary::crossings(&found.case, &it.case)));
+            self.progress[found.callee()].leads.extend(near);
             let mut comparisons = outcome.comparisons;
             inventor.rng.shuffle(&mut comparisons);
             let progress = &mut self.progress[found.callee()];

@@ -93,6 +93,27 @@ impl Inventor<'_> {
         Some(case)
     }
 
+    /// `case` with each number negated, and with each not finite if the module has code for that.
+    pub fn with_edges(&self, case: &Case) -> Vec<Case> {
+        let non_finite = self.subject.dialect.non_finite.iter();
+        let non_finite = non_finite.filter(|_| self.stock.minds_infinity);
+        let edges = |(at, value): (usize, &Option<Expr>)| {
+            let negated = match value.as_ref()? {
+                Expr::Int(number) => Expr::Int(number.checked_neg()?),
+                Expr::Float(number) => Expr::Float(-number),
+                _ => return None,
+            };
+            let edges = non_finite.clone().copied().map(Expr::code).chain([negated]);
+            Some(edges.map(move |edge| {
+                let mut case = case.clone();
+                case.call.values[at] = Some(edge);
+                case
+            }))
+        };
+        let values = case.call.values.iter().enumerate();
+        values.filter_map(edges).flatten().collect()
+    }
+
     /// Makes a text of the case a key of one of its maps, since a lookup does little until it finds something.
     fn link(&mut self, case: &mut Case) -> Option<()> {
         let arguments = case.arguments(self.subject).into_iter().map(|it| it.value);

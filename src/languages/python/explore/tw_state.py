@@ -33,6 +33,11 @@ def of_process() -> tuple[int, ...]:
     return len(sys.path), logging.root.level, len(logging.root.handlers), sum(map(len, loggers))
 
 
+def is_cache(name: str, value: object, api: Api) -> bool:
+    """By its name, or since it is a table of the project's that works out what it lacks."""
+    return bool(CACHE_NAME.search(name)) or (api.owns(type(value)) and hasattr(type(value), "__missing__"))
+
+
 class State:
     def __init__(self, api: Api, counted: set[str]) -> None:
         self.api = api
@@ -44,7 +49,7 @@ class State:
             (owner, name)
             for owner in owners
             for name, value in vars(owner).items()
-            if not callable(value) and not name.startswith("__") and not CACHE_NAME.search(name)
+            if not callable(value) and not name.startswith("__") and not is_cache(name, value, api)
         ]
         # Counting harms no other test. Each setting starts elsewhere, so a result that shows the count is not steady.
         start = 1001 * (int(os.environ.get("PYTHONHASHSEED", "0")) % 100)

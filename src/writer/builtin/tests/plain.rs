@@ -117,6 +117,19 @@ def book(day: int, hour: int):
     return day * 24 + hour
 
 
+class Squares(dict):
+    def __missing__(self, size):
+        self[size] = size * size
+        return self[size]
+
+
+SQUARES = Squares()
+
+
+def area(size: int):
+    return SQUARES[size] + 1
+
+
 class Order:
     def __init__(self, shop):
         self.shop, self.size = shop, 0
@@ -149,6 +162,7 @@ fn each_case_shows_what_it_is_there_for() {
         "def test_book_rejects_hour_above_23(",
         "shop.order().place(",
         "shop.largest()",
+        "assert area(",
     ];
     assert_holds(
         &text,
