@@ -121,12 +121,9 @@ fn flask_takes_an_upload_in_a_temporary_folder_and_records_the_mail_of_a_user_wi
         "json={'guest': {'email': 'alan@example.com'}}",
         "self.assertEqual(outbox[0].recipients, ['alan@example.com'])",
         "def test_invite_forbids_non_admin_user(",
+        ".invoke(args=['office', 'stats'])",
     ];
     assert_holds(&repo.on_branch(&session, "tests.py"), &parts);
-    assert_eq!(
-        reason(&session, "stats"),
-        "it is a Flask command, which the built-in writer does not run"
-    );
 }
 
 #[test]
@@ -233,7 +230,7 @@ fn clicks_commands_run_in_a_temporary_folder_and_never_in_the_users_home() {
     let session = session(&repo, &["lines.py"]);
     assert_eq!(
         kept(&session),
-        ["count prints result", "count prints result with words"]
+        ["count says 2 lines", "count with words says 7 words"]
     );
     let tests = repo.on_branch(&session, "tests/test_lines.py");
     assert!(
@@ -244,6 +241,19 @@ fn clicks_commands_run_in_a_temporary_folder_and_never_in_the_users_home() {
         reason(&session, "forget"),
         "it changes files outside a temporary folder"
     );
+}
+
+#[test]
+fn a_command_is_given_what_another_stored_in_a_file_that_a_variable_moves() {
+    let repo = application("click");
+    let session = session(&repo, &["chores.py", "--min-gain", "0"]);
+    let parts = [
+        "env = {\"CHORES_FILE\": str(tmp_path / \"data.json\")}",
+        "assert \"laundry\" in runner.invoke(cli, [\"list\"], env=env).output",
+        "def test_done_takes_laundry_out_of_list(",
+        "assert \"Error: No such chore\" in result.output",
+    ];
+    assert_holds(&repo.on_branch(&session, "tests/test_chores.py"), &parts);
 }
 
 fn assert_holds(tests: &str, parts: &[&str]) {

@@ -125,7 +125,6 @@ impl Builtin {
                 proposal
             }
         };
-        drop(lab);
         self.entries = entries;
         Ok(Some(proposal))
     }

@@ -14,6 +14,7 @@ from typing import Any
 
 import tw_actors
 import tw_click
+import tw_command_search
 import tw_django_commands
 import tw_host
 import tw_methods
@@ -81,10 +82,10 @@ def explore_commands(world: World, search: Search, most: int) -> None:
         world.names.update(CliRunner="from click.testing import CliRunner")
         owner = tw_setup.class_name(world, "Commands") if world.uses_methods else ""
         world.stage = Stage(owner, "unittest.TestCase" if owner else "", is_own=True)
-        commands = tw_setup.probe(world, world.stage, [tw_setup.SEE], lambda _: tw_click.commands(world)) or []
-        for command in commands[:most]:
-            search.entries.add(command.code.function)
-            tw_click.explore(search, command)
+        found = tw_setup.probe(world, world.stage, [tw_setup.SEE], lambda _: tw_click.commands(world))
+        families, world.names = found or ([], world.names)
+        for family in families:
+            tw_command_search.explore(search, family, most)
 
 
 def explore_application(world: World, search: Search, most: int) -> None:
@@ -98,6 +99,7 @@ def explore_application(world: World, search: Search, most: int) -> None:
     command = tw_django_commands.PATH.search(world.project.target) if is_django() else None
     if command:
         tw_django_commands.explore(search, command[1])
+    tw_command_search.explore_flasks(search, found.commands, most)
     for callee in [it for it in found.callees if it.code.function not in search.entries][:most]:
         if search.has_budget() and search.is_open(callee.code):
             tw_methods.explore(search, callee)

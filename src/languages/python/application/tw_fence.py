@@ -19,6 +19,7 @@ import tw_loop_cache
 
 NETWORK = "uses the network or an outside service"
 FILES = "changes files outside a temporary folder"
+HOME = "reads the user's home folder"
 NETWORK_EVENTS = ("socket.connect", "socket.getaddrinfo", "socket.gethostbyname", "socket.sendto", "smtplib.connect")
 PROGRAM_EVENTS = (
     "subprocess.Popen",
@@ -135,7 +136,7 @@ class Fence:
         known = [self.root, tw_loop_cache.FOLDER, sys.prefix, sys.base_prefix, *filter(None, sys.path)]
         is_known = self.is_temporary(path) or any(inside(path, it) or inside(it, path) for it in filter(None, known))
         if inside(path, self.home) and not is_known and not is_own_setting(os.path.relpath(path, self.home)):
-            self.stop("reads the user's home folder")
+            self.stop(HOME)
 
     def check_look(self, path: Any) -> None:
         """Code that deletes files may find none here, and find the user's where its test is run."""

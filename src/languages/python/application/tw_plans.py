@@ -74,6 +74,11 @@ class Plan:
             extra.observe(scene, seen)
 
     @property
+    def afterwards(self) -> list[str]:
+        """What it runs to look at its effect, which its script does not show."""
+        return []
+
+    @property
     def refreshes(self) -> bool:
         """Whether the rows that it changes must be read again before they are checked."""
         return True

@@ -47,7 +47,7 @@ class Search:
         # The functions that only a framework calls.
         self.entries: set[str] = set()
         self.failed: list[Trial] = []
-        self.known: dict[str, Trial] = {}
+        self.known: dict[tuple[str, ...], Trial] = {}
         self.runs = 0
         self.ends = time.monotonic() + SECONDS
         self.obstacles: list[Obstacle] = []
@@ -99,8 +99,9 @@ class Search:
         ]
         body = script.body(["with tw_loop:", *(INDENT + it for it in lines)], needs_session=True)
         text = script.file({TEST: body}, script.stage, is_trial=True)
-        if text in self.known and not again:
-            return self.known[text]
+        key = (text, *plan.afterwards)
+        if key in self.known and not again:
+            return self.known[key]
         self.runs += 1
         watcher = Watcher(self.world, script, plan.watch, plan.refreshes)
         report, failure = self.world.host.run(text, watcher)
@@ -111,7 +112,7 @@ class Search:
             seen.obstacle = seen.obstacle or f"ends in {failure or 'a skip'}"
         seen.arcs = {(self.statements.get(a, a), self.statements.get(b, b)) for a, b in seen.arcs}
         trial = Trial(plan, seen, self.gaps & ({(b,) for _, b in seen.arcs} | seen.arcs), plan)
-        self.known.setdefault(text, trial)
+        self.known.setdefault(key, trial)
         return trial
 
     def is_open(self, code: Code) -> bool:

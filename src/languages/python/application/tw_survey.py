@@ -15,6 +15,7 @@ from typing import Any
 
 import tw_actors
 import tw_callees
+import tw_click
 import tw_freshness
 import tw_settings
 import tw_sqlalchemy
@@ -44,6 +45,7 @@ class Survey:
     logins: list[Route]
     handlers: set[str]
     callees: list[tw_callees.Callee]
+    commands: list[tw_click.Command]
     # The SQL of the run, which goes on to hold that of its tear-down.
     statements: list[str]
     has_unwatched_database: bool
@@ -106,6 +108,7 @@ def look(world: World, scope: dict[str, Any], most: int) -> Survey:
         logins,
         handlers,
         callees,
+        tw_click.of_application(world, app) if isinstance(world.web, Flask) else [],
         world.mapper.statements,
         unwatched,
     )
