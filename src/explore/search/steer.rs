@@ -47,7 +47,7 @@ impl Inventor<'_> {
             self.subject.read(&comparison.left),
             self.subject.read(&comparison.right),
         );
-        match (comparison.relation, &left, &right) {
+        let mut cases = match (comparison.relation, &left, &right) {
             (Relation::Is, ..) => self.retype(case, &left, &comparison.right),
             (Relation::Matches, Expr::Text(seen), Expr::Text(regex)) => {
                 let samples = pattern::samples(regex, self.rng)
@@ -129,7 +129,11 @@ impl Inventor<'_> {
                 }
             }
             _ => Vec::new(),
+        };
+        if matches!(comparison.relation, Relation::Compare | Relation::In) {
+            cases.extend(with_unset_as(case, &right));
         }
+        cases
     }
 
     /// Gives each of the tested types to the argument that was tested.
@@ -227,6 +231,19 @@ impl Inventor<'_> {
             _ => Vec::new(),
         }
     }
+}
+
+/// An unset variable has no value to rewrite, so each is set to the texts that were looked for.
+fn with_unset_as(case: &Case, wanted: &Expr) -> Vec<Case> {
+    let texts = wanted.parts().into_iter();
+    let texts = texts.filter(|it| matches!(it, Expr::Text(_))).collect_vec();
+    let unset = (case.variables.iter()).positions(|(_, value)| value.is_none());
+    let set = |(at, text): (usize, &Expr)| {
+        let mut case = case.clone();
+        case.variables[at].1 = Some(text.clone());
+        case
+    };
+    unset.cartesian_product(texts).map(set).collect()
 }
 
 /// A value and its neighbours.

@@ -42,7 +42,7 @@ fn vitest_lends_its_aliases_and_set_up() {
             ),
         ],
     );
-    assert_holds(&code, &["from '@/fine'", "expect(fine(4)).toBe(160)"], &[]);
+    assert_holds(&code, &["from '@/fine'", "expect(fine(10)).toBe(400)"], &[]);
 }
 
 #[test]

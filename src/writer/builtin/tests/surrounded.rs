@@ -36,6 +36,8 @@ def save(filename: str, text: str):
 def greeting():
     if os.environ.get("NOTES_MODE") == "loud":
         return "HELLO"
+    if os.environ.get("NOTES_LANGUAGE", "en") in ("fr", "be"):
+        return "bonjour"
     return "hello"
 
 
