@@ -92,7 +92,7 @@ fn a_pin_is_not_named_after_a_doc_that_it_may_contradict() {
     let session = Repo::new(&[("even.py", source)]).session(&[]);
     assert_eq!(
         session["iterations"][0]["behaviour"],
-        "is_even returns True for 5"
+        "is_even returns True for 5 and False for 4"
     );
 }
 

@@ -52,21 +52,23 @@ impl Results<'_> {
         first.into_iter().chain(phrases).chain(general).collect()
     }
 
-    /// For a test that no phrase fits: its first case, as in `returns 3 for "abc"`.
+    /// For a test that no phrase fits: its cases, or the first, as in `returns 3 for "abc"`.
     pub fn example(&self) -> String {
-        let others = match self.picks.len() {
-            1 => String::new(),
-            count => format!(", among {count} cases"),
-        };
-        let first = self.picks.first().and_then(|pick| {
+        let case = |pick: &&Pick| {
             let result = self.target.source(&pick.found.result(self.target)?);
             let given = pick.found.case.call.values.iter().flatten();
             let given = given.map(|it| self.target.source(it)).join(", ");
             let is_alone = pick.found.case.receiver.is_none() && !given.is_empty();
-            is_alone.then(|| format!("returns {result} for {given}{others}"))
-        });
-        let first = first.filter(|it| it.len() <= MAX_EXAMPLE && !it.contains('\\'));
-        first.unwrap_or_else(|| match saying("gives its", effects::members(self.picks)) {
+            is_alone.then(|| format!("{result} for {given}"))
+        };
+        let all: Option<Vec<String>> = self.picks.iter().map(case).collect();
+        let all = all.filter(|it| it.len() <= 2).map(|it| it.join(" and "));
+        let first = self.picks.first().and_then(case);
+        let first = first.map(|it| format!("{it}, among {} cases", self.picks.len()));
+        let example = (all.into_iter().chain(first))
+            .map(|it| format!("returns {it}"))
+            .find(|it| it.len() <= MAX_EXAMPLE && !it.contains('\\'));
+        example.unwrap_or_else(|| match saying("gives its", effects::members(self.picks)) {
             Some(members) => members,
             None if self.picks.len() == 1 => "gives a known result".to_owned(),
             None => format!("gives {} known results", self.picks.len()),
