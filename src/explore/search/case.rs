@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::sharing::replace;
+use super::themes::labels_of_children;
 use crate::explore::Subject;
 use crate::explore::protocol::{Passing, Probe};
 use crate::explore::{Argument, ENTER, Expr, Step};
@@ -154,6 +155,17 @@ impl Case {
     pub fn operands(&self) -> impl Iterator<Item = &Expr> {
         let arguments = self.invocations().flat_map(|it| it.values.iter().flatten());
         self.receiver.iter().chain(arguments)
+    }
+
+    /// Whether `holds` for any part of what it passes, given the name that the part goes by.
+    pub fn has_named_part(&self, subject: &Subject, holds: &dyn Fn(&str, &Expr) -> bool) -> bool {
+        fn within(name: &str, value: &Expr, holds: &dyn Fn(&str, &Expr) -> bool) -> bool {
+            let mut children = (value.children().into_iter()).zip(labels_of_children(value, name));
+            holds(name, value) || children.any(|(child, name)| within(name, child, holds))
+        }
+        let arguments = self.invocations().flat_map(|it| it.arguments(subject));
+        let receiver = self.receiver.iter().map(|it| Argument::new("", it.clone()));
+        (arguments.chain(receiver)).any(|it| within(&it.label, &it.value, holds))
     }
 
     /// Its operands, and the values of its variables.

@@ -9,6 +9,7 @@ use super::fit::{
     tests_type,
 };
 use super::stock::Stock;
+use super::themes::is_plausible;
 use crate::explore::Subject;
 use crate::explore::protocol::{Check, End, Outcome, Passing, Probe};
 use crate::explore::{Expr, Kind};
@@ -201,7 +202,13 @@ impl Found {
 
     /// It holds a value, or a sequence of steps, that few would write.
     pub fn is_garbled(&self, subject: &Subject, stock: &Stock) -> bool {
+        let is_out_of_range = |name: &str, value: &Expr| !is_plausible(name, value);
         // That a number out of range is refused is just what a test should show.
+        self.is_garbled_beyond_numbers(subject, stock)
+            || self.outcome.error.is_none() && self.case.has_named_part(subject, &is_out_of_range)
+    }
+
+    pub fn is_garbled_beyond_numbers(&self, subject: &Subject, stock: &Stock) -> bool {
         let is_accepted = self.outcome.error.is_none();
         let methods = self.case.before.iter().map(|it| it.callee);
         self.strangeness >= GARBLED

@@ -120,6 +120,10 @@ impl Search<'_> {
         found.is_garbled(self.subject, &self.means.stock)
     }
 
+    pub fn is_garbled_beyond_numbers(&self, found: &Found) -> bool {
+        found.is_garbled_beyond_numbers(self.subject, &self.means.stock)
+    }
+
     /// Runs the next few edits of each case.
     fn try_edits(
         &self,

@@ -132,22 +132,14 @@ impl Stock {
         parts.map(of).max().unwrap_or_default()
     }
 
-    /// Whether any part of a case is one that its name would make nobody expect.
+    /// Whether any text of a case is one that its name would make nobody expect.
     pub fn is_far_fetched(&self, subject: &Subject, case: &Case) -> bool {
-        let arguments = case.invocations().flat_map(|it| it.arguments(subject));
-        let receiver = case.receiver.iter().map(|it| Argument::new("", it.clone()));
-        (arguments.chain(receiver)).any(|it| self.holds_unexpected(&it.label, &it.value))
-    }
-
-    fn holds_unexpected(&self, name: &str, value: &Expr) -> bool {
-        let mut children = (value.children().into_iter()).zip(labels_of_children(value, name));
-        match value {
+        case.has_named_part(subject, &|name, value| match value {
             Expr::Text(_) if self.takes_any_text(name) => false,
             Expr::Text(text) if is_key_label(name) => !text.contains(char::is_alphanumeric),
-            Expr::Text(text) if !self.named(name).is_empty() => self.is_filler(name, text),
-            Expr::Int(_) => !is_plausible(name, value),
-            _ => children.any(|(child, name)| self.holds_unexpected(name, child)),
-        }
+            Expr::Text(text) => !self.named(name).is_empty() && self.is_filler(name, text),
+            _ => false,
+        })
     }
 
     /// A text that is there only because some text had to be.

@@ -44,7 +44,13 @@ pub fn drop_misses(target: &Target, found: &mut Vec<Found>) {
 pub fn drop_oddities(search: &Search, picks: &mut Vec<Pick>) {
     picks.retain(|pick| {
         let lines = pick.goals.iter().filter(|it| matches!(it, Goal::Line(_)));
-        lines.count() >= WORTH_AN_ODDITY || !search.is_garbled(pick.found)
+        // A branch that only a number out of range takes was written for such numbers.
+        let is_provided_for = pick
+            .goals
+            .iter()
+            .any(|it| matches!(it, Goal::Branch(_) | Goal::Line(_)))
+            && !search.is_garbled_beyond_numbers(pick.found);
+        lines.count() >= WORTH_AN_ODDITY || is_provided_for || !search.is_garbled(pick.found)
     });
 }
 
