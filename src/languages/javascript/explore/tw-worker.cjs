@@ -24,6 +24,8 @@ const STEPS_PER_MILLISECOND = 200;
 const LOADING_MILLISECONDS = 30_000;
 /** A promise that is not settled after this many turns of the event loop never will be. */
 const MAX_TURNS = 50;
+/** Each call that runs out of time costs seconds, so a function that mostly does is passed over for the rest of a message. */
+const MAX_DEATHS_AHEAD = 3;
 // Workers share a worktree, and in the sandbox they all have the same process id.
 const WORKER = randomUUID();
 const monitor = new Monitor();
@@ -154,13 +156,18 @@ function muffle() {
  */
 async function work(jobs, observerOf) {
   const outcomes = [];
+  /** @type {Map<string, number>} */
+  const deathsAhead = new Map();
   for (const job of jobs) {
     const observer = await observerOf(job.variant);
     const results = [];
     for (const probe of job.probes) {
       if (!observer) break;
-      const outcome = await attempt(probe, job, observer);
+      const called = String(probe.call.match(/\w+(?=\()/g));
+      const ahead = deathsAhead.get(called) ?? 0;
+      const outcome = ahead < MAX_DEATHS_AHEAD ? await attempt(probe, job, observer) : { end: "invalid" };
       results.push(outcome);
+      if (!job.variant && outcome.end !== "invalid") deathsAhead.set(called, ahead + (outcome.end === "died" ? 1 : -1));
       if (job.variant && ["stuck", "died"].includes(outcome.end)) break;
     }
     outcomes.push(results);

@@ -181,6 +181,22 @@ fn only_gaps_and_survivors_get_tests_and_in_the_project_s_framework() {
 }
 
 #[test]
+fn a_function_that_blocks_is_deferred_and_its_neighbour_is_still_explored() {
+    let source = "exports.pause = function pause(hours, minutes) {
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0)
+  return hours * 60 + minutes
+}
+exports.double = function double(count) {
+  return count * 2
+}
+";
+    let proposal = Project::new(&[("time.js", source), PACKAGE]).propose(1);
+    assert_holds(&code(&proposal.candidates), &["double("], &["pause("]);
+    let reasons = format!("{:?}", proposal.deferrals);
+    assert_holds(&reasons, &["does not end soon"], &[]);
+}
+
+#[test]
 fn the_same_search_serves_javascript() {
     let source = "class Stack {
   constructor() {
