@@ -16,7 +16,9 @@ fn asserted<'p>(pick: &'p Pick) -> impl Iterator<Item = &'p Check> {
 fn member(check: &Check) -> Option<&str> {
     let name = check.view.split_once("{0}.")?.1;
     let (name, rest) = name.split_at(name.find(|c| !is_word(c)).unwrap_or(name.len()));
-    (!rest.starts_with('(') || rest == "()").then_some(name)
+    // These give the whole of an array, in a form that can be compared.
+    let is_conversion = ["tolist", "item"].contains(&name) && rest == "()";
+    (!is_conversion && (!rest.starts_with('(') || rest == "()")).then_some(name)
 }
 
 /// The members of the results that are checked.

@@ -292,7 +292,7 @@ def callee(node: ast.Call) -> str:
         ".tolist() == ",
         "ast.parse(",
     ];
-    assert_holds(&text, &wanted, &[]);
+    assert_holds(&text, &wanted, &["_tolist"]);
 }
 
 #[test]
